@@ -1,0 +1,45 @@
+use crate::numeric::compact;
+
+/// The result of anything that can fail in the smc libraries.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why there is no answer.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A parameter lies outside its range.
+    #[error("{name} cannot be {value}: expected {allowed}")]
+    #[non_exhaustive]
+    Invalid {
+        /// The parameter, spelt as its command-line flag without the dashes.
+        name: &'static str,
+        /// What was given.
+        value: String,
+        /// What is allowed.
+        allowed: String,
+    },
+    /// Each parameter is valid, but the combination is not covered.
+    #[error("{0}")]
+    Unsupported(String),
+    /// The problem exceeds a size limit. Nothing was allocated for it.
+    #[error("{0}")]
+    TooLarge(String),
+    /// No classifier fits the data without error, so there is no hard margin.
+    #[error("the data are not separable, so there is no hard margin; use a soft margin, or C = inf")]
+    NotSeparable,
+    /// A solver could not prove its answer.
+    #[error("not converged: {0}")]
+    NotConverged(String),
+}
+
+impl Error {
+    /// An [`Error::Invalid`].
+    pub fn invalid(name: &'static str, value: impl ToString, allowed: impl Into<String>) -> Self {
+        Self::Invalid { name, value: value.to_string(), allowed: allowed.into() }
+    }
+
+    /// Passes `value` on if `is_valid`, and otherwise says what is `allowed`.
+    pub fn require(name: &'static str, value: f64, is_valid: bool, allowed: &str) -> Result<f64> {
+        if is_valid { Ok(value) } else { Err(Self::invalid(name, compact(value), allowed)) }
+    }
+}

@@ -1,0 +1,27 @@
+//! The vocabulary that theory (`smc-replica`) and experiment (`smc-sim`) share.
+//!
+//! A [`Model`] says how data are made and which loss the student minimises. A [`Learner`] says how
+//! the student weighs that loss. Both sides report [`Observables`].
+//!
+//! ```
+//! use smc_core::{Loss, Model, Rule};
+//!
+//! let model = Model::builder().rule(Rule::shifted(0.3)?).loss(Loss::SQUARED_HINGE).build()?;
+//! // A student aligned with the teacher still errs on 0 < s < 0.3, for want of a bias.
+//! assert!((model.generalization_error(1.0, 0.0, 0.0) - 0.1179).abs() < 1e-4);
+//! # Ok::<(), smc_core::Error>(())
+//! ```
+
+mod error;
+mod learner;
+mod model;
+mod observables;
+
+/// Numerics that the smc crates share. Not public API: it may change in any release.
+#[doc(hidden)]
+pub mod numeric;
+
+pub use error::{Error, Result};
+pub use learner::Learner;
+pub use model::{Block, Inputs, Kernel, Loss, Model, ModelBuilder, Rule, Spectrum};
+pub use observables::{Observable, Observables};

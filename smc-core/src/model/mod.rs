@@ -1,0 +1,198 @@
+//! How the data are made, and which loss the student minimises.
+
+mod kernel;
+mod loss;
+mod rule;
+mod spectrum;
+
+pub use kernel::Kernel;
+pub use loss::Loss;
+pub use rule::Rule;
+pub use spectrum::{Block, Spectrum};
+
+use crate::numeric::Population;
+use crate::{Error, Result};
+
+/// The widest gap. It rejects 99.9% of the inputs.
+const MAX_GAP: f64 = 3.29;
+
+/// The distribution of the inputs, and the features that the student sees.
+#[derive(Debug, Clone, PartialEq, Default)]
+#[non_exhaustive]
+pub enum Inputs {
+    /// Independent Gaussian components of variance 1/N.
+    #[default]
+    Isotropic,
+    /// Independent Gaussian components whose variances differ from block to block.
+    Anisotropic(Spectrum),
+    /// Uniform on {−1, 1}ᴺ, seen through a polynomial kernel.
+    Kernel(Kernel),
+}
+
+/// A validated learning problem. The default is the linear rule with the hinge loss.
+#[derive(Debug, Clone, PartialEq, Default)]
+pub struct Model {
+    rule: Rule,
+    loss: Loss,
+    noise: f64,
+    gap: f64,
+    bias: bool,
+    inputs: Inputs,
+}
+
+impl Model {
+    /// Starts from the default model.
+    pub fn builder() -> ModelBuilder {
+        Self::default().to_builder()
+    }
+
+    /// Starts from this model.
+    pub fn to_builder(&self) -> ModelBuilder {
+        ModelBuilder(self.clone())
+    }
+
+    /// The teacher's rule.
+    pub fn rule(&self) -> &Rule {
+        &self.rule
+    }
+
+    /// The student's loss.
+    pub fn loss(&self) -> Loss {
+        self.loss
+    }
+
+    /// The probability that a label is flipped, in training and in testing.
+    pub fn noise(&self) -> f64 {
+        self.noise
+    }
+
+    /// Inputs whose teacher field has |s| below this never occur.
+    pub fn gap(&self) -> f64 {
+        self.gap
+    }
+
+    /// Whether the student has a bias.
+    pub fn has_bias(&self) -> bool {
+        self.bias
+    }
+
+    /// The inputs.
+    pub fn inputs(&self) -> &Inputs {
+        &self.inputs
+    }
+
+    /// The kernel, if there is one.
+    pub fn kernel(&self) -> Option<&Kernel> {
+        match &self.inputs {
+            Inputs::Kernel(kernel) => Some(kernel),
+            _ => None,
+        }
+    }
+
+    /// The model as it is realised in `dimension` dimensions.
+    ///
+    /// A kernel gets its finite-N spectrum. Blocks get whole numbers of features, and one that is
+    /// too small for a feature of its own joins its neighbour.
+    pub fn at_dimension(&self, dimension: usize) -> Result<Self> {
+        if dimension == 0 {
+            return Err(Error::invalid("N", 0, "a whole number, 1 or more"));
+        }
+        let inputs = match &self.inputs {
+            Inputs::Isotropic => Inputs::Isotropic,
+            Inputs::Anisotropic(spectrum) => Inputs::Anisotropic(spectrum.at_dimension(dimension)?),
+            Inputs::Kernel(kernel) => Inputs::Kernel(kernel.at_dimension(dimension)?),
+        };
+        Ok(Self { inputs, ..self.clone() })
+    }
+
+    /// The blocks of features. A kernel has one for each order, from order 0.
+    pub fn blocks(&self) -> Result<Vec<Block>> {
+        match &self.inputs {
+            Inputs::Isotropic => Ok(vec![Block::new(1.0, 1.0, 1.0)?]),
+            Inputs::Anisotropic(spectrum) => Ok(spectrum.blocks().to_vec()),
+            Inputs::Kernel(kernel) => kernel.blocks(),
+        }
+    }
+
+    /// The number of patterns that α = 1 stands for: N, or Nᴸ for a kernel at scale L.
+    pub fn patterns_per_alpha(&self, dimension: usize) -> f64 {
+        (dimension as f64).powi(self.kernel().map_or(1, |kernel| kernel.scale() as i32))
+    }
+
+    /// ⟨γ⟩ = E[sτ], the mean stability of the teacher's own direction.
+    pub fn mean_stability(&self) -> f64 {
+        Population::folded(self).mean_stability()
+    }
+
+    /// ε_g of a student whose field is m·s + σ·η + b, for the teacher's field s and a normal η.
+    ///
+    /// For an overlap R, take m = R and σ = √(1 − R²). Small values keep their relative accuracy.
+    /// The result is NaN if an argument is not finite.
+    pub fn generalization_error(&self, m: f64, sigma: f64, b: f64) -> f64 {
+        if !(m.is_finite() && sigma.is_finite() && b.is_finite()) {
+            return f64::NAN;
+        }
+        let population = if b == 0.0 { Population::folded(self) } else { Population::by_label(self) };
+        population.error(m, sigma.abs(), b)
+    }
+}
+
+/// Collects the parts of a [`Model`], and checks that they fit together.
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct ModelBuilder(Model);
+
+impl ModelBuilder {
+    /// Sets the teacher's rule.
+    pub fn rule(self, rule: Rule) -> Self {
+        Self(Model { rule, ..self.0 })
+    }
+
+    /// Sets the student's loss.
+    pub fn loss(self, loss: Loss) -> Self {
+        Self(Model { loss, ..self.0 })
+    }
+
+    /// Flips each label with this probability, below ½.
+    pub fn noise(self, noise: f64) -> Self {
+        Self(Model { noise, ..self.0 })
+    }
+
+    /// Removes the inputs whose teacher field has |s| below `gap`.
+    pub fn gap(self, gap: f64) -> Self {
+        Self(Model { gap, ..self.0 })
+    }
+
+    /// Gives the student a bias, which is not regularised.
+    pub fn bias(self, bias: bool) -> Self {
+        Self(Model { bias, ..self.0 })
+    }
+
+    /// Sets the inputs.
+    pub fn inputs(self, inputs: Inputs) -> Self {
+        Self(Model { inputs, ..self.0 })
+    }
+
+    /// Validates the model.
+    pub fn build(self) -> Result<Model> {
+        let model = self.0;
+        Error::require("noise", model.noise, (0.0..0.5).contains(&model.noise), "a probability from 0 to below 0.5")?;
+        let allowed = format!("a number from 0 to {MAX_GAP}; a wider gap rejects over 99.9% of the inputs");
+        Error::require("gap", model.gap, (0.0..=MAX_GAP).contains(&model.gap), &allowed)?;
+        if model.kernel().is_some() {
+            if !model.rule.is_linear() {
+                return Err(Error::Unsupported(format!(
+                    "a kernel needs the linear rule, not {}: its constant feature would act as a bias, \
+                     which the theory leaves out",
+                    model.rule
+                )));
+            }
+            if model.bias {
+                return Err(Error::Unsupported(
+                    "a kernel cannot have a bias: the theory of kernels is derived without one".into(),
+                ));
+            }
+        }
+        Ok(model)
+    }
+}
