@@ -1,0 +1,59 @@
+//! The maximal stability past α_MSP, where it is negative and the problem is not convex.
+//!
+//! At each overlap R, κ(R) solves α·E(κ − z)₊² = 1 − R². The answer is the global maximum of κ(R).
+
+use smc_core::numeric::compact;
+use smc_core::{Error, Observable, Result};
+
+use crate::loss_side::{Averages, Fields, Response};
+use crate::numerics::scalar::{Tangent, newton_root, root_between};
+use crate::{Prediction, Status, Theory};
+
+/// The spacing of the scan in asinh(m/σ).
+const SPACING: f64 = 0.1;
+
+pub fn negative_margin(theory: &Theory, alpha: f64) -> Result<Prediction> {
+    let mut kappa = 0.0;
+    let mut at = |angle: f64| {
+        let (fields, rise) = margin_at(theory, alpha, angle, kappa)?;
+        kappa = fields.margin;
+        Some((fields, rise))
+    };
+    let steps = ((6.0 + alpha.ln()) / SPACING) as i32;
+    let mut best: Option<(Fields, f64)> = None;
+    let mut was_rising = false;
+    // The offset keeps R = 0, which symmetry can make stationary, off the grid.
+    for angle in (-steps..=steps).map(|i| (f64::from(i) + 0.37) * SPACING) {
+        let is_rising = at(angle).ok_or_else(|| failure(alpha))?.1 > 0.0;
+        if was_rising && !is_rising {
+            let peak = root_between(|angle| Some(at(angle)?.1), angle - SPACING, angle, 1e-14);
+            let peak = peak.and_then(&mut at).ok_or_else(|| failure(alpha))?;
+            // Of two mirror images, the later has R > 0.
+            if best.is_none_or(|(fields, _)| peak.0.margin > fields.margin - 1e-13) {
+                best = Some(peak);
+            }
+        }
+        was_rising = is_rising;
+    }
+    let (fields, rise) = best.filter(|(_, rise)| rise.abs() < 1e-8).ok_or_else(|| failure(alpha))?;
+    let prediction = theory.observe(alpha, fields).with(Observable::Q, None).with(Observable::SvFraction, None);
+    Ok(Prediction { status: Status::RsUnstable, residual: rise.abs(), ..prediction })
+}
+
+/// The fields of unit norm with their margin κ, and a relative measure of dκ/dR.
+fn margin_at(theory: &Theory, alpha: f64, angle: f64, start: f64) -> Option<(Fields, f64)> {
+    let (m, sigma) = (angle.tanh(), 1.0 / angle.cosh());
+    let fields = |kappa: f64| Fields { m, sigma, v: 1.0, margin: kappa, reach: kappa, response: Response::Hard };
+    let mut sums = Averages::default();
+    let tangent = |kappa: f64| {
+        sums = theory.loss_side.averages(&fields(kappa));
+        Tangent { value: (alpha * sums.square / (sigma * sigma)).ln(), slope: 2.0 * sums.pull / sums.square, noise: 1e-14 }
+    };
+    let kappa = newton_root(tangent, start, sigma)?;
+    let terms = sums.toward_teacher + sums.away_from_teacher + sums.slope + 1.0 / alpha;
+    Some((fields(kappa), (sums.along_teacher() + m * (sums.slope - 1.0 / alpha)) / terms))
+}
+
+fn failure(alpha: f64) -> Error {
+    Error::NotConverged(format!("the maximal stability at alpha = {} is beyond double precision", compact(alpha)))
+}

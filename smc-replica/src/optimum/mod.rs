@@ -1,0 +1,213 @@
+//! C_opt: the C in [0, ∞] with the least ε_g.
+//!
+//! A ladder of values of C, each followed along α, surveys the whole range, so that a jump to
+//! another minimum is not missed. The promising rungs are then refined.
+//! Without a bias ε_g depends on C only through the angle, which is optimised in its place.
+
+mod search;
+
+use search::{Sample, Search, TIE, error_score, lost, track_from};
+use smc_core::Result;
+
+use crate::angle::Landscape;
+use crate::loss_side::Response;
+use crate::numerics::interpolate;
+use crate::numerics::track::Track;
+use crate::saddle::{Saddle, Setting};
+use crate::soft_margin::{SoftCurve, describe};
+use crate::{Prediction, Theory, limits};
+
+const INF: f64 = f64::INFINITY;
+/// Within this distance in ln α of the last survey, the rungs are extrapolated, not solved.
+const SURVEY_SPACING: f64 = 0.04;
+
+pub struct OptimalCurve<'a> {
+    search: Search<'a>,
+    landscape: Option<Landscape>,
+    rungs: Vec<Track>,
+    infinite_c: SoftCurve<'a>,
+    peak: Option<Peak>,
+}
+
+/// An optimum at a finite C, followed along ln α.
+struct Peak {
+    /// Whether it is a maximum (1) or a minimum (−1) of the score.
+    sign: f64,
+    track: Track,
+    /// The latest values of (ln α, ln C).
+    recent: Vec<(f64, f64)>,
+}
+
+impl<'a> OptimalCurve<'a> {
+    pub fn new(theory: &'a Theory) -> Result<Self> {
+        let (low, high) = theory.input_side.c_scales();
+        // The hinge's kink can give the angle several turns within a few decades.
+        let rungs = if has_kink(theory.response) { 28 } else { 14 };
+        let extra_range = (high / low).ln().clamp(0.0, 90.0) + logistic_tail(theory);
+        Ok(Self {
+            search: Search { theory, saddle: Saddle::new(&theory.loss_side, &theory.input_side) },
+            landscape: (!theory.loss_side.solves_for_bias()).then(|| Landscape::new(&theory.model)),
+            rungs: vec![Track::default(); rungs + (extra_range / 1.5) as usize],
+            infinite_c: SoftCurve::new(theory)?,
+            peak: None,
+        })
+    }
+
+    pub fn at(&mut self, alpha: f64) -> Result<Prediction> {
+        let theory = self.search.theory;
+        if let Some(prediction) = limits::degenerate(theory, theory.response, alpha, 1.0) {
+            return Ok(Prediction { c: Some(0.0), ..prediction });
+        }
+        let setting = Setting { response: theory.response, alpha, ridge: 1.0 };
+        let [zero, infinite] = [SoftCurve::new(theory)?.soft(alpha, 0.0)?, self.infinite_c.soft(alpha, INF)?];
+        let ends = [self.end_sample(-INF, &zero), self.end_sample(INF, &infinite)];
+        let continued = self.continue_peak(setting);
+        let best = match continued.filter(|peak| self.is_clearly_best(alpha, peak, &ends)) {
+            Some(peak) => peak,
+            None => {
+                let samples = [&ends[..1], &self.survey(setting)?, &ends[1..]].concat();
+                self.choose(setting, samples, continued)?
+            }
+        };
+        let Some(root) = best.root else { return Ok(if best.log_c < 0.0 { zero } else { infinite }) };
+        let prediction = describe(theory, &self.search.saddle, setting.with_log_c(best.log_c), &root)?;
+        Ok(Prediction { c: Some(best.log_c.exp()), ..prediction })
+    }
+
+    fn end_sample(&self, log_c: f64, end: &Prediction) -> Sample {
+        let score = match (&self.landscape, &end.stabilities) {
+            (Some(_), Some(stabilities)) => (stabilities.fields.m / stabilities.fields.sigma).asinh(),
+            (Some(_), None) => 0.0,
+            (None, _) => error_score(end.eps_g()),
+        };
+        Sample { log_c, score, root: None }
+    }
+
+    /// The lowest of the scores, the best between it and the highest, and the highest.
+    fn wanted(&self, scores: impl Iterator<Item = f64>) -> (f64, f64, f64) {
+        let (lo, hi) = scores.fold((INF, -INF), |(lo, hi), score| (lo.min(score), hi.max(score)));
+        (lo, self.landscape.as_ref().map_or(hi, |landscape| landscape.best_between(lo, hi)), hi)
+    }
+
+    /// The peak next to that of the previous α, if there was one.
+    fn continue_peak(&mut self, setting: Setting) -> Option<Sample> {
+        let log_alpha = setting.alpha.ln();
+        let mut peak = self.peak.take().filter(|peak| peak.recent.last().is_some_and(|last| log_alpha - last.0 < 0.3))?;
+        let log_c_at = |log_alpha: f64| interpolate(&peak.recent, log_alpha).clamp(-70.0, 70.0);
+        let setting_at = |log_alpha: f64| setting.with_log_alpha(log_alpha).with_log_c(log_c_at(log_alpha));
+        let root = self.search.saddle.follow(&mut peak.track, setting_at, log_alpha).ok()?;
+        let sample = self.search.polish(setting, self.search.sample(setting, log_c_at(log_alpha), root).ok()?, peak.sign)?;
+        peak.recent.retain(|entry| entry.0 < log_alpha);
+        peak.recent.drain(..peak.recent.len().saturating_sub(2));
+        peak.recent.push((log_alpha, sample.log_c));
+        self.peak = Some(peak);
+        Some(sample)
+    }
+
+    fn is_clearly_best(&self, alpha: f64, peak: &Sample, ends: &[Sample; 2]) -> bool {
+        let is_fresh = |rung: &Track| rung.parameter().is_some_and(|surveyed| alpha.ln() - surveyed < SURVEY_SPACING);
+        let rungs = self.rungs.iter().map(|rung| rung.predict(alpha.ln())[1]);
+        self.landscape.is_some()
+            && self.rungs.iter().all(is_fresh)
+            && ends.iter().all(|end| (end.score - peak.score).abs() > TIE)
+            && self.wanted(rungs.chain([ends[0].score, ends[1].score, peak.score])).1 == peak.score
+    }
+
+    /// The rungs run from where the student is Hebb's to where it has stopped changing.
+    fn survey(&mut self, setting: Setting) -> Result<Vec<Sample>> {
+        let theory = self.search.theory;
+        let (low, high) = theory.input_side.c_scales();
+        let (size, alpha_msp) = (theory.input_side.capacity().min(1.0), theory.alpha_msp()?);
+        let last = (self.rungs.len() - 1) as f64;
+        let mut samples: Vec<Sample> = Vec::new();
+        for (i, rung) in self.rungs.iter_mut().enumerate() {
+            let log_c_at = |alpha: f64| {
+                let bottom = (3e-3 * low / (1.0 + alpha)).ln();
+                let top = (300.0 * high).ln() + logistic_tail(theory) + 2.0 * (1.0 / (size / alpha + size / alpha_msp)).ln_1p();
+                bottom + (top - bottom) * i as f64 / last
+            };
+            let (log_alpha, log_c) = (setting.alpha.ln(), log_c_at(setting.alpha));
+            let root = match samples.last().filter(|_| rung.parameter().is_none()) {
+                Some(&below) => {
+                    let root = self.search.probe(setting, &mut track_from(below), log_c)?.root.ok_or_else(lost)?;
+                    *rung = Track::starting_at(log_alpha, root);
+                    root
+                }
+                None => {
+                    let setting_at = |log_alpha: f64| setting.with_log_alpha(log_alpha).with_log_c(log_c_at(log_alpha.exp()));
+                    self.search.saddle.follow(rung, setting_at, log_alpha)?
+                }
+            };
+            samples.push(self.search.sample(setting, log_c, root)?);
+        }
+        Ok(samples)
+    }
+
+    /// The best C: an extreme of the score, unless the angle passes through a minimum of ε_g.
+    fn choose(&mut self, setting: Setting, mut samples: Vec<Sample>, continued: Option<Sample>) -> Result<Sample> {
+        let peak = self.peak.take();
+        let (lo, target, hi) = self.wanted(samples.iter().map(|sample| sample.score));
+        if hi - lo <= TIE {
+            return Ok(samples[0]);
+        }
+        if target == lo || target == hi {
+            let sign = if target == hi { 1.0 } else { -1.0 };
+            let continued = continued.filter(|_| peak.as_ref().is_some_and(|peak| peak.sign == sign));
+            let extreme = self.extreme(setting, &samples, sign, continued)?;
+            samples.insert(samples.partition_point(|sample| sample.log_c < extreme.log_c), extreme);
+            let (lo, target, hi) = self.wanted(samples.iter().map(|sample| sample.score));
+            if target == lo || target == hi {
+                let log_alpha = setting.alpha.ln();
+                let start = |root| Peak { sign, track: Track::starting_at(log_alpha, root), recent: vec![(log_alpha, extreme.log_c)] };
+                let is_continued = continued.is_some_and(|sample| sample.log_c == extreme.log_c);
+                self.peak = if is_continued { peak } else { extreme.root.map(start) };
+                return Ok(extreme);
+            }
+        }
+        self.search.first_crossing(setting, &samples, self.wanted(samples.iter().map(|sample| sample.score)).1)
+    }
+
+    /// The sample that maximises sign × score, among the ends and the peaks near promising rungs.
+    fn extreme(&self, setting: Setting, samples: &[Sample], sign: f64, continued: Option<Sample>) -> Result<Sample> {
+        let height = |sample: &Sample| sign * sample.score;
+        let (zero, infinite) = (samples[0], samples[samples.len() - 1]);
+        let mut best = if height(&infinite) > height(&zero) + TIE { infinite } else { zero };
+        let top = samples.iter().map(height).fold(-INF, f64::max);
+        // A kink makes the student equal Hebb's, or the hard margin, over whole ranges of C, and a bias
+        // can hold ε_g at a class's share. A narrow peak can hide at the end of such a plateau.
+        let has_plateaus = has_kink(setting.response) || self.landscape.is_none();
+        for around in samples.windows(3) {
+            let (rise, fall) = (height(&around[1]) - height(&around[0]), height(&around[1]) - height(&around[2]));
+            let stands_out = if has_plateaus { rise.max(fall) > TIE && rise.min(fall) >= -TIE } else { rise > TIE && fall > 0.0 };
+            // Where the score creeps up to its limit at a large C, there is no plateau to search.
+            let is_creeping = fall <= TIE && rise < 100.0 * TIE;
+            if !stands_out || is_creeping || height(&around[1]) + rise.max(fall) < top {
+                continue;
+            }
+            let is_here = |peak: &Sample| (around[0].log_c..around[2].log_c).contains(&peak.log_c) && height(peak) >= height(&around[1]) - TIE;
+            let peak = match continued.filter(is_here) {
+                Some(peak) => peak,
+                None => {
+                    let drift = if rise > TIE { -1.0 } else { 1.0 };
+                    let rough = self.search.golden_search(setting, [around[0], around[1], around[2]], sign, drift)?;
+                    self.search.polish(setting, rough, sign).filter(|fine| height(fine) >= height(&rough) - TIE).unwrap_or(rough)
+                }
+            };
+            if height(&peak) > height(&best) + TIE {
+                best = peak;
+            }
+        }
+        // A rung on a plateau that is higher than both ends is as good as any C there.
+        Ok(samples.iter().copied().fold(best, |best, sample| if height(&sample) > height(&best) + 10.0 * TIE { sample } else { best }))
+    }
+}
+
+fn has_kink(response: Response) -> bool {
+    matches!(response, Response::Hinge | Response::Power(..2.0))
+}
+
+/// The logistic loss nears the hard margin only as 1/ln C, so its ladder reaches this much higher.
+fn logistic_tail(theory: &Theory) -> f64 {
+    if theory.response == Response::Logistic { 21.0 } else { 0.0 }
+}
+

@@ -1,0 +1,113 @@
+//! Searches along ln C at one α: for a peak of the score, or for where it crosses a value.
+
+use smc_core::{Error, Result};
+
+use crate::Theory;
+use crate::loss_side::Response;
+use crate::numerics::newton::Root;
+use crate::numerics::scalar::root_between;
+use crate::numerics::track::Track;
+use crate::saddle::{Saddle, Setting};
+
+/// Scores that differ by less are equal, and then an end of the range or the smaller C wins.
+pub const TIE: f64 = 1e-11;
+const GOLDEN: f64 = 0.381_966_011_250_105;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Sample {
+    pub log_c: f64,
+    /// The angle asinh(m/σ), or −ln ε_g with a bias.
+    pub score: f64,
+    /// `None` at C = 0 and C = ∞.
+    pub root: Option<Root>,
+}
+
+pub struct Search<'a> {
+    pub theory: &'a Theory,
+    pub saddle: Saddle<'a>,
+}
+
+impl Search<'_> {
+    pub fn sample(&self, setting: Setting, log_c: f64, root: Root) -> Result<Sample> {
+        let score = if self.theory.loss_side.solves_for_bias() {
+            error_score(self.theory.eps_g(&self.saddle.fields(setting.with_log_c(log_c), &root.polished)?))
+        } else {
+            root.polished[1]
+        };
+        Ok(Sample { log_c, score, root: Some(root) })
+    }
+
+    pub fn probe(&self, setting: Setting, track: &mut Track, log_c: f64) -> Result<Sample> {
+        let root = self.saddle.follow(track, |log_c| setting.with_log_c(log_c), log_c)?;
+        self.sample(setting, log_c, root)
+    }
+
+    pub fn first_crossing(&self, setting: Setting, samples: &[Sample], angle: f64) -> Result<Sample> {
+        let straddles = |pair: &&[Sample]| (pair[0].score - angle) * (pair[1].score - angle) <= 0.0;
+        let pair = samples.windows(2).find(straddles).ok_or_else(lost)?;
+        let mut track = track_from(if pair[0].root.is_some() { pair[0] } else { pair[1] });
+        let bound = |end: Sample, other: Sample| if end.root.is_some() { end.log_c } else { other.log_c + 25f64.copysign(end.log_c) };
+        let (lo, hi) = (bound(pair[0], pair[1]), bound(pair[1], pair[0]));
+        let miss = |log_c: f64| Some(self.probe(setting, &mut track, log_c).ok()?.score - angle);
+        match root_between(miss, lo, hi, 1e-10) {
+            Some(log_c) => self.probe(setting, &mut track, log_c),
+            // The crossing is too near an end of the range to tell from it.
+            None => pair.iter().copied().find(|end| end.root.is_none() && (end.score - angle).abs() < 1e-6).ok_or_else(lost),
+        }
+    }
+
+    /// Narrows a bracket around its best point. A tie goes in the direction `drift`, off a plateau.
+    pub fn golden_search(&self, setting: Setting, [left, mut best, right]: [Sample; 3], sign: f64, drift: f64) -> Result<Sample> {
+        let mut track = track_from(best);
+        let bound = |end: Sample, side: f64| if end.root.is_some() { end.log_c } else { best.log_c + side * 20.0 };
+        let (mut lo, mut hi) = (bound(left, -1.0), bound(right, 1.0));
+        while hi - lo > 0.02 * peak_width(setting) {
+            let far = if hi - best.log_c > best.log_c - lo { hi } else { lo };
+            let trial = self.probe(setting, &mut track, best.log_c + GOLDEN * (far - best.log_c))?;
+            let is_below = trial.log_c < best.log_c;
+            if sign * (trial.score - best.score) > 0.01 * TIE * if is_below { drift } else { -drift } {
+                *(if is_below { &mut hi } else { &mut lo }) = best.log_c;
+                best = trial;
+            } else {
+                *(if is_below { &mut lo } else { &mut hi }) = trial.log_c;
+            }
+        }
+        Ok(best)
+    }
+
+    /// Newton's method on the slope of the score, with both derivatives from three close points.
+    pub fn polish(&self, setting: Setting, mut centre: Sample, sign: f64) -> Option<Sample> {
+        let spacing = 1.5e-3 * peak_width(setting);
+        for _ in 0..6 {
+            let mut track = track_from(centre);
+            let mut rise = |by: f64| Some(sign * (self.probe(setting, &mut track, centre.log_c + by).ok()?.score - centre.score));
+            let (ahead, behind) = (rise(spacing)?, rise(-spacing)?);
+            let shift = -0.5 * spacing * (ahead - behind) / (ahead + behind);
+            if !(ahead + behind < 0.0 && shift.abs() < 0.5 * peak_width(setting)) {
+                return None;
+            }
+            centre = self.probe(setting, &mut track, centre.log_c + shift).ok()?;
+            if shift.abs() < 0.5 * spacing {
+                return Some(centre);
+            }
+        }
+        None
+    }
+}
+
+pub fn error_score(eps_g: f64) -> f64 {
+    -eps_g.max(f64::MIN_POSITIVE).ln()
+}
+
+/// The scale in ln C on which the score can change: the hinge's kink is blurred only by σ ~ √α.
+fn peak_width(setting: Setting) -> f64 {
+    if setting.response == Response::Hinge { setting.alpha.sqrt().clamp(1e-3, 1.0) } else { 1.0 }
+}
+
+pub fn track_from(sample: Sample) -> Track {
+    sample.root.map(|root| Track::starting_at(sample.log_c, root)).unwrap_or_default()
+}
+
+pub fn lost() -> Error {
+    Error::NotConverged("the search for C_opt lost its bracket".into())
+}

@@ -1,0 +1,86 @@
+use smc_core::{Observable, Observables};
+
+use crate::Stabilities;
+
+/// What kind of solution a [`Prediction`] is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Status {
+    /// An ordinary solution.
+    Ok,
+    /// The maximal stability past α_MSP, where replica symmetry is probably broken.
+    RsUnstable,
+    /// The weights vanish, and the bias alone names the larger class.
+    Constant,
+    /// The equation for the bias is flat, so at finite N a sample's chance imbalance decides it.
+    BiasUndetermined,
+    /// The teacher lies wholly in orders below the scale, and is learnt exactly.
+    Exact,
+}
+
+impl Status {
+    /// The name in the `status` column.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Ok => "ok",
+            Self::RsUnstable => "rs-unstable",
+            Self::Constant => "constant",
+            Self::BiasUndetermined => "bias-undetermined",
+            Self::Exact => "exact",
+        }
+    }
+}
+
+/// The typical outcome of learning at one α.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Prediction {
+    /// The number of patterns, over N (over Nᴸ for a kernel).
+    pub alpha: f64,
+    /// The C used, which is C_opt if that was asked for. `None` for the MSP and Bayes.
+    pub c: Option<f64>,
+    /// The errors and order parameters.
+    pub observables: Observables,
+    /// V/C, or V at C = 1 for a hard margin.
+    pub x: Option<f64>,
+    /// √(1 − R²), which stays accurate where R rounds to 1.
+    pub sine: Option<f64>,
+    /// For a kernel, the part of R from each order, from order 0. Empty otherwise.
+    pub overlap_by_order: Vec<f64>,
+    /// The largest relative error left in the equations; 0 for a closed form.
+    pub residual: f64,
+    /// What kind of solution this is.
+    pub status: Status,
+    /// The distribution of the training patterns' stabilities, if the student has weights.
+    pub stabilities: Option<Stabilities>,
+}
+
+impl Prediction {
+    pub(crate) fn new(alpha: f64, eps_g: f64, status: Status) -> Self {
+        Self {
+            alpha,
+            c: None,
+            observables: Observables::default().with(Observable::EpsG, eps_g),
+            x: None,
+            sine: None,
+            overlap_by_order: Vec::new(),
+            residual: 0.0,
+            status,
+            stabilities: None,
+        }
+    }
+
+    pub(crate) fn with(self, observable: Observable, value: impl Into<Option<f64>>) -> Self {
+        Self { observables: self.observables.with(observable, value), ..self }
+    }
+
+    /// One observable, if it exists for this learner.
+    pub fn get(&self, observable: Observable) -> Option<f64> {
+        self.observables.get(observable)
+    }
+
+    /// The generalization error, which always exists.
+    pub fn eps_g(&self) -> f64 {
+        self.get(Observable::EpsG).unwrap_or(f64::NAN)
+    }
+}

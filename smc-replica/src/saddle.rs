@@ -1,0 +1,174 @@
+//! The saddle-point equations, and how to reach their solution from a cold start.
+//!
+//! With V̂ = −α·E f′, q̂ = α·E f² and the input side's sums (see [`Gains`]):
+//!
+//! ```text
+//! V = Σ n·g        σ² = q̂·Σ n·g² + m²·Var(g)/G²        m·(1/G − V̂) = α·E[τs·f]
+//! ```
+//!
+//! The last is m = m̂·G with the term m·V̂ taken off both sides. Left in, it swamps the rest at
+//! large α and makes this equation a near copy of the first.
+//! The unknowns are (ln √Q, asinh(m/σ), ln V). The bias is solved for inside each evaluation.
+
+use std::cell::Cell;
+
+use smc_core::numeric::compact;
+use smc_core::{Error, Result};
+
+use crate::input_side::{Gains, InputSide};
+use crate::loss_side::{Averages, Fields, LossSide, Response};
+use crate::numerics::newton::{self, Equations, Point, Root};
+use crate::numerics::track::Track;
+
+/// Everything that fixes one solution, apart from the model.
+#[derive(Debug, Clone, Copy)]
+pub struct Setting {
+    pub response: Response,
+    pub alpha: f64,
+    /// r = 1/C.
+    pub ridge: f64,
+}
+
+impl Setting {
+    pub fn with_log_alpha(self, log_alpha: f64) -> Self {
+        Self { alpha: log_alpha.exp(), ..self }
+    }
+
+    pub fn with_log_c(self, log_c: f64) -> Self {
+        Self { ridge: (-log_c).exp(), ..self }
+    }
+}
+
+pub struct Saddle<'a> {
+    loss_side: &'a LossSide,
+    input_side: &'a InputSide,
+    /// Where the next solve for the bias starts.
+    last_reach: Cell<f64>,
+}
+
+struct AtSetting<'a>(&'a Saddle<'a>, Setting);
+
+impl Equations for AtSetting<'_> {
+    fn residual(&self, x: &Point) -> Option<Point> {
+        let Self(saddle, setting) = self;
+        let (fields, sums, gains) = saddle.evaluate(*setting, x)?;
+        let mut variance = setting.alpha * sums.square * gains.noise;
+        let along_teacher = if gains.mean > 0.0 {
+            variance += (fields.m / gains.mean).powi(2) * gains.variance;
+            let restoring = fields.m * gains.shortfall / (gains.mean * setting.alpha);
+            // The floor is the size of the terms when they all but vanish, as at ⟨γ⟩ = 0.
+            let is_signed = matches!(setting.response, Response::Square | Response::Interpolating);
+            let floor = sums.magnitude * if is_signed { 1.0 } else { fields.sigma / fields.norm() };
+            let toward = sums.toward_teacher + (-restoring).max(0.0) + floor;
+            (toward / (sums.away_from_teacher + restoring.max(0.0) + floor)).ln()
+        } else {
+            x[1]
+        };
+        let residual = Point::new(0.5 * (variance / fields.sigma.powi(2)).ln(), along_teacher, (gains.v / fields.v).ln());
+        residual.sum().is_finite().then_some(residual)
+    }
+
+    fn smooth_range(&self, x: &Point) -> Point {
+        // With a gap, scaling the student by σ/√Q moves the margin across the edge of the data.
+        Point::new(1.0 / x[1].cosh(), 1.0, 1.0)
+    }
+}
+
+impl<'a> Saddle<'a> {
+    pub fn new(loss_side: &'a LossSide, input_side: &'a InputSide) -> Self {
+        Self { loss_side, input_side, last_reach: Cell::new(1.0) }
+    }
+
+    fn unbalanced_fields(&self, response: Response, x: &Point) -> Fields {
+        let norm = x[0].exp();
+        let (m, sigma) = (norm * x[1].tanh(), norm / x[1].cosh());
+        Fields { m, sigma, v: x[2].exp(), margin: 1.0, reach: self.last_reach.get(), response }
+    }
+
+    pub fn evaluate(&self, setting: Setting, x: &Point) -> Option<(Fields, Averages, Gains)> {
+        if !x.iter().all(|coordinate| coordinate.abs() < 150.0) {
+            return None;
+        }
+        let mut fields = self.unbalanced_fields(setting.response, x);
+        let sums = self.loss_side.balanced_averages(&mut fields)?;
+        self.last_reach.set(fields.reach);
+        Some((fields, sums, self.input_side.gains(setting.ridge, setting.alpha * sums.slope)))
+    }
+
+    /// The fields at `x`, with their bias.
+    pub fn fields(&self, setting: Setting, x: &Point) -> Result<Fields> {
+        if self.loss_side.solves_for_bias() {
+            self.evaluate(setting, x).map(|(fields, ..)| fields).ok_or_else(|| failure(setting))
+        } else {
+            Ok(self.unbalanced_fields(setting.response, x))
+        }
+    }
+
+    /// Solves at `setting_at(target)` by continuing `track`, or afresh if the track is empty or lost.
+    pub fn follow(&self, track: &mut Track, setting_at: impl Fn(f64) -> Setting, target: f64) -> Result<Root> {
+        if let Some(root) = track.advance(|parameter| AtSetting(self, setting_at(parameter)), target) {
+            return Ok(root);
+        }
+        *track = Track::default();
+        let root = self.cold_start(setting_at(target)).ok_or_else(|| failure(setting_at(target)))?;
+        *track = Track::starting_at(target, root);
+        Ok(root)
+    }
+
+    /// Raises α at a moderate C, where no transition is sharp, and then moves C.
+    fn cold_start(&self, setting: Setting) -> Option<Root> {
+        let is_soft = !matches!(setting.response, Response::Hard | Response::Interpolating);
+        let moderate = Setting { ridge: if is_soft { self.input_side.trace() } else { 1.0 }, ..setting };
+        let small_alpha = self.input_side.small_alpha();
+        let direct = Setting { ridge: moderate.ridge.max(setting.ridge), ..setting };
+        // The later routes serve where a gap pins the margin so hard that a small σ makes the start stiff.
+        [(direct, small_alpha.min(setting.alpha)), (moderate, small_alpha), (moderate, 100.0 * small_alpha)]
+            .into_iter()
+            .find_map(|(moderate, alpha)| self.route(Setting { alpha, ..moderate }, moderate, setting))
+    }
+
+    fn route(&self, first: Setting, moderate: Setting, setting: Setting) -> Option<Root> {
+        let root = newton::solve(&AtSetting(self, first), self.iterate_at_small_alpha(first)?, None)?;
+        let root = Track::starting_at(first.alpha.ln(), root)
+            .advance(|log_alpha| AtSetting(self, moderate.with_log_alpha(log_alpha)), setting.alpha.ln())?;
+
+        let log_c = -moderate.ridge.ln();
+        let mut track = Track::starting_at(log_c, root);
+        let mut raise_c = |log_c: f64| track.advance(|log_c| AtSetting(self, setting.with_log_c(log_c)), log_c);
+        if setting.ridge > 0.0 {
+            return raise_c(-setting.ridge.ln());
+        }
+        (1..=20).find_map(|rung| {
+            let near = raise_c(log_c + 4.0 * f64::from(rung))?;
+            newton::solve(&AtSetting(self, setting), near.x, None)
+        })
+    }
+
+    /// Plain damped iteration of the equations, which contracts while α is small.
+    fn iterate_at_small_alpha(&self, setting: Setting) -> Option<Point> {
+        self.last_reach.set(1.0);
+        let mut x = Point::new(0.0, 0.0, (self.input_side.trace() / setting.ridge).ln());
+        for round in 0..400 {
+            let (fields, sums, gains) = self.evaluate(setting, &x)?;
+            let m_hat = setting.alpha * (sums.along_teacher() + fields.m * sums.slope);
+            let m = m_hat * gains.mean;
+            let sigma = (setting.alpha * sums.square * gains.noise + m_hat * m_hat * gains.variance).sqrt();
+            let step = Point::new(m.hypot(sigma).ln(), (m / sigma).asinh(), gains.v.ln()) - x;
+            let damping = 0.5 * 0.98f64.powi((round - 60).max(0));
+            x += step.map(|change| damping * change.clamp(-1.0, 1.0));
+            if step.amax() < 1e-2 {
+                break;
+            }
+        }
+        Some(x)
+    }
+}
+
+fn failure(setting: Setting) -> Error {
+    Error::NotConverged(format!(
+        "continuation lost the saddle point on the way to alpha = {}, C = {}; \
+         the solver is tested for alpha from 1e-3 to 1e6 and C from 1e-6 to 1e8",
+        compact(setting.alpha),
+        compact(1.0 / setting.ridge)
+    ))
+}

@@ -1,0 +1,116 @@
+//! One learning curve at a given C: picks the regime at each α, and follows its saddle point.
+
+use smc_core::{Error, Inputs, Observable, Result};
+
+use crate::loss_side::Response;
+use crate::numerics::newton::Root;
+use crate::numerics::track::Track;
+use crate::saddle::{Saddle, Setting};
+use crate::{Prediction, Status, Theory, limits, msp};
+
+/// Within this relative distance of a threshold, Q is too large to resolve and counts as infinite.
+const AT_THRESHOLD: f64 = 1e-9;
+
+pub struct SoftCurve<'a> {
+    theory: &'a Theory,
+    saddle: Saddle<'a>,
+    soft: Track,
+    exact_fit: Track,
+}
+
+impl<'a> SoftCurve<'a> {
+    pub fn new(theory: &'a Theory) -> Result<Self> {
+        limits::check_scale(theory)?;
+        let saddle = Saddle::new(&theory.loss_side, &theory.input_side);
+        Ok(Self { theory, saddle, soft: Track::default(), exact_fit: Track::default() })
+    }
+
+    /// `c` must be the same at each call.
+    pub fn soft(&mut self, alpha: f64, c: f64) -> Result<Prediction> {
+        let theory = self.theory;
+        let prediction = if let Some(prediction) = limits::degenerate(theory, theory.response, alpha, c) {
+            prediction
+        } else if c == 0.0 {
+            limits::hebb(theory, alpha)
+        } else if c.is_infinite() && alpha < self.alpha_exact_fit()? * (1.0 + AT_THRESHOLD) {
+            self.without_errors(alpha)?
+        } else {
+            let setting = Setting { response: theory.response, alpha, ridge: 1.0 / c };
+            let root = self.saddle.follow(&mut self.soft, |log_alpha| setting.with_log_alpha(log_alpha), alpha.ln())?;
+            describe(theory, &self.saddle, setting, &root)?
+        };
+        Ok(Prediction { c: Some(c), ..prediction })
+    }
+
+    pub fn maximal_stability(&mut self, alpha: f64) -> Result<Prediction> {
+        let theory = self.theory;
+        if let Some(prediction) = limits::degenerate(theory, Response::Hard, alpha, f64::INFINITY) {
+            Ok(prediction)
+        } else if alpha < theory.alpha_msp()? * (1.0 + AT_THRESHOLD) {
+            self.hard_margin(alpha)
+        } else if theory.model.has_bias() || *theory.model.inputs() != Inputs::Isotropic {
+            Err(Error::NotSeparable)
+        } else {
+            msp::negative_margin(theory, alpha)
+        }
+    }
+
+    /// The α up to which the loss can be brought to nothing.
+    fn alpha_exact_fit(&self) -> Result<f64> {
+        match self.theory.response {
+            Response::Square => Ok(self.theory.input_side.capacity()),
+            _ => self.theory.alpha_msp(),
+        }
+    }
+
+    /// C → ∞ where the data can be fitted exactly.
+    fn without_errors(&mut self, alpha: f64) -> Result<Prediction> {
+        match self.theory.response {
+            Response::Square if alpha > self.alpha_exact_fit()? * (1.0 - AT_THRESHOLD) => {
+                Ok(limits::interpolation_peak(self.theory, alpha))
+            }
+            Response::Square => self.fit_exactly(Response::Interpolating, alpha),
+            Response::Logistic => Ok(limits::diverging(self.hard_margin(alpha)?)),
+            _ => self.hard_margin(alpha),
+        }
+        .map(|prediction| {
+            let sv_fraction = prediction.get(Observable::SvFraction).filter(|_| self.theory.has_support_vectors());
+            prediction.with(Observable::SvFraction, sv_fraction)
+        })
+    }
+
+    fn hard_margin(&mut self, alpha: f64) -> Result<Prediction> {
+        let capacity = self.theory.capacity()?;
+        match capacity.fields {
+            Some(fields) if alpha > capacity.alpha * (1.0 - AT_THRESHOLD) => {
+                let prediction = limits::diverging(self.theory.observe(alpha, fields)).with(Observable::EpsT, 0.0);
+                let prediction = Prediction { x: Some(0.0), residual: capacity.residual, ..prediction };
+                Ok(self.theory.with_orders(prediction, || self.theory.input_side.overlap_parts(0.0, 1.0)))
+            }
+            _ => self.fit_exactly(Response::Hard, alpha),
+        }
+    }
+
+    fn fit_exactly(&mut self, response: Response, alpha: f64) -> Result<Prediction> {
+        let setting = Setting { response, alpha, ridge: 1.0 };
+        let root = self.saddle.follow(&mut self.exact_fit, |log_alpha| setting.with_log_alpha(log_alpha), alpha.ln())?;
+        describe(self.theory, &self.saddle, setting, &root)
+    }
+}
+
+/// The prediction that a root of the saddle-point equations stands for.
+pub fn describe(theory: &Theory, saddle: &Saddle, setting: Setting, root: &Root) -> Result<Prediction> {
+    let fields = saddle.fields(setting, &root.x)?;
+    let mut prediction = theory.observe(setting.alpha, fields);
+    prediction.x = Some(fields.v * setting.ridge);
+    prediction.residual = root.residual;
+    if theory.model.has_bias() && setting.response == Response::Hinge {
+        // Only patterns on the margin hold the bias. At large α they are a small share, yet about N.
+        let on_margin = theory.loss_side.probability(&fields, 0.0, fields.v);
+        if on_margin < 0.01 && setting.alpha * on_margin < 0.1 * theory.input_side.capacity().min(1.0) {
+            prediction.status = Status::BiasUndetermined;
+        }
+    }
+    let v_hat = || setting.alpha * theory.loss_side.averages(&fields).slope;
+    Ok(theory.with_orders(prediction, || theory.input_side.overlap_parts(setting.ridge, v_hat())))
+}

@@ -1,0 +1,146 @@
+use std::sync::{Arc, OnceLock};
+
+use smc_core::{Error, Learner, Model, Observable, Result};
+
+use crate::angle::Landscape;
+use crate::bayes::Bayes;
+use crate::input_side::InputSide;
+use crate::loss_side::{Fields, LossSide, Response};
+use crate::optimum::OptimalCurve;
+use crate::soft_margin::SoftCurve;
+use crate::thresholds::{self, Capacity};
+use crate::{Asymptote, Prediction, Stabilities, Status, asymptotics};
+
+/// The replica theory of one model.
+#[derive(Debug)]
+pub struct Theory {
+    pub(crate) model: Model,
+    pub(crate) response: Response,
+    pub(crate) loss_side: Arc<LossSide>,
+    pub(crate) input_side: InputSide,
+    capacity: OnceLock<Result<Capacity>>,
+    alpha_constant: OnceLock<f64>,
+}
+
+impl Theory {
+    /// Sets up the equations. For a kernel at finite N, pass [`Model::at_dimension`].
+    pub fn new(model: &Model) -> Result<Self> {
+        Ok(Self {
+            model: model.clone(),
+            response: Response::of(model.loss())?,
+            loss_side: Arc::new(LossSide::new(model)),
+            input_side: InputSide::new(model.blocks()?),
+            capacity: OnceLock::new(),
+            alpha_constant: OnceLock::new(),
+        })
+    }
+
+    /// The prediction at one α.
+    ///
+    /// Past α_MSP, the MSP with a bias or anisotropic inputs is [`Error::NotSeparable`].
+    pub fn predict(&self, learner: Learner, alpha: f64) -> Result<Prediction> {
+        self.curve(learner, &[alpha])?.swap_remove(0)
+    }
+
+    /// A prediction for each α, in the order given. Far quicker than one [`predict`](Self::predict) each.
+    ///
+    /// The outer error is a request that makes no sense; an inner one is a point without an answer.
+    pub fn curve(&self, learner: Learner, alphas: &[f64]) -> Result<Vec<Result<Prediction>>> {
+        for &alpha in alphas {
+            Error::require("alpha", alpha, (1e-30..=1e30).contains(&alpha), "a positive number, from 1e-30 to 1e30")?;
+        }
+        match learner.validated()? {
+            Learner::Soft(c) => {
+                let mut curve = SoftCurve::new(self)?;
+                Ok(in_ascending_order(alphas, |alpha| curve.soft(alpha, c)))
+            }
+            Learner::Msp => {
+                let mut curve = SoftCurve::new(self)?;
+                Ok(in_ascending_order(alphas, |alpha| curve.maximal_stability(alpha)))
+            }
+            Learner::Optimal => {
+                let mut curve = OptimalCurve::new(self)?;
+                Ok(in_ascending_order(alphas, |alpha| curve.at(alpha)))
+            }
+            Learner::Bayes => {
+                let bayes = Bayes::new(&self.model)?;
+                Ok(alphas.iter().map(|&alpha| bayes.at(alpha)).collect())
+            }
+            _ => Err(Error::Unsupported(
+                "choosing C from the data has no theory; simulate it, and compare with C = opt".into(),
+            )),
+        }
+    }
+
+    /// α_MSP, up to which a training set is separable. Infinite for a realizable rule.
+    pub fn alpha_msp(&self) -> Result<f64> {
+        Ok(self.capacity()?.alpha)
+    }
+
+    /// The overlap R with the least ε_g for a student without a bias, and that ε_g.
+    pub fn best_overlap(&self) -> (f64, f64) {
+        Landscape::new(&self.model).best_overlap()
+    }
+
+    /// Each R strictly between −1 and 1 at which ε_g has a local minimum, without a bias.
+    pub fn locally_best_overlaps(&self) -> Vec<f64> {
+        Landscape::new(&self.model).minima().iter().map(|angle| angle.tanh()).collect()
+    }
+
+    /// Where ε_g ends as α → ∞ at a finite `c`, and how. For isotropic inputs without gap or bias.
+    pub fn asymptote(&self, c: f64) -> Result<Asymptote> {
+        asymptotics::asymptote(self, c)
+    }
+
+    pub(crate) fn capacity(&self) -> Result<Capacity> {
+        self.capacity.get_or_init(|| thresholds::capacity(&self.loss_side, &self.input_side)).clone()
+    }
+
+    /// The α past which the classifier is constant at every C.
+    pub(crate) fn alpha_constant(&self) -> f64 {
+        if self.response != Response::Hinge || !self.loss_side.has_unequal_classes() {
+            return f64::INFINITY;
+        }
+        *self.alpha_constant.get_or_init(|| thresholds::alpha_constant(&self.loss_side, &self.input_side))
+    }
+
+    /// Whether the loss ignores the patterns beyond the margin, so that the rest are support vectors.
+    pub(crate) fn has_support_vectors(&self) -> bool {
+        self.model.loss().exponent().is_some()
+    }
+
+    pub(crate) fn eps_g(&self, fields: &Fields) -> f64 {
+        self.loss_side.population.error(fields.m, fields.sigma, self.loss_side.bias(fields))
+    }
+
+    /// Everything that follows from the fields alone.
+    pub(crate) fn observe(&self, alpha: f64, fields: Fields) -> Prediction {
+        let norm = fields.norm();
+        let stabilities = Stabilities { loss_side: Arc::clone(&self.loss_side), fields };
+        let is_supported = !matches!(fields.response, Response::Logistic | Response::Square | Response::Interpolating);
+        let sv_fraction = is_supported.then(|| self.loss_side.probability(&fields, 0.0, f64::INFINITY));
+        let prediction = Prediction::new(alpha, self.eps_g(&fields), Status::Ok)
+            .with(Observable::EpsT, stabilities.cdf(0.0))
+            .with(Observable::R, fields.m / norm)
+            .with(Observable::Q, norm * norm)
+            .with(Observable::SvFraction, sv_fraction)
+            .with(Observable::B, self.loss_side.bias(&fields))
+            .with(Observable::Kappa, fields.margin / norm);
+        Prediction { sine: Some(fields.sigma / norm), stabilities: Some(stabilities), ..prediction }
+    }
+
+    /// Splits a kernel's overlap over its orders, in the proportions that `parts` gives.
+    pub(crate) fn with_orders(&self, prediction: Prediction, parts: impl FnOnce() -> Vec<f64>) -> Prediction {
+        let Some(overlap) = self.model.kernel().and(prediction.get(Observable::R)) else { return prediction };
+        Prediction { overlap_by_order: parts().into_iter().map(|part| part * overlap).collect(), ..prediction }
+    }
+}
+
+/// Continuation works best in one direction, whatever the order of the request.
+fn in_ascending_order<T>(alphas: &[f64], mut solve: impl FnMut(f64) -> T) -> Vec<T> {
+    let mut order: Vec<usize> = (0..alphas.len()).collect();
+    order.sort_by(|&i, &j| alphas[i].total_cmp(&alphas[j]));
+    let mut solved: Vec<(usize, T)> = order.into_iter().map(|i| (i, solve(alphas[i]))).collect();
+    solved.sort_by_key(|entry| entry.0);
+    solved.into_iter().map(|entry| entry.1).collect()
+}

@@ -1,0 +1,137 @@
+//! The Gram matrix τK(x, y)τ of points on the hypercube, kept as Hamming distances.
+//!
+//! A byte for each pair is an eighth of the memory, and of the traffic, of the values themselves.
+
+use pulp::{Arch, Simd, WithSimd};
+
+use crate::linalg::{Rows, Symmetric, vectorized};
+
+enum Distances {
+    Bytes(Vec<u8>),
+    Words(Vec<u16>),
+}
+
+pub struct KernelGram {
+    distances: Distances,
+    labels: Vec<f64>,
+    /// K at each distance.
+    values: Vec<f64>,
+    /// K = q₀ + q₁d + q₂d², if its degree is at most 2.
+    quadratic: Option<[f64; 3]>,
+}
+
+impl KernelGram {
+    /// The largest N whose distances fit.
+    pub const MAX_DIMENSION: usize = u16::MAX as usize;
+
+    pub fn bytes_per_pair(dimension: usize) -> f64 {
+        if dimension <= usize::from(u8::MAX) { 1.0 } else { 2.0 }
+    }
+
+    /// `bits[w][i]` holds coordinates 64w to 64w + 63 of point i.
+    pub fn new(bits: &[Vec<u64>], labels: &[f64], dimension: usize, coefficients: &[f64]) -> Self {
+        let distances = if Self::bytes_per_pair(dimension) == 1.0 {
+            Distances::Bytes(hamming(bits, labels.len(), |distance| distance as u8))
+        } else {
+            Distances::Words(hamming(bits, labels.len(), |distance| distance as u16))
+        };
+        let step = -2.0 / dimension as f64;
+        let value = |distance: usize| coefficients.iter().rev().fold(0.0, |sum, c| (sum + c) * (1.0 + step * distance as f64));
+        let (linear, square) = (coefficients[0], coefficients.get(1).copied().unwrap_or(0.0));
+        let quadratic = (coefficients.len() <= 2).then(|| [linear + square, step * (linear + 2.0 * square), step * step * square]);
+        Self { distances, labels: labels.to_vec(), values: (0..=dimension).map(value).collect(), quadratic }
+    }
+
+    pub fn count(&self) -> usize {
+        self.labels.len()
+    }
+
+    pub fn diagonal(&self) -> f64 {
+        self.values[0]
+    }
+
+    /// Σ coefficients[j]·(column which[j]).
+    pub fn product(&self, which: &[u32], coefficients: &[f64]) -> Vec<f64> {
+        let terms: Vec<(usize, f64)> = which.iter().zip(coefficients).map(|(&i, c)| (i as usize, c * self.labels[i as usize])).collect();
+        let mut out = vec![0.0; self.count()];
+        match &self.distances {
+            Distances::Bytes(distances) => Arch::new().dispatch(Product { gram: self, distances, terms: &terms, out: &mut out }),
+            Distances::Words(distances) => Arch::new().dispatch(Product { gram: self, distances, terms: &terms, out: &mut out }),
+        }
+        out.iter_mut().zip(&self.labels).for_each(|(out, label)| *out *= label);
+        out
+    }
+
+    /// Rows Z with ZZᵀ equal to this matrix, for the solvers that work on weights.
+    pub fn factor(&self) -> Rows {
+        let count = self.count();
+        let mut upper = Symmetric::zeros(count);
+        for i in 0..count {
+            upper.row_mut(i)[..count].copy_from_slice(&self.product(&[i as u32], &[1.0]));
+        }
+        upper.factorize();
+        let mut rows = Rows::zeros(count, count);
+        for i in 0..count {
+            rows.row_mut(i)[..=i].iter_mut().enumerate().for_each(|(j, entry)| *entry = upper.row(j)[i]);
+        }
+        rows
+    }
+}
+
+fn hamming<D: Copy + Default>(bits: &[Vec<u64>], count: usize, narrow: impl Fn(u64) -> D) -> Vec<D> {
+    let (mut distances, mut sums) = (vec![D::default(); count * count], vec![0u64; count]);
+    vectorized(
+        #[inline(always)]
+        || {
+            for (i, row) in distances.chunks_exact_mut(count).enumerate() {
+                sums.fill(0);
+                for words in bits {
+                    let own = words[i];
+                    sums.iter_mut().zip(words).for_each(|(sum, word)| *sum += u64::from((own ^ word).count_ones()));
+                }
+                row.iter_mut().zip(&sums).for_each(|(distance, &sum)| *distance = narrow(sum));
+            }
+        },
+    );
+    distances
+}
+
+struct Product<'a, D> {
+    gram: &'a KernelGram,
+    distances: &'a [D],
+    terms: &'a [(usize, f64)],
+    out: &'a mut [f64],
+}
+
+impl<D: Copy + Into<usize> + Into<i32>> WithSimd for Product<'_, D> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, _: S) {
+        const GROUP: usize = 6;
+        let count = self.out.len();
+        let row = |i: usize| &self.distances[i * count..][..count];
+        let Some([constant, linear, square]) = self.gram.quadratic else {
+            for &(i, c) in self.terms {
+                self.out.iter_mut().zip(row(i)).for_each(|(out, &d)| *out += c * self.gram.values[Into::<usize>::into(d)]);
+            }
+            return;
+        };
+        // Without SIMD there may be no fused instruction either, and its emulation is slow.
+        let fused = |x: f64, y: f64, z: f64| if S::F64_LANES > 1 { x.mul_add(y, z) } else { x * y + z };
+        self.out.fill(constant * self.terms.iter().map(|term| term.1).sum::<f64>());
+        for group in self.terms.chunks(GROUP) {
+            let mut columns = [(row(0), 0.0, 0.0); GROUP];
+            for (column, &(i, c)) in columns.iter_mut().zip(group) {
+                *column = (row(i), c * linear, c * square);
+            }
+            let columns = columns.map(|(distances, linear, square)| (&distances[..count], linear, square));
+            for (j, out) in self.out.iter_mut().enumerate() {
+                for (distances, linear, square) in columns {
+                    let d = f64::from(Into::<i32>::into(distances[j]));
+                    *out = fused(fused(square, d, linear), d, *out);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,237 @@
+//! Real kernel problems: inputs on {−1, 1}ᴺ, and a random polynomial teacher for each trial.
+//!
+//! The kernel is Σ Λ_l·χ(x)·χ(y) over the monomials χ of order l. So √Λ·χ are its features, and a
+//! student is a polynomial too, whose overlap with the teacher is an exact sum.
+
+use std::cell::OnceCell;
+
+use rand::RngExt;
+use rand_distr::StandardNormal;
+use smc_core::numeric::binomial;
+use smc_core::{Error, Kernel, Model, Result};
+
+use super::polynomial::{BATCH, Basis, Lanes, draw_batch};
+use super::{Assessment, KernelGram, Rng, Streams};
+use crate::linalg::{Rows, dot};
+use crate::solver::{Design, Iterate};
+
+#[derive(Debug)]
+pub struct HypercubeSource {
+    model: Model,
+    coefficients: Vec<f64>,
+    dimension: usize,
+    student: Basis,
+    teacher: Basis,
+    /// Λ_l.
+    eigenvalues: Vec<f64>,
+    /// The standard deviation of the teacher's weights of each order.
+    teacher_scales: Vec<f64>,
+}
+
+/// One trial's teacher and training set.
+pub struct HypercubeSet<'a> {
+    source: &'a HypercubeSource,
+    teacher: Vec<f32>,
+    /// `bits[w][i]` holds coordinates 64w to 64w + 63 of pattern i; a set bit is −1.
+    pub bits: Vec<Vec<u64>>,
+    pub labels: Vec<f64>,
+}
+
+impl HypercubeSource {
+    /// The numbers of the kernel's features and of the teacher's weights.
+    pub fn sizes(kernel: &Kernel, dimension: usize) -> (f64, f64) {
+        (Basis::count(dimension, kernel.coefficients().len()), Basis::count(dimension, kernel.teacher().len()))
+    }
+
+    /// How many fresh inputs measure ε_g. Their noise is then about a third of the spread between trials, or less.
+    pub fn test_inputs(count: usize) -> usize {
+        (20_000 + 12 * count).next_multiple_of(BATCH)
+    }
+
+    pub fn new(model: &Model, kernel: &Kernel, dimension: usize) -> Result<Self> {
+        let blocks = model.at_dimension(dimension)?.blocks()?;
+        let per_monomial = |weight: fn(&smc_core::Block) -> f64| {
+            blocks.iter().enumerate().map(move |(order, block)| weight(block) / binomial(dimension, order))
+        };
+        Ok(Self {
+            model: model.clone(),
+            coefficients: kernel.coefficients().to_vec(),
+            dimension,
+            student: Basis::new(dimension, kernel.coefficients().len()),
+            teacher: Basis::new(dimension, kernel.teacher().len()),
+            eigenvalues: per_monomial(smc_core::Block::trace).collect(),
+            teacher_scales: per_monomial(smc_core::Block::share).map(f64::sqrt).collect(),
+        })
+    }
+
+    pub fn draw(&self, count: usize, streams: &mut Streams) -> Result<HypercubeSet<'_>> {
+        let mut teacher = Vec::with_capacity(self.teacher.len());
+        for (order, scale) in self.teacher.orders().zip(&self.teacher_scales) {
+            teacher.extend(order.map(|_| (scale * streams.inputs.sample::<f64, _>(StandardNormal)) as f32));
+        }
+        let (mut bits, mut labels) = (vec![Vec::new(); self.dimension.div_ceil(64)], Vec::new());
+        self.sample(&teacher, count, &mut streams.inputs, |batch, accepted| {
+            for &(lane, label) in accepted {
+                for (words, coordinates) in bits.iter_mut().zip(batch.chunks(64)) {
+                    words.push(coordinates.iter().rev().fold(0, |word, signs| word << 1 | u64::from(signs.0[lane] < 0.0)));
+                }
+                labels.push(if streams.noise.random_bool(self.model.noise()) { -f64::from(label) } else { label.into() });
+            }
+        })?;
+        Ok(HypercubeSet { source: self, teacher, bits, labels })
+    }
+
+    /// Draws batches until `count` inputs lie outside the gap, and passes on those lanes with their labels.
+    fn sample(&self, teacher: &[f32], count: usize, rng: &mut Rng, mut visit: impl FnMut(&[Lanes], &[(usize, f32)])) -> Result<()> {
+        let mut batch = vec![Lanes([0.0; BATCH]); self.dimension];
+        let (mut found, mut drawn, mut accepted) = (0, 0, Vec::with_capacity(BATCH));
+        while found < count {
+            if drawn > 10_000 * (found + 20) {
+                let allowed = "a narrower one: at this N, a teacher drawn has hardly any input outside it";
+                return Err(Error::invalid("gap", self.model.gap(), allowed));
+            }
+            draw_batch(&mut batch, rng);
+            let fields = self.teacher.evaluate(teacher, &batch).into_iter().enumerate();
+            let outside = fields.filter(|(_, field)| f64::from(field.abs()) >= self.model.gap());
+            accepted.clear();
+            accepted.extend(outside.map(|(lane, field)| (lane, field.signum())).take(count - found));
+            (found, drawn) = (found + accepted.len(), drawn + BATCH);
+            if !accepted.is_empty() {
+                visit(&batch, &accepted);
+            }
+        }
+        Ok(())
+    }
+
+    /// Multiplies the weights of each order by Λ to this power.
+    fn scale_orders(&self, weights: &mut [f64], power: fn(f64) -> f64) {
+        for (order, &eigenvalue) in self.student.orders().zip(&self.eigenvalues) {
+            let factor = power(eigenvalue);
+            weights[order].iter_mut().for_each(|weight| *weight *= factor);
+        }
+    }
+}
+
+impl HypercubeSet<'_> {
+    pub fn pattern(&self, i: usize) -> Vec<f64> {
+        (0..self.source.dimension).map(|j| 1.0 - 2.0 * (self.bits[j / 64][i] >> (j % 64) & 1) as f64).collect()
+    }
+
+    /// Explicit features where there are fewer of them than patterns, and otherwise the kernel.
+    pub fn design(&self) -> Design {
+        if self.source.student.len() < self.labels.len() { self.features() } else { self.kernel_form() }
+    }
+
+    fn features(&self) -> Design {
+        let mut rows = Rows::zeros(self.labels.len(), self.source.student.len());
+        for (i, &label) in self.labels.iter().enumerate() {
+            self.source.student.add_monomials(rows.row_mut(i), &self.pattern(i), label);
+            self.source.scale_orders(rows.row_mut(i), f64::sqrt);
+        }
+        Design::Features { rows, has_bias: false }
+    }
+
+    fn kernel_form(&self) -> Design {
+        let gram = KernelGram::new(&self.bits, &self.labels, self.source.dimension, &self.source.coefficients);
+        Design::Kernel { gram, factor: OnceCell::new() }
+    }
+
+    /// The student's weight on each monomial.
+    fn student(&self, design: &Design, point: &Iterate) -> Vec<f64> {
+        let basis = &self.source.student;
+        if let Design::Features { .. } = design {
+            let mut weights = point.w[..basis.len()].to_vec();
+            self.source.scale_orders(&mut weights, f64::sqrt);
+            return weights;
+        }
+        let mut weights = vec![0.0; basis.len()];
+        for (i, a) in point.a.iter().enumerate().filter(|(_, a)| **a != 0.0) {
+            basis.add_monomials(&mut weights, &self.pattern(i), a * self.labels[i]);
+        }
+        self.source.scale_orders(&mut weights, |eigenvalue| eigenvalue);
+        weights
+    }
+
+    /// The overlaps exactly, and ε_g by counting errors on fresh inputs, the same ones for all students.
+    pub fn assess(&self, design: &Design, points: &[&Iterate], rng: &mut Rng) -> Result<Vec<Assessment>> {
+        let source = self.source;
+        let teacher: Vec<f64> = self.teacher.iter().copied().map(f64::from).collect();
+        let teacher_norm = dot(&teacher, &teacher).sqrt();
+        let (mut assessments, mut students) = (Vec::new(), Vec::new());
+        for point in points {
+            let weights = self.student(design, point);
+            let shared = source.student.orders().zip(source.teacher.orders());
+            let mut m_by_order: Vec<f64> = shared.map(|(order, _)| dot(&weights[order.clone()], &teacher[order]) / teacher_norm).collect();
+            m_by_order.resize(source.eigenvalues.len(), 0.0);
+            let (m, square) = (m_by_order.iter().sum::<f64>(), dot(&weights, &weights));
+            assessments.push(Assessment { m, sigma: (square - m * m).max(0.0).sqrt(), bias: 0.0, eps_g: 0.0, m_by_order });
+            let unit = square.sqrt().max(f64::MIN_POSITIVE);
+            students.push(weights.iter().map(|weight| (weight / unit) as f32).collect::<Vec<_>>());
+        }
+        let tests = HypercubeSource::test_inputs(self.labels.len());
+        source.sample(&self.teacher, tests, rng, |batch, accepted| {
+            for (assessment, weights) in assessments.iter_mut().zip(&students) {
+                let fields = source.student.evaluate(weights, batch);
+                // A field of zero is a guess.
+                let error = |&(lane, label): &(usize, f32)| f64::from(label * fields[lane] < 0.0) + 0.5 * f64::from(fields[lane] == 0.0);
+                assessment.eps_g += accepted.iter().map(error).sum::<f64>();
+            }
+        })?;
+        let noise = source.model.noise();
+        assessments.iter_mut().for_each(|a| a.eps_g = noise + (1.0 - 2.0 * noise) * a.eps_g / tests as f64);
+        Ok(assessments)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use smc_core::{Inputs, Learner, Loss};
+
+    use super::*;
+    use crate::selection::Session;
+    use crate::solver::Solver;
+
+    fn source(coefficients: &[f64], dimension: usize) -> HypercubeSource {
+        let kernel = Kernel::new(coefficients).unwrap();
+        let model = Model::builder().gap(0.1).inputs(Inputs::Kernel(kernel.clone())).build().unwrap();
+        HypercubeSource::new(&model, &kernel, dimension).unwrap()
+    }
+
+    #[test]
+    fn the_kernel_form_and_explicit_features_give_one_classifier() {
+        for (coefficients, dimension) in [(&[0.5, 0.5][..], 10), (&[0.5, 0.3, 0.2], 9), (&[1.0], 300)] {
+            let source = source(coefficients, dimension);
+            let set = source.draw(90, &mut Streams::new(0, dimension, 90, 0)).unwrap();
+            let cases = [
+                (Loss::HINGE, Learner::Msp, Solver::Explicit),
+                (Loss::HINGE, Learner::Soft(2.0), Solver::Implicit),
+                (Loss::SQUARED_HINGE, Learner::Soft(5.0), Solver::Auto),
+                (Loss::Logistic, Learner::Soft(5.0), Solver::Auto),
+                (Loss::HINGE, Learner::Soft(0.0), Solver::Auto),
+            ];
+            for (loss, learner, solver) in cases {
+                let [by_features, by_kernel] = [set.features(), set.kernel_form()]
+                    .map(|design| set.student(&design, &Session::new(&design, loss, solver).train(learner).unwrap().0.point));
+                let distance: f64 = by_features.iter().zip(&by_kernel).map(|(a, b)| (a - b).powi(2)).sum();
+                assert!(distance < 1e-7 * dot(&by_kernel, &by_kernel), "{coefficients:?} {loss} {learner:?}: {distance}");
+            }
+        }
+    }
+
+    #[test]
+    fn the_noise_of_the_test_inputs_is_small_beside_the_spread_between_trials() {
+        for (dimension, count) in [(20, 200), (20, 1600), (101, 400)] {
+            let source = source(&[0.5, 0.5], dimension);
+            let eps_g = |trial| {
+                let mut streams = Streams::new(0, dimension, count, trial);
+                let set = source.draw(count, &mut streams).unwrap();
+                let design = set.design();
+                let fit = Session::new(&design, Loss::HINGE, Solver::Auto).train(Learner::Msp).unwrap().0;
+                set.assess(&design, &[&fit.point], &mut streams.inputs).unwrap()[0].eps_g
+            };
+            let estimate = crate::Estimate::of(&(0..30).map(eps_g).collect::<Vec<_>>()).unwrap();
+            let noise = (estimate.mean * (1.0 - estimate.mean) / HypercubeSource::test_inputs(count) as f64).sqrt();
+            assert!(noise < 0.4 * estimate.se.unwrap() * 30f64.sqrt(), "{dimension} {count}: {noise} {estimate:?}");
+        }
+    }
+}

@@ -1,0 +1,34 @@
+//! Experiment: trains real classifiers at finite N, and certifies each by its duality gap.
+//!
+//! [`Simulation`] draws training sets from a [`Model`](smc_core::Model). [`Training`] runs the same
+//! solvers on your own data.
+//!
+//! ```
+//! use smc_core::{Learner, Model, Observable};
+//! use smc_sim::Simulation;
+//!
+//! let simulation = Simulation::new(&Model::default(), 100, 2.0, &[Learner::Soft(1.0)])?;
+//! let summary = &simulation.run(50)?[0];
+//! let eps_g = summary.get(Observable::EpsG).unwrap();
+//! assert!((eps_g.mean - 0.2).abs() < 0.02 && summary.max_gap <= 1e-8);
+//! # Ok::<(), smc_core::Error>(())
+//! ```
+
+mod data;
+mod linalg;
+mod selection;
+mod simulation;
+mod solver;
+mod statistics;
+mod training;
+mod trial;
+
+/// Entry points for this workspace's benchmarks. Not public API: they may change in any release.
+#[doc(hidden)]
+pub mod bench;
+
+pub use simulation::Simulation;
+pub use solver::{GAP_TOLERANCE, Solver};
+pub use statistics::{Estimate, Summary};
+pub use training::{Classifier, Training};
+pub use trial::Outcome;

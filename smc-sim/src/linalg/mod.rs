@@ -1,0 +1,35 @@
+//! Dense kernels, each compiled for several instruction sets and chosen at run time.
+
+mod rows;
+mod symmetric;
+
+pub use rows::Rows;
+pub use symmetric::Symmetric;
+
+/// Rows are padded to a multiple of this, the widest SIMD register.
+pub const LANES: usize = 8;
+
+/// Runs `work`, compiled for the best instruction set here. It must be marked `#[inline(always)]`.
+#[inline(always)]
+pub fn vectorized<T>(work: impl FnOnce() -> T) -> T {
+    pulp::Arch::new().dispatch(work)
+}
+
+/// Σ x·y, in independent partial sums so that the compiler may vectorise it.
+#[inline(always)]
+pub fn dot(x: &[f64], y: &[f64]) -> f64 {
+    let ((x, x_rest), (y, y_rest)) = (x.as_chunks::<LANES>(), y[..x.len()].as_chunks::<LANES>());
+    let mut sums = [0.0; LANES];
+    for (x, y) in x.iter().zip(y) {
+        for lane in 0..LANES {
+            sums[lane] += x[lane] * y[lane];
+        }
+    }
+    sums.iter().sum::<f64>() + x_rest.iter().zip(y_rest).map(|(x, y)| x * y).sum::<f64>()
+}
+
+/// y += factor·x.
+#[inline(always)]
+pub fn add_scaled(y: &mut [f64], factor: f64, x: &[f64]) {
+    y.iter_mut().zip(x).for_each(|(y, x)| *y += factor * x);
+}

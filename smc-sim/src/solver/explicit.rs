@@ -1,0 +1,206 @@
+//! The explicit projected gradient: a⁺ = clip(y − ∇f(y)/L), accelerated (FISTA) with restarts.
+//!
+//! f(a) = ½|Zᵀa|² + ½D|a|² − Σa on the box 0 ≤ a ≤ U, cut by Στa = 0 if there is a bias.
+//! y runs ahead of a by the momentum, and L adapts to the curvature met. Rows that press firmly on
+//! a bound sit out until the next check. Each step needs one product with ZZᵀ, so a kernel will do.
+
+use smc_core::{Error, Result};
+
+use super::GAP_TOLERANCE;
+use super::problem::{BoxDual, Cost, Design, Iterate, nonzero};
+use crate::linalg::{dot, vectorized};
+
+/// The rows in play, with their dual variables and their part of ZZᵀa, now and one step ago.
+struct Working {
+    which: Vec<u32>,
+    /// Empty without a bias.
+    labels: Vec<f64>,
+    a: Vec<f64>,
+    field: Vec<f64>,
+    last_move: Vec<f64>,
+    last_field_move: Vec<f64>,
+}
+
+struct Descent<'a> {
+    design: &'a Design,
+    dual: BoxDual,
+    lipschitz: f64,
+    /// Steps since the momentum was last dropped.
+    age: f64,
+    /// The multiplier of Στa = 0, which is the bias.
+    bias: f64,
+}
+
+pub fn solve(design: &Design, cost: Cost, dual: BoxDual, start: &[f64], max_steps: usize) -> Result<Iterate> {
+    let (count, labels, row_square) = (design.count(), design.bias_labels(), design.row_square());
+    let everyone: Vec<u32> = (0..count as u32).collect();
+    let mut descent = Descent { design, dual, lipschitz: 2.0 * row_square + dual.diagonal, age: 0.0, bias: 0.0 };
+    let mut a: Vec<f64> = start.iter().map(|a| a.clamp(0.0, dual.upper)).collect();
+    let mut field = product(design, &everyone, &a, &everyone);
+    let (mut last_move, mut working) = (vec![0.0; count], None::<Working>);
+    let (mut steps, mut radius, mut gap) = (0, f64::INFINITY, f64::INFINITY);
+
+    while steps < max_steps {
+        let is_stuck = |i: usize| {
+            let gradient = field[i] + dual.diagonal * a[i] - 1.0 + labels.get(i).map_or(0.0, |label| label * descent.bias);
+            last_move[i] == 0.0 && ((a[i] == 0.0 && gradient > radius) || (a[i] == dual.upper && gradient < -radius))
+        };
+        // A kernel's product gives every field at no extra cost.
+        let shrinks = matches!(design, Design::Features { .. });
+        let which: Vec<u32> = (0..count).filter(|&i| !(shrinks && is_stuck(i))).map(|i| i as u32).collect();
+        let mut set = working.take().filter(|set| set.which == which).unwrap_or_else(|| {
+            let pick = |values: &[f64]| which.iter().filter_map(|&i| values.get(i as usize).copied()).collect::<Vec<_>>();
+            let last_field_move = product(design, &which, &pick(&last_move), &which);
+            Working { labels: pick(&labels), a: pick(&a), field: pick(&field), last_move: pick(&last_move), last_field_move, which }
+        });
+        let imbalance = if labels.is_empty() { 0.0 } else { dot(&a, &labels) - dot(&set.a, &set.labels) };
+        let round = if shrinks { (8 + steps / 8).min(400) } else { 4 };
+        for _ in 0..round {
+            vectorized(
+                #[inline(always)]
+                || descent.step(&mut set, imbalance),
+            );
+        }
+        steps += round;
+
+        for (j, &i) in set.which.iter().enumerate() {
+            (a[i as usize], last_move[i as usize]) = (set.a[j], set.last_move[j]);
+        }
+        let is_tracked = set.which.len() == count && steps < 500;
+        let fresh = if is_tracked { set.field.clone() } else { product(design, &everyone, &a, &everyone) };
+        radius = 2.0 * fresh.iter().zip(&field).fold(0.0, |most: f64, (new, old)| most.max((new - old).abs()));
+        field = fresh;
+        set.field.iter_mut().zip(&set.which).for_each(|(kept, &i)| *kept = field[i as usize]);
+        working = Some(set);
+
+        let mut h = field.clone();
+        h.iter_mut().zip(&labels).for_each(|(h, label)| *h += label * descent.bias);
+        let square = dot(&a, &field);
+        gap = cost.gap(&a, &h, square, square).0;
+        if gap <= GAP_TOLERANCE
+            && let Some(solution) = certify(design, cost, &a, descent.bias)
+        {
+            return Ok(solution);
+        }
+        if cost.is_hard() && is_infeasible(design, cost, &a, square, row_square) {
+            return Err(Error::NotSeparable);
+        }
+    }
+    Err(Error::NotConverged(format!(
+        "the explicit solver reached a duality gap of {gap:.1e} in {steps} steps; the implicit one copes better with a large C"
+    )))
+}
+
+fn is_infeasible(design: &Design, cost: Cost, a: &[f64], square: f64, row_square: f64) -> bool {
+    // a·ZZᵀa cancels badly just when it matters, so it only says when to look.
+    if square > 1e-12 * row_square * a.iter().sum::<f64>().powi(2) {
+        return false;
+    }
+    cost.is_infeasible(a, design.weight_square(&design.combination(a)), row_square)
+}
+
+fn certify(design: &Design, cost: Cost, a: &[f64], bias: f64) -> Option<Iterate> {
+    if let Design::Kernel { .. } = design {
+        let everyone: Vec<u32> = (0..a.len() as u32).collect();
+        let h = product(design, &everyone, a, &everyone);
+        let (gap, stretch) = cost.gap(a, &h, dot(a, &h), dot(a, &h));
+        let h = h.into_iter().map(|h| stretch * h).collect();
+        return (gap <= GAP_TOLERANCE).then(|| Iterate { w: Vec::new(), a: a.to_vec(), h, gap });
+    }
+    let mut w = design.combination(a);
+    if let Some(column) = design.bias_column() {
+        w[column] = bias;
+    }
+    cost.certify(design, w, a.to_vec())
+}
+
+/// The rows `onto` of ZZᵀ times a vector that is `values` on the rows `from`, and zero elsewhere.
+fn product(design: &Design, from: &[u32], values: &[f64], onto: &[u32]) -> Vec<f64> {
+    let (mut which, values) = nonzero(values);
+    which.iter_mut().for_each(|j| *j = from[*j as usize]);
+    match design {
+        Design::Kernel { gram, .. } => gram.product(&which, &values),
+        Design::Features { rows, .. } => {
+            let (mut combination, mut out) = (vec![0.0; rows.stride()], vec![0.0; onto.len()]);
+            rows.combine(&which, &values, &mut combination);
+            if let Some(column) = design.bias_column() {
+                combination[column] = 0.0;
+            }
+            rows.project(onto, &combination, &mut out);
+            out
+        }
+    }
+}
+
+impl Descent<'_> {
+    #[inline(always)]
+    fn step(&mut self, set: &mut Working, imbalance: f64) {
+        let BoxDual { diagonal, upper } = self.dual;
+        let (count, momentum, rate) = (set.a.len(), self.age / (self.age + 3.0), 1.0 / self.lipschitz);
+        let (a, field, last_move, last_field_move) =
+            (&set.a[..count], &set.field[..count], &set.last_move[..count], &set.last_field_move[..count]);
+        let mut next = vec![0.0; count];
+        for j in 0..count {
+            let ahead = a[j] + momentum * last_move[j];
+            next[j] = ahead - rate * (field[j] + momentum * last_field_move[j] + diagonal * ahead - 1.0);
+        }
+        if !set.labels.is_empty() {
+            self.bias = plane_shift(&next, &set.labels, upper, imbalance, rate * self.bias) / rate;
+            next.iter_mut().zip(&set.labels).for_each(|(next, label)| *next -= label * rate * self.bias);
+        }
+        let mut moved = vec![0.0; count];
+        for j in 0..count {
+            next[j] = next[j].max(0.0).min(upper);
+            moved[j] = next[j] - a[j];
+        }
+        let field_moved = product(self.design, &set.which, &moved, &set.which);
+
+        // The gradient step proper, from y to a⁺, and the curvature along it.
+        let (mut stride, mut field_stride) = (vec![0.0; count], vec![0.0; count]);
+        for j in 0..count {
+            stride[j] = moved[j] - momentum * last_move[j];
+            field_stride[j] = field_moved[j] - momentum * last_field_move[j];
+        }
+        let curvature = dot(&stride, &field_stride) / dot(&stride, &stride) + diagonal;
+        if curvature > 1.2 * self.lipschitz {
+            self.lipschitz = curvature.min(2.0 * self.lipschitz).max(1.3 * self.lipschitz);
+            return;
+        }
+        if curvature < self.lipschitz {
+            self.lipschitz = (0.97 * self.lipschitz).max(1e-30);
+        }
+        self.age = if dot(&stride, &moved) < 0.0 { 0.0 } else { self.age + 1.0 };
+        set.field.iter_mut().zip(&field_moved).for_each(|(field, change)| *field += change);
+        (set.a, set.last_move, set.last_field_move) = (next, moved, field_moved);
+    }
+}
+
+/// The ν for which clip(point − τν) has Στa = −imbalance. That sum falls with ν, piecewise linearly.
+fn plane_shift(point: &[f64], labels: &[f64], upper: f64, imbalance: f64, start: f64) -> f64 {
+    let (mut shift, mut below, mut above) = (start, f64::NEG_INFINITY, f64::INFINITY);
+    for _ in 0..100 {
+        let (mut excess, mut total, mut free, mut to_next_kink) = (imbalance, imbalance.abs(), 0.0, [f64::INFINITY; 2]);
+        for (point, label) in point.iter().zip(labels) {
+            let unclipped = point - label * shift;
+            let a = unclipped.max(0.0).min(upper);
+            (excess, total) = (excess + label * a, total + a);
+            if a == unclipped {
+                free += 1.0;
+            } else {
+                let side = usize::from(label * (unclipped - a) > 0.0);
+                to_next_kink[side] = to_next_kink[side].min((unclipped - a).abs());
+            }
+        }
+        if excess.abs() <= 1e-15 * total {
+            break;
+        }
+        *(if excess > 0.0 { &mut below } else { &mut above }) = shift;
+        let newton = shift + if free > 0.0 { excess / free } else { excess + to_next_kink[usize::from(excess > 0.0)].copysign(excess) };
+        let next = if below < newton && newton < above { newton } else { 0.5 * (below + above) };
+        if !next.is_finite() || next == below || next == above {
+            break;
+        }
+        shift = next;
+    }
+    shift
+}

@@ -1,0 +1,111 @@
+//! Newton directions: solves (I + κ·Σ ω·z·zᵀ)·d = −g over the rows z that have curvature.
+//!
+//! Conjugate gradients serve while they are cheaper. After that the sum is kept as a matrix, updated
+//! only for the rows that change, and factored. A bias has no 1 on the diagonal.
+
+use super::problem::Design;
+use crate::linalg::{Symmetric, add_scaled, dot};
+
+/// The rows with curvature, and the weights ω and scale κ of their outer products.
+pub struct Curvature<'a> {
+    pub which: &'a [u32],
+    pub weights: &'a [f64],
+    pub scale: f64,
+}
+
+#[derive(Default)]
+pub struct Hessian {
+    dense: Option<Dense>,
+    /// The rows that conjugate gradients have read so far.
+    rows_read: f64,
+}
+
+struct Dense {
+    sum: Symmetric,
+    factor: Symmetric,
+    /// The weight with which each row is in `sum`.
+    applied: Vec<f64>,
+}
+
+/// The diagonal of I. The bias gets a token entry, so that a flat equation still has a direction.
+fn ridge(design: &Design, i: usize, scale: f64) -> f64 {
+    if design.bias_column() == Some(i) { 1e-9 * scale.min(1.0) } else { 1.0 }
+}
+
+impl Hessian {
+    /// The direction, with a residual of at most `accuracy` times the gradient.
+    pub fn direction(&mut self, design: &Design, curvature: &Curvature, gradient: &[f64], accuracy: f64) -> Vec<f64> {
+        if self.dense.is_none()
+            && let Some(direction) = self.conjugate_gradients(design, curvature, gradient, accuracy)
+        {
+            return direction;
+        }
+        let mut direction: Vec<f64> = gradient.iter().map(|g| -g / curvature.scale).collect();
+        self.factor(design, curvature).solve(&mut direction);
+        direction
+    }
+
+    /// The Cholesky factor of the matrix divided by κ.
+    pub fn factor(&mut self, design: &Design, curvature: &Curvature) -> &Symmetric {
+        let rows = design.rows();
+        let dense = self.dense.get_or_insert_with(|| Dense {
+            sum: Symmetric::zeros(rows.width()),
+            factor: Symmetric::zeros(rows.width()),
+            applied: vec![0.0; rows.count()],
+        });
+        let mut wanted = vec![0.0; rows.count()];
+        curvature.which.iter().zip(curvature.weights).for_each(|(&i, &weight)| wanted[i as usize] = weight);
+        let changes = wanted.iter().zip(&dense.applied).enumerate().filter(|(_, (new, old))| new != old);
+        let mut terms: Vec<(u32, f64)> = changes.map(|(i, (new, old))| (i as u32, new - old)).collect();
+        if terms.len() >= curvature.which.len() {
+            dense.sum.clear();
+            terms = curvature.which.iter().copied().zip(curvature.weights.iter().copied()).collect();
+        }
+        dense.sum.add_outer_products(rows, &terms);
+        dense.applied = wanted;
+        // Past this the 1 on the diagonal is lost to rounding in the sum, and pivots would vanish.
+        let floor = |i: usize| 1e-13 * dense.sum.row(i)[i];
+        dense.factor.assign_shifted(&dense.sum, |i| (ridge(design, i, curvature.scale) / curvature.scale).max(floor(i)));
+        dense.factor.factorize();
+        &dense.factor
+    }
+
+    /// `None` once a factorization would have been quicker.
+    fn conjugate_gradients(&mut self, design: &Design, curvature: &Curvature, gradient: &[f64], accuracy: f64) -> Option<Vec<f64>> {
+        let rows = design.rows();
+        let (active, width) = (curvature.which.len() as f64, rows.width() as f64);
+        // Costs in rows read. Matrix products run several times faster per operation.
+        let (to_build, to_factor) = (tune(0, 0.05) * active * width, tune(1, 0.04) * width * width);
+        let mut direction = vec![0.0; gradient.len()];
+        let mut residual: Vec<f64> = gradient.iter().map(|g| -g).collect();
+        let (mut search, mut image) = (residual.clone(), direction.clone());
+        let mut square = dot(&residual, &residual);
+        let target = accuracy * accuracy * square;
+        let mut read = 0.0;
+        while square > target {
+            if read > to_factor + tune(2, 0.5) * to_build || read > 4.0 * width * (active + 8.0) {
+                return None;
+            }
+            read += active + 8.0;
+            self.rows_read += active;
+            image.fill(0.0);
+            rows.weighted_square(curvature.which, curvature.weights, &search, &mut image);
+            image.iter_mut().for_each(|value| *value *= curvature.scale);
+            add_scaled(&mut image, 1.0, &search);
+            if let Some(column) = design.bias_column() {
+                image[column] += (ridge(design, column, curvature.scale) - 1.0) * search[column];
+            }
+            let length = square / dot(&search, &image);
+            add_scaled(&mut direction, length, &search);
+            add_scaled(&mut residual, -length, &image);
+            let previous = std::mem::replace(&mut square, dot(&residual, &residual));
+            search.iter_mut().zip(&residual).for_each(|(search, residual)| *search = residual + square / previous * *search);
+        }
+        square.is_finite().then_some(direction)
+    }
+}
+
+pub fn tune(i: usize, default: f64) -> f64 {
+    static T: std::sync::OnceLock<Vec<Option<f64>>> = std::sync::OnceLock::new();
+    T.get_or_init(|| (0..30).map(|i| std::env::var(format!("T{i}")).ok().map(|v| v.parse().unwrap())).collect())[i].unwrap_or(default)
+}

@@ -1,0 +1,99 @@
+//! One trial: draws a training set, trains every learner on it, and measures each.
+
+use smc_core::{Error, Learner, Loss, Observable, Observables, Result};
+
+use crate::data::{Assessment, GaussianSource, HypercubeSource, Streams};
+use crate::selection::{Session, count_errors};
+use crate::solver::{Design, Fit, Solver};
+
+/// What one learner made of one training set.
+#[derive(Debug, Clone, PartialEq, Default)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// Empty if there is no classifier: the solve failed, or the hard margin doesn't exist.
+    pub observables: Observables,
+    /// The relative duality gap.
+    pub gap: f64,
+    /// The C that was chosen from the data, if it was.
+    pub chosen_c: Option<f64>,
+    /// Whether the set is separable. Known only for the hard margin and C = ∞.
+    pub is_separable: Option<bool>,
+    /// For a kernel, the part of R from each order, from order 0.
+    pub overlap_by_order: Vec<f64>,
+    /// Why the solver could not certify a classifier, if it could not.
+    pub failure: Option<String>,
+}
+
+#[derive(Debug)]
+pub enum Source {
+    Gaussian(GaussianSource),
+    Hypercube(HypercubeSource),
+}
+
+pub struct Trial<'a> {
+    pub source: &'a Source,
+    pub count: usize,
+    pub loss: Loss,
+    pub solver: Solver,
+    pub learners: &'a [Learner],
+}
+
+type Trained = Result<(Fit, Option<f64>)>;
+
+impl Trial<'_> {
+    /// Each learner's outcome, with the stabilities of its training patterns.
+    pub fn run(&self, mut streams: Streams) -> Result<Vec<(Outcome, Vec<f64>)>> {
+        let (trained, assessments) = match self.source {
+            Source::Gaussian(source) => {
+                let trained = self.train(&source.draw(self.count, &mut streams));
+                let assessments = trained.iter().flatten().map(|(fit, _)| source.assess(&fit.point.w)).collect();
+                (trained, assessments)
+            }
+            Source::Hypercube(source) => {
+                let set = source.draw(self.count, &mut streams)?;
+                let design = set.design();
+                let trained = self.train(&design);
+                let points: Vec<_> = trained.iter().flatten().map(|(fit, _)| &fit.point).collect();
+                let assessments = set.assess(&design, &points, &mut streams.inputs)?;
+                (trained, assessments)
+            }
+        };
+        let mut assessments = assessments.into_iter();
+        let outcome = |(trained, learner): (Trained, &Learner)| match trained.map(|trained| (trained, assessments.next())) {
+            Ok(((fit, c), Some(assessment))) => self.measure(*learner, fit, c, assessment),
+            Err(Error::NotSeparable) => (Outcome { is_separable: Some(false), ..Outcome::default() }, Vec::new()),
+            failed => (Outcome { failure: failed.err().map(|error| error.to_string()), ..Outcome::default() }, Vec::new()),
+        };
+        Ok(trained.into_iter().zip(self.learners).map(outcome).collect())
+    }
+
+    /// In order of rising C, so that each solve starts from the one before.
+    fn train(&self, design: &Design) -> Vec<Trained> {
+        let rank = |i: &usize| if let Learner::Soft(c) = self.learners[*i] { c } else { f64::INFINITY };
+        let mut order: Vec<usize> = (0..self.learners.len()).collect();
+        order.sort_by(|i, j| rank(i).total_cmp(&rank(j)));
+        let mut session = Session::new(design, self.loss, self.solver);
+        let mut trained: Vec<(usize, Trained)> = order.into_iter().map(|i| (i, session.train(self.learners[i]))).collect();
+        trained.sort_by_key(|entry| entry.0);
+        trained.into_iter().map(|entry| entry.1).collect()
+    }
+
+    fn measure(&self, learner: Learner, fit: Fit, c: Option<f64>, student: Assessment) -> (Outcome, Vec<f64>) {
+        let (norm, count) = (student.m.hypot(student.sigma), self.count as f64);
+        let stretched = |value: f64| if value == 0.0 { 0.0 } else { value * fit.stretch };
+        let has_support = self.loss.exponent().is_some() || learner == Learner::Msp;
+        let chosen_c = c.filter(|_| !matches!(learner, Learner::Soft(_)));
+        let support = fit.point.a.iter().filter(|&&a| a != 0.0).count() as f64 / count;
+        let observables = Observables::default()
+            .with(Observable::EpsG, student.eps_g)
+            .with(Observable::EpsT, count_errors(&fit.point.h) as f64 / count)
+            .with(Observable::R, student.m / norm)
+            .with(Observable::Q, stretched(norm).powi(2))
+            .with(Observable::SvFraction, has_support.then_some(support))
+            .with(Observable::B, stretched(student.bias))
+            .with(Observable::Kappa, 1.0 / stretched(norm));
+        let overlap_by_order = student.m_by_order.iter().map(|part| if norm > 0.0 { part / norm } else { 0.0 }).collect();
+        let outcome = Outcome { observables, gap: fit.point.gap, chosen_c, is_separable: fit.is_separable, overlap_by_order, failure: None };
+        (outcome, fit.point.h.iter().map(|h| h / norm).collect())
+    }
+}
