@@ -24,7 +24,7 @@ pub struct Asymptote {
     pub decay: Option<Decay>,
 }
 
-/// ε_g − ε∞ ≈ prefactor · α^exponent · exp(−rate · α).
+/// ε_g − ε∞ ≈ prefactor · α^exponent · exp(−rate · α − root_rate · √α).
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct Decay {
@@ -34,6 +34,8 @@ pub struct Decay {
     pub exponent: f64,
     /// 0 for a power law.
     pub rate: f64,
+    /// 0 unless the hinge's margin ends exactly on a root, as it does for the shifted rule.
+    pub root_rate: f64,
 }
 
 pub fn asymptote(theory: &Theory, c: f64) -> Result<Asymptote> {
@@ -50,35 +52,41 @@ pub fn asymptote(theory: &Theory, c: f64) -> Result<Asymptote> {
     let amplitude = overlap * step / TAU;
     let sine = |prediction: &Prediction| prediction.sine.unwrap_or(f64::NAN);
 
-    let decay = if theory.alpha_msp()?.is_infinite() && theory.response != Response::Square {
-        // The sine times α^(2/3) C^(1/6) has one limit for all C, and is a series in α^(−1/3).
-        let scaled = |p: &Prediction| (p.alpha.powf(-1.0 / 3.0), sine(p) * p.alpha.powf(2.0 / 3.0));
-        let [limit, _] = series_at_infinity(theory, 1.0, 1e-8, scaled)?;
-        Decay { prefactor: amplitude * limit * c.powf(-1.0 / 6.0), exponent: -2.0 / 3.0, rate: 0.0 }
+    let alphas: Vec<f64> = (3..30).map(|i| 3f64.powi(i)).collect();
+    let is_realizable = theory.alpha_msp()?.is_infinite() && theory.response != Response::Square;
+    let curve = theory.curve(Learner::Soft(if is_realizable { 1.0 } else { c }), &alphas)?;
+    let solved = || curve.iter().map_while(|solved| solved.as_ref().ok());
+    let unsettled = || Error::NotConverged("the learning curve has not reached its asymptotic law by alpha = 1e14".into());
+
+    let decay = if is_realizable {
+        // The sine times α^(2/3)·C^(1/6) has one limit for all C, and is a series in α^(−1/3).
+        let points = solved().map(|p| (p.alpha.powf(-1.0 / 3.0), sine(p) * p.alpha.powf(2.0 / 3.0)));
+        let [limit, ..] = series(points.collect(), 5, 1e-8).ok_or_else(unsettled)?;
+        Decay { prefactor: amplitude * limit * c.powf(-1.0 / 6.0), exponent: -2.0 / 3.0, rate: 0.0, root_rate: 0.0 }
     } else {
-        // 1/(1 − R²) = slope·α + offset + O(1/α).
-        let scaled = |p: &Prediction| (1.0 / p.alpha, 1.0 / (sine(p).powi(2) * p.alpha));
-        let [slope, offset] = series_at_infinity(theory, c, if edge == 0.0 { 1e-8 } else { 1e-10 }, scaled)?;
+        // 1/(1 − R²) = slope·α + root·√α + offset + …, in which the half powers are usually absent.
+        let points = |power: f64| solved().map(|p| (p.alpha.powf(-power), 1.0 / (sine(p).powi(2) * p.alpha))).collect();
+        let in_whole_powers = series(points(1.0), 5, 1e-10).map(|[slope, offset, _]| [slope, 0.0, offset]);
+        let [slope, root, offset] = in_whole_powers.or_else(|| series(points(0.5), 7, 1e-9)).ok_or_else(unsettled)?;
+        let depth = 0.5 * edge * edge;
         if edge == 0.0 {
-            Decay { prefactor: amplitude / slope.sqrt(), exponent: -0.5, rate: 0.0 }
+            Decay { prefactor: amplitude / slope.sqrt(), exponent: -0.5, rate: 0.0, root_rate: 0.0 }
         } else {
-            let prefactor = amplitude * slope.powf(-1.5) / (edge * edge) * (-0.5 * edge * edge * offset).exp();
-            Decay { prefactor, exponent: -1.5, rate: 0.5 * edge * edge * slope }
+            let prefactor = amplitude * slope.powf(-1.5) / (edge * edge) * (-depth * offset).exp();
+            Decay { prefactor, exponent: -1.5, rate: depth * slope, root_rate: depth * root }
         }
     };
     Ok(Asymptote { overlap, eps_g: model.generalization_error(overlap, 0.0, 0.0), decay: Some(decay) })
 }
 
-/// The value and the slope at x = 0 of the points (x, y) that `scaled` makes of the solutions.
-fn series_at_infinity(theory: &Theory, c: f64, tolerance: f64, scaled: impl Fn(&Prediction) -> (f64, f64)) -> Result<[f64; 2]> {
-    const ORDER: usize = 5;
-    let alphas: Vec<f64> = (3..32).map(|i| 3f64.powi(i)).collect();
-    let curve = theory.curve(Learner::Soft(c), &alphas)?;
-    let points: Vec<(f64, f64)> = curve.iter().map_while(|solved| solved.as_ref().ok()).map(scaled).collect();
-    let settled = points.windows(ORDER + 1).find_map(|window| {
-        let (earlier, limit) = (interpolate(&window[..ORDER], 0.0), interpolate(&window[1..], 0.0));
-        let chords: Vec<(f64, f64)> = window[1..ORDER].iter().map(|&(x, y)| (x, (y - limit) / x)).collect();
-        ((earlier / limit - 1.0).abs() < tolerance).then(|| [limit, interpolate(&chords, 0.0)])
-    });
-    settled.ok_or_else(|| Error::NotConverged("the learning curve has not reached its asymptotic law by alpha = 1e14".into()))
+/// The first three Taylor coefficients at x = 0, from the first `order` points that settle the limit.
+fn series(points: Vec<(f64, f64)>, order: usize, tolerance: f64) -> Option<[f64; 3]> {
+    let is_settled = |window: &&[(f64, f64)]| (interpolate(&window[..order], 0.0) / interpolate(&window[1..], 0.0) - 1.0).abs() < tolerance;
+    let mut points = points.windows(order + 1).find(is_settled)?[1..].to_vec();
+    Some([(); 3].map(|()| {
+        let coefficient = interpolate(&points, 0.0);
+        points.pop();
+        points.iter_mut().for_each(|(x, y)| *y = (*y - coefficient) / *x);
+        coefficient
+    }))
 }

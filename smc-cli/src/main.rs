@@ -1,0 +1,5 @@
+//! The `smc` binary.
+
+fn main() -> std::process::ExitCode {
+    smc_cli::main()
+}

@@ -1,0 +1,175 @@
+//! Drawing on plotters' SVG backend, in fractional pixels and with real subscripts.
+//!
+//! plotters rounds to whole pixels, so everything is drawn ten times larger inside a viewBox.
+
+use plotters::coord::Shift;
+use plotters::prelude::*;
+use plotters::style::text_anchor::{HPos, Pos, VPos};
+
+const ZOOM: f64 = 10.0;
+/// plotters divides font sizes by this.
+const FONT_FACTOR: f64 = 1.24;
+const SCRIPT_SIZE: f64 = 0.72;
+
+pub const INK: RGBColor = RGBColor(30, 30, 30);
+
+pub type Xy = (f64, f64);
+
+#[derive(Clone, Copy)]
+pub enum Anchor {
+    Start,
+    Middle,
+    End,
+    /// Centred, and reading upwards.
+    Upright,
+}
+
+#[derive(Clone, Copy)]
+pub struct Stroke {
+    pub color: RGBColor,
+    pub width: f64,
+    /// Alternate lengths of line and gap. Empty for a solid line.
+    pub dashes: &'static [f64],
+}
+
+impl Stroke {
+    pub fn solid(color: RGBColor, width: f64) -> Self {
+        Self { color, width, dashes: &[] }
+    }
+}
+
+#[derive(Default)]
+pub struct Canvas {
+    body: String,
+}
+
+fn zoomed((x, y): Xy) -> (i32, i32) {
+    ((x * ZOOM).round() as i32, (y * ZOOM).round() as i32)
+}
+
+/// The SVG elements that `draw` makes.
+fn elements<E>(draw: impl FnOnce(&DrawingArea<SVGBackend, Shift>) -> Result<(), E>) -> String {
+    let mut svg = String::new();
+    // Drawing into a string cannot fail.
+    drop(draw(&SVGBackend::with_string(&mut svg, (1 << 24, 1 << 24)).into_drawing_area()));
+    let inner = svg.split_once('\n').map_or("", |(_, inner)| inner);
+    inner.trim_end().trim_end_matches("</svg>").replace(" opacity=\"1\"", "")
+}
+
+impl Canvas {
+    pub fn line(&mut self, points: &[Xy], stroke: Stroke) {
+        let style = stroke.color.stroke_width((stroke.width * ZOOM) as u32);
+        let path = elements(|area| area.draw(&PathElement::new(points.iter().copied().map(zoomed).collect::<Vec<_>>(), style)));
+        let dashes: Vec<String> = stroke.dashes.iter().map(|length| (length * ZOOM).round().to_string()).collect();
+        let dashed = format!("<polyline stroke-dasharray=\"{}\"", dashes.join(" "));
+        self.body += &if dashes.is_empty() { path } else { path.replace("<polyline", &dashed) };
+    }
+
+    pub fn shape(&mut self, corners: &[Xy], fill: RGBAColor, outline: Option<Stroke>) {
+        self.body += &elements(|area| area.draw(&Polygon::new(corners.iter().copied().map(zoomed).collect::<Vec<_>>(), fill.filled())));
+        if let Some(outline) = outline {
+            // Going round by one more side closes the last joint.
+            self.line(&[corners, &corners[..2]].concat(), outline);
+        }
+    }
+
+    pub fn rectangle(&mut self, (left, top): Xy, (right, bottom): Xy, fill: RGBAColor, outline: Option<Stroke>) {
+        self.shape(&[(left, top), (right, top), (right, bottom), (left, bottom)], fill, outline);
+    }
+
+    pub fn circle(&mut self, centre: Xy, radius: f64, fill: Option<RGBColor>, outline: Stroke) {
+        let styles = fill.map(|fill| fill.filled()).into_iter().chain([outline.color.stroke_width((outline.width * ZOOM) as u32)]);
+        for style in styles {
+            self.body += &elements(|area| area.draw(&Circle::new(zoomed(centre), (radius * ZOOM) as u32, style)));
+        }
+    }
+
+    /// Centred vertically on `at`. `_{…}` is a subscript and `^{…}` a superscript.
+    pub fn text(&mut self, text: &str, at: Xy, size: f64, anchor: Anchor, color: RGBColor) {
+        if text.trim().is_empty() {
+            return;
+        }
+        let font = ("Helvetica, Arial, 'Liberation Sans', sans-serif", size * ZOOM * FONT_FACTOR).into_font();
+        let (font, side) = match anchor {
+            Anchor::Start => (font, HPos::Left),
+            Anchor::Middle => (font, HPos::Center),
+            Anchor::End => (font, HPos::Right),
+            Anchor::Upright => (font.transform(FontTransform::Rotate270), HPos::Center),
+        };
+        let style = font.color(&color).pos(Pos::new(side, VPos::Center));
+        let element = elements(|area| area.draw(&Text::new(printable(text), zoomed(at), style)));
+        // plotters has escaped the text, so the only markup in it is what is added here.
+        if let Some((tag, content)) = element.split_once(">\n").and_then(|(tag, rest)| Some((tag, rest.rsplit_once("\n</text>")?.0))) {
+            self.body += &format!("{tag}>{}</text>\n", with_scripts(content, size * ZOOM));
+        }
+    }
+
+    pub fn finish(self, title: &str, (width, height): Xy) -> String {
+        let plain: String = runs(&printable(title)).into_iter().map(|run| run.1).collect();
+        let title = plain.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+        let (inner_width, inner_height) = zoomed((width.ceil(), height.ceil()));
+        format!(
+            "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{}\" height=\"{}\" viewBox=\"0 0 {inner_width} {inner_height}\" \
+             stroke-linejoin=\"round\" role=\"img\">\n<title>{title}</title>\n\
+             <rect width=\"{inner_width}\" height=\"{inner_height}\" fill=\"#FFFFFF\"/>\n{}</svg>\n",
+            width.ceil(),
+            height.ceil(),
+            self.body
+        )
+    }
+}
+
+/// XML has no place for control characters.
+fn printable(text: &str) -> String {
+    text.chars().map(|c| if c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}') { ' ' } else { c }).collect()
+}
+
+/// The pieces of a text, each with the shift of its baseline in units of the font's size.
+fn runs(text: &str) -> Vec<(f64, &str)> {
+    let (mut runs, mut rest) = (Vec::new(), text);
+    while let Some(start) = [rest.find("_{"), rest.find("^{")].into_iter().flatten().min()
+        && let Some(length) = rest[start..].find('}')
+    {
+        runs.extend([(0.0, &rest[..start]), (if rest[start..].starts_with('_') { 0.25 } else { -0.4 }, &rest[start + 2..start + length])]);
+        rest = &rest[start + length + 1..];
+    }
+    runs.push((0.0, rest));
+    runs.retain(|run| !run.1.is_empty());
+    runs
+}
+
+fn with_scripts(text: &str, size: f64) -> String {
+    let mut baseline = 0.0;
+    let span = |(shift, piece): (f64, &str)| {
+        let step = ((shift - std::mem::replace(&mut baseline, shift)) * size).round();
+        match (shift == 0.0, step == 0.0) {
+            (true, true) => piece.to_owned(),
+            (true, false) => format!("<tspan dy=\"{step}\">{}</tspan>", piece.strip_prefix(' ').map_or(piece.into(), |rest| format!("\u{a0}{rest}"))),
+            (false, _) => format!("<tspan dy=\"{step}\" font-size=\"{}\">{piece}</tspan>", (SCRIPT_SIZE * size).round()),
+        }
+    };
+    runs(text).into_iter().map(span).collect()
+}
+
+/// An estimate, since the viewer picks the font.
+pub fn text_width(text: &str, size: f64) -> f64 {
+    let glyph = |c: char| match c {
+        ' ' | '.' | ',' | ':' | ';' | 'i' | 'l' | 't' | 'f' | 'r' | 'j' | '(' | ')' | '-' | '/' => 0.32,
+        'm' | 'w' | 'M' | 'W' | '∞' | '→' => 0.88,
+        'A'..='Z' => 0.7,
+        _ => 0.57,
+    };
+    runs(text).iter().map(|(shift, piece)| piece.chars().map(glyph).sum::<f64>() * if *shift == 0.0 { size } else { SCRIPT_SIZE * size }).sum()
+}
+
+/// The text in lines of at most `width`.
+pub fn wrapped(text: &str, size: f64, width: f64) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    for word in text.split_ascii_whitespace() {
+        match lines.last_mut() {
+            Some(line) if text_width(&format!("{line} {word}"), size) <= width => *line += &format!(" {word}"),
+            _ => lines.push(word.into()),
+        }
+    }
+    lines
+}

@@ -1,0 +1,178 @@
+//! The look of each series, and the legend that explains it.
+
+use plotters::style::{BLACK, Color as _, RGBColor, WHITE};
+
+use super::canvas::{Anchor, Canvas, INK, Stroke, Xy, text_width};
+use super::{Mark, Series};
+
+const FONT: f64 = 16.0;
+const SAMPLE: f64 = 44.0;
+const ROW: f64 = 26.0;
+pub const GREY: RGBColor = RGBColor(110, 110, 110);
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Color(pub RGBColor);
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Dash(&'static [f64]);
+
+impl Color {
+    /// Okabe and Ito's palette for colour-blind readers, in order of use, and grey.
+    pub const NAMED: [(&str, Self); 8] = [
+        ("blue", Self(RGBColor(0, 114, 178))),
+        ("red", Self(RGBColor(213, 94, 0))),
+        ("green", Self(RGBColor(0, 158, 115))),
+        ("purple", Self(RGBColor(204, 121, 167))),
+        ("orange", Self(RGBColor(230, 159, 0))),
+        ("sky", Self(RGBColor(86, 180, 233))),
+        ("black", Self(BLACK)),
+        ("grey", Self(GREY)),
+    ];
+}
+
+impl Dash {
+    /// In order of use, so that curves differ in greyscale too.
+    pub const NAMED: [(&str, Self); 6] = [
+        ("solid", Self(&[])),
+        ("dashed", Self(&[9.0, 4.0])),
+        ("dash-dot", Self(&[11.0, 3.5, 2.5, 3.5])),
+        ("short", Self(&[4.5, 3.0])),
+        ("long", Self(&[18.0, 4.0])),
+        ("dotted", Self(&[2.0, 3.0])),
+    ];
+}
+
+#[derive(Clone, Copy)]
+pub struct Look {
+    pub stroke: Stroke,
+    shape: usize,
+    is_filled: bool,
+}
+
+impl Look {
+    fn for_training_error(self, is_training_error: bool) -> Self {
+        let width = if is_training_error { 1.2 } else { self.stroke.width };
+        Self { stroke: Stroke { width, ..self.stroke }, is_filled: is_training_error, ..self }
+    }
+
+    pub fn marker(&self, canvas: &mut Canvas, (x, y): Xy) {
+        let color = self.stroke.color;
+        let (fill, outline) = (if self.is_filled { color } else { WHITE }, Stroke::solid(color, 1.4));
+        let corners: &[Xy] = match self.shape % 5 {
+            0 => return canvas.circle((x, y), 4.2, Some(fill), outline),
+            1 => &[(-3.7, -3.7), (3.7, -3.7), (3.7, 3.7), (-3.7, 3.7)],
+            2 => &[(0.0, -5.2), (4.7, 3.2), (-4.7, 3.2)],
+            3 => &[(0.0, -5.2), (4.6, 0.0), (0.0, 5.2), (-4.6, 0.0)],
+            _ => &[(0.0, 5.2), (4.7, -3.2), (-4.7, -3.2)],
+        };
+        canvas.shape(&corners.iter().map(|(dx, dy)| (x + dx, y + dy)).collect::<Vec<_>>(), fill.to_rgba(), Some(outline));
+    }
+
+    pub fn ring(&self, canvas: &mut Canvas, at: Xy) {
+        canvas.circle(at, 10.0, None, Stroke::solid(self.stroke.color, 2.0));
+    }
+
+    /// An arrowhead with its tip at (x, y), pointing up (−1) or down (1).
+    pub fn arrowhead(&self, canvas: &mut Canvas, (x, y): Xy, direction: f64) {
+        canvas.shape(&[(x, y), (x + 4.5, y - 9.0 * direction), (x - 4.5, y - 9.0 * direction)], self.stroke.color.to_rgba(), None);
+    }
+}
+
+struct Entry {
+    label: String,
+    look: Look,
+    marks: Vec<Mark>,
+}
+
+pub struct Legend {
+    entries: Vec<Entry>,
+}
+
+impl Legend {
+    /// The first series with a label sets that label's look.
+    pub fn new<'a>(all: impl Iterator<Item = &'a Series> + Clone) -> Self {
+        let (mut entries, mut used) = (Vec::<Entry>::new(), 0);
+        for series in all.clone() {
+            if let Some(entry) = entries.iter_mut().find(|entry| entry.label == series.label) {
+                entry.marks.push(series.mark);
+                continue;
+            }
+            let is_guide = matches!(series.mark, Mark::Horizontal | Mark::Vertical);
+            let (color, dash) = if is_guide { (Color(GREY), Dash::NAMED[5].1) } else { (Color::NAMED[used % 7].1, Dash::NAMED[used % 6].1) };
+            let stroke = Stroke { color: series.color.unwrap_or(color).0, width: if is_guide { 1.3 } else { 2.3 }, dashes: series.dash.unwrap_or(dash).0 };
+            entries.push(Entry { label: series.label.clone(), look: Look { stroke, shape: used, is_filled: false }, marks: vec![series.mark] });
+            used += usize::from(!is_guide);
+        }
+        // Where both errors are drawn, two more entries tell them apart.
+        let marks_of = |name: &str| all.clone().filter(|series| series.y_name == name).map(|series| series.mark).collect::<Vec<_>>();
+        if !marks_of("eps_g").is_empty() && !marks_of("eps_t").is_empty() {
+            for (name, label) in [("eps_g", "ε_{g}"), ("eps_t", "ε_{t}")] {
+                let look = Look { stroke: Stroke::solid(GREY, 2.3), shape: 0, is_filled: false }.for_training_error(name == "eps_t");
+                entries.push(Entry { label: label.into(), look, marks: marks_of(name) });
+            }
+        }
+        Self { entries }
+    }
+
+    pub fn look(&self, series: &Series) -> Look {
+        let plain = Look { stroke: Stroke::solid(INK, 2.3), shape: 0, is_filled: false };
+        let look = self.entries.iter().find(|entry| entry.label == series.label).map_or(plain, |entry| entry.look);
+        let stroke = Stroke {
+            color: series.color.map_or(look.stroke.color, |color| color.0),
+            dashes: series.dash.map_or(look.stroke.dashes, |dash| dash.0),
+            ..look.stroke
+        };
+        Look { stroke, ..look }.for_training_error(series.is_training_error())
+    }
+
+    /// Draws centred rows under the panels, where they cover no data. Returns the height used.
+    pub fn draw(&self, canvas: &mut Canvas, top: f64, width: f64) -> f64 {
+        let width_of = |entry: &Entry| SAMPLE + 8.0 + text_width(&entry.label, FONT) + 20.0;
+        let entries: Vec<&Entry> = self.entries.iter().filter(|entry| !entry.label.is_empty()).collect();
+        let total: f64 = entries.iter().map(|entry| width_of(entry)).sum();
+        // Rows of about equal length look better than a full one and a stub.
+        let even = total / (total / (width - 90.0)).ceil();
+        let mut rows: Vec<(f64, Vec<&Entry>)> = Vec::new();
+        for entry in entries {
+            match rows.last_mut() {
+                Some((used, row)) if *used < even - 1e-6 && *used + width_of(entry) <= width - 10.0 => {
+                    *used += width_of(entry);
+                    row.push(entry);
+                }
+                _ => rows.push((width_of(entry), vec![entry])),
+            }
+        }
+        for (i, (used, row)) in rows.iter().enumerate() {
+            let (mut x, y) = (0.5 * (width - used + 20.0).max(0.0), top + ROW * (i as f64 + 0.5));
+            for entry in row {
+                entry.draw_sample(canvas, (x, y));
+                canvas.text(&entry.label, (x + SAMPLE + 8.0, y), FONT, Anchor::Start, INK);
+                x += width_of(entry);
+            }
+        }
+        ROW * rows.len() as f64
+    }
+}
+
+impl Entry {
+    fn draw_sample(&self, canvas: &mut Canvas, (x, y): Xy) {
+        let (has, middle) = (|mark| self.marks.contains(&mark), x + 0.5 * SAMPLE);
+        if has(Mark::Bars) {
+            canvas.rectangle((x + 6.0, y - 7.0), (x + SAMPLE - 6.0, y + 7.0), self.look.stroke.color.mix(0.3), None);
+        }
+        if has(Mark::Line) || has(Mark::Horizontal) {
+            canvas.line(&[(x, y), (x + SAMPLE, y)], self.look.stroke);
+        } else if has(Mark::Vertical) {
+            canvas.line(&[(middle, y - 10.0), (middle, y + 10.0)], self.look.stroke);
+        } else if has(Mark::Stems) {
+            canvas.line(&[(middle, y - 2.0), (middle, y + 10.0)], Stroke::solid(self.look.stroke.color, 2.3));
+            self.look.arrowhead(canvas, (middle, y - 10.0), -1.0);
+        }
+        if has(Mark::Points) {
+            self.look.marker(canvas, (middle, y));
+        }
+        if has(Mark::Rings) {
+            self.look.ring(canvas, (middle, y));
+        }
+    }
+}

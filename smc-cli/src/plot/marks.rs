@@ -1,0 +1,148 @@
+//! Draws series inside a frame. Whatever lies outside is cut off, never pressed onto the edge.
+
+use plotters::style::Color as _;
+
+use super::axis::Scale;
+use super::canvas::{Anchor, Canvas, Stroke, Xy};
+use super::legend::Look;
+use super::series::Point;
+use super::{Mark, Series};
+use crate::table::rounded;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Frame {
+    pub left: f64,
+    pub top: f64,
+    pub right: f64,
+    pub bottom: f64,
+}
+
+pub struct Area {
+    pub frame: Frame,
+    pub x: Scale,
+    pub y: Scale,
+}
+
+fn is_inside(part: f64) -> bool {
+    (-1e-9..=1.0 + 1e-9).contains(&part)
+}
+
+impl Frame {
+    /// The pixel at these parts of the width and the height.
+    pub fn at(&self, (x, y): Xy) -> Xy {
+        (self.left + x * (self.right - self.left), self.bottom + y * (self.top - self.bottom))
+    }
+}
+
+impl Area {
+    fn parts(&self, point: &Point) -> Option<Xy> {
+        Some((self.x.part(point.x?)?, self.y.part(point.y?)?))
+    }
+
+    fn visible<'a>(&'a self, series: &'a Series) -> impl Iterator<Item = (&'a Point, Xy)> {
+        let placed = series.points.iter().filter_map(|point| Some((point, self.parts(point)?)));
+        placed.filter(|(_, (x, y))| is_inside(*x) && is_inside(*y)).map(|(point, parts)| (point, self.frame.at(parts)))
+    }
+
+    /// The pixel row of `y`, or of the edge that it lies beyond.
+    fn row(&self, y: f64) -> f64 {
+        self.frame.at((0.0, self.y.part(y).unwrap_or(0.0).clamp(0.0, 1.0))).1
+    }
+
+    pub fn draw(&self, canvas: &mut Canvas, series: &Series, look: Look) {
+        let solid = |width| Stroke::solid(look.stroke.color, width);
+        match series.mark {
+            Mark::Line => self.draw_line(canvas, series, look),
+            Mark::Bars => self.draw_bars(canvas, series, look),
+            Mark::Points => {
+                for (point, (x, y)) in self.visible(series) {
+                    if let Some((value, se)) = point.y.zip(point.se) {
+                        let (low, high) = (self.row(value - se), self.row(value + se));
+                        canvas.line(&[(x - 3.0, low), (x + 3.0, low), (x, low), (x, high), (x - 3.0, high), (x + 3.0, high)], solid(1.2));
+                    }
+                    look.marker(canvas, (x, y));
+                }
+            }
+            Mark::Stems => {
+                for (point, (x, y)) in self.visible(series) {
+                    canvas.line(&[(x, self.frame.bottom), (x, (y + 6.0).min(self.frame.bottom))], solid(2.6));
+                    look.arrowhead(canvas, (x, y), -1.0);
+                    canvas.text(&rounded(point.y.unwrap_or(0.0), 3), (x + 8.0, y - 2.0), 14.0, Anchor::Start, look.stroke.color);
+                }
+            }
+            Mark::Horizontal | Mark::Vertical => {
+                for point in &series.points {
+                    let level = point.y.and_then(|y| self.y.part(y)).filter(|&y| is_inside(y)).map(|y| [(0.0, y), (1.0, y)]);
+                    let upright = point.x.and_then(|x| self.x.part(x)).filter(|&x| is_inside(x)).map(|x| [(x, 0.0), (x, 1.0)]);
+                    if let Some(ends) = level.or(upright) {
+                        canvas.line(&ends.map(|end| self.frame.at(end)), look.stroke);
+                    }
+                }
+            }
+            Mark::Rings => self.visible(series).for_each(|(_, at)| look.ring(canvas, at)),
+        }
+    }
+
+    fn draw_line(&self, canvas: &mut Canvas, series: &Series, look: Look) {
+        let parts: Vec<Option<Xy>> = series.points.iter().map(|point| self.parts(point)).collect();
+        for run in parts.split(Option::is_none) {
+            let run: Vec<Xy> = run.iter().flatten().copied().collect();
+            // A line through one point would not show.
+            if let [(x, y)] = run[..]
+                && is_inside(x)
+                && is_inside(y)
+            {
+                canvas.circle(self.frame.at((x, y)), 2.5, Some(look.stroke.color), Stroke::solid(look.stroke.color, 1.0));
+            }
+            let mut pieces: Vec<Vec<Xy>> = Vec::new();
+            for [from, to] in run.windows(2).filter_map(|pair| clipped(pair[0], pair[1])).map(|ends| ends.map(|end| self.frame.at(end))) {
+                match pieces.last_mut() {
+                    Some(piece) if piece.last().is_some_and(|end| (end.0 - from.0).hypot(end.1 - from.1) < 1e-6) => piece.push(to),
+                    _ => pieces.push(vec![from, to]),
+                }
+            }
+            pieces.iter().for_each(|piece| canvas.line(piece, look.stroke));
+        }
+    }
+
+    /// Each bar reaches halfway to its neighbours.
+    fn draw_bars(&self, canvas: &mut Canvas, series: &Series, look: Look) {
+        let bars: Vec<(f64, f64)> = series.points.iter().filter_map(|point| Some((self.x.part(point.x?)?, self.row(point.y?)))).collect();
+        let mut outline = Vec::new();
+        for (i, &(x, top)) in bars.iter().enumerate() {
+            let gaps = [bars.get(i.wrapping_sub(1)), bars.get(i + 1)].map(|other| other.map(|other| 0.5 * (other.0 - x).abs()));
+            let sides = [x - gaps[0].or(gaps[1]).unwrap_or(0.02), x + gaps[1].or(gaps[0]).unwrap_or(0.02)];
+            outline.extend(sides.map(|side| (self.frame.at((side.clamp(0.0, 1.0), 0.0)).0, top)));
+        }
+        if let (Some(&first), Some(&last)) = (outline.first(), outline.last()) {
+            outline.extend([(last.0, self.row(0.0)), (first.0, self.row(0.0))]);
+            canvas.shape(&outline, look.stroke.color.mix(0.3), None);
+        }
+    }
+}
+
+/// The part of a segment inside the unit square (Liang and Barsky's method).
+fn clipped(from: Xy, to: Xy) -> Option<[Xy; 2]> {
+    let (mut enter, mut leave) = (0f64, 1f64);
+    for (start, change) in [(from.0, to.0 - from.0), (from.1, to.1 - from.1)] {
+        if change != 0.0 {
+            let (a, b) = ((-1e-9 - start) / change, (1.0 + 1e-9 - start) / change);
+            (enter, leave) = (enter.max(a.min(b)), leave.min(a.max(b)));
+        } else if !is_inside(start) {
+            return None;
+        }
+    }
+    (enter < leave).then(|| [enter, leave].map(|t| (from.0 + t * (to.0 - from.0), from.1 + t * (to.1 - from.1))))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_curve_that_leaves_the_frame_is_cut() {
+        let [_, end] = clipped((0.0, 0.5), (1.0, 1.5)).unwrap();
+        assert!((end.0 - 0.5).abs() < 1e-8 && (end.1 - 1.0).abs() < 1e-8);
+        assert!(clipped((0.2, 1.5), (0.8, 3.0)).is_none());
+    }
+}

@@ -1,0 +1,116 @@
+//! A TOML table whose keys are checked against a list, in any letter case, with their line numbers.
+
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use crate::input::{plain_name, suggestion};
+use crate::{Error, Result};
+
+pub struct Section<'a> {
+    text: &'a str,
+    pub line: usize,
+    entries: Vec<(&'static str, usize, &'a Spanned<DeValue<'a>>)>,
+}
+
+fn line_of(text: &str, offset: usize) -> usize {
+    1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
+}
+
+pub fn parse(text: &str) -> Result<Spanned<DeTable<'_>>> {
+    DeTable::parse(text).map_err(|error| {
+        let line = line_of(text, error.span().map_or(0, |span| span.start));
+        let source = text.lines().nth(line - 1).unwrap_or_default();
+        let hint = if source.contains(['“', '”', '‘', '’']) && !source.contains('"') {
+            "; use straight quotes"
+        } else if !source.contains('=') && !source.trim_start().starts_with('[') {
+            "; a title or a comment must start with #"
+        } else if source.contains(',') && !source.contains(['[', '"', '{']) {
+            "; write decimals with a point, and lists in [brackets]"
+        } else {
+            ""
+        };
+        Error::Input(format!("line {line}: {}, in `{}`{hint}", error.message().trim(), source.trim().chars().take(60).collect::<String>()))
+    })
+}
+
+/// A plain value as a flag would have it.
+fn as_typed(value: &DeValue) -> Option<String> {
+    match value {
+        DeValue::String(text) => Some(text.to_string()),
+        DeValue::Integer(number) if number.radix() == 10 => Some(number.as_str().into()),
+        DeValue::Float(number) => Some(number.as_str().into()),
+        DeValue::Boolean(switch) => Some(switch.to_string()),
+        DeValue::Array(items) => Some(items.iter().map(|item| as_typed(item.get_ref())).collect::<Option<Vec<_>>>()?.join(",")),
+        _ => None,
+    }
+}
+
+impl<'a> Section<'a> {
+    pub fn new(text: &'a str, line: usize, table: &'a DeTable<'a>, known: &[&'static str]) -> Result<Self> {
+        let mut entries: Vec<(&str, usize, &Spanned<DeValue>)> = Vec::new();
+        for (key, value) in table {
+            let (name, line) = (key.get_ref(), line_of(text, key.span().start));
+            let Some(&key) = known.iter().find(|known| plain_name(known) == plain_name(&name.replace("colour", "color"))) else {
+                let hint = Some(suggestion(name, known.iter().copied())).filter(|hint| !hint.is_empty());
+                let hint = hint.unwrap_or_else(|| format!("; the keys here are {}", known.join(", ")));
+                return Err(Error::Input(format!("line {line}: unknown key `{name}`{hint}")));
+            };
+            if entries.iter().any(|entry| entry.0 == key) {
+                return Err(Error::Input(format!("line {line}: `{key}` is given twice, in different spellings; keep one")));
+            }
+            entries.push((key, line, value));
+        }
+        Ok(Self { text, line, entries })
+    }
+
+    fn value(&self, key: &str) -> Option<&'a DeValue<'a>> {
+        self.entries.iter().find(|entry| entry.0 == key).map(|entry| entry.2.get_ref())
+    }
+
+    pub fn line_of(&self, key: &str) -> Option<usize> {
+        self.entries.iter().find(|entry| entry.0 == key).map(|entry| entry.1)
+    }
+
+    pub fn refusal(&self, key: &str, allowed: &str) -> Error {
+        let given = self.value(key).and_then(as_typed).map_or("this".into(), |text| format!("'{text}'"));
+        Error::Input(format!("line {}: {key} cannot be {given}: expected {allowed}", self.line_of(key).unwrap_or(self.line)))
+    }
+
+    /// The items of a list, or the one value.
+    pub fn texts(&self, key: &str) -> Result<Option<Vec<String>>> {
+        let texts = match self.value(key) {
+            None => return Ok(None),
+            Some(DeValue::Array(items)) => items.iter().map(|item| as_typed(item.get_ref())).collect(),
+            Some(single) => as_typed(single).map(|text| vec![text]),
+        };
+        texts.filter(|texts| !texts.is_empty()).map(Some).ok_or_else(|| self.refusal(key, "a number, a text, or a list of them"))
+    }
+
+    pub fn text(&self, key: &str) -> Result<Option<String>> {
+        Ok(self.texts(key)?.map(|texts| texts.join(",")))
+    }
+
+    /// The value as `read` understands it.
+    pub fn read<T>(&self, key: &str, allowed: &str, read: impl FnOnce(&str) -> Option<T>) -> Result<Option<T>> {
+        self.text(key)?.map(|text| read(text.trim()).ok_or_else(|| self.refusal(key, allowed))).transpose()
+    }
+
+    /// One of several named values.
+    pub fn choice<T: Copy>(&self, key: &str, named: &[(&str, T)]) -> Result<Option<T>> {
+        let names: Vec<&str> = named.iter().map(|entry| entry.0).collect();
+        self.read(key, &names.join(", "), |text| named.iter().find(|entry| plain_name(entry.0) == plain_name(&text.replace("gray", "grey"))).map(|entry| entry.1))
+    }
+
+    /// The table under `key`, or each of an array of them.
+    pub fn sections(&self, key: &str, known: &[&'static str]) -> Result<Vec<Section<'a>>> {
+        let section = |value: &'a Spanned<DeValue<'a>>| match value.get_ref() {
+            DeValue::Table(table) => Section::new(self.text, line_of(self.text, value.span().start), table, known),
+            _ => Err(self.refusal(key, "a table")),
+        };
+        match self.entries.iter().find(|entry| entry.0 == key).map(|entry| (entry.2, entry.2.get_ref())) {
+            None => Ok(Vec::new()),
+            Some((_, DeValue::Array(items))) => items.iter().map(section).collect(),
+            Some((single, _)) => Ok(vec![section(single)?]),
+        }
+    }
+}
