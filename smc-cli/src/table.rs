@@ -73,7 +73,11 @@ impl Cell {
             Self::Number(value) => compact(*value),
             Self::Count(count) => count.to_string(),
             // A spreadsheet would run such text as a formula.
-            Self::Text(text) if text.trim_start().starts_with(['=', '+', '-', '@']) && text.parse::<f64>().is_err() => format!("'{text}"),
+            Self::Text(text)
+                if text.trim_start().starts_with(['=', '+', '-', '@']) && text.parse::<f64>().is_err() =>
+            {
+                format!("'{text}")
+            }
             Self::Text(text) => text.to_string(),
         }
     }
@@ -157,11 +161,26 @@ impl Table {
 
     /// One object, with each row on a line of its own. `extra` lists follow the rows.
     pub fn to_json(&self, request: &Value, extra: &[(&str, Vec<Value>)]) -> String {
-        let object = |row: &Row| Value::Object(row.0.iter().map(|(column, cell)| (column.to_string(), cell.to_json())).collect::<Map<_, _>>());
-        let list = |items: &mut dyn Iterator<Item = String>| format!("[\n{}\n]", items.collect::<Vec<_>>().join(",\n"));
+        let object = |row: &Row| {
+            Value::Object(
+                row.0
+                    .iter()
+                    .map(|(column, cell)| (column.to_string(), cell.to_json()))
+                    .collect::<Map<_, _>>(),
+            )
+        };
+        let list = |items: &mut dyn Iterator<Item = String>| {
+            format!("[\n{}\n]", items.collect::<Vec<_>>().join(",\n"))
+        };
         let rows = list(&mut self.rows.iter().map(|row| object(row).to_string()));
-        let extra: String = extra.iter().map(|(name, items)| format!(",\n\"{name}\":{}", list(&mut items.iter().map(Value::to_string)))).collect();
-        format!("{{\"schema\":{SCHEMA},\"version\":\"{}\",\n\"request\":{request},\n\"rows\":{rows}{extra}}}\n", env!("CARGO_PKG_VERSION"))
+        let extra: String = extra
+            .iter()
+            .map(|(name, items)| format!(",\n\"{name}\":{}", list(&mut items.iter().map(Value::to_string))))
+            .collect();
+        format!(
+            "{{\"schema\":{SCHEMA},\"version\":\"{}\",\n\"request\":{request},\n\"rows\":{rows}{extra}}}\n",
+            env!("CARGO_PKG_VERSION")
+        )
     }
 
     pub fn to_csv(&self) -> String {
@@ -185,7 +204,8 @@ impl Table {
         };
         let columns: Vec<_> = self.columns().into_iter().filter_map(column).collect();
         let line = |i: usize| {
-            let padded: String = columns.iter().map(|(texts, width)| format!("{:width$}  ", texts[i])).collect();
+            let padded: String =
+                columns.iter().map(|(texts, width)| format!("{:width$}  ", texts[i])).collect();
             format!("{}\n", padded.trim_end())
         };
         (0..=self.rows.len()).map(line).collect()

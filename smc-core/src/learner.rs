@@ -24,7 +24,8 @@ impl Learner {
         match self {
             Self::Soft(c) => {
                 let in_range = c == 0.0 || c == f64::INFINITY || (1e-30..=1e30).contains(&c);
-                Error::require("C", c, in_range, "0, inf, or a number from 1e-30 to 1e30").map(|c| Self::Soft(c.abs()))
+                Error::require("C", c, in_range, "0, inf, or a number from 1e-30 to 1e30")
+                    .map(|c| Self::Soft(c.abs()))
             }
             Self::CrossValidated(folds) if folds < 2 => {
                 Err(Error::invalid("C", format!("cv:{folds}"), "at least 2 folds"))

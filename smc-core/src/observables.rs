@@ -20,7 +20,8 @@ pub enum Observable {
 
 impl Observable {
     /// Every observable, in the order of the output columns.
-    pub const ALL: &[Self] = &[Self::EpsG, Self::EpsT, Self::R, Self::Q, Self::SvFraction, Self::B, Self::Kappa];
+    pub const ALL: &[Self] =
+        &[Self::EpsG, Self::EpsT, Self::R, Self::Q, Self::SvFraction, Self::B, Self::Kappa];
 
     /// The name of its output column.
     pub fn name(self) -> &'static str {

@@ -21,10 +21,15 @@ pub struct Landscape {
 impl Landscape {
     pub fn new(model: &Model) -> Self {
         let population = Population::folded(model);
-        let edges = population.cells.iter().flat_map(|cell| [(cell.lo.abs(), cell.weight), (cell.hi.abs(), -cell.weight)]);
+        let edges = population
+            .cells
+            .iter()
+            .flat_map(|cell| [(cell.lo.abs(), cell.weight), (cell.hi.abs(), -cell.weight)]);
         let mut edges: Vec<(f64, f64)> = edges.filter(|edge| edge.0.is_finite()).collect();
         edges.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let merged = edges.chunk_by(|a, b| a.0 == b.0).map(|same| (same[0].0, same.iter().map(|edge| edge.1).sum::<f64>()));
+        let merged = edges
+            .chunk_by(|a, b| a.0 == b.0)
+            .map(|same| (same[0].0, same.iter().map(|edge| edge.1).sum::<f64>()));
         let steps = merged.filter(|step| step.1.abs() > 1e-13).collect();
         let mut landscape = Self { population, steps, minima: Vec::new() };
         for (a, b) in (-1000..1000).map(|i| (0.02 * f64::from(i), 0.02 * f64::from(i + 1))) {
@@ -49,7 +54,10 @@ impl Landscape {
     fn descent(&self, angle: f64) -> f64 {
         let nearest = self.nearest_step().map_or(0.0, |step| step.0);
         let sharpness = 0.5 * angle.cosh().powi(2);
-        self.steps.iter().map(|(edge, step)| step * (-(edge * edge - nearest * nearest) * sharpness).exp()).sum()
+        self.steps
+            .iter()
+            .map(|(edge, step)| step * (-(edge * edge - nearest * nearest) * sharpness).exp())
+            .sum()
     }
 
     fn error(&self, angle: f64) -> f64 {
@@ -65,7 +73,9 @@ impl Landscape {
         let candidates: Vec<f64> = inner.chain(ends.into_iter().flatten()).collect();
         match candidates[..] {
             [only] => only,
-            _ => candidates.into_iter().min_by(|&a, &b| self.error(a).total_cmp(&self.error(b))).unwrap_or(hi),
+            _ => {
+                candidates.into_iter().min_by(|&a, &b| self.error(a).total_cmp(&self.error(b))).unwrap_or(hi)
+            }
         }
     }
 

@@ -42,7 +42,9 @@ pub fn asymptote(theory: &Theory, c: f64) -> Result<Asymptote> {
     Error::require("C", c, c > 0.0 && c.is_finite(), "a finite number above 0")?;
     let model = &theory.model;
     if model.gap() > 0.0 || model.has_bias() || *model.inputs() != Inputs::Isotropic {
-        return Err(Error::Unsupported("the decay laws are derived for isotropic inputs without a gap or a bias".into()));
+        return Err(Error::Unsupported(
+            "the decay laws are derived for isotropic inputs without a gap or a bias".into(),
+        ));
     }
     let step = Landscape::new(model).nearest_step().filter(|_| model.mean_stability().abs() > 1e-12);
     let Some((edge, step)) = step else {
@@ -56,18 +58,28 @@ pub fn asymptote(theory: &Theory, c: f64) -> Result<Asymptote> {
     let is_realizable = theory.alpha_msp()?.is_infinite() && theory.response != Response::Square;
     let curve = theory.curve(Learner::Soft(if is_realizable { 1.0 } else { c }), &alphas)?;
     let solved = || curve.iter().map_while(|solved| solved.as_ref().ok());
-    let unsettled = || Error::NotConverged("the learning curve has not reached its asymptotic law by alpha = 1e14".into());
+    let unsettled = || {
+        Error::NotConverged("the learning curve has not reached its asymptotic law by alpha = 1e14".into())
+    };
 
     let decay = if is_realizable {
         // The sine times α^(2/3)·C^(1/6) has one limit for all C, and is a series in α^(−1/3).
         let points = solved().map(|p| (p.alpha.powf(-1.0 / 3.0), sine(p) * p.alpha.powf(2.0 / 3.0)));
         let [limit, ..] = series(points.collect(), 5, 1e-8).ok_or_else(unsettled)?;
-        Decay { prefactor: amplitude * limit * c.powf(-1.0 / 6.0), exponent: -2.0 / 3.0, rate: 0.0, root_rate: 0.0 }
+        Decay {
+            prefactor: amplitude * limit * c.powf(-1.0 / 6.0),
+            exponent: -2.0 / 3.0,
+            rate: 0.0,
+            root_rate: 0.0,
+        }
     } else {
         // 1/(1 − R²) = slope·α + root·√α + offset + …, in which the half powers are usually absent.
-        let points = |power: f64| solved().map(|p| (p.alpha.powf(-power), 1.0 / (sine(p).powi(2) * p.alpha))).collect();
+        let points = |power: f64| {
+            solved().map(|p| (p.alpha.powf(-power), 1.0 / (sine(p).powi(2) * p.alpha))).collect()
+        };
         let in_whole_powers = series(points(1.0), 5, 1e-10).map(|[slope, offset, _]| [slope, 0.0, offset]);
-        let [slope, root, offset] = in_whole_powers.or_else(|| series(points(0.5), 7, 1e-9)).ok_or_else(unsettled)?;
+        let [slope, root, offset] =
+            in_whole_powers.or_else(|| series(points(0.5), 7, 1e-9)).ok_or_else(unsettled)?;
         let depth = 0.5 * edge * edge;
         if edge == 0.0 {
             Decay { prefactor: amplitude / slope.sqrt(), exponent: -0.5, rate: 0.0, root_rate: 0.0 }
@@ -81,7 +93,9 @@ pub fn asymptote(theory: &Theory, c: f64) -> Result<Asymptote> {
 
 /// The first three Taylor coefficients at x = 0, from the first `order` points that settle the limit.
 fn series(points: Vec<(f64, f64)>, order: usize, tolerance: f64) -> Option<[f64; 3]> {
-    let is_settled = |window: &&[(f64, f64)]| (interpolate(&window[..order], 0.0) / interpolate(&window[1..], 0.0) - 1.0).abs() < tolerance;
+    let is_settled = |window: &&[(f64, f64)]| {
+        (interpolate(&window[..order], 0.0) / interpolate(&window[1..], 0.0) - 1.0).abs() < tolerance
+    };
     let mut points = points.windows(order + 1).find(is_settled)?[1..].to_vec();
     Some([(); 3].map(|()| {
         let coefficient = interpolate(&points, 0.0);

@@ -38,7 +38,8 @@ impl<'a> Bayes<'a> {
                     .into(),
             ));
         }
-        let branch = SCAN.map(|i| SPACING * f64::from(i)).map(|odds| (odds, log_alpha(model, odds))).collect();
+        let branch =
+            SCAN.map(|i| SPACING * f64::from(i)).map(|odds| (odds, log_alpha(model, odds))).collect();
         Ok(Self { model, branch })
     }
 
@@ -48,19 +49,23 @@ impl<'a> Bayes<'a> {
         let mut maxima = Vec::new();
         if self.branch[0].1 >= alpha.ln() {
             let has_linear_onset = self.model.mean_stability().abs() > 1e-12;
-            let odds = if has_linear_onset { self.branch[0].0 - miss(self.branch[0].0) } else { f64::NEG_INFINITY };
+            let odds =
+                if has_linear_onset { self.branch[0].0 - miss(self.branch[0].0) } else { f64::NEG_INFINITY };
             maxima.push((odds, 0.0));
         }
         for pair in self.branch.windows(2).filter(|pair| pair[0].1 < alpha.ln() && alpha.ln() <= pair[1].1) {
-            let odds = root_between(|odds| Some(miss(odds)), pair[0].0, pair[1].0, 1e-13).ok_or_else(|| failure(alpha))?;
+            let odds = root_between(|odds| Some(miss(odds)), pair[0].0, pair[1].0, 1e-13)
+                .ok_or_else(|| failure(alpha))?;
             maxima.push((odds, miss(odds).abs()));
         }
         let free_entropy = |&(odds, _): &(f64, f64)| Posterior::new(self.model, odds).free_entropy(alpha);
         let best = maxima.into_iter().max_by(|a, b| free_entropy(a).total_cmp(&free_entropy(b)));
         let is_scan_enough = self.branch.last().is_some_and(|top| top.1 >= alpha.ln());
-        let (odds, residual) = best.filter(|best| is_scan_enough && best.1 < 1e-7).ok_or_else(|| failure(alpha))?;
+        let (odds, residual) =
+            best.filter(|best| is_scan_enough && best.1 < 1e-7).ok_or_else(|| failure(alpha))?;
         let posterior = Posterior::new(self.model, odds);
-        let prediction = Prediction::new(alpha, posterior.error(), Status::Ok).with(Observable::R, posterior.overlap);
+        let prediction =
+            Prediction::new(alpha, posterior.error(), Status::Ok).with(Observable::R, posterior.overlap);
         Ok(Prediction { residual, sine: Some(posterior.spread), ..prediction })
     }
 }
@@ -68,13 +73,18 @@ impl<'a> Bayes<'a> {
 /// The ln α at which these log-odds are stationary.
 fn log_alpha(model: &Model, odds: f64) -> f64 {
     let posterior = Posterior::new(model, odds);
-    let information = posterior.average(&posterior.cuts(), |plus, minus, slope| slope * slope / (plus * minus));
+    let information =
+        posterior.average(&posterior.cuts(), |plus, minus, slope| slope * slope / (plus * minus));
     odds - information.max(f64::MIN_POSITIVE).ln()
 }
 
 impl<'a> Posterior<'a> {
     fn new(model: &'a Model, odds: f64) -> Self {
-        Self { model, overlap: (1.0 + (-odds).exp()).sqrt().recip(), spread: (1.0 + odds.exp()).sqrt().recip() }
+        Self {
+            model,
+            overlap: (1.0 + (-odds).exp()).sqrt().recip(),
+            spread: (1.0 + odds.exp()).sqrt().recip(),
+        }
     }
 
     /// Z₊, Z₋ and |dZ₊/dω| at ξ.
@@ -89,7 +99,11 @@ impl<'a> Posterior<'a> {
             lo = hi;
         }
         let noisy = |own: f64, other: f64| (1.0 - noise) * own + noise * other;
-        (noisy(classes[0], classes[1]), noisy(classes[1], classes[0]), (1.0 - 2.0 * noise) * slope.abs() / self.spread)
+        (
+            noisy(classes[0], classes[1]),
+            noisy(classes[1], classes[0]),
+            (1.0 - 2.0 * noise) * slope.abs() / self.spread,
+        )
     }
 
     /// Panel edges in ξ: evenly spaced, and on the scale √(1−q) around each root.
@@ -112,7 +126,11 @@ impl<'a> Posterior<'a> {
         });
         let term = |(xi, weight): (f64, f64)| {
             let (plus, minus, slope) = self.evidence(xi);
-            if plus.min(minus) > 1e-300 { weight * normal::density(xi) * integrand(plus, minus, slope) } else { 0.0 }
+            if plus.min(minus) > 1e-300 {
+                weight * normal::density(xi) * integrand(plus, minus, slope)
+            } else {
+                0.0
+            }
         };
         nodes.map(term).sum()
     }
@@ -129,7 +147,9 @@ impl<'a> Posterior<'a> {
             plus - minus
         };
         let mut cuts = self.cuts();
-        let fine = |pair: &[f64]| [0, 1, 2, 3, 4, 5, 6, 7].map(|i| pair[0] + (pair[1] - pair[0]) * f64::from(i) / 8.0);
+        let fine = |pair: &[f64]| {
+            [0, 1, 2, 3, 4, 5, 6, 7].map(|i| pair[0] + (pair[1] - pair[0]) * f64::from(i) / 8.0)
+        };
         let probes: Vec<f64> = cuts.windows(2).flat_map(fine).collect();
         for pair in probes.windows(2).filter(|pair| lead(pair[0]) * lead(pair[1]) < 0.0) {
             cuts.extend(root_between(|xi| Some(lead(xi)), pair[0], pair[1], 1e-12 * self.spread));

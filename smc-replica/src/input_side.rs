@@ -65,7 +65,8 @@ impl InputSide {
         for block in &self.blocks {
             let (g, shortfall) = gain(block, ridge, v_hat);
             // Once every g is near 1/V̂, their differences are best taken from the shortfalls.
-            let deviation = if sums.shortfall < 0.5 { (sums.shortfall - shortfall) / v_hat } else { g - sums.mean };
+            let deviation =
+                if sums.shortfall < 0.5 { (sums.shortfall - shortfall) / v_hat } else { g - sums.mean };
             sums.variance += block.share() * deviation * deviation;
         }
         sums
@@ -111,8 +112,10 @@ impl InputSide {
 
     /// The values of C at which the best-resolved and the worst-resolved block start to respond.
     pub fn c_scales(&self) -> (f64, f64) {
-        let scales = self.blocks.iter().filter(|block| is_learning(block)).map(|block| block.size() / block.trace());
-        scales.fold((1.0 / self.trace(), 1.0 / self.trace()), |(lo, hi), scale| (lo.min(scale), hi.max(scale)))
+        let scales =
+            self.blocks.iter().filter(|block| is_learning(block)).map(|block| block.size() / block.trace());
+        scales
+            .fold((1.0 / self.trace(), 1.0 / self.trace()), |(lo, hi), scale| (lo.min(scale), hi.max(scale)))
     }
 
     /// An α at which learning has hardly begun.

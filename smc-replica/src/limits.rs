@@ -20,24 +20,29 @@ pub fn check_scale(theory: &Theory) -> Result<()> {
 /// The square loss also pulls back the patterns beyond the margin, so it leaks into the next order.
 fn is_exact(theory: &Theory, response: Response) -> bool {
     let inputs = &theory.input_side;
-    inputs.is_teacher_free() && theory.model.noise() == 0.0 && (response != Response::Square || !inputs.has_learning_block())
+    inputs.is_teacher_free()
+        && theory.model.noise() == 0.0
+        && (response != Response::Square || !inputs.has_learning_block())
 }
 
 /// The prediction where the student is the teacher, or has no weights to speak of.
 pub fn degenerate(theory: &Theory, response: Response, alpha: f64, c: f64) -> Option<Prediction> {
     let inputs = &theory.input_side;
     if is_exact(theory, response) {
-        let exact = Prediction::new(alpha, 0.0, Status::Exact).with(Observable::EpsT, 0.0).with(Observable::R, 1.0);
+        let exact =
+            Prediction::new(alpha, 0.0, Status::Exact).with(Observable::EpsT, 0.0).with(Observable::R, 1.0);
         return Some(theory.with_orders(Prediction { sine: Some(0.0), ..exact }, || inputs.free_shares()));
     }
     if !inputs.has_learning_block() && inputs.free_shares().iter().all(|&share| share == 0.0) {
         // Only orders too large to learn remain: they store each pattern, and say nothing elsewhere.
-        let guessing = weightless(theory, Prediction::new(alpha, 0.5, Status::Ok)).with(Observable::EpsT, 0.0);
+        let guessing =
+            weightless(theory, Prediction::new(alpha, 0.5, Status::Ok)).with(Observable::EpsT, 0.0);
         return Some(theory.with_orders(guessing.with(Observable::R, 0.0), || inputs.free_shares()));
     }
     // A gap can swallow a whole class.
     let is_one_class = theory.loss_side.log_odds.is_infinite();
-    let is_constant = is_one_class || (response != Response::Hard && (c == 0.0 || alpha >= theory.alpha_constant()));
+    let is_constant =
+        is_one_class || (response != Response::Hard && (c == 0.0 || alpha >= theory.alpha_constant()));
     (theory.loss_side.has_unequal_classes() && is_constant).then(|| constant(theory, alpha, c))
 }
 

@@ -36,18 +36,24 @@ pub fn negative_margin(theory: &Theory, alpha: f64) -> Result<Prediction> {
         was_rising = is_rising;
     }
     let (fields, rise) = best.filter(|(_, rise)| rise.abs() < 1e-8).ok_or_else(|| failure(alpha))?;
-    let prediction = theory.observe(alpha, fields).with(Observable::Q, None).with(Observable::SvFraction, None);
+    let prediction =
+        theory.observe(alpha, fields).with(Observable::Q, None).with(Observable::SvFraction, None);
     Ok(Prediction { status: Status::RsUnstable, residual: rise.abs(), ..prediction })
 }
 
 /// The fields of unit norm with their margin κ, and a relative measure of dκ/dR.
 fn margin_at(theory: &Theory, alpha: f64, angle: f64, start: f64) -> Option<(Fields, f64)> {
     let (m, sigma) = (angle.tanh(), 1.0 / angle.cosh());
-    let fields = |kappa: f64| Fields { m, sigma, v: 1.0, margin: kappa, reach: kappa, response: Response::Hard };
+    let fields =
+        |kappa: f64| Fields { m, sigma, v: 1.0, margin: kappa, reach: kappa, response: Response::Hard };
     let mut sums = Averages::default();
     let tangent = |kappa: f64| {
         sums = theory.loss_side.averages(&fields(kappa));
-        Tangent { value: (alpha * sums.square / (sigma * sigma)).ln(), slope: 2.0 * sums.pull / sums.square, noise: 1e-14 }
+        Tangent {
+            value: (alpha * sums.square / (sigma * sigma)).ln(),
+            slope: 2.0 * sums.pull / sums.square,
+            noise: 1e-14,
+        }
     };
     let kappa = newton_root(tangent, start, sigma)?;
     let terms = sums.toward_teacher + sums.away_from_teacher + sums.slope + 1.0 / alpha;
@@ -55,5 +61,8 @@ fn margin_at(theory: &Theory, alpha: f64, angle: f64, start: f64) -> Option<(Fie
 }
 
 fn failure(alpha: f64) -> Error {
-    Error::NotConverged(format!("the maximal stability at alpha = {} is beyond double precision", compact(alpha)))
+    Error::NotConverged(format!(
+        "the maximal stability at alpha = {} is beyond double precision",
+        compact(alpha)
+    ))
 }

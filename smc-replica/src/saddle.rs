@@ -64,7 +64,11 @@ impl Equations for AtSetting<'_> {
         } else {
             x[1]
         };
-        let residual = Point::new(0.5 * (variance / fields.sigma.powi(2)).ln(), along_teacher, (gains.v / fields.v).ln());
+        let residual = Point::new(
+            0.5 * (variance / fields.sigma.powi(2)).ln(),
+            along_teacher,
+            (gains.v / fields.v).ln(),
+        );
         residual.sum().is_finite().then_some(residual)
     }
 
@@ -105,7 +109,12 @@ impl<'a> Saddle<'a> {
     }
 
     /// Solves at `setting_at(target)` by continuing `track`, or afresh if the track is empty or lost.
-    pub fn follow(&self, track: &mut Track, setting_at: impl Fn(f64) -> Setting, target: f64) -> Result<Root> {
+    pub fn follow(
+        &self,
+        track: &mut Track,
+        setting_at: impl Fn(f64) -> Setting,
+        target: f64,
+    ) -> Result<Root> {
         if let Some(root) = track.advance(|parameter| AtSetting(self, setting_at(parameter)), target) {
             return Ok(root);
         }
@@ -134,7 +143,8 @@ impl<'a> Saddle<'a> {
 
         let log_c = -moderate.ridge.ln();
         let mut track = Track::starting_at(log_c, root);
-        let mut raise_c = |log_c: f64| track.advance(|log_c| AtSetting(self, setting.with_log_c(log_c)), log_c);
+        let mut raise_c =
+            |log_c: f64| track.advance(|log_c| AtSetting(self, setting.with_log_c(log_c)), log_c);
         if setting.ridge > 0.0 {
             return raise_c(-setting.ridge.ln());
         }

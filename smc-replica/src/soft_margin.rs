@@ -36,7 +36,11 @@ impl<'a> SoftCurve<'a> {
             self.without_errors(alpha)?
         } else {
             let setting = Setting { response: theory.response, alpha, ridge: 1.0 / c };
-            let root = self.saddle.follow(&mut self.soft, |log_alpha| setting.with_log_alpha(log_alpha), alpha.ln())?;
+            let root = self.saddle.follow(
+                &mut self.soft,
+                |log_alpha| setting.with_log_alpha(log_alpha),
+                alpha.ln(),
+            )?;
             describe(theory, &self.saddle, setting, &root)?
         };
         Ok(Prediction { c: Some(c), ..prediction })
@@ -74,7 +78,8 @@ impl<'a> SoftCurve<'a> {
             _ => self.hard_margin(alpha),
         }
         .map(|prediction| {
-            let sv_fraction = prediction.get(Observable::SvFraction).filter(|_| self.theory.has_support_vectors());
+            let sv_fraction =
+                prediction.get(Observable::SvFraction).filter(|_| self.theory.has_support_vectors());
             prediction.with(Observable::SvFraction, sv_fraction)
         })
     }
@@ -83,7 +88,8 @@ impl<'a> SoftCurve<'a> {
         let capacity = self.theory.capacity()?;
         match capacity.fields {
             Some(fields) if alpha > capacity.alpha * (1.0 - AT_THRESHOLD) => {
-                let prediction = limits::diverging(self.theory.observe(alpha, fields)).with(Observable::EpsT, 0.0);
+                let prediction =
+                    limits::diverging(self.theory.observe(alpha, fields)).with(Observable::EpsT, 0.0);
                 let prediction = Prediction { x: Some(0.0), residual: capacity.residual, ..prediction };
                 Ok(self.theory.with_orders(prediction, || self.theory.input_side.overlap_parts(0.0, 1.0)))
             }
@@ -93,7 +99,11 @@ impl<'a> SoftCurve<'a> {
 
     fn fit_exactly(&mut self, response: Response, alpha: f64) -> Result<Prediction> {
         let setting = Setting { response, alpha, ridge: 1.0 };
-        let root = self.saddle.follow(&mut self.exact_fit, |log_alpha| setting.with_log_alpha(log_alpha), alpha.ln())?;
+        let root = self.saddle.follow(
+            &mut self.exact_fit,
+            |log_alpha| setting.with_log_alpha(log_alpha),
+            alpha.ln(),
+        )?;
         describe(self.theory, &self.saddle, setting, &root)
     }
 }

@@ -28,7 +28,9 @@ impl Stabilities {
         }
         let slabs = self.loss_side.slabs(&self.fields);
         // `max` also turns the 0·∞ of a far tail into 0.
-        (stretch * slabs.map(|(cell, slab)| cell.weight * slab.density(slab.standardise(deficit)).0).sum::<f64>()).max(0.0)
+        (stretch
+            * slabs.map(|(cell, slab)| cell.weight * slab.density(slab.standardise(deficit)).0).sum::<f64>())
+        .max(0.0)
     }
 
     /// The share of patterns with a stability of at most `gamma`, the atom included.

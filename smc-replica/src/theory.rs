@@ -47,7 +47,12 @@ impl Theory {
     /// The outer error is a request that makes no sense; an inner one is a point without an answer.
     pub fn curve(&self, learner: Learner, alphas: &[f64]) -> Result<Vec<Result<Prediction>>> {
         for &alpha in alphas {
-            Error::require("alpha", alpha, (1e-30..=1e30).contains(&alpha), "a positive number, from 1e-30 to 1e30")?;
+            Error::require(
+                "alpha",
+                alpha,
+                (1e-30..=1e30).contains(&alpha),
+                "a positive number, from 1e-30 to 1e30",
+            )?;
         }
         match learner.validated()? {
             Learner::Soft(c) => {
@@ -117,7 +122,8 @@ impl Theory {
     pub(crate) fn observe(&self, alpha: f64, fields: Fields) -> Prediction {
         let norm = fields.norm();
         let stabilities = Stabilities { loss_side: Arc::clone(&self.loss_side), fields };
-        let is_supported = !matches!(fields.response, Response::Logistic | Response::Square | Response::Interpolating);
+        let is_supported =
+            !matches!(fields.response, Response::Logistic | Response::Square | Response::Interpolating);
         let sv_fraction = is_supported.then(|| self.loss_side.probability(&fields, 0.0, f64::INFINITY));
         let prediction = Prediction::new(alpha, self.eps_g(&fields), Status::Ok)
             .with(Observable::EpsT, stabilities.cdf(0.0))
@@ -132,7 +138,10 @@ impl Theory {
     /// Splits a kernel's overlap over its orders, in the proportions that `parts` gives.
     pub(crate) fn with_orders(&self, prediction: Prediction, parts: impl FnOnce() -> Vec<f64>) -> Prediction {
         let Some(overlap) = self.model.kernel().and(prediction.get(Observable::R)) else { return prediction };
-        Prediction { overlap_by_order: parts().into_iter().map(|part| part * overlap).collect(), ..prediction }
+        Prediction {
+            overlap_by_order: parts().into_iter().map(|part| part * overlap).collect(),
+            ..prediction
+        }
     }
 }
 

@@ -36,10 +36,14 @@ pub fn capacity(loss_side: &LossSide, input_side: &InputSide) -> Result<Capacity
     };
     let angle = root_of_rising(|angle| Some(at(angle)?.0), 0.0, 0.5, 64.0);
     match angle.and_then(at) {
-        Some((residual, fields, sums)) if residual.abs() < 1e-8 && sums.square > 0.0 => {
-            Ok(Capacity { alpha: input_side.capacity() / sums.square, fields: Some(fields), residual: residual.abs() })
-        }
-        _ => Err(Error::NotConverged("alpha_MSP is too large to resolve; the rule is all but realizable".into())),
+        Some((residual, fields, sums)) if residual.abs() < 1e-8 && sums.square > 0.0 => Ok(Capacity {
+            alpha: input_side.capacity() / sums.square,
+            fields: Some(fields),
+            residual: residual.abs(),
+        }),
+        _ => Err(Error::NotConverged(
+            "alpha_MSP is too large to resolve; the rule is all but realizable".into(),
+        )),
     }
 }
 
@@ -68,7 +72,8 @@ fn is_realizable(loss_side: &LossSide) -> bool {
 /// V the equations read E[τs·f] = 0, σ²·P = E f² and α·P = n, with P the share on the margin.
 pub fn alpha_constant(loss_side: &LossSide, input_side: &InputSide) -> f64 {
     let hidden = input_side.hidden_ratio();
-    let mut fields = Fields { m: 0.0, sigma: 1.0, v: 1.0, margin: 1e12, reach: 0.0, response: Response::Hinge };
+    let mut fields =
+        Fields { m: 0.0, sigma: 1.0, v: 1.0, margin: 1e12, reach: 0.0, response: Response::Hinge };
     let mut settle = |log_sigma: f64| {
         let mut at = |angle: f64| {
             (fields.m, fields.sigma) = (log_sigma.exp() * angle.sinh(), log_sigma.exp());

@@ -33,7 +33,8 @@ fn paper_model(rng: &mut Rng) -> Model {
 
 fn general_model(rng: &mut Rng) -> Model {
     let power = Loss::slack(1.0 + log_uniform(rng, 0.02, 8.0)).unwrap();
-    let loss = [Loss::HINGE, Loss::HINGE, Loss::SQUARED_HINGE, power, Loss::Logistic, Loss::Square][rng.random_range(0..6)];
+    let loss = [Loss::HINGE, Loss::HINGE, Loss::SQUARED_HINGE, power, Loss::Logistic, Loss::Square]
+        [rng.random_range(0..6)];
     let noise = if rng.random_bool(0.3) { log_uniform(rng, 1e-3, 0.45) } else { 0.0 };
     let gap = if rng.random_bool(0.3) { rng.random_range(0.01..1.5) } else { 0.0 };
     let builder = Model::builder().loss(loss).noise(noise).gap(gap);
@@ -48,14 +49,16 @@ fn general_model(rng: &mut Rng) -> Model {
     }
     let mut inputs = Inputs::Isotropic;
     if rng.random_bool(0.3) {
-        let block = |_| Block::new(log_uniform(rng, 0.01, 1.0), log_uniform(rng, 1e-3, 1.0), rng.random()).unwrap();
+        let block =
+            |_| Block::new(log_uniform(rng, 0.01, 1.0), log_uniform(rng, 1e-3, 1.0), rng.random()).unwrap();
         inputs = Inputs::Anisotropic(Spectrum::from_blocks(&(0..3).map(block).collect::<Vec<_>>()).unwrap());
     }
     builder.rule(random_rule(rng)).bias(rng.random_bool(0.4)).inputs(inputs).build().unwrap()
 }
 
 fn makes_sense(prediction: &Prediction) -> bool {
-    let within = |observable, lo: f64, hi: f64| prediction.get(observable).is_none_or(|v| (lo..=hi).contains(&v));
+    let within =
+        |observable, lo: f64, hi: f64| prediction.get(observable).is_none_or(|v| (lo..=hi).contains(&v));
     prediction.residual < 1e-7
         && (0.0..=1.0).contains(&prediction.eps_g())
         && within(Observable::EpsT, 0.0, prediction.eps_g() * (1.0 + 1e-9) + 1e-15)
@@ -63,7 +66,11 @@ fn makes_sense(prediction: &Prediction) -> bool {
         && within(Observable::R, -1.0, 1.0)
 }
 
-fn for_all(cases: u64, make_model: fn(&mut Rng) -> Model, fault: fn(&mut Rng, &Theory, f64) -> Option<String>) {
+fn for_all(
+    cases: u64,
+    make_model: fn(&mut Rng) -> Model,
+    fault: fn(&mut Rng, &Theory, f64) -> Option<String>,
+) {
     let cases = cases * std::env::var("SMC_CASES").map_or(1, |factor| factor.parse().unwrap());
     let run = |seed| {
         let mut rng = Rng::seed_from_u64(seed);
@@ -72,7 +79,12 @@ fn for_all(cases: u64, make_model: fn(&mut Rng) -> Model, fault: fn(&mut Rng, &T
         Some(format!("seed {seed}, alpha {alpha}: {fault}\n    {model:?}"))
     };
     let faults: Vec<String> = (0..cases).into_par_iter().filter_map(run).collect();
-    assert!(faults.is_empty(), "{} of {cases} failed:\n{}", faults.len(), faults[..faults.len().min(12)].join("\n"));
+    assert!(
+        faults.is_empty(),
+        "{} of {cases} failed:\n{}",
+        faults.len(),
+        faults[..faults.len().min(12)].join("\n")
+    );
 }
 
 fn cold_solve(rng: &mut Rng, theory: &Theory, alpha: f64) -> Option<String> {
@@ -98,7 +110,8 @@ fn optimum_beats_a_scan(_: &mut Rng, theory: &Theory, alpha: f64) -> Option<Stri
     let near = [0.9, 1.1].map(|factor| (factor * best.c.unwrap()).clamp(1e-6, 1e8));
     (-10..=12).map(|i| 3f64.powi(i)).chain(near).find_map(|c| {
         let other = theory.predict(Learner::Soft(c), alpha).ok()?.eps_g();
-        (other < best.eps_g() * (1.0 - 1e-7) - 1e-300).then(|| format!("C = {c} gives {other}, {:?} {}", best.c, best.eps_g()))
+        (other < best.eps_g() * (1.0 - 1e-7) - 1e-300)
+            .then(|| format!("C = {c} gives {other}, {:?} {}", best.c, best.eps_g()))
     })
 }
 
@@ -128,16 +141,23 @@ fn bayes_is_never_beaten() {
         let noise = if rng.random() { 0.0 } else { log_uniform(rng, 1e-3, 0.45) };
         paper_model(rng).to_builder().noise(noise).build().unwrap()
     };
-    for_all(60, noisy, |_, theory, alpha| match (theory.predict(Learner::Bayes, alpha), theory.predict(Learner::Optimal, alpha)) {
-        (Ok(bayes), Ok(student)) if makes_sense(&bayes) && bayes.eps_g() <= student.eps_g() + 1e-12 => None,
-        (bayes, student) => Some(format!("{:?} against {:?}", bayes.map(|p| p.eps_g()), student.map(|p| p.eps_g()))),
+    for_all(60, noisy, |_, theory, alpha| {
+        match (theory.predict(Learner::Bayes, alpha), theory.predict(Learner::Optimal, alpha)) {
+            (Ok(bayes), Ok(student)) if makes_sense(&bayes) && bayes.eps_g() <= student.eps_g() + 1e-12 => {
+                None
+            }
+            (bayes, student) => {
+                Some(format!("{:?} against {:?}", bayes.map(|p| p.eps_g()), student.map(|p| p.eps_g())))
+            }
+        }
     });
 }
 
 #[test]
 fn a_curve_equals_its_cold_points() {
     for_all(40, general_model, |rng, theory, alpha| {
-        let learner = if rng.random_bool(0.2) { Learner::Optimal } else { Learner::Soft(log_uniform(rng, 1e-2, 1e3)) };
+        let learner =
+            if rng.random_bool(0.2) { Learner::Optimal } else { Learner::Soft(log_uniform(rng, 1e-2, 1e3)) };
         let alphas: Vec<f64> = (0..40).map(|i| alpha * 0.97f64.powi(i)).collect();
         let along = theory.curve(learner, &alphas).unwrap().swap_remove(0).map(|p| p.eps_g());
         match (along, theory.predict(learner, alpha).map(|p| p.eps_g())) {

@@ -19,9 +19,17 @@ pub struct Timed {
 }
 
 /// Times the solver alone. For a kernel that includes its Gram matrix or features, as it does for any peer.
-pub fn timed_solve(model: &Model, dimension: usize, count: usize, learner: Learner, solver: Solver, repeats: usize) -> Result<Timed> {
+pub fn timed_solve(
+    model: &Model,
+    dimension: usize,
+    count: usize,
+    learner: Learner,
+    solver: Solver,
+    repeats: usize,
+) -> Result<Timed> {
     let mut streams = Streams::new(0, dimension, count, 0);
-    let solve = |design: &Design| Session::new(design, model.loss(), solver).train(learner).map(|(fit, _)| fit.point);
+    let solve =
+        |design: &Design| Session::new(design, model.loss(), solver).train(learner).map(|(fit, _)| fit.point);
     let best_of = |solve: &dyn Fn() -> Result<_>| {
         let timed = || {
             let start = Instant::now();
@@ -32,10 +40,14 @@ pub fn timed_solve(model: &Model, dimension: usize, count: usize, learner: Learn
     let (inputs, labels, (point, time)) = if let Some(kernel) = model.kernel() {
         let source = HypercubeSource::new(model, kernel, dimension)?;
         let set = source.draw(count, &mut streams)?;
-        ((0..count).flat_map(|i| set.pattern(i)).collect(), set.labels.clone(), best_of(&|| solve(&set.design()))?)
+        (
+            (0..count).flat_map(|i| set.pattern(i)).collect(),
+            set.labels.clone(),
+            best_of(&|| solve(&set.design()))?,
+        )
     } else {
         let design = GaussianSource::new(model, dimension)?.draw(count, &mut streams);
-        let inputs = (0..count).flat_map(|i| &design.rows().row(i)[..dimension]).copied().collect();
+        let inputs = (0..count).map(|i| &design.rows().row(i)[..dimension]).collect::<Vec<_>>().concat();
         (inputs, vec![1.0; count], best_of(&|| solve(&design))?)
     };
     Ok(Timed { inputs, labels, weights: point.w, duals: point.a, time })

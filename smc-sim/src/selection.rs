@@ -15,12 +15,18 @@ fn candidates(design: &Design) -> Vec<f64> {
 pub fn check(learner: Learner, loss: Loss, solver: Solver, count: usize) -> Result<()> {
     match learner.validated()? {
         Learner::Msp => Ok(()),
-        Learner::CrossValidated(folds) if folds > count => {
-            Err(Error::invalid("C", format!("cv:{folds}"), format!("at most one fold for each of the {count} patterns")))
-        }
+        Learner::CrossValidated(folds) if folds > count => Err(Error::invalid(
+            "C",
+            format!("cv:{folds}"),
+            format!("at most one fold for each of the {count} patterns"),
+        )),
         Learner::Soft(_) | Learner::CrossValidated(_) | Learner::LeaveOneOut => solver.check(loss),
-        Learner::Optimal => Err(Error::Unsupported("C_opt comes from theory: compute it first, and pass the number".into())),
-        _ => Err(Error::Unsupported("the Bayes optimum exists in theory only; there is nothing to train".into())),
+        Learner::Optimal => {
+            Err(Error::Unsupported("C_opt comes from theory: compute it first, and pass the number".into()))
+        }
+        _ => Err(Error::Unsupported(
+            "the Bayes optimum exists in theory only; there is nothing to train".into(),
+        )),
     }
 }
 
@@ -50,15 +56,21 @@ impl<'a> Session<'a> {
 
     /// The candidate with the fewest errors. Of several, the smallest.
     fn fewest(&self, errors: &[usize]) -> f64 {
-        candidates(self.design).into_iter().zip(errors).min_by_key(|candidate| candidate.1).map_or(1.0, |best| best.0)
+        candidates(self.design)
+            .into_iter()
+            .zip(errors)
+            .min_by_key(|candidate| candidate.1)
+            .map_or(1.0, |best| best.0)
     }
 
     fn held_out_errors(&self, folds: usize) -> Result<Vec<usize>> {
         let (rows, candidates) = (self.design.rows(), candidates(self.design));
         let mut errors = vec![0; candidates.len()];
         for fold in 0..folds {
-            let (held_out, kept): (Vec<u32>, Vec<u32>) = rows.indices().iter().partition(|&&i| i as usize % folds == fold);
-            let part = Design::Features { rows: rows.subset(&kept), has_bias: self.design.bias_column().is_some() };
+            let (held_out, kept): (Vec<u32>, Vec<u32>) =
+                rows.indices().iter().partition(|&&i| i as usize % folds == fold);
+            let part =
+                Design::Features { rows: rows.subset(&kept), has_bias: self.design.bias_column().is_some() };
             let mut trainer = Trainer::new(&part, self.loss, self.solver);
             let mut fields = vec![0.0; held_out.len()];
             for (errors, &c) in errors.iter_mut().zip(&candidates) {
@@ -93,12 +105,14 @@ mod tests {
 
     #[test]
     fn the_estimate_follows_true_leave_one_out() {
-        let losses = [Loss::Square, Loss::Logistic, Loss::SQUARED_HINGE, Loss::slack(1.5).unwrap(), Loss::HINGE];
+        let losses =
+            [Loss::Square, Loss::Logistic, Loss::SQUARED_HINGE, Loss::slack(1.5).unwrap(), Loss::HINGE];
         for (loss, has_bias) in losses.into_iter().flat_map(|loss| [(loss, false), (loss, true)]) {
             let model = Model::builder().loss(loss).bias(has_bias).noise(0.05).build().unwrap();
             let (mut same_verdict, mut excess_errors, mut worst) = (0, 0, 0f64);
             for trial in 0..6 {
-                let design = GaussianSource::new(&model, 40).unwrap().draw(100, &mut Streams::new(1, 40, 100, trial));
+                let design =
+                    GaussianSource::new(&model, 40).unwrap().draw(100, &mut Streams::new(1, 40, 100, trial));
                 let mut trainer = Trainer::new(&design, loss, Solver::Auto);
                 let point = trainer.soft_margin(2.0).unwrap().point;
                 for (i, estimate) in trainer.fields_left_out(2.0, &point).into_iter().enumerate() {
@@ -113,8 +127,14 @@ mod tests {
             }
             // Of 600 patterns. The hinge's margin set is small, so its estimate is the roughest.
             let (least_same, most_excess) = if loss == Loss::HINGE { (540, 24) } else { (582, 12) };
-            assert!(same_verdict >= least_same && excess_errors.abs() <= most_excess, "{loss}: {same_verdict}, {excess_errors}");
-            assert!(loss != Loss::Square || worst < 1e-4, "the estimate is exact for the square loss, not off by {worst}");
+            assert!(
+                same_verdict >= least_same && excess_errors.abs() <= most_excess,
+                "{loss}: {same_verdict}, {excess_errors}"
+            );
+            assert!(
+                loss != Loss::Square || worst < 1e-4,
+                "the estimate is exact for the square loss, not off by {worst}"
+            );
         }
     }
 }

@@ -35,12 +35,17 @@ impl Simulation {
     pub fn new(model: &Model, dimension: usize, alpha: f64, learners: &[Learner]) -> Result<Self> {
         let realised = model.at_dimension(dimension)?;
         if model.kernel().is_none() && realised.blocks()?.len() != model.blocks()?.len() {
-            return Err(Error::invalid("N", dimension, "enough for every block to have a feature of its own"));
+            return Err(Error::invalid(
+                "N",
+                dimension,
+                "enough for every block to have a feature of its own",
+            ));
         }
         Error::require("alpha", alpha, alpha > 0.0 && alpha.is_finite(), "a positive number")?;
         let unit = model.patterns_per_alpha(dimension);
         let count = (alpha * unit).round();
-        let allowed = format!("at least {} at N = {dimension}, or it rounds to no patterns", compact(0.5 / unit));
+        let allowed =
+            format!("at least {} at N = {dimension}, or it rounds to no patterns", compact(0.5 / unit));
         Error::require("alpha", alpha, count >= 1.0, &allowed)?;
 
         let simulation = Self {
@@ -60,7 +65,11 @@ impl Simulation {
             )));
         }
         if model.kernel().is_some() && dimension > KernelGram::MAX_DIMENSION {
-            return Err(Error::invalid("N", dimension, format!("at most {} with a kernel", KernelGram::MAX_DIMENSION)));
+            return Err(Error::invalid(
+                "N",
+                dimension,
+                format!("at most {} with a kernel", KernelGram::MAX_DIMENSION),
+            ));
         }
         simulation.solver(Solver::Auto)
     }
@@ -72,7 +81,9 @@ impl Simulation {
 
     /// Picks the solver. Fails if it cannot train one of the learners.
     pub fn solver(self, solver: Solver) -> Result<Self> {
-        self.learners.iter().try_for_each(|&learner| selection::check(learner, self.model.loss(), solver, self.count))?;
+        self.learners
+            .iter()
+            .try_for_each(|&learner| selection::check(learner, self.model.loss(), solver, self.count))?;
         Ok(Self { solver, ..self })
     }
 
@@ -110,19 +121,30 @@ impl Simulation {
     pub fn memory_per_trial(&self) -> f64 {
         let (count, features) = (self.count as f64, self.width());
         let learners = self.learners.len() as f64;
-        let copies = if self.learners.iter().any(|learner| matches!(learner, Learner::CrossValidated(_))) { 2.0 } else { 1.0 };
-        let chooses_c = self.learners.iter().any(|learner| !matches!(learner, Learner::Soft(_) | Learner::Msp));
-        let with_rows = |width: f64| 8.0 * (width + 8.0) * (copies * count + if chooses_c { 6.0 } else { 2.0 } * (width + 72.0));
-        let vectors = 8.0 * (30.0 + 3.0 * learners) * (count + features.min(count.max(self.dimension as f64)));
+        let copies = if self.learners.iter().any(|learner| matches!(learner, Learner::CrossValidated(_))) {
+            2.0
+        } else {
+            1.0
+        };
+        let chooses_c =
+            self.learners.iter().any(|learner| !matches!(learner, Learner::Soft(_) | Learner::Msp));
+        let with_rows = |width: f64| {
+            8.0 * (width + 8.0) * (copies * count + if chooses_c { 6.0 } else { 2.0 } * (width + 72.0))
+        };
+        let vectors =
+            8.0 * (30.0 + 3.0 * learners) * (count + features.min(count.max(self.dimension as f64)));
         let Some(kernel) = self.model.kernel() else { return with_rows(features) + vectors };
 
-        let polynomials = (8.0 + 4.0 * learners) * features + 12.0 * HypercubeSource::sizes(kernel, self.dimension).1;
-        let is_box = matches!(self.model.loss(), Loss::HINGE | Loss::SQUARED_HINGE) || self.learners == [Learner::Msp];
+        let polynomials =
+            (8.0 + 4.0 * learners) * features + 12.0 * HypercubeSource::sizes(kernel, self.dimension).1;
+        let is_box =
+            matches!(self.model.loss(), Loss::HINGE | Loss::SQUARED_HINGE) || self.learners == [Learner::Msp];
         let needs_factor = chooses_c || !is_box || self.solver == Solver::Implicit;
         let matrices = if features < count {
             with_rows(features)
         } else {
-            KernelGram::bytes_per_pair(self.dimension) * count * count + if needs_factor { with_rows(count) } else { 0.0 }
+            KernelGram::bytes_per_pair(self.dimension) * count * count
+                + if needs_factor { with_rows(count) } else { 0.0 }
         };
         matrices + polynomials + vectors + count * self.dimension as f64 / 4.0
     }
@@ -148,17 +170,25 @@ impl Simulation {
             outcomes[trial as usize] = found;
             Ok::<(), Error>(())
         })?;
-        Ok((0..self.learners.len()).map(|learner| Summary::of(outcomes.iter().map(|trial| &trial[learner]))).collect())
+        Ok((0..self.learners.len())
+            .map(|learner| Summary::of(outcomes.iter().map(|trial| &trial[learner])))
+            .collect())
     }
 
     /// Runs the given trials in parallel, and hands over each as it ends, with an outcome for each learner.
     ///
     /// An error from `on_trial` stops the run once the trials under way have ended.
-    pub fn run_each<E>(&self, trials: &[u64], mut on_trial: impl FnMut(u64, Vec<Outcome>) -> Result<(), E> + Send) -> Result<(), E>
+    pub fn run_each<E>(
+        &self,
+        trials: &[u64],
+        mut on_trial: impl FnMut(u64, Vec<Outcome>) -> Result<(), E> + Send,
+    ) -> Result<(), E>
     where
         E: From<Error> + Send,
     {
-        self.run_with_stabilities(trials, |trial, found| on_trial(trial, found.into_iter().map(|found| found.0).collect()))
+        self.run_with_stabilities(trials, |trial, found| {
+            on_trial(trial, found.into_iter().map(|found| found.0).collect())
+        })
     }
 
     /// As [`run_each`](Self::run_each), with the stability h/√Q of each training pattern beside each outcome.
@@ -175,8 +205,15 @@ impl Simulation {
             Some(kernel) => Source::Hypercube(HypercubeSource::new(&self.model, kernel, self.dimension)?),
             None => Source::Gaussian(GaussianSource::new(&self.model, self.dimension)?),
         };
-        let plan = Trial { source: &source, count: self.count, loss: self.model.loss(), solver: self.solver, learners: &self.learners };
-        let (next, has_failed, on_trial) = (AtomicUsize::new(0), AtomicBool::new(false), Mutex::new(on_trial));
+        let plan = Trial {
+            source: &source,
+            count: self.count,
+            loss: self.model.loss(),
+            solver: self.solver,
+            learners: &self.learners,
+        };
+        let (next, has_failed, on_trial) =
+            (AtomicUsize::new(0), AtomicBool::new(false), Mutex::new(on_trial));
         let run_one = |trial: u64| {
             let found = plan.run(Streams::new(self.seed, self.dimension, self.count, trial))?;
             on_trial.lock().unwrap_or_else(PoisonError::into_inner)(trial, found)

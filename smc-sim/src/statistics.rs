@@ -20,7 +20,8 @@ impl Estimate {
         let count = values.len() as f64;
         let is_constant = values.iter().all(|value| *value == values[0]);
         let mean = if is_constant { *values.first()? } else { values.iter().sum::<f64>() / count };
-        let se = (values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / (count * (count - 1.0))).sqrt();
+        let se =
+            (values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / (count * (count - 1.0))).sqrt();
         (!mean.is_nan()).then_some(Self { mean, se: se.is_finite().then_some(se), count: values.len() })
     }
 }
@@ -52,16 +53,21 @@ impl Summary {
         let outcomes: Vec<&Outcome> = outcomes.into_iter().collect();
         let failure = outcomes.iter().find_map(|outcome| outcome.failure.clone());
         let estimate = |value: &dyn Fn(&Outcome) -> Option<f64>| {
-            Estimate::of(&outcomes.iter().filter_map(|outcome| value(outcome)).collect::<Vec<_>>()).filter(|_| failure.is_none())
+            Estimate::of(&outcomes.iter().filter_map(|outcome| value(outcome)).collect::<Vec<_>>())
+                .filter(|_| failure.is_none())
         };
-        let of_observable = |&observable| Some((observable, estimate(&|outcome| outcome.observables.get(observable))?));
+        let of_observable =
+            |&observable| Some((observable, estimate(&|outcome| outcome.observables.get(observable))?));
         let is_tested = outcomes.iter().any(|outcome| outcome.is_separable.is_some());
         Self {
             trials: outcomes.len(),
-            not_separable: is_tested.then(|| outcomes.iter().filter(|outcome| outcome.is_separable == Some(false)).count()),
+            not_separable: is_tested
+                .then(|| outcomes.iter().filter(|outcome| outcome.is_separable == Some(false)).count()),
             max_gap: outcomes.iter().map(|outcome| outcome.gap).fold(0.0, f64::max),
             log_chosen_c: estimate(&|outcome| outcome.chosen_c.map(f64::ln)),
-            overlap_by_order: (0..).map_while(|order| estimate(&|outcome| outcome.overlap_by_order.get(order).copied())).collect(),
+            overlap_by_order: (0..)
+                .map_while(|order| estimate(&|outcome| outcome.overlap_by_order.get(order).copied()))
+                .collect(),
             estimates: Observable::ALL.iter().filter_map(of_observable).collect(),
             failure,
         }

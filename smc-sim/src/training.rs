@@ -75,9 +75,17 @@ impl Training {
 }
 
 pub(crate) fn design_of(inputs: &[f64], labels: &[f64], has_bias: bool) -> Result<Design> {
-    if inputs.is_empty() || labels.is_empty() || !inputs.len().is_multiple_of(labels.len()) || labels.len() > u32::MAX as usize {
+    if inputs.is_empty()
+        || labels.is_empty()
+        || !inputs.len().is_multiple_of(labels.len())
+        || labels.len() > u32::MAX as usize
+    {
         let given = format!("{} numbers for {} labels", inputs.len(), labels.len());
-        return Err(Error::invalid("inputs", given, "at least one pattern, and equally many numbers for each"));
+        return Err(Error::invalid(
+            "inputs",
+            given,
+            "at least one pattern, and equally many numbers for each",
+        ));
     }
     let dimension = inputs.len() / labels.len();
     let mut rows = Rows::zeros(labels.len(), dimension + usize::from(has_bias));
@@ -87,7 +95,11 @@ pub(crate) fn design_of(inputs: &[f64], labels: &[f64], has_bias: bool) -> Resul
         row.iter_mut().zip(pattern).for_each(|(entry, x)| *entry = label * x);
         // Without an early exit, this check vectorises.
         if !pattern.iter().fold(true, |is_fine, x| is_fine & (x.abs() <= 1e50)) {
-            return Err(Error::invalid("inputs", format!("as in pattern {i}"), "finite numbers within ±1e50"));
+            return Err(Error::invalid(
+                "inputs",
+                format!("as in pattern {i}"),
+                "finite numbers within ±1e50",
+            ));
         }
         if has_bias {
             row[dimension] = label;

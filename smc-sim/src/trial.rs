@@ -46,7 +46,8 @@ impl Trial<'_> {
         let (trained, assessments) = match self.source {
             Source::Gaussian(source) => {
                 let trained = self.train(&source.draw(self.count, &mut streams));
-                let assessments = trained.iter().flatten().map(|(fit, _)| source.assess(&fit.point.w)).collect();
+                let assessments =
+                    trained.iter().flatten().map(|(fit, _)| source.assess(&fit.point.w)).collect();
                 (trained, assessments)
             }
             Source::Hypercube(source) => {
@@ -59,10 +60,17 @@ impl Trial<'_> {
             }
         };
         let mut assessments = assessments.into_iter();
-        let outcome = |(trained, learner): (Trained, &Learner)| match trained.map(|trained| (trained, assessments.next())) {
+        let outcome = |(trained, learner): (Trained, &Learner)| match trained
+            .map(|trained| (trained, assessments.next()))
+        {
             Ok(((fit, c), Some(assessment))) => self.measure(*learner, fit, c, assessment),
-            Err(Error::NotSeparable) => (Outcome { is_separable: Some(false), ..Outcome::default() }, Vec::new()),
-            failed => (Outcome { failure: failed.err().map(|error| error.to_string()), ..Outcome::default() }, Vec::new()),
+            Err(Error::NotSeparable) => {
+                (Outcome { is_separable: Some(false), ..Outcome::default() }, Vec::new())
+            }
+            failed => (
+                Outcome { failure: failed.err().map(|error| error.to_string()), ..Outcome::default() },
+                Vec::new(),
+            ),
         };
         Ok(trained.into_iter().zip(self.learners).map(outcome).collect())
     }
@@ -73,12 +81,19 @@ impl Trial<'_> {
         let mut order: Vec<usize> = (0..self.learners.len()).collect();
         order.sort_by(|i, j| rank(i).total_cmp(&rank(j)));
         let mut session = Session::new(design, self.loss, self.solver);
-        let mut trained: Vec<(usize, Trained)> = order.into_iter().map(|i| (i, session.train(self.learners[i]))).collect();
+        let mut trained: Vec<(usize, Trained)> =
+            order.into_iter().map(|i| (i, session.train(self.learners[i]))).collect();
         trained.sort_by_key(|entry| entry.0);
         trained.into_iter().map(|entry| entry.1).collect()
     }
 
-    fn measure(&self, learner: Learner, fit: Fit, c: Option<f64>, student: Assessment) -> (Outcome, Vec<f64>) {
+    fn measure(
+        &self,
+        learner: Learner,
+        fit: Fit,
+        c: Option<f64>,
+        student: Assessment,
+    ) -> (Outcome, Vec<f64>) {
         let (norm, count) = (student.m.hypot(student.sigma), self.count as f64);
         let stretched = |value: f64| if value == 0.0 { 0.0 } else { value * fit.stretch };
         let has_support = self.loss.exponent().is_some() || learner == Learner::Msp;
@@ -92,8 +107,16 @@ impl Trial<'_> {
             .with(Observable::SvFraction, has_support.then_some(support))
             .with(Observable::B, stretched(student.bias))
             .with(Observable::Kappa, 1.0 / stretched(norm));
-        let overlap_by_order = student.m_by_order.iter().map(|part| if norm > 0.0 { part / norm } else { 0.0 }).collect();
-        let outcome = Outcome { observables, gap: fit.point.gap, chosen_c, is_separable: fit.is_separable, overlap_by_order, failure: None };
+        let overlap_by_order =
+            student.m_by_order.iter().map(|part| if norm > 0.0 { part / norm } else { 0.0 }).collect();
+        let outcome = Outcome {
+            observables,
+            gap: fit.point.gap,
+            chosen_c,
+            is_separable: fit.is_separable,
+            overlap_by_order,
+            failure: None,
+        };
         (outcome, fit.point.h.iter().map(|h| h / norm).collect())
     }
 }

@@ -135,11 +135,20 @@ impl Check {
 
     pub(crate) fn run_with_progress(&self, on_trial: &(dyn Fn() + Sync)) -> Result<Vec<Comparison>> {
         if !(2..=10_000_000).contains(&self.trials) {
-            return Err(Error::invalid("trials", self.trials, "2 to 10000000, since a verdict needs a standard error").into());
+            return Err(Error::invalid(
+                "trials",
+                self.trials,
+                "2 to 10000000, since a verdict needs a standard error",
+            )
+            .into());
         }
         // Everything that can be refused is refused before the first trial.
-        let grid = self.dimensions.iter().flat_map(|&dimension| self.alphas.iter().map(move |&alpha| (dimension, alpha)));
-        let points = grid.map(|(dimension, alpha)| self.plan(dimension, alpha)).collect::<Result<Vec<_>>>()?;
+        let grid = self
+            .dimensions
+            .iter()
+            .flat_map(|&dimension| self.alphas.iter().map(move |&alpha| (dimension, alpha)));
+        let points =
+            grid.map(|(dimension, alpha)| self.plan(dimension, alpha)).collect::<Result<Vec<_>>>()?;
         let threshold = threshold(points.len() * self.learners.len() * JUDGED.len(), self.trials);
         let mut comparisons = Vec::new();
         for point in &points {
@@ -156,50 +165,85 @@ impl Check {
     fn plan(&self, dimension: usize, alpha: f64) -> Result<Point> {
         let true_alpha = Simulation::new(&self.model, dimension, alpha, &[])?.alpha();
         let theory = Theory::new(&self.model.at_dimension(dimension)?)?;
-        let learners = self.learners.iter().map(|&learner| with_c_resolved(&theory, learner, true_alpha)).collect::<Result<Vec<_>>>()?;
+        let learners = self
+            .learners
+            .iter()
+            .map(|&learner| with_c_resolved(&theory, learner, true_alpha))
+            .collect::<Result<Vec<_>>>()?;
         let rung = |size: usize| -> Result<Rung> {
             let model = self.model.at_dimension(size)?;
             let simulation = Simulation::new(&model, size, alpha, &learners)?;
-            let simulation = simulation.seed(self.seed).solver(self.solver)?.memory_limit(self.memory_limit)?;
-            let theory = Theory::new(&self.rival.as_ref().map_or(Ok(model), |rival| rival.0.at_dimension(size))?)?;
-            let predict = |&learner| Ok(theory.curve(self.rival.as_ref().map_or(learner, |rival| rival.1), &[simulation.alpha()])?.swap_remove(0));
+            let simulation =
+                simulation.seed(self.seed).solver(self.solver)?.memory_limit(self.memory_limit)?;
+            let theory =
+                Theory::new(&self.rival.as_ref().map_or(Ok(model), |rival| rival.0.at_dimension(size))?)?;
+            let predict = |&learner| {
+                Ok(theory
+                    .curve(self.rival.as_ref().map_or(learner, |rival| rival.1), &[simulation.alpha()])?
+                    .swap_remove(0))
+            };
             Ok(Rung { predictions: learners.iter().map(predict).collect::<Result<_>>()?, simulation })
         };
         // M doubles from size to size. If the smallest is too small to exist, go one size up instead.
         let ratio = 2f64.powf(1.0 / self.model.kernel().map_or(1.0, |kernel| kernel.scale() as f64));
         let above = |size: usize| ((size as f64 * ratio).round() as usize).max(size + 1);
         let below = ((dimension as f64 / ratio).round() as usize).min(dimension - 1);
-        let rungs = vec![rung(dimension)?, rung(above(dimension))?, rung(below).or_else(|_| rung(above(above(dimension))))?];
+        let rungs = vec![
+            rung(dimension)?,
+            rung(above(dimension))?,
+            rung(below).or_else(|_| rung(above(above(dimension))))?,
+        ];
         Ok(Point { rungs, learners })
     }
 
-    fn judge(&self, point: &Point, learner: usize, summaries: &[&Summary], threshold: f64) -> Vec<Comparison> {
+    fn judge(
+        &self,
+        point: &Point,
+        learner: usize,
+        summaries: &[&Summary],
+        threshold: f64,
+    ) -> Vec<Comparison> {
         let predictions: Vec<_> = point.rungs.iter().map(|rung| &rung.predictions[learner]).collect();
         let simulation = &point.rungs[0].simulation;
         let extrapolate = |observable| {
             let sizes = point.rungs.iter().zip(&predictions).zip(summaries);
-            let deviation = |((rung, prediction), summary): ((&Rung, &&Result<Prediction, Error>), &&Summary)| {
-                let (theory, estimate) = (prediction.as_ref().ok()?.get(observable)?, summary.get(observable)?);
-                let se = self.standard_error(observable, estimate.se?, theory, &rung.simulation);
-                theory.is_finite().then_some(Deviation { dimension: rung.simulation.dimension() as f64, value: estimate.mean - theory, se })
-            };
+            let deviation =
+                |((rung, prediction), summary): ((&Rung, &&Result<Prediction, Error>), &&Summary)| {
+                    let (theory, estimate) =
+                        (prediction.as_ref().ok()?.get(observable)?, summary.get(observable)?);
+                    let se = self.standard_error(observable, estimate.se?, theory, &rung.simulation);
+                    theory.is_finite().then_some(Deviation {
+                        dimension: rung.simulation.dimension() as f64,
+                        value: estimate.mean - theory,
+                        se,
+                    })
+                };
             let deviations = sizes.map(deviation).collect::<Option<Vec<_>>>()?;
-            Some(Extrapolation::new(&deviations, simulation.dimension() as f64, scale(observable, summaries[0].get(observable)?.mean)))
+            Some(Extrapolation::new(
+                &deviations,
+                simulation.dimension() as f64,
+                scale(observable, summaries[0].get(observable)?.mean),
+            ))
         };
         // Q is the first to feel a transition, so its drift speaks for the whole point.
         let norm = extrapolate(Observable::Q);
         let failure = failure(&predictions, summaries);
-        let obstacle = failure.clone().or_else(|| obstacle(point.learners[learner], &predictions, summaries).map(String::from));
+        let obstacle = failure
+            .clone()
+            .or_else(|| obstacle(point.learners[learner], &predictions, summaries).map(String::from));
         let obstacle = obstacle.or_else(|| norm?.flaw(threshold).map(|flaw| format!("for Q, {flaw}")));
         let limit = self.kernel_limit(point.learners[learner], simulation.alpha());
 
         let compare = |observable| {
-            let (theory, simulated) = (predictions[0].as_ref().ok().and_then(|p| p.get(observable)), summaries[0].get(observable));
+            let (theory, simulated) =
+                (predictions[0].as_ref().ok().and_then(|p| p.get(observable)), summaries[0].get(observable));
             let line = extrapolate(observable);
             let (verdict, note) = match (&obstacle, line) {
                 (Some(obstacle), _) => (Verdict::Inconclusive, Some(obstacle.as_str())),
                 (None, Some(line)) => line.verdict(threshold, norm.is_none_or(|norm| norm.is_surely_mild())),
-                (None, None) if theory.is_some() && theory == simulated.map(|estimate| estimate.mean) => (Verdict::Agree, None),
+                (None, None) if theory.is_some() && theory == simulated.map(|estimate| estimate.mean) => {
+                    (Verdict::Agree, None)
+                }
                 (None, None) => (Verdict::Inconclusive, Some("there is no finite value to compare")),
             };
             Comparison {
@@ -224,8 +268,12 @@ impl Check {
 
     fn standard_error(&self, observable: Observable, se: f64, theory: f64, simulation: &Simulation) -> f64 {
         match (observable, self.model.inputs()) {
-            (Observable::EpsT, _) => with_counting_error(se, theory, simulation.patterns() as f64 * self.trials as f64),
-            (Observable::EpsG, Inputs::Kernel(_)) => with_counting_error(se, theory, TEST_INPUTS * self.trials as f64),
+            (Observable::EpsT, _) => {
+                with_counting_error(se, theory, simulation.patterns() as f64 * self.trials as f64)
+            }
+            (Observable::EpsG, Inputs::Kernel(_)) => {
+                with_counting_error(se, theory, TEST_INPUTS * self.trials as f64)
+            }
             _ => se,
         }
     }
@@ -250,7 +298,11 @@ pub(crate) fn scale(observable: Observable, value: f64) -> f64 {
 }
 
 /// As `Simulation::run`, reporting each trial as it ends.
-pub(crate) fn summaries(simulation: &Simulation, trials: usize, on_trial: &(dyn Fn() + Sync)) -> Result<Vec<Summary>> {
+pub(crate) fn summaries(
+    simulation: &Simulation,
+    trials: usize,
+    on_trial: &(dyn Fn() + Sync),
+) -> Result<Vec<Summary>> {
     let mut outcomes: Vec<Vec<Outcome>> = vec![Vec::new(); trials];
     simulation.run_each(&(0..trials as u64).collect::<Vec<_>>(), |trial, found| {
         outcomes[trial as usize] = found;
@@ -268,8 +320,13 @@ fn failure(predictions: &[&Result<Prediction, Error>], summaries: &[&Summary]) -
 }
 
 /// Why theory and simulation do not describe the same thing here.
-fn obstacle(learner: Learner, predictions: &[&Result<Prediction, Error>], summaries: &[&Summary]) -> Option<&'static str> {
-    let has_status = |status| predictions.iter().any(|prediction| prediction.as_ref().is_ok_and(|p| p.status == status));
+fn obstacle(
+    learner: Learner,
+    predictions: &[&Result<Prediction, Error>],
+    summaries: &[&Summary],
+) -> Option<&'static str> {
+    let has_status =
+        |status| predictions.iter().any(|prediction| prediction.as_ref().is_ok_and(|p| p.status == status));
     if has_status(Status::RsUnstable) || predictions.iter().any(|prediction| prediction.is_err()) {
         Some("past alpha_MSP there is no hard margin to simulate")
     } else if has_status(Status::BiasUndetermined) {

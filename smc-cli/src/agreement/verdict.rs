@@ -36,7 +36,8 @@ impl Verdict {
 /// How many standard errors count as a difference, with Bonferroni's correction.
 pub fn threshold(comparisons: usize, trials: usize) -> f64 {
     let tail = 0.5 * FALSE_ALARM / comparisons.max(1) as f64;
-    StudentsT::new(0.0, 1.0, trials.clamp(2, 1000) as f64 - 1.0).map_or(f64::INFINITY, |t| -t.inverse_cdf(tail))
+    StudentsT::new(0.0, 1.0, trials.clamp(2, 1000) as f64 - 1.0)
+        .map_or(f64::INFINITY, |t| -t.inverse_cdf(tail))
 }
 
 /// The standard error of a rate, which may be 0 in every trial where theory says 1e-7.
@@ -73,7 +74,9 @@ impl Extrapolation {
         // An exact value still has the solver's tolerance.
         let weight = |point: &Deviation| point.se.max(1e-7 * scale).max(1e-150).powi(-2);
         let total: f64 = deviations.iter().map(weight).sum();
-        let mean = |of: &dyn Fn(&Deviation) -> f64| deviations.iter().map(|point| weight(point) / total * of(point)).sum::<f64>();
+        let mean = |of: &dyn Fn(&Deviation) -> f64| {
+            deviations.iter().map(|point| weight(point) / total * of(point)).sum::<f64>()
+        };
         let x = |point: &Deviation| dimension / point.dimension;
         let (mean_x, mean_y) = (mean(&x), mean(&|point| point.value));
         let spread = mean(&|point| (x(point) - mean_x).powi(2));
@@ -128,7 +131,7 @@ impl Extrapolation {
 mod tests {
     use rand::rngs::Xoshiro256PlusPlus;
     use rand::{RngExt, SeedableRng};
-    use rand_distr::{Gamma, Distribution};
+    use rand_distr::{Distribution, Gamma};
     use smc_sim::Estimate;
 
     use super::*;
@@ -143,7 +146,9 @@ mod tests {
             let mut verdict = || {
                 let drift = rng.random_range(-1.0..1.0);
                 let deviations = [50.0f64, 100.0, 200.0].map(|dimension| {
-                    let draw = |_| error + drift / dimension + 0.2 / dimension.sqrt() * (skewed.sample(&mut rng) - 4.0);
+                    let draw = |_| {
+                        error + drift / dimension + 0.2 / dimension.sqrt() * (skewed.sample(&mut rng) - 4.0)
+                    };
                     let estimate = Estimate::of(&(0..trials).map(draw).collect::<Vec<_>>()).unwrap();
                     Deviation { dimension, value: estimate.mean, se: estimate.se.unwrap() }
                 });
@@ -160,7 +165,10 @@ mod tests {
     fn a_right_theory_is_rejected_in_at_most_one_run_of_a_hundred() {
         for (trials, comparisons) in [(5, 4), (20, 40), (200, 4), (200, 40), (3000, 4)] {
             let (disagreeing, agreeing) = rates(trials, comparisons, 0.0);
-            assert!(disagreeing <= 0.01 && agreeing > 0.97, "{trials} trials, {comparisons} comparisons: {disagreeing}, {agreeing}");
+            assert!(
+                disagreeing <= 0.01 && agreeing > 0.97,
+                "{trials} trials, {comparisons} comparisons: {disagreeing}, {agreeing}"
+            );
         }
     }
 

@@ -19,18 +19,30 @@ const FLAGS: [Flag; 31] = [
     flag("rule", "RULE", "linear, shifted:D, sandwich:D, wedge:D or roots:Z1,Z2,... [default: linear]"),
     flag("k", "K", "Slack exponent, 1 or more [default: 1]"),
     flag("loss", "LOSS", "hinge (k = 1), squared-hinge (k = 2), logistic or square"),
-    flag("C", "GRID", "Weight of the loss. May hold 0, inf and opt; in simulate also cv:FOLDS and loo [default: 1]"),
+    flag(
+        "C",
+        "GRID",
+        "Weight of the loss. May hold 0, inf and opt; in simulate also cv:FOLDS and loo [default: 1]",
+    ),
     flag("noise", "P", "Probability that a label is flipped, below 0.5"),
     flag("learner", "NAME", "smc (soft margin), msp (hard margin) or bayes [default: smc]"),
     flag("alpha", "GRID", "Patterns per dimension: 1,2,5 or FROM:TO:COUNT or log:FROM:TO:COUNT"),
     flag("gap", "GAMMA", "Remove the inputs whose teacher field has |s| < GAMMA"),
     flag("bias", "", "Give the student a bias, which is not regularised"),
-    flag("block", "N,TRACE,SHARE", "A block of anisotropic inputs: size over N, total variance, share of the teacher. Repeats"),
+    flag(
+        "block",
+        "N,TRACE,SHARE",
+        "A block of anisotropic inputs: size over N, total variance, share of the teacher. Repeats",
+    ),
     flag("spectrum", "FILE", "Anisotropic inputs from a table with the columns eigenvalue and teacher"),
     flag("kernel", "C1,C2,...", "Polynomial kernel on the hypercube"),
     flag("teacher", "T1,T2,...", "The random teacher's coefficients [default: the kernel's]"),
     flag("scale", "L", "With a kernel, M = alpha N^L [default: 1]"),
-    flag("N", "LIST", "Dimension. On theory, selects a kernel's finite-N spectrum [default: 100 in simulations]"),
+    flag(
+        "N",
+        "LIST",
+        "Dimension. On theory, selects a kernel's finite-N spectrum [default: 100 in simulations]",
+    ),
     flag("gamma", "GRID", "Stabilities at which to report [default: -3:4:141]"),
     flag("trials", "COUNT", "Training sets at each point [default: 200]"),
     flag("seed", "SEED", "Seed of the training sets [default: 0]"),
@@ -39,7 +51,11 @@ const FLAGS: [Flag; 31] = [
     flag("shard", "I/K", "Run share I of K of the trials, as JSON for `smc merge`"),
     flag("resume", "", "Finish the interrupted run that was writing to -o"),
     flag("data", "FILE", "Check this table of your own against theory"),
-    flag("tolerance", "TOL", "With --data: allowed difference, relative for values above 1 [default: the digits typed]"),
+    flag(
+        "tolerance",
+        "TOL",
+        "With --data: allowed difference, relative for values above 1 [default: the digits typed]",
+    ),
     flag("format", "FORMAT", "table, csv or json [default: from the name given to -o, else table]"),
     flag("o", "FILE", "Write the rows here, not to stdout"),
     flag("plot", "FILE.svg", "Draw the rows too"),
@@ -57,7 +73,12 @@ const DRAWING: &str = "out quick theory-only threads";
 
 /// Name, purpose, flags and example.
 const COMMANDS: [(&str, &str, &[&str], &str); 9] = [
-    ("theory", "Predict learning curves with replica theory", &[RULE, MODEL, OUTPUT, "plot"], "smc theory --rule sandwich:2 -k 2 -C 1,opt --alpha log:0.1:100:7"),
+    (
+        "theory",
+        "Predict learning curves with replica theory",
+        &[RULE, MODEL, OUTPUT, "plot"],
+        "smc theory --rule sandwich:2 -k 2 -C 1,opt --alpha log:0.1:100:7",
+    ),
     (
         "simulate",
         "Train real classifiers at finite N, and report means with standard errors",
@@ -76,9 +97,24 @@ const COMMANDS: [(&str, &str, &[&str], &str); 9] = [
         &[RULE, MODEL, "gamma", SAMPLING, OUTPUT, "plot"],
         "smc stabilities --rule sandwich:2 -C 2 --alpha 4 --gamma -3:3:13 -N 100",
     ),
-    ("rule", "A rule's mean stability, alpha_MSP, best and limiting errors, and decay law", &[RULE, OUTPUT], "smc rule --rule wedge:0.3 -k 2"),
-    ("figures", "Rebuild the papers' figures, and five beyond them, as SVG and CSV", &[DRAWING, "recipe"], "smc figures fig03 fig08 --quick --out draft"),
-    ("run", "Make a figure from a recipe of your own", &[DRAWING], "smc figures --recipe fig03 > my.toml\n  smc run my.toml --quick --out draft"),
+    (
+        "rule",
+        "A rule's mean stability, alpha_MSP, best and limiting errors, and decay law",
+        &[RULE, OUTPUT],
+        "smc rule --rule wedge:0.3 -k 2",
+    ),
+    (
+        "figures",
+        "Rebuild the papers' figures, and five beyond them, as SVG and CSV",
+        &[DRAWING, "recipe"],
+        "smc figures fig03 fig08 --quick --out draft",
+    ),
+    (
+        "run",
+        "Make a figure from a recipe of your own",
+        &[DRAWING],
+        "smc figures --recipe fig03 > my.toml\n  smc run my.toml --quick --out draft",
+    ),
     ("claims", "Recompute the papers' quantitative statements", &[OUTPUT], "smc claims --format csv"),
     (
         "merge",
@@ -101,7 +137,10 @@ fn argument(flag: &Flag) -> Arg {
         return argument.help(flag.help).action(ArgAction::SetTrue);
     }
     // A negative number must reach the check that can say what is wrong with it.
-    let argument = argument.help(flag.help).value_name(flag.value).allow_hyphen_values(!flag.value.starts_with(['F', 'D']));
+    let argument = argument
+        .help(flag.help)
+        .value_name(flag.value)
+        .allow_hyphen_values(!flag.value.starts_with(['F', 'D']));
     argument.action(if flag.key == "block" { ArgAction::Append } else { ArgAction::Set })
 }
 
@@ -113,9 +152,14 @@ pub fn command(accepts_all: bool) -> Command {
         let command = command.args(flags.map(|flag| argument(flag).hide(!takes(groups, flag.key))));
         let path = Arg::new("operands").value_parser(value_parser!(String));
         match name {
-            "figures" => command.arg(path.value_name("ID").num_args(0..).help("fig01 to fig12, svm1, svm2, beyond/NAME or beyond [default: all]")),
+            "figures" => command.arg(
+                path.value_name("ID")
+                    .num_args(0..)
+                    .help("fig01 to fig12, svm1, svm2, beyond/NAME or beyond [default: all]"),
+            ),
             "run" => command.arg(path.value_name("RECIPE").required(true).help("A TOML recipe")),
-            "merge" => command.arg(path.value_name("FILE").num_args(1..).required(true).help("The JSON of each shard")),
+            "merge" => command
+                .arg(path.value_name("FILE").num_args(1..).required(true).help("The JSON of each shard")),
             _ => command,
         }
     };
@@ -150,5 +194,9 @@ pub fn options(name: &str, matches: &ArgMatches) -> crate::Result<Options> {
 }
 
 pub fn operands(matches: &ArgMatches) -> Vec<String> {
-    matches.try_get_many::<String>("operands").ok().flatten().map_or(Vec::new(), |values| values.cloned().collect())
+    matches
+        .try_get_many::<String>("operands")
+        .ok()
+        .flatten()
+        .map_or(Vec::new(), |values| values.cloned().collect())
 }

@@ -12,10 +12,16 @@ use crate::{Effort, Error, Recipe, Result};
 /// The embedded recipes that an ID names: one figure, with or without its folder, or a whole folder.
 fn named(id: &str) -> Result<Vec<(&'static str, &'static str)>> {
     let wanted = id.to_lowercase();
-    let found: Vec<_> = Recipe::embedded().filter(|(own, _)| *own == wanted || own.split('/').any(|part| part == wanted)).collect();
+    let found: Vec<_> = Recipe::embedded()
+        .filter(|(own, _)| *own == wanted || own.split('/').any(|part| part == wanted))
+        .collect();
     if found.is_empty() {
         let ids: Vec<&str> = Recipe::embedded().map(|entry| entry.0).collect();
-        return Err(Error::Input(format!("there is no figure '{id}': expected one of {}{}", ids.join(", "), suggestion(id, ids.iter().copied()))));
+        return Err(Error::Input(format!(
+            "there is no figure '{id}': expected one of {}{}",
+            ids.join(", "),
+            suggestion(id, ids.iter().copied())
+        )));
     }
     Ok(found)
 }
@@ -28,8 +34,15 @@ pub fn embedded(ids: &[String], mut options: Options, machine: &Machine) -> Resu
             _ => Err(Error::Input("--recipe prints one figure's recipe; give exactly one ID".into())),
         };
     }
-    let chosen = if ids.is_empty() { Recipe::embedded().collect() } else { ids.iter().map(|id| named(id)).collect::<Result<Vec<_>>>()?.concat() };
-    let recipes = chosen.into_iter().map(|(id, text)| Ok((id.to_owned(), Recipe::parse(text)?))).collect::<Result<Vec<_>>>()?;
+    let chosen = if ids.is_empty() {
+        Recipe::embedded().collect()
+    } else {
+        ids.iter().map(|id| named(id)).collect::<Result<Vec<_>>>()?.concat()
+    };
+    let recipes = chosen
+        .into_iter()
+        .map(|(id, text)| Ok((id.to_owned(), Recipe::parse(text)?)))
+        .collect::<Result<Vec<_>>>()?;
     draw(&recipes, options, machine, None)
 }
 
@@ -41,7 +54,12 @@ pub fn from_file(path: &str, options: Options, machine: &Machine) -> Result<Exit
     draw(&[(id, recipe)], options, machine, Some(path))
 }
 
-fn draw(recipes: &[(String, Recipe)], mut options: Options, machine: &Machine, source: Option<&Path>) -> Result<Exit> {
+fn draw(
+    recipes: &[(String, Recipe)],
+    mut options: Options,
+    machine: &Machine,
+    source: Option<&Path>,
+) -> Result<Exit> {
     let effort = if options.take_switch("theory-only")? {
         options.refuse(&["quick", "threads"], "with --theory-only, since nothing is simulated")?;
         Effort::TheoryOnly
@@ -61,7 +79,9 @@ fn draw(recipes: &[(String, Recipe)], mut options: Options, machine: &Machine, s
     let mut exit = Exit::Success;
     for ((id, recipe), (svg, csv)) in recipes.iter().zip(targets) {
         machine.begin(id);
-        let figure = recipe.run_on(effort, machine).map_err(|error| error.at(source.unwrap_or(Path::new(id)).display()))?;
+        let figure = recipe
+            .run_on(effort, machine)
+            .map_err(|error| error.at(source.unwrap_or(Path::new(id)).display()))?;
         csv.write(&figure.to_csv())?;
         svg.write(&figure.to_svg())?;
         // The embedded figures say in their own notes what their warnings would.

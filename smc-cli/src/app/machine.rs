@@ -27,7 +27,12 @@ impl Machine {
         if let Ok(style) = ProgressStyle::with_template("{msg}{wide_bar} {pos}/{len} [{elapsed}]") {
             bar.set_style(style);
         }
-        Self { bar, started: Instant::now(), shown: std::sync::Once::new(), memory: available_memory() / 10 * 9 }
+        Self {
+            bar,
+            started: Instant::now(),
+            shown: std::sync::Once::new(),
+            memory: available_memory() / 10 * 9,
+        }
     }
 
     /// Starts the bar afresh for a named piece of work.
@@ -67,15 +72,25 @@ impl Host for Machine {
 
 pub fn set_threads(options: &mut Options) -> Result<()> {
     let Some(threads) = options.take_count("threads", 1, MAX_THREADS)? else { return Ok(()) };
-    rayon::ThreadPoolBuilder::new().num_threads(threads).build_global().map_err(|error| Error::Input(format!("--threads {threads}: {error}")))
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(threads)
+        .build_global()
+        .map_err(|error| Error::Input(format!("--threads {threads}: {error}")))
 }
 
 /// The least of free memory, the limits of this process's control groups, and its address-space limit.
 /// Where the system tells none of these, 8 GiB.
 fn available_memory() -> u64 {
     let read = |path: &str| std::fs::read_to_string(path).unwrap_or_default();
-    let number_after = |path: &str, name: &str| read(path).lines().find_map(|line| line.strip_prefix(name)?.split_whitespace().next()?.parse::<u64>().ok());
-    let mut limits = vec![number_after("/proc/meminfo", "MemAvailable:").map(|kib| kib << 10), number_after("/proc/self/limits", "Max address space")];
+    let number_after = |path: &str, name: &str| {
+        read(path)
+            .lines()
+            .find_map(|line| line.strip_prefix(name)?.split_whitespace().next()?.parse::<u64>().ok())
+    };
+    let mut limits = vec![
+        number_after("/proc/meminfo", "MemAvailable:").map(|kib| kib << 10),
+        number_after("/proc/self/limits", "Max address space"),
+    ];
     // Slurm and containers set a limit on the group, or on one above it.
     for line in read("/proc/self/cgroup").lines() {
         let (root, file, group) = match line.splitn(3, ':').collect::<Vec<_>>()[..] {
@@ -83,7 +98,11 @@ fn available_memory() -> u64 {
             [_, "memory", group] => ("/sys/fs/cgroup/memory", "memory.limit_in_bytes", group),
             _ => continue,
         };
-        limits.extend(std::path::Path::new(group).ancestors().map(|group| number_after(&format!("{root}{}/{file}", group.display()), "")));
+        limits.extend(
+            std::path::Path::new(group)
+                .ancestors()
+                .map(|group| number_after(&format!("{root}{}/{file}", group.display()), "")),
+        );
     }
     limits.into_iter().flatten().min().unwrap_or(8 << 30)
 }

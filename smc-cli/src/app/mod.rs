@@ -60,7 +60,9 @@ fn run(name: &str, matches: &ArgMatches, machine: &Machine) -> Result<Exit> {
     match name {
         "figures" => return figures::embedded(&operands, options, machine),
         "run" => return figures::from_file(&operands[0], options, machine),
-        "stabilities" if !options.has("N") => options.refuse(&["threads"], "without -N, since nothing is simulated")?,
+        "stabilities" if !options.has("N") => {
+            options.refuse(&["threads"], "without -N, since nothing is simulated")?
+        }
         _ => set_threads(&mut options)?,
     }
     let files = ["data", "spectrum"].into_iter().filter_map(|key| matches.get_one::<String>(key));
@@ -80,7 +82,9 @@ fn run(name: &str, matches: &ArgMatches, machine: &Machine) -> Result<Exit> {
         "stabilities" => {
             let (request, gammas) = Request::for_stabilities(&mut options)?;
             let table = rows::stabilities(&request, &gammas, machine)?;
-            report.finish(&table, &with(request.to_json(name), "gamma", json!(gammas)), || quick::stabilities(&request, &table.rows))
+            report.finish(&table, &with(request.to_json(name), "gamma", json!(gammas)), || {
+                quick::stabilities(&request, &table.rows)
+            })
         }
         "rule" => {
             let request = Request::for_rule(&mut options)?;
@@ -88,9 +92,14 @@ fn run(name: &str, matches: &ArgMatches, machine: &Machine) -> Result<Exit> {
         }
         "merge" => {
             let runs::Merged { request, table } = runs::merge(&inputs)?;
-            report.finish(&table, &request.to_json("simulate"), || quick::learning_curves(&request, &table.rows))
+            report.finish(&table, &request.to_json("simulate"), || {
+                quick::learning_curves(&request, &table.rows)
+            })
         }
-        _ => report.write(&Table { rows: crate::claims()?.iter().map(claim_row).collect(), ..Table::default() }, &json!({"command": name})),
+        _ => report.write(
+            &Table { rows: crate::claims()?.iter().map(claim_row).collect(), ..Table::default() },
+            &json!({"command": name}),
+        ),
     }
 }
 
@@ -99,7 +108,8 @@ fn check(mut options: Options, report: &Report) -> Result<Exit> {
         options.refuse(&["tolerance"], "without --data")?;
         let request = Request::for_check(&mut options)?;
         let table = rows::check(&request, report.machine)?;
-        return report.finish(&table, &request.to_json("check"), || quick::comparison(&request, &table.rows, "mean"));
+        return report
+            .finish(&table, &request.to_json("check"), || quick::comparison(&request, &table.rows, "mean"));
     };
     let tolerance = options.clone().take_number("tolerance")?;
     let (request, table) = data_check::check(path.as_ref(), &mut options, report.machine)?;
@@ -130,7 +140,12 @@ struct Report<'a> {
 
 impl Report<'_> {
     /// The rows come first, so that a plot that fails costs no numbers.
-    fn finish(&self, table: &Table, request: &Value, figure: impl FnOnce() -> Result<crate::Figure>) -> Result<Exit> {
+    fn finish(
+        &self,
+        table: &Table,
+        request: &Value,
+        figure: impl FnOnce() -> Result<crate::Figure>,
+    ) -> Result<Exit> {
         let exit = self.write(table, request)?;
         self.output.plot(figure).map(|()| exit)
     }

@@ -22,7 +22,10 @@ pub enum Format {
 
 impl Format {
     fn named(name: &str) -> Option<Self> {
-        [("table", Self::Table), ("csv", Self::Csv), ("json", Self::Json)].into_iter().find(|entry| entry.0.eq_ignore_ascii_case(name)).map(|entry| entry.1)
+        [("table", Self::Table), ("csv", Self::Csv), ("json", Self::Json)]
+            .into_iter()
+            .find(|entry| entry.0.eq_ignore_ascii_case(name))
+            .map(|entry| entry.1)
     }
 }
 
@@ -41,18 +44,29 @@ impl Target {
     pub fn new(path: &Path, inputs: &[PathBuf]) -> Result<Self> {
         let refuse = |cause: &str| Err(Error::Input(format!("{}: {cause}", path.display())));
         let existing = fs::metadata(path).ok();
-        if existing.as_ref().is_some_and(|metadata| metadata.is_dir()) || path.file_name().is_none() || path.to_string_lossy().ends_with('/') {
+        if existing.as_ref().is_some_and(|metadata| metadata.is_dir())
+            || path.file_name().is_none()
+            || path.to_string_lossy().ends_with('/')
+        {
             return refuse("expected the name of a file to write, not of a folder");
         }
-        let target = Self { path: path.into(), resolved: resolved(path), is_stream: existing.as_ref().is_some_and(|metadata| !metadata.is_file()) };
+        let target = Self {
+            path: path.into(),
+            resolved: resolved(path),
+            is_stream: existing.as_ref().is_some_and(|metadata| !metadata.is_file()),
+        };
         if !target.is_stream {
             if inputs.iter().any(|input| resolved(input) == target.resolved) {
-                return refuse("this run also reads or writes that file, and would overwrite it; choose another name");
+                return refuse(
+                    "this run also reads or writes that file, and would overwrite it; choose another name",
+                );
             }
             if existing.is_some() {
                 OpenOptions::new().append(true).open(path).map_err(Error::file(path))?;
             }
-            target.draft().map_err(|error| Error::Input(format!("{}: cannot write there: {}", path.display(), error.kind())))?;
+            target.draft().map_err(|error| {
+                Error::Input(format!("{}: cannot write there: {}", path.display(), error.kind()))
+            })?;
         }
         Ok(target)
     }
@@ -60,7 +74,9 @@ impl Target {
     fn draft(&self) -> std::io::Result<NamedTempFile> {
         // An ordinary file, whose permissions follow the umask.
         let create = |path: &Path| OpenOptions::new().write(true).create_new(true).open(path);
-        tempfile::Builder::new().prefix(".smc-").make_in(self.resolved.parent().unwrap_or(Path::new(".")), create)
+        tempfile::Builder::new()
+            .prefix(".smc-")
+            .make_in(self.resolved.parent().unwrap_or(Path::new(".")), create)
     }
 
     pub fn write(&self, text: &str) -> Result<()> {
@@ -104,9 +120,14 @@ pub struct Output {
 
 impl Output {
     pub fn new(options: &mut Options, mut inputs: Vec<PathBuf>) -> Result<Self> {
-        let named = options.take("format").map(|name| Format::named(&name).ok_or_else(|| invalid("format", &name, "table, csv or json"))).transpose()?;
+        let named = options
+            .take("format")
+            .map(|name| Format::named(&name).ok_or_else(|| invalid("format", &name, "table, csv or json")))
+            .transpose()?;
         let path = options.take("o").filter(|path| path != "-").map(PathBuf::from);
-        let extension = |path: &Path| path.extension().map_or(String::new(), |extension| extension.to_string_lossy().to_lowercase());
+        let extension = |path: &Path| {
+            path.extension().map_or(String::new(), |extension| extension.to_string_lossy().to_lowercase())
+        };
         let format = named.or_else(|| Format::named(&extension(path.as_ref()?)));
         let file = path.as_ref().map(|path| Target::new(path, &inputs)).transpose()?;
         inputs.extend(path);

@@ -24,7 +24,10 @@ pub fn run(mut options: Options, inputs: Vec<PathBuf>, machine: &Machine) -> Res
     let trials = request.sampling().trials;
     let shard = options.take("shard").map(|text| Shard::parse(&text, trials)).transpose()?;
     if shard.is_some() && *output.format.get_or_insert(Format::Json) != Format::Json {
-        return Err(Error::Input("--shard writes JSON, which `smc merge` needs; use --format json, or a name that ends in .json".into()));
+        return Err(Error::Input(
+            "--shard writes JSON, which `smc merge` needs; use --format json, or a name that ends in .json"
+                .into(),
+        ));
     }
     let file = output.file.as_ref().filter(|file| !file.is_stream).map(|file| file.path.as_path());
     if file.is_none() {
@@ -32,19 +35,31 @@ pub fn run(mut options: Options, inputs: Vec<PathBuf>, machine: &Machine) -> Res
     }
     let resume = options.take_switch("resume")?;
     let experiment = Experiment::new(&request, machine.memory_limit())?;
-    let saved = shard.map_or(request.to_json("simulate"), |shard| with(request.to_json("simulate"), "shard", json!(shard.to_string())));
+    let saved = shard.map_or(request.to_json("simulate"), |shard| {
+        with(request.to_json("simulate"), "shard", json!(shard.to_string()))
+    });
     let wanted = Shard::trials(shard, trials);
 
-    let earlier = file.filter(|file| resume && file.exists() && !Journal::path_for(file).exists()).map(|file| finished_result(file, &saved)).transpose()?;
+    let earlier = file
+        .filter(|file| resume && file.exists() && !Journal::path_for(file).exists())
+        .map(|file| finished_result(file, &saved))
+        .transpose()?;
     let (mut journal, finished) = match file.map(|file| Journal::open(file, &saved, resume)).transpose()? {
         Some((journal, finished)) => (Some(journal), finished),
         None => (None, Trials::new()),
     };
     if let Some(file) = file.filter(|_| !experiment.accepts(&wanted, &finished)) {
-        return Err(Error::Input(format!("{}: it holds trials that are not part of this run; delete it to start afresh", Journal::path_for(file).display())));
+        return Err(Error::Input(format!(
+            "{}: it holds trials that are not part of this run; delete it to start afresh",
+            Journal::path_for(file).display()
+        )));
     }
     if !finished.is_empty() {
-        machine.tell(&format!("resuming after {} of {} trials", finished.len(), wanted.len() * experiment.point_count()));
+        machine.tell(&format!(
+            "resuming after {} of {} trials",
+            finished.len(),
+            wanted.len() * experiment.point_count()
+        ));
     }
     stop_at_once_on_ctrl_c(journal.is_some());
 
@@ -55,13 +70,21 @@ pub fn run(mut options: Options, inputs: Vec<PathBuf>, machine: &Machine) -> Res
         }
         journal.as_mut().map_or(Ok(()), |journal| journal.append(point, trial, outcomes))
     })?;
-    let records = shard.map(|_| ("trials", kept.iter().map(|(&(point, trial), outcomes)| trial_to_json(point, trial, outcomes)).collect()));
+    let records = shard.map(|_| {
+        (
+            "trials",
+            kept.iter().map(|(&(point, trial), outcomes)| trial_to_json(point, trial, outcomes)).collect(),
+        )
+    });
     let text = output.text(&table, &saved, records.as_slice());
     if let (Some(file), Some(Some(earlier))) = (file, earlier)
         && earlier != text
     {
         journal.into_iter().for_each(Journal::discard);
-        return Err(Error::Input(format!("{}: it is the finished result of other parameters, and is left as it is; drop --resume to replace it", file.display())));
+        return Err(Error::Input(format!(
+            "{}: it is the finished result of other parameters, and is left as it is; drop --resume to replace it",
+            file.display()
+        )));
     }
     let exit = Report { output: &output, machine }.write_text(&table, &text)?;
     journal.into_iter().for_each(Journal::discard);
@@ -73,7 +96,9 @@ pub fn run(mut options: Options, inputs: Vec<PathBuf>, machine: &Machine) -> Res
 fn finished_result(file: &Path, request: &Value) -> Result<Option<String>> {
     let text = read_text(file, MAX_SAVED)?;
     match parse_saved(&text) {
-        Ok(saved) => Journal::check_same_run(&saved["request"], request).map(|()| None).map_err(|error| error.at(file.display())),
+        Ok(saved) => Journal::check_same_run(&saved["request"], request)
+            .map(|()| None)
+            .map_err(|error| error.at(file.display())),
         Err(_) => Ok(Some(text).filter(|text| !text.is_empty())),
     }
 }
@@ -82,7 +107,11 @@ fn finished_result(file: &Path, request: &Value) -> Result<Option<String>> {
 fn stop_at_once_on_ctrl_c(has_journal: bool) {
     // Without a handler, Ctrl-C still ends the process; only the advice is lost.
     drop(ctrlc::set_handler(move || {
-        let advice = if has_journal { "; the finished trials are saved, and --resume continues from them" } else { "" };
+        let advice = if has_journal {
+            "; the finished trials are saved, and --resume continues from them"
+        } else {
+            ""
+        };
         drop(writeln!(std::io::stderr(), "\ninterrupted{advice}"));
         std::process::exit(INTERRUPTED);
     }));

@@ -24,28 +24,65 @@ pub fn add(ledger: &mut Ledger) -> Result<()> {
     for scale in [1, 2] {
         let expected = CUBIC[..scale].iter().sum::<f64>().sqrt().acos() / PI;
         let statement = format!("plateau of the cubic kernel (0.5, 0.3, 0.2) at scale {scale}");
-        ledger.exact("DOS eq. 1.5", &statement, (&format!("{expected:.7}"), expected), plateau(&theory(&CUBIC, &CUBIC, scale, 0.0)?)?, 1e-7);
+        ledger.exact(
+            "DOS eq. 1.5",
+            &statement,
+            (&format!("{expected:.7}"), expected),
+            plateau(&theory(&CUBIC, &CUBIC, scale, 0.0)?)?,
+            1e-7,
+        );
     }
-    for (coefficients, factorial) in [(&[1.0][..], 1.0), (&QUADRATIC, 2.0), (&[0.2, 0.8], 2.0), (&CUBIC, 6.0)] {
-        let ours = factorial * prefactor(&theory(coefficients, coefficients, coefficients.len(), 0.0)?, Learner::Msp)?;
-        ledger.digits("DOS 1.5", &format!("z! * alpha * eps_g at the top scale, kernel {coefficients:?}"), "0.500489", ours);
+    for (coefficients, factorial) in [(&[1.0][..], 1.0), (&QUADRATIC, 2.0), (&[0.2, 0.8], 2.0), (&CUBIC, 6.0)]
+    {
+        let ours = factorial
+            * prefactor(&theory(coefficients, coefficients, coefficients.len(), 0.0)?, Learner::Msp)?;
+        ledger.digits(
+            "DOS 1.5",
+            &format!("z! * alpha * eps_g at the top scale, kernel {coefficients:?}"),
+            "0.500489",
+            ours,
+        );
     }
     for (place, gap) in [("DOS 1.5", 0.0), ("DOS 1.7", 0.3)] {
         let theory = theory(&QUADRATIC, &QUADRATIC, 1, gap)?;
         let plateau = plateau(&theory)?;
         let ours = curve_slope(&theory, Learner::Msp, 1e4, |p| p.eps_g() - plateau)?;
-        ledger.exact(place, &format!("exponent of eps_g less its plateau, gap {gap}"), ("-1", -1.0), ours, EXPONENT);
+        ledger.exact(
+            place,
+            &format!("exponent of eps_g less its plateau, gap {gap}"),
+            ("-1", -1.0),
+            ours,
+            EXPONENT,
+        );
     }
     let middle = theory(&CUBIC, &CUBIC, 2, 0.0)?.predict(Learner::Msp, 1.0)?;
     ledger.exact("DOS 1.5", "overlap of order 3 at scale 2", ("0", 0.0), middle.overlap_by_order[3], 1e-12);
 
     let overfitting = theory(&QUADRATIC, &[1.0], 1, 0.0)?;
     let ours = curve_slope(&overfitting, Learner::Msp, 1e10, Prediction::eps_g)?;
-    ledger.exact("DOS 1.6", "exponent of eps_g, quadratic kernel on a linear teacher", ("-2/3", -2.0 / 3.0), ours, EXPONENT);
+    ledger.exact(
+        "DOS 1.6",
+        "exponent of eps_g, quadratic kernel on a linear teacher",
+        ("-2/3", -2.0 / 3.0),
+        ours,
+        EXPONENT,
+    );
     let ours = curve_slope(&overfitting, Learner::Msp, 1e10, |p| value(p, Observable::SvFraction))?;
-    ledger.exact("DOS 1.6", "exponent of the support vectors' bound there", ("-1/3", -1.0 / 3.0), ours, EXPONENT);
+    ledger.exact(
+        "DOS 1.6",
+        "exponent of the support vectors' bound there",
+        ("-1/3", -1.0 / 3.0),
+        ours,
+        EXPONENT,
+    );
     let ours = curve_slope(&theory(&[1.0], &[1.0], 1, 0.0)?, Learner::Msp, 1e5, Prediction::eps_g)?;
-    ledger.exact("DOS 1.6", "exponent of eps_g, linear kernel on a linear teacher", ("-1", -1.0), ours, EXPONENT);
+    ledger.exact(
+        "DOS 1.6",
+        "exponent of eps_g, linear kernel on a linear teacher",
+        ("-1", -1.0),
+        ours,
+        EXPONENT,
+    );
     gap_law(ledger)
 }
 
@@ -58,11 +95,31 @@ fn gap_law(ledger: &mut Ledger) -> Result<()> {
     // A third difference removes the polynomial, and leaves the power of α.
     let third = |y: &[f64]| y[3] - 3.0 * y[2] + 3.0 * y[1] - y[0];
     let power = third(&logs) / third(&alphas.map(f64::ln));
-    ledger.exact("DOS 1.7", "with a gap of 0.05: the power of alpha before the exponential", ("-3", -3.0), power, 0.1);
-    let falls: Vec<f64> = (0..3).map(|i| logs[i] - logs[i + 1] + power * (alphas[i + 1] / alphas[i]).ln()).collect();
+    ledger.exact(
+        "DOS 1.7",
+        "with a gap of 0.05: the power of alpha before the exponential",
+        ("-3", -3.0),
+        power,
+        0.1,
+    );
+    let falls: Vec<f64> =
+        (0..3).map(|i| logs[i] - logs[i + 1] + power * (alphas[i + 1] / alphas[i]).ln()).collect();
     let in_exponent = 1.0 + (falls[2] / falls[0]).ln() / (440f64 / 280.0).ln();
-    ledger.exact("DOS 1.7", "with that gap: the power of alpha in the exponent, down to eps_g < 1e-100", ("2", 2.0), in_exponent, 0.1);
+    ledger.exact(
+        "DOS 1.7",
+        "with that gap: the power of alpha in the exponent, down to eps_g < 1e-100",
+        ("2", 2.0),
+        in_exponent,
+        0.1,
+    );
     let bound = curve_slope(&theory, Learner::Msp, 1e4, |p| value(p, Observable::SvFraction))?;
-    ledger.push("DOS 1.7", "with that gap: exponent of the support vectors' bound", "algebraic".into(), bound, None, (-2.0..-0.1).contains(&bound));
+    ledger.push(
+        "DOS 1.7",
+        "with that gap: exponent of the support vectors' bound",
+        "algebraic".into(),
+        bound,
+        None,
+        (-2.0..-0.1).contains(&bound),
+    );
     Ok(())
 }

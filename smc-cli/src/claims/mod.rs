@@ -69,19 +69,49 @@ pub fn claims() -> Result<Vec<Claim>> {
 struct Ledger(Vec<Claim>);
 
 impl Ledger {
-    fn push(&mut self, place: &'static str, statement: &str, printed: String, ours: f64, tolerance: Option<f64>, holds: bool) {
+    fn push(
+        &mut self,
+        place: &'static str,
+        statement: &str,
+        printed: String,
+        ours: f64,
+        tolerance: Option<f64>,
+        holds: bool,
+    ) {
         let verdict = if holds { ClaimVerdict::Holds } else { ClaimVerdict::Fails };
-        self.0.push(Claim { place, statement: statement.into(), printed, ours, tolerance, verdict, evidence: None });
+        self.0.push(Claim {
+            place,
+            statement: statement.into(),
+            printed,
+            ours,
+            tolerance,
+            verdict,
+            evidence: None,
+        });
     }
 
     /// A number printed with some digits.
     fn digits(&mut self, place: &'static str, statement: &str, printed: &str, ours: f64) {
         let unit = 10f64.powi(-(printed.split_once('.').map_or(0, |(_, decimals)| decimals.len()) as i32));
-        self.push(place, statement, printed.into(), ours, Some(unit), printed.parse().is_ok_and(|value: f64| (ours - value).abs() <= unit));
+        self.push(
+            place,
+            statement,
+            printed.into(),
+            ours,
+            Some(unit),
+            printed.parse().is_ok_and(|value: f64| (ours - value).abs() <= unit),
+        );
     }
 
     /// An exact statement, such as an exponent or a limit.
-    fn exact(&mut self, place: &'static str, statement: &str, (printed, value): (&str, f64), ours: f64, tolerance: f64) {
+    fn exact(
+        &mut self,
+        place: &'static str,
+        statement: &str,
+        (printed, value): (&str, f64),
+        ours: f64,
+        tolerance: f64,
+    ) {
         self.push(place, statement, printed.into(), ours, Some(tolerance), (ours - value).abs() <= tolerance);
     }
 
@@ -90,11 +120,26 @@ impl Ledger {
     }
 
     /// A known error. It fails too if our value comes round to the printed one, or leaves the correction.
-    fn erratum(&mut self, place: &'static str, statement: &str, [printed, corrected, ours]: [f64; 3], tolerance: f64, evidence: String) {
+    fn erratum(
+        &mut self,
+        place: &'static str,
+        statement: &str,
+        [printed, corrected, ours]: [f64; 3],
+        tolerance: f64,
+        evidence: String,
+    ) {
         let is_shown = (ours - corrected).abs() <= tolerance && (ours - printed).abs() > tolerance;
         let verdict = if is_shown { ClaimVerdict::Erratum } else { ClaimVerdict::Fails };
         let printed = ((printed * 1e6).round() / 1e6).to_string();
-        self.0.push(Claim { place, statement: statement.into(), printed, ours, tolerance: Some(tolerance), verdict, evidence: Some(evidence) });
+        self.0.push(Claim {
+            place,
+            statement: statement.into(),
+            printed,
+            ours,
+            tolerance: Some(tolerance),
+            verdict,
+            evidence: Some(evidence),
+        });
     }
 }
 
@@ -117,7 +162,12 @@ fn slope(x: f64, y: impl Fn(f64) -> Result<f64>) -> Result<f64> {
 }
 
 /// The slope in α of something measured on a learning curve.
-fn curve_slope(theory: &Theory, learner: Learner, alpha: f64, measure: impl Fn(&Prediction) -> f64) -> Result<f64> {
+fn curve_slope(
+    theory: &Theory,
+    learner: Learner,
+    alpha: f64,
+    measure: impl Fn(&Prediction) -> f64,
+) -> Result<f64> {
     slope(alpha, |alpha| Ok(measure(&theory.predict(learner, alpha)?)))
 }
 
@@ -135,7 +185,9 @@ fn prefactor(theory: &Theory, learner: Learner) -> Result<f64> {
 fn boundary(mut lo: f64, mut hi: f64, holds: impl Fn(f64) -> Result<bool>) -> Result<f64> {
     let at_lo = holds(lo)?;
     if holds(hi)? == at_lo {
-        return Err(Error::NotConverged(format!("a claim's threshold does not lie between {lo} and {hi}")).into());
+        return Err(
+            Error::NotConverged(format!("a claim's threshold does not lie between {lo} and {hi}")).into()
+        );
     }
     while hi - lo > 1e-8 {
         let middle = 0.5 * (lo + hi);

@@ -27,57 +27,139 @@ pub fn add(ledger: &mut Ledger) -> Result<()> {
 fn linear_rule(ledger: &mut Ledger) -> Result<()> {
     let hinge = theory("linear", 1.0)?;
     ledger.digits("RG III A", "alpha * eps_g of the MSP", "0.5005", prefactor(&hinge, Learner::Msp)?);
-    ledger.digits("RG III A", "alpha * eps_g of the Bayes optimum", "0.442", prefactor(&hinge, Learner::Bayes)?);
+    ledger.digits(
+        "RG III A",
+        "alpha * eps_g of the Bayes optimum",
+        "0.442",
+        prefactor(&hinge, Learner::Bayes)?,
+    );
     let kappa = curve_slope(&hinge, Learner::Msp, 1e5, |p| value(p, Observable::Kappa))?;
     ledger.exact("RG III A", "exponent of the hard margin kappa in alpha", ("-1", -1.0), kappa, EXPONENT);
     let mut constants = Vec::new();
     for (k, printed) in [(1.0, "0.488"), (2.0, "0.449")] {
         let theory = theory("linear", k)?;
-        ledger.digits("RG IV", &format!("alpha * eps_g at C_opt, k = {k}"), printed, prefactor(&theory, Learner::Optimal)?);
+        ledger.digits(
+            "RG IV",
+            &format!("alpha * eps_g at C_opt, k = {k}"),
+            printed,
+            prefactor(&theory, Learner::Optimal)?,
+        );
         let in_alpha = curve_slope(&theory, ONE, FAR, Prediction::eps_g)?;
-        ledger.exact("RG eq. 24", &format!("exponent of eps_g in alpha, k = {k}"), ("-2/3", -2.0 / 3.0), in_alpha, EXPONENT);
+        ledger.exact(
+            "RG eq. 24",
+            &format!("exponent of eps_g in alpha, k = {k}"),
+            ("-2/3", -2.0 / 3.0),
+            in_alpha,
+            EXPONENT,
+        );
         let in_c = slope(1.0, |c| Ok(theory.predict(Learner::Soft(c), FAR)?.eps_g()))?;
-        ledger.exact("RG eq. 24", &format!("exponent of eps_g in C, k = {k}"), ("-1/6", -1.0 / 6.0), in_c, EXPONENT);
+        ledger.exact(
+            "RG eq. 24",
+            &format!("exponent of eps_g in C, k = {k}"),
+            ("-1/6", -1.0 / 6.0),
+            in_c,
+            EXPONENT,
+        );
         constants.push(theory.asymptote(1.0)?.decay.map_or(f64::NAN, |decay| decay.prefactor));
-        ledger.above("RG eq. 24", &format!("eps_0, which is not printed, k = {k}"), 0.0, constants[constants.len() - 1]);
-        for (name, observable, exponent) in [("Q", Observable::Q, ("2/3", 2.0 / 3.0)), ("the soft margin", Observable::Kappa, ("-1/3", -1.0 / 3.0))] {
+        ledger.above(
+            "RG eq. 24",
+            &format!("eps_0, which is not printed, k = {k}"),
+            0.0,
+            constants[constants.len() - 1],
+        );
+        for (name, observable, exponent) in [
+            ("Q", Observable::Q, ("2/3", 2.0 / 3.0)),
+            ("the soft margin", Observable::Kappa, ("-1/3", -1.0 / 3.0)),
+        ] {
             let ours = curve_slope(&theory, ONE, FAR, |p| value(p, observable))?;
-            ledger.exact("RG III A", &format!("exponent of {name} in alpha, k = {k}"), exponent, ours, EXPONENT);
+            ledger.exact(
+                "RG III A",
+                &format!("exponent of {name} in alpha, k = {k}"),
+                exponent,
+                ours,
+                EXPONENT,
+            );
         }
-        let ratio = theory.predict(Learner::Soft(1e8), 3.0)?.eps_g() / theory.predict(Learner::Msp, 3.0)?.eps_g();
-        ledger.exact("RG III A", &format!("eps_g at large C over the MSP's, alpha = 3, k = {k}"), ("1", 1.0), ratio, 1e-6);
+        let ratio =
+            theory.predict(Learner::Soft(1e8), 3.0)?.eps_g() / theory.predict(Learner::Msp, 3.0)?.eps_g();
+        ledger.exact(
+            "RG III A",
+            &format!("eps_g at large C over the MSP's, alpha = 3, k = {k}"),
+            ("1", 1.0),
+            ratio,
+            1e-6,
+        );
     }
     ledger.above("RG eq. 24", "eps_0 of k = 1 over that of k = 2", 1.0, constants[0] / constants[1]);
     Ok(())
 }
 
 fn limits(ledger: &mut Ledger) -> Result<()> {
-    let cases = [("RG fig. 3", "shifted:0.3", "0.1179"), ("RG fig. 5", "sandwich:2", "0.023"), ("RG fig. 9", "wedge:0.3", "0.235"), ("RG fig. 10", "wedge:2", "0.0455")];
+    let cases = [
+        ("RG fig. 3", "shifted:0.3", "0.1179"),
+        ("RG fig. 5", "sandwich:2", "0.023"),
+        ("RG fig. 9", "wedge:0.3", "0.235"),
+        ("RG fig. 10", "wedge:2", "0.0455"),
+    ];
     for (place, rule, printed) in cases {
-        ledger.digits(place, &format!("eps_g at large alpha, {rule}"), printed, theory(rule, 1.0)?.predict(ONE, 1e12)?.eps_g());
+        ledger.digits(
+            place,
+            &format!("eps_g at large alpha, {rule}"),
+            printed,
+            theory(rule, 1.0)?.predict(ONE, 1e12)?.eps_g(),
+        );
     }
-    ledger.digits("RG fig. 9", "the least eps_g, wedge:0.3", "0.178", theory("wedge:0.3", 1.0)?.predict(Learner::Optimal, 20.0)?.eps_g());
+    ledger.digits(
+        "RG fig. 9",
+        "the least eps_g, wedge:0.3",
+        "0.178",
+        theory("wedge:0.3", 1.0)?.predict(Learner::Optimal, 20.0)?.eps_g(),
+    );
     let sandwich = theory("sandwich:2", 1.0)?;
     let distance = |alpha: f64| Ok::<_, crate::Error>(0.5 - sandwich.predict(Learner::Msp, alpha)?.eps_g());
     // The approach is logarithmic, so the limit shows as a steady fall of the distance.
-    ledger.above("RG III C", "the MSP nears eps_g = 1/2 on sandwich:2: distance at alpha = 1e3 over that at 1e12", 2.0, distance(1e3)? / distance(1e12)?);
+    ledger.above(
+        "RG III C",
+        "the MSP nears eps_g = 1/2 on sandwich:2: distance at alpha = 1e3 over that at 1e12",
+        2.0,
+        distance(1e3)? / distance(1e12)?,
+    );
     Ok(())
 }
 
 fn capacity(ledger: &mut Ledger) -> Result<()> {
     let alpha_msp = |rule: &str| -> Result<f64> { Ok(theory(rule, 1.0)?.alpha_msp()?) };
     let critical = format!("wedge:{}", delta_c());
-    for (place, rule) in [("RG III B", "shifted:8"), ("RG III C", "sandwich:0.0001"), ("RG III D", critical.as_str())] {
-        ledger.exact(place, &format!("alpha_MSP falls to the capacity, {rule}"), ("2", 2.0), alpha_msp(rule)?, 1e-6);
+    for (place, rule) in
+        [("RG III B", "shifted:8"), ("RG III C", "sandwich:0.0001"), ("RG III D", critical.as_str())]
+    {
+        ledger.exact(
+            place,
+            &format!("alpha_MSP falls to the capacity, {rule}"),
+            ("2", 2.0),
+            alpha_msp(rule)?,
+            1e-6,
+        );
     }
-    for (place, rule) in [("RG III B", "shifted:0.0001"), ("RG III C", "sandwich:8"), ("RG III D", "wedge:0.0001"), ("RG III D", "wedge:8")] {
+    for (place, rule) in [
+        ("RG III B", "shifted:0.0001"),
+        ("RG III C", "sandwich:8"),
+        ("RG III D", "wedge:0.0001"),
+        ("RG III D", "wedge:8"),
+    ] {
         ledger.above(place, &format!("alpha_MSP diverges, {rule}"), 1000.0, alpha_msp(rule)?);
     }
     let (shifted, threshold) = (theory("shifted:0.3", 1.0)?, alpha_msp("shifted:0.3")?);
     let [before, after] = [0.9999, 1.0001].map(|factor| shifted.predict(Learner::Msp, factor * threshold));
     let (before, after) = (before?, after?);
     let jump = value(&after, Observable::EpsT) - value(&before, Observable::EpsT);
-    ledger.exact("RG III B", "jump of the MSP's eps_t at alpha_MSP over its eps_g, shifted:0.3", ("1", 1.0), jump / before.eps_g(), 1e-3);
+    ledger.exact(
+        "RG III B",
+        "jump of the MSP's eps_t at alpha_MSP over its eps_g, shifted:0.3",
+        ("1", 1.0),
+        jump / before.eps_g(),
+        1e-3,
+    );
     let onset = value(&shifted.predict(INFINITE, 1.0001 * threshold)?, Observable::EpsT);
     ledger.exact("RG III B", "jump of eps_t at alpha_MSP for C = inf, shifted:0.3", ("0", 0.0), onset, 1e-3);
     Ok(())
@@ -85,9 +167,18 @@ fn capacity(ledger: &mut Ledger) -> Result<()> {
 
 fn wedge(ledger: &mut Ledger) -> Result<()> {
     let wedge = |delta: f64| theory(&format!("wedge:{delta}"), 1.0);
-    let turning = boundary(1.0, 1.5, |delta| Ok(value(&wedge(delta)?.predict(ONE, 2.0)?, Observable::R) > 0.0))?;
-    ledger.exact("RG III D", "delta_c, where the wedge's R changes sign", ("sqrt(2 ln 2)", delta_c()), turning, 1e-7);
-    let guessing = boundary(0.5, 1.0, |delta| Ok(model(&format!("wedge:{delta}"), 1.0)?.generalization_error(1.0, 0.0, 0.0) > 0.5))?;
+    let turning =
+        boundary(1.0, 1.5, |delta| Ok(value(&wedge(delta)?.predict(ONE, 2.0)?, Observable::R) > 0.0))?;
+    ledger.exact(
+        "RG III D",
+        "delta_c, where the wedge's R changes sign",
+        ("sqrt(2 ln 2)", delta_c()),
+        turning,
+        1e-7,
+    );
+    let guessing = boundary(0.5, 1.0, |delta| {
+        Ok(model(&format!("wedge:{delta}"), 1.0)?.generalization_error(1.0, 0.0, 0.0) > 0.5)
+    })?;
     ledger.digits("RG III D", "delta past which the wedge ends worse than guessing", "0.67449", guessing);
     for k in [1.0, 2.0] {
         let overlap = value(&theory(&format!("wedge:{}", delta_c()), k)?.predict(ONE, 100.0)?, Observable::R);
@@ -105,30 +196,83 @@ fn decay_laws(ledger: &mut Ledger) -> Result<()> {
     for k in [1.0, 2.0] {
         let shifted = theory("shifted:0.3", k)?;
         // The excess is exp(−δ²/2(1 − R²)) times a power. It soon falls below rounding, but that exponent does not.
-        let exponent = |c: f64, alpha: f64| -> Result<f64> { Ok(0.045 / sine_square(&shifted.predict(Learner::Soft(c), alpha)?)) };
-        let statement = format!("power of alpha in the exponent of eps_g less its limit, shifted:0.3, k = {k}");
-        ledger.exact("RG eq. 26", &statement, ("1", 1.0), slope(1e9, |alpha| exponent(1.0, alpha))?, EXPONENT);
+        let exponent = |c: f64, alpha: f64| -> Result<f64> {
+            Ok(0.045 / sine_square(&shifted.predict(Learner::Soft(c), alpha)?))
+        };
+        let statement =
+            format!("power of alpha in the exponent of eps_g less its limit, shifted:0.3, k = {k}");
+        ledger.exact(
+            "RG eq. 26",
+            &statement,
+            ("1", 1.0),
+            slope(1e9, |alpha| exponent(1.0, alpha))?,
+            EXPONENT,
+        );
         let ratio = exponent(100.0, 1e9)? / exponent(1.0, 1e9)?;
-        ledger.exact("RG eq. 26", &format!("its decay constant at C = 100 over that at C = 1, k = {k}"), ("1", 1.0), ratio, 1e-3);
-        for (place, rule) in [("RG III C", "sandwich:2"), ("RG III D", "wedge:0.3"), ("RG III D", "wedge:2")] {
+        ledger.exact(
+            "RG eq. 26",
+            &format!("its decay constant at C = 100 over that at C = 1, k = {k}"),
+            ("1", 1.0),
+            ratio,
+            1e-3,
+        );
+        for (place, rule) in [("RG III C", "sandwich:2"), ("RG III D", "wedge:0.3"), ("RG III D", "wedge:2")]
+        {
             let theory = theory(rule, k)?;
             let end = theory.asymptote(1.0)?.eps_g;
             let ours = curve_slope(&theory, ONE, 1e6, |p| p.eps_g() - end)?;
-            ledger.exact(place, &format!("exponent of eps_g less its limit, {rule}, k = {k}"), ("-1/2", -0.5), ours, EXPONENT);
+            ledger.exact(
+                place,
+                &format!("exponent of eps_g less its limit, {rule}, k = {k}"),
+                ("-1/2", -0.5),
+                ours,
+                EXPONENT,
+            );
         }
     }
     for rule in ["shifted:0.3", "sandwich:2", "wedge:0.3", "wedge:2"] {
         let (theory, mean_stability) = (theory(rule, 1.0)?, model(rule, 1.0)?.mean_stability());
-        ledger.exact("RG V", &format!("exponent of 1 - R^2, {rule}"), ("-1", -1.0), curve_slope(&theory, ONE, 1e9, sine_square)?, EXPONENT);
-        ledger.exact("RG III", &format!("exponent of Q at large alpha, {rule}"), ("0", 0.0), curve_slope(&theory, ONE, 1e6, |p| value(p, Observable::Q))?, EXPONENT);
+        ledger.exact(
+            "RG V",
+            &format!("exponent of 1 - R^2, {rule}"),
+            ("-1", -1.0),
+            curve_slope(&theory, ONE, 1e9, sine_square)?,
+            EXPONENT,
+        );
+        ledger.exact(
+            "RG III",
+            &format!("exponent of Q at large alpha, {rule}"),
+            ("0", 0.0),
+            curve_slope(&theory, ONE, 1e6, |p| value(p, Observable::Q))?,
+            EXPONENT,
+        );
         let onset = value(&theory.predict(ONE, 1e-6)?, Observable::R) / (mean_stability * 1e-3);
-        ledger.exact("RG V", &format!("R over <gamma> sqrt(alpha) at small alpha, {rule}"), ("1", 1.0), onset, 1e-3);
+        ledger.exact(
+            "RG V",
+            &format!("R over <gamma> sqrt(alpha) at small alpha, {rule}"),
+            ("1", 1.0),
+            onset,
+            1e-3,
+        );
     }
-    let gain = |rule: &str, alpha: f64| -> Result<f64> { Ok(0.5 - theory(rule, 1.0)?.predict(ONE, alpha)?.eps_g()) };
-    ledger.exact("RG V", "exponent of 1/2 - eps_g at small alpha", ("1/2", 0.5), slope(1e-6, |alpha| gain("linear", alpha))?, EXPONENT);
+    let gain =
+        |rule: &str, alpha: f64| -> Result<f64> { Ok(0.5 - theory(rule, 1.0)?.predict(ONE, alpha)?.eps_g()) };
+    ledger.exact(
+        "RG V",
+        "exponent of 1/2 - eps_g at small alpha",
+        ("1/2", 0.5),
+        slope(1e-6, |alpha| gain("linear", alpha))?,
+        EXPONENT,
+    );
     let stabilities = model("wedge:2", 1.0)?.mean_stability() / model("linear", 1.0)?.mean_stability();
     let in_stability = (gain("wedge:2", 1e-6)? / gain("linear", 1e-6)?).ln() / stabilities.abs().ln();
-    ledger.exact("RG V", "exponent of 1/2 - eps_g in <gamma> at small alpha", ("2", 2.0), in_stability, EXPONENT);
+    ledger.exact(
+        "RG V",
+        "exponent of 1/2 - eps_g in <gamma> at small alpha",
+        ("2", 2.0),
+        in_stability,
+        EXPONENT,
+    );
     Ok(())
 }
 
@@ -139,7 +283,14 @@ fn optimal_c(ledger: &mut Ledger) -> Result<()> {
         let alpha = boundary(3.5, 20.0, is_infinite)?;
         // C_opt is resolved up to about 1e5, which settles three decimals of α.
         let (alpha, stays) = ((1e3 * alpha).round() / 1e3, is_infinite(100.0)?);
-        ledger.push("RG IV, V", &format!("alpha past which C_opt = inf, {rule}, k = 1"), "finite".into(), alpha, None, stays);
+        ledger.push(
+            "RG IV, V",
+            &format!("alpha past which C_opt = inf, {rule}, k = 1"),
+            "finite".into(),
+            alpha,
+            None,
+            stays,
+        );
     }
     Ok(())
 }

@@ -5,7 +5,9 @@ use std::path::Path;
 use smc_core::{Error as ModelError, Learner, Model, Observable};
 use smc_replica::Prediction;
 
-use crate::input::{Layout, MAX_TEXT, Sheet, SheetRow, Typed, parse_saved, plain_name, read_text, suggestion};
+use crate::input::{
+    Layout, MAX_TEXT, Sheet, SheetRow, Typed, parse_saved, plain_name, read_text, suggestion,
+};
 use crate::request::{Options, Request};
 use crate::table::Table;
 use crate::{Error, Result};
@@ -13,7 +15,8 @@ use crate::{Error, Result};
 const MAX_POINTS: usize = 100_000;
 const DEFAULT_DIMENSION: usize = 100;
 /// Columns of smc's own output that there is no need to warn of.
-const UNJUDGED: [&str; 9] = ["M", "residual", "status", "max_gap", "not_separable", "C_se", "C_opt", "eps_g_lost", "eps_g_lost_se"];
+const UNJUDGED: [&str; 9] =
+    ["M", "residual", "status", "max_gap", "not_separable", "C_se", "C_opt", "eps_g_lost", "eps_g_lost_se"];
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Quantity {
@@ -58,30 +61,40 @@ pub struct Point {
 impl Point {
     /// A kernel at a given N has its finite-N spectrum.
     pub fn model(&self, model: &Model) -> Result<Model> {
-        Ok(self.dimension.filter(|_| model.kernel().is_some()).map_or(Ok(model.clone()), |dimension| model.at_dimension(dimension))?)
+        Ok(self
+            .dimension
+            .filter(|_| model.kernel().is_some())
+            .map_or(Ok(model.clone()), |dimension| model.at_dimension(dimension))?)
     }
 }
 
 pub fn read(path: &Path, options: &mut Options, table: &mut Table) -> Result<(Request, Vec<Point>)> {
     let text = read_text(path, MAX_TEXT)?;
     let sheet = sheet(&text, table).map_err(|error| error.at(path.display()))?;
-    let has_errors = sheet.rows.iter().any(|row| Quantity::all().any(|quantity| standard_error(row, quantity).is_some()));
+    let has_errors =
+        sheet.rows.iter().any(|row| Quantity::all().any(|quantity| standard_error(row, quantity).is_some()));
     let has_dimensions = sheet.rows.iter().all(|row| row.get("N").is_some());
-    let (is_learner_given, is_dimension_given) = (options.has("C") || options.has("learner"), options.has("N") || options.has("spectrum"));
+    let (is_learner_given, is_dimension_given) =
+        (options.has("C") || options.has("learner"), options.has("N") || options.has("spectrum"));
     if has_errors && !has_dimensions && !is_dimension_given {
         table.warn(format!("the table has standard errors but no N, so N = {DEFAULT_DIMENSION} is assumed; say otherwise with -N"));
     }
     let mut request = if has_errors {
         Request::for_check(options)?
     } else {
-        options.refuse(&["trials", "seed", "solver"], "on a table without standard errors, since nothing is simulated")?;
+        options.refuse(
+            &["trials", "seed", "solver"],
+            "on a table without standard errors, since nothing is simulated",
+        )?;
         Request::for_theory(options)?
     };
     if request.dimensions.len() > 1 || request.sampling().trials < 2 {
         return Err(Error::Input("with --data, -N must be one value and --trials 2 or more".into()));
     }
     let reading = Reading { request: &request, sheet: &sheet, is_learner_given, is_dimension_given };
-    let point = |row: &SheetRow| reading.point(row).map_err(|error| error.at(format!("{}: line {}", path.display(), row.line)));
+    let point = |row: &SheetRow| {
+        reading.point(row).map_err(|error| error.at(format!("{}: line {}", path.display(), row.line)))
+    };
     let mut points = sheet.rows.iter().map(point).collect::<Result<Vec<_>>>()?;
     if points.iter().zip(&sheet.rows).any(|(point, row)| matches!((point.learner, row.get("C")), (Learner::Soft(c), Some(typed)) if !is_same_c(c, typed))) {
         table.warn("the table's C column differs from -C; the model comes from the flags");
@@ -90,10 +103,15 @@ pub fn read(path: &Path, options: &mut Options, table: &mut Table) -> Result<(Re
     let most = points.iter().map(|point| point.data.len()).max().unwrap_or(0);
     if count(|point| !point.data.is_empty()) == 0 {
         let names: Vec<&str> = Quantity::all().map(Quantity::name).collect();
-        return Err(Error::Input(format!("{}: there is nothing to check; expected values under one of {}", path.display(), names.join(", "))));
+        return Err(Error::Input(format!(
+            "{}: there is nothing to check; expected values under one of {}",
+            path.display(),
+            names.join(", ")
+        )));
     }
     if let Some(short) = points.iter().find(|point| point.data.len() < most) {
-        table.warn(format!("cells that are empty or NaN are not judged; the first is on line {}", short.line));
+        table
+            .warn(format!("cells that are empty or NaN are not judged; the first is on line {}", short.line));
     }
     points.retain(|point| !point.data.is_empty());
     request.alphas = distinct(points.iter().map(|point| point.alpha));
@@ -114,16 +132,29 @@ fn distinct<T: PartialEq>(values: impl Iterator<Item = T>) -> Vec<T> {
 }
 
 fn sheet(text: &str, table: &mut Table) -> Result<Sheet> {
-    let names: Vec<String> = Quantity::all().flat_map(|quantity| [quantity.name().into(), format!("{}_se", quantity.name())]).collect();
+    let names: Vec<String> = Quantity::all()
+        .flat_map(|quantity| [quantity.name().into(), format!("{}_se", quantity.name())])
+        .collect();
     let optional: Vec<&str> = names.iter().map(String::as_str).chain(["N", "C", "trials"]).collect();
     let layout = Layout { required: &["alpha"], optional: &optional, text: &["learner", "C_choice"] };
-    let sheet = if text.trim_start().starts_with(['{', '[']) { Sheet::from_json(&parse_saved(text)?, &layout)? } else { Sheet::parse(text, &layout)? };
+    let sheet = if text.trim_start().starts_with(['{', '[']) {
+        Sheet::from_json(&parse_saved(text)?, &layout)?
+    } else {
+        Sheet::parse(text, &layout)?
+    };
     if sheet.rows.len() > MAX_POINTS {
         return Err(Error::Input(format!("{} rows exceed the limit of {MAX_POINTS}", sheet.rows.len())));
     }
-    let is_order = |heading: &str| heading.strip_prefix("R_").is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
-    for heading in sheet.ignored.iter().filter(|heading| !is_order(heading) && !UNJUDGED.iter().any(|name| plain_name(name) == plain_name(heading))) {
-        table.warn(format!("the column `{heading}` is not judged{}", suggestion(heading, optional.iter().copied())));
+    let is_order = |heading: &str| {
+        heading.strip_prefix("R_").is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
+    };
+    for heading in sheet.ignored.iter().filter(|heading| {
+        !is_order(heading) && !UNJUDGED.iter().any(|name| plain_name(name) == plain_name(heading))
+    }) {
+        table.warn(format!(
+            "the column `{heading}` is not judged{}",
+            suggestion(heading, optional.iter().copied())
+        ));
     }
     Ok(sheet)
 }
@@ -146,9 +177,21 @@ struct Reading<'a> {
 impl Reading<'_> {
     fn point(&self, row: &SheetRow) -> Result<Point> {
         let alpha = row.get("alpha").ok_or_else(|| Error::Input("alpha has no value".into()))?;
-        ModelError::require("alpha", alpha.value, (1e-30..=1e30).contains(&alpha.value), "a positive number")?;
+        ModelError::require(
+            "alpha",
+            alpha.value,
+            (1e-30..=1e30).contains(&alpha.value),
+            "a positive number",
+        )?;
         let count = |name: &'static str| {
-            let check = |typed: Typed| ModelError::require(name, typed.value, typed.value.fract() == 0.0 && (1.0..=1e9).contains(&typed.value), "a whole number, 1 or more");
+            let check = |typed: Typed| {
+                ModelError::require(
+                    name,
+                    typed.value,
+                    typed.value.fract() == 0.0 && (1.0..=1e9).contains(&typed.value),
+                    "a whole number, 1 or more",
+                )
+            };
             row.get(name).map(check).transpose().map(|value| value.map(|value| value as usize))
         };
         let given = self.request.dimensions.first().copied();
@@ -158,22 +201,47 @@ impl Reading<'_> {
             }
             own => own.or(given),
         };
-        let data = Quantity::all().filter_map(|quantity| Some(self.datum(row, quantity, row.get(quantity.name())?))).collect::<Result<_>>()?;
+        let data = Quantity::all()
+            .filter_map(|quantity| Some(self.datum(row, quantity, row.get(quantity.name())?)))
+            .collect::<Result<_>>()?;
         // 0.316 may be rounded; 0.3, 2.5 and 100 are taken as they stand.
-        let has_many_digits = crate::table::round_to_digits(alpha.value, 2) != alpha.value && alpha.unit < 1.0;
-        let alpha_error = if has_many_digits && alpha.unit > 1e-11 * alpha.value { 0.5 * alpha.unit } else { 0.0 };
-        Ok(Point { line: row.line, alpha: alpha.value, alpha_error, learner: self.learner(row)?, dimension, trials: count("trials")?, data })
+        let has_many_digits =
+            crate::table::round_to_digits(alpha.value, 2) != alpha.value && alpha.unit < 1.0;
+        let alpha_error =
+            if has_many_digits && alpha.unit > 1e-11 * alpha.value { 0.5 * alpha.unit } else { 0.0 };
+        Ok(Point {
+            line: row.line,
+            alpha: alpha.value,
+            alpha_error,
+            learner: self.learner(row)?,
+            dimension,
+            trials: count("trials")?,
+            data,
+        })
     }
 
     fn datum(&self, row: &SheetRow, quantity: Quantity, typed: Typed) -> Result<Datum> {
         let se = standard_error(row, quantity);
         if let Some(se) = se.filter(|se| !(*se >= 0.0 && se.is_finite())) {
-            return Err(Error::Input(format!("{}_se cannot be {se}: expected a finite number, 0 or more", quantity.name())));
+            return Err(Error::Input(format!(
+                "{}_se cannot be {se}: expected a finite number, 0 or more",
+                quantity.name()
+            )));
         }
         // Spreadsheets write 0.000 as 0, which must not excuse an error of 1. The column shows what was meant.
-        let units = self.sheet.rows.iter().take(1000).filter_map(|row| row.get(quantity.name())).map(|typed| typed.unit);
+        let units = self
+            .sheet
+            .rows
+            .iter()
+            .take(1000)
+            .filter_map(|row| row.get(quantity.name()))
+            .map(|typed| typed.unit);
         let is_bare = typed.unit == 1.0 && typed.value.abs() <= 1.0;
-        let unit = if is_bare { units.filter(|&unit| unit < 1.0).reduce(f64::max).unwrap_or(0.01) } else { typed.unit };
+        let unit = if is_bare {
+            units.filter(|&unit| unit < 1.0).reduce(f64::max).unwrap_or(0.01)
+        } else {
+            typed.unit
+        };
         Ok(Datum { quantity, value: typed.value, unit, se })
     }
 
@@ -184,7 +252,9 @@ impl Reading<'_> {
             ("bayes", ..) => Some(Learner::Bayes),
             (_, "opt", _) => Some(Learner::Optimal),
             (_, choice, _) if choice == "loo" || choice.starts_with("cv:") => {
-                return Err(Error::Input(format!("C was chosen by {choice}, for which there is no theory to check against")));
+                return Err(Error::Input(format!(
+                    "C was chosen by {choice}, for which there is no theory to check against"
+                )));
             }
             (_, _, c) => c.map(|c| Learner::Soft(c.value).validated()).transpose()?,
         };
@@ -198,7 +268,10 @@ impl Reading<'_> {
             (_, None, [only]) => Ok(*only),
             (_, Some(_), [only]) if !matches!(only, Learner::Soft(_)) || has_one_c() => Ok(*only),
             (_, _, given) => given.iter().find(matches).copied().ok_or_else(|| {
-                Error::Input("the row's C is not one of those given with -C; leave -C out to use the table's C column".into())
+                Error::Input(
+                    "the row's C is not one of those given with -C; leave -C out to use the table's C column"
+                        .into(),
+                )
             }),
         }
     }

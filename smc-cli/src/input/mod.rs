@@ -21,7 +21,8 @@ pub const MAX_TEXT: u64 = 64;
 pub const MAX_SAVED: u64 = 2048;
 
 pub fn read_bytes(path: &Path, limit_mib: u64) -> Result<Vec<u8>> {
-    let too_large = || Error::Input(format!("{}: the file is larger than the limit of {limit_mib} MiB", path.display()));
+    let too_large =
+        || Error::Input(format!("{}: the file is larger than the limit of {limit_mib} MiB", path.display()));
     let (file, limit) = (std::fs::File::open(path).map_err(Error::file(path))?, limit_mib << 20);
     if file.metadata().is_ok_and(|metadata| metadata.len() > limit) {
         return Err(too_large());
@@ -53,26 +54,43 @@ pub fn decode(bytes: &[u8]) -> String {
 /// A JSON object that some release of smc wrote.
 pub fn parse_saved(text: &str) -> Result<Value> {
     let saved: Value = serde_json::from_str(text).map_err(|error| {
-        Error::Input(format!("it is {} JSON ({error})", if error.is_eof() { "truncated" } else { "not valid" }))
+        Error::Input(format!(
+            "it is {} JSON ({error})",
+            if error.is_eof() { "truncated" } else { "not valid" }
+        ))
     })?;
     match saved["schema"].as_u64() {
-        Some(schema) if schema > SCHEMA => Err(Error::Input(format!("it has schema {schema}, and this smc reads up to {SCHEMA}; upgrade smc"))),
+        Some(schema) if schema > SCHEMA => Err(Error::Input(format!(
+            "it has schema {schema}, and this smc reads up to {SCHEMA}; upgrade smc"
+        ))),
         Some(1..) if saved["request"].is_object() => Ok(saved),
-        _ => Err(Error::Input("it is not a result of smc: expected an object with `schema` and `request`".into())),
+        _ => Err(Error::Input(
+            "it is not a result of smc: expected an object with `schema` and `request`".into(),
+        )),
     }
 }
 
 /// A name without its case and punctuation, so that `Eps_G`, `eps g` and `ε_g` are one.
 pub fn plain_name(name: &str) -> String {
-    let spelt = name.to_lowercase().replace("epsilon", "eps").replace(['ε', 'ϵ'], "eps").replace('α', "alpha").replace('κ', "kappa");
+    let spelt = name
+        .to_lowercase()
+        .replace("epsilon", "eps")
+        .replace(['ε', 'ϵ'], "eps")
+        .replace('α', "alpha")
+        .replace('κ', "kappa");
     spelt.chars().filter(|c| c.is_alphanumeric() || *c == '/').collect()
 }
 
 /// `; did you mean …?`, if one of `known` is close to `word`.
 pub fn suggestion<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    let closeness = |name: &str| strsim::jaro_winkler(&plain_name(word), &plain_name(name)) + strsim::normalized_damerau_levenshtein(&plain_name(word), &plain_name(name));
+    let closeness = |name: &str| {
+        strsim::jaro_winkler(&plain_name(word), &plain_name(name))
+            + strsim::normalized_damerau_levenshtein(&plain_name(word), &plain_name(name))
+    };
     let nearest = known.into_iter().max_by(|a, b| closeness(a).total_cmp(&closeness(b)));
-    nearest.filter(|name| closeness(name) > 0.9).map_or(String::new(), |name| format!("; did you mean `{name}`?"))
+    nearest
+        .filter(|name| closeness(name) > 0.9)
+        .map_or(String::new(), |name| format!("; did you mean `{name}`?"))
 }
 
 pub fn read_spectrum(path: &Path) -> Result<Spectrum> {
@@ -85,12 +103,20 @@ fn parse_spectrum(text: &str) -> Result<Spectrum> {
     let column = |name: &str, least: f64, allowed: &str| -> Result<Vec<f64>> {
         let value = |row: &SheetRow| match row.get(name).map(|typed| typed.value) {
             Some(value) if (least..=1e100).contains(&value) => Ok(value),
-            Some(value) => Err(Error::Input(format!("line {}: {name} cannot be {value}: expected {allowed}", row.line))),
-            None => Err(Error::Input(format!("line {}: {name} has no value; every row needs both numbers", row.line))),
+            Some(value) => {
+                Err(Error::Input(format!("line {}: {name} cannot be {value}: expected {allowed}", row.line)))
+            }
+            None => Err(Error::Input(format!(
+                "line {}: {name} has no value; every row needs both numbers",
+                row.line
+            ))),
         };
         sheet.rows.iter().map(value).collect()
     };
-    Ok(Spectrum::from_eigenvalues(&column("eigenvalue", 0.0, "a finite number, 0 or more")?, &column("teacher", -1e100, "a finite number")?)?)
+    Ok(Spectrum::from_eigenvalues(
+        &column("eigenvalue", 0.0, "a finite number, 0 or more")?,
+        &column("teacher", -1e100, "a finite number")?,
+    )?)
 }
 
 #[cfg(test)]

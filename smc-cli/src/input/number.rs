@@ -19,7 +19,9 @@ pub struct Marks {
 fn could_group(text: &str, mark: char) -> bool {
     let mut groups = text.trim_start_matches(['-', '+']).split(mark);
     let is_digits = |group: &str| group.bytes().all(|byte| byte.is_ascii_digit());
-    let leads = groups.next().is_some_and(|first| (1..=3).contains(&first.len()) && is_digits(first) && !first.starts_with('0'));
+    let leads = groups
+        .next()
+        .is_some_and(|first| (1..=3).contains(&first.len()) && is_digits(first) && !first.starts_with('0'));
     leads && text.contains(mark) && groups.all(|group| group.len() == 3 && is_digits(group))
 }
 
@@ -34,7 +36,12 @@ impl Marks {
 
     /// The number in a cell, nothing for an empty one, or why it cannot be read.
     pub fn parse(self, cell: &str) -> Result<Option<Typed>, &'static str> {
-        let lower = cell.trim().trim_start_matches('\'').to_lowercase().replace(['\u{2212}', '\u{2013}'], "-").replace('∞', "inf");
+        let lower = cell
+            .trim()
+            .trim_start_matches('\'')
+            .to_lowercase()
+            .replace(['\u{2212}', '\u{2013}'], "-")
+            .replace('∞', "inf");
         if ["", "-", "--", "\u{2014}", "na", "n/a", "#n/a", "nan", "null", "none"].contains(&lower.as_str()) {
             return Ok(None);
         }
@@ -44,7 +51,10 @@ impl Marks {
         let exponent = exponent.parse::<i16>().map_err(|_| "expected a number")?;
         let digits = self.with_decimal_point(digits)?;
         if digits.contains("inf") {
-            return digits.parse().map(|value| Some(Typed { value, unit: 0.0 })).map_err(|_| "expected a number");
+            return digits
+                .parse()
+                .map(|value| Some(Typed { value, unit: 0.0 }))
+                .map_err(|_| "expected a number");
         }
         let exponent = i32::from(exponent) + shift;
         let value = format!("{digits}e{exponent}").parse().map_err(|_| "expected a number")?;
@@ -59,10 +69,16 @@ impl Marks {
             _ => false,
         };
         if is_in_doubt {
-            return Err("its mark could be a decimal or group thousands; write it without a thousands separator, and use one decimal mark");
+            return Err(
+                "its mark could be a decimal or group thousands; write it without a thousands separator, and use one decimal mark",
+            );
         }
-        let (whole, decimals) = digits.rsplit_once(['.', ',']).map_or((digits, None), |(whole, decimals)| (whole, Some(decimals)));
-        let grouping = [',', '.', ' ', '\u{a0}', '\u{202f}', '\'', '\u{2019}'].into_iter().find(|&mark| could_group(whole, mark));
+        let (whole, decimals) = digits
+            .rsplit_once(['.', ','])
+            .map_or((digits, None), |(whole, decimals)| (whole, Some(decimals)));
+        let grouping = [',', '.', ' ', '\u{a0}', '\u{202f}', '\'', '\u{2019}']
+            .into_iter()
+            .find(|&mark| could_group(whole, mark));
         if grouping.is_some_and(|mark| digits[whole.len()..].starts_with(mark)) {
             return Err("write it without thousands separators");
         }

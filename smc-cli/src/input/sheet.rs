@@ -56,7 +56,9 @@ impl Layout<'_> {
     fn column(&self, heading: &str) -> Option<&str> {
         let plain = plain_name(heading);
         let is_plural = |name: &str| name.len() > 3 && plain.strip_suffix('s') == Some(name);
-        self.known().find(|name| plain_name(name) == plain).or_else(|| self.known().find(|name| is_plural(name)))
+        self.known()
+            .find(|name| plain_name(name) == plain)
+            .or_else(|| self.known().find(|name| is_plural(name)))
     }
 
     /// The line as a header, if it names every required column.
@@ -65,7 +67,12 @@ impl Layout<'_> {
         SEPARATORS.into_iter().find_map(|separator| {
             let headings = split(bare.unwrap_or(text), separator);
             let has = |name: &&str| headings.iter().any(|heading| self.column(heading) == Some(*name));
-            (headings.len() > 1 && self.required.iter().all(has)).then_some(Header { line, separator, headings, is_commented: bare.is_some() })
+            (headings.len() > 1 && self.required.iter().all(has)).then_some(Header {
+                line,
+                separator,
+                headings,
+                is_commented: bare.is_some(),
+            })
         })
     }
 }
@@ -77,14 +84,28 @@ fn without_comment_mark(line: &str) -> Option<&str> {
 
 fn split(line: &str, separator: u8) -> Vec<String> {
     let comment = line.match_indices(" #").chain(line.match_indices("\t# ")).map(|found| found.0).min();
-    let line = comment.filter(|&at| line[..at].matches('"').count() % 2 == 0 && !line[at..].starts_with(" #N/A")).map_or(line, |at| &line[..at]);
-    let line = if separator == b' ' { line.split_whitespace().collect::<Vec<_>>().join(" ") } else { line.to_owned() };
+    let line = comment
+        .filter(|&at| line[..at].matches('"').count() % 2 == 0 && !line[at..].starts_with(" #N/A"))
+        .map_or(line, |at| &line[..at]);
+    let line = if separator == b' ' {
+        line.split_whitespace().collect::<Vec<_>>().join(" ")
+    } else {
+        line.to_owned()
+    };
     let clean = |cell: &str| cell.trim().trim_matches('"').trim().to_owned();
     if !line.contains('"') {
         return line.split(char::from(separator)).map(clean).collect();
     }
-    let mut reader = csv::ReaderBuilder::new().has_headers(false).delimiter(separator).buffer_capacity(256).from_reader(line.as_bytes());
-    reader.records().next().and_then(|record| record.ok()).map_or(Vec::new(), |record| record.iter().map(clean).collect())
+    let mut reader = csv::ReaderBuilder::new()
+        .has_headers(false)
+        .delimiter(separator)
+        .buffer_capacity(256)
+        .from_reader(line.as_bytes());
+    reader
+        .records()
+        .next()
+        .and_then(|record| record.ok())
+        .map_or(Vec::new(), |record| record.iter().map(clean).collect())
 }
 
 /// The lines with their numbers. A quoted cell may run over a few of them.
@@ -93,7 +114,9 @@ fn logical_lines(text: &str) -> Vec<(usize, String)> {
     let is_open = |line: &str| line.matches('"').count() % 2 == 1;
     let (mut joined, mut i) = (Vec::new(), 0);
     while i < lines.len() {
-        let opens_cell = is_open(lines[i]) && (lines[i].starts_with('"') || [",\"", ";\"", "\t\""].iter().any(|start| lines[i].contains(start)));
+        let opens_cell = is_open(lines[i])
+            && (lines[i].starts_with('"')
+                || [",\"", ";\"", "\t\""].iter().any(|start| lines[i].contains(start)));
         let closing = (i + 1..lines.len().min(i + 6)).find(|&j| opens_cell && is_open(lines[j])).unwrap_or(i);
         joined.push((i + 1, lines[i..=closing].join(" ")));
         i = closing + 1;
@@ -108,19 +131,36 @@ impl Sheet {
         let lines = logical_lines(text);
         let header = find_header(&lines, layout)?;
         let mut records = Vec::new();
-        for (line, text) in lines.iter().filter(|(line, text)| *line > header.line && without_comment_mark(text).is_none()) {
+        for (line, text) in
+            lines.iter().filter(|(line, text)| *line > header.line && without_comment_mark(text).is_none())
+        {
             let cells = split(text, header.separator);
             // A header that comes again is where two files were joined.
             if cells == header.headings {
                 continue;
             }
-            let filled = |cells: &[String]| cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1);
+            let filled =
+                |cells: &[String]| cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1);
             let expected = filled(&header.headings);
             // Only the cells of columns that are not read may be left off the end.
-            let needed = header.headings.iter().rposition(|heading| layout.column(heading).is_some()).map_or(0, |last| last + 1);
-            if filled(&cells) > expected || cells.len() < if header.separator == b' ' { expected } else { needed } {
-                let hint = if header.separator == b',' && cells.len() > expected { "; with decimal commas, separate the cells by semicolons" } else { "" };
-                return Err(Error::Input(format!("line {line}: {} cells, but the header on line {} has {expected}{hint}", cells.len(), header.line)));
+            let needed = header
+                .headings
+                .iter()
+                .rposition(|heading| layout.column(heading).is_some())
+                .map_or(0, |last| last + 1);
+            if filled(&cells) > expected
+                || cells.len() < if header.separator == b' ' { expected } else { needed }
+            {
+                let hint = if header.separator == b',' && cells.len() > expected {
+                    "; with decimal commas, separate the cells by semicolons"
+                } else {
+                    ""
+                };
+                return Err(Error::Input(format!(
+                    "line {line}: {} cells, but the header on line {} has {expected}{hint}",
+                    cells.len(),
+                    header.line
+                )));
             }
             records.push((*line, cells));
         }
@@ -130,16 +170,31 @@ impl Sheet {
     /// The `rows` of a saved result. Its rows count as lines.
     pub fn from_json(saved: &Value, layout: &Layout) -> Result<Self> {
         let rows = saved["rows"].as_array().map_or(&[][..], Vec::as_slice);
-        let headings: Vec<String> = rows.first().and_then(Value::as_object).map_or(Vec::new(), |row| row.keys().cloned().collect());
+        let headings: Vec<String> =
+            rows.first().and_then(Value::as_object).map_or(Vec::new(), |row| row.keys().cloned().collect());
         let cell = |value: &Value| value.as_str().map_or(value.to_string(), String::from);
-        let records: Vec<_> = rows.iter().enumerate().map(|(i, row)| (i + 1, headings.iter().map(|key| cell(&row[key])).collect())).collect();
-        Self::from_records(&Header { line: 0, separator: b',', headings, is_commented: false }, &records, layout)
+        let records: Vec<_> = rows
+            .iter()
+            .enumerate()
+            .map(|(i, row)| (i + 1, headings.iter().map(|key| cell(&row[key])).collect()))
+            .collect();
+        Self::from_records(
+            &Header { line: 0, separator: b',', headings, is_commented: false },
+            &records,
+            layout,
+        )
     }
 
     fn from_records(header: &Header, records: &[(usize, Vec<String>)], layout: &Layout) -> Result<Self> {
-        let columns: Vec<Option<&str>> = header.headings.iter().map(|heading| layout.column(heading)).collect();
-        if let Some(name) = layout.known().find(|name| columns.iter().filter(|column| **column == Some(name)).count() > 1) {
-            return Err(Error::Input(format!("line {}: the column `{name}` stands twice; keep one", header.line)));
+        let columns: Vec<Option<&str>> =
+            header.headings.iter().map(|heading| layout.column(heading)).collect();
+        if let Some(name) =
+            layout.known().find(|name| columns.iter().filter(|column| **column == Some(name)).count() > 1)
+        {
+            return Err(Error::Input(format!(
+                "line {}: the column `{name}` stands twice; keep one",
+                header.line
+            )));
         }
         if records.is_empty() {
             return Err(Error::Input("there are no rows under the header".into()));
@@ -152,18 +207,32 @@ impl Sheet {
         }
         let read_row = |(line, cells): &(usize, Vec<String>)| {
             let mut row = SheetRow { line: *line, numbers: Vec::new(), texts: Vec::new() };
-            for (name, cell) in columns.iter().zip(cells).filter_map(|(column, cell)| Some(((*column)?, cell))) {
+            for (name, cell) in
+                columns.iter().zip(cells).filter_map(|(column, cell)| Some(((*column)?, cell)))
+            {
                 if layout.text.contains(&name) {
                     row.texts.push((name.into(), cell.to_lowercase()));
                 } else {
-                    let refusal = |cause| Error::Input(format!("line {line}: {name} cannot be '{}': {cause}", cell.chars().take(40).collect::<String>()));
+                    let refusal = |cause| {
+                        Error::Input(format!(
+                            "line {line}: {name} cannot be '{}': {cause}",
+                            cell.chars().take(40).collect::<String>()
+                        ))
+                    };
                     row.numbers.extend(marks.parse(cell).map_err(refusal)?.map(|typed| (name.into(), typed)));
                 }
             }
             Ok(row)
         };
-        let unknown = header.headings.iter().zip(&columns).filter(|(heading, column)| column.is_none() && !heading.is_empty());
-        Ok(Self { rows: records.iter().map(read_row).collect::<Result<_>>()?, ignored: unknown.map(|(heading, _)| heading.clone()).collect() })
+        let unknown = header
+            .headings
+            .iter()
+            .zip(&columns)
+            .filter(|(heading, column)| column.is_none() && !heading.is_empty());
+        Ok(Self {
+            rows: records.iter().map(read_row).collect::<Result<_>>()?,
+            ignored: unknown.map(|(heading, _)| heading.clone()).collect(),
+        })
     }
 }
 
@@ -177,16 +246,29 @@ fn find_header(lines: &[(usize, String)], layout: &Layout) -> Result<Header> {
             && without_comment_mark(text).is_none()
         {
             let cells = split(text, header.separator);
-            let is_number = |cell: &String| Marks { point: true, comma: true }.parse(cell).is_ok_and(|typed| typed.is_some());
-            if cells.iter().filter(|cell| is_number(cell)).count() >= 2 && cells.len() >= header.headings.len() {
+            let is_number = |cell: &String| {
+                Marks { point: true, comma: true }.parse(cell).is_ok_and(|typed| typed.is_some())
+            };
+            if cells.iter().filter(|cell| is_number(cell)).count() >= 2
+                && cells.len() >= header.headings.len()
+            {
                 break;
             }
         }
     }
     found.ok_or_else(|| {
-        let words = lines.iter().take(5).flat_map(|(_, text)| text.split([',', ';', '\t', ' '])).filter(|word| word.len() > 3 && layout.column(word).is_none());
-        let near_miss = words.map(|word| (word, suggestion(word, layout.required.iter().copied()))).find(|miss| !miss.1.is_empty());
+        let words = lines
+            .iter()
+            .take(5)
+            .flat_map(|(_, text)| text.split([',', ';', '\t', ' ']))
+            .filter(|word| word.len() > 3 && layout.column(word).is_none());
+        let near_miss = words
+            .map(|word| (word, suggestion(word, layout.required.iter().copied())))
+            .find(|miss| !miss.1.is_empty());
         let hint = near_miss.map_or(String::new(), |(word, hint)| format!("; found `{word}`{hint}"));
-        Error::Input(format!("no header line names the columns; expected `{}` among them{hint}", layout.required.join("` and `")))
+        Error::Input(format!(
+            "no header line names the columns; expected `{}` among them{hint}",
+            layout.required.join("` and `")
+        ))
     })
 }

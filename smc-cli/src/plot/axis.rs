@@ -24,20 +24,27 @@ pub struct Tick {
 }
 
 fn extent(values: impl Iterator<Item = f64>) -> Option<(f64, f64)> {
-    values.fold(None, |range, value| Some(range.map_or((value, value), |(lo, hi): (f64, f64)| (lo.min(value), hi.max(value)))))
+    values.fold(None, |range, value| {
+        Some(range.map_or((value, value), |(lo, hi): (f64, f64)| (lo.min(value), hi.max(value))))
+    })
 }
 
 impl Axis {
     /// The scale for `values`. `minor` values, such as a training error of 1e-200, widen a log axis only a little.
     pub fn scale(&self, values: &[f64], minor: &[f64]) -> Scale {
-        let usable = |values: &[f64], is_log: bool| extent(values.iter().copied().filter(|&v| v.abs() < 1e300 && (!is_log || v > 1e-300)));
-        let is_wide = usable(values, true).is_some_and(|(lo, hi)| hi > 40.0 * lo) && values.iter().all(|&value| value >= 0.0);
+        let usable = |values: &[f64], is_log: bool| {
+            extent(values.iter().copied().filter(|&v| v.abs() < 1e300 && (!is_log || v > 1e-300)))
+        };
+        let is_wide = usable(values, true).is_some_and(|(lo, hi)| hi > 40.0 * lo)
+            && values.iter().all(|&value| value >= 0.0);
         let is_log = self.log.unwrap_or(is_wide && self.range.is_none());
         if let Some([lo, hi]) = self.range {
             return Scale { lo, hi, is_log };
         }
         let (lo, hi) = match (usable(values, is_log), usable(minor, is_log)) {
-            (Some((lo, hi)), Some(other)) => (lo.min(other.0.max(if is_log { 1e-3 * lo } else { f64::MIN })), hi.max(other.1)),
+            (Some((lo, hi)), Some(other)) => {
+                (lo.min(other.0.max(if is_log { 1e-3 * lo } else { f64::MIN })), hi.max(other.1))
+            }
             (either, or) => either.or(or).unwrap_or((1.0, 1.0)),
         };
         let is_flat = hi - lo <= 1e-9 * hi.abs().max(lo.abs()).max(1e-280);
@@ -45,7 +52,13 @@ impl Axis {
             let margin = if is_flat { 2.0 } else { (0.04 * (hi.ln() - lo.ln())).exp().min(1e5) };
             return Scale { lo: lo / margin, hi: hi * margin, is_log };
         }
-        let margin = if !is_flat { 0.05 * (hi - lo) } else if hi.abs() < 1e-280 { 1.0 } else { 0.2 * hi.abs() };
+        let margin = if !is_flat {
+            0.05 * (hi - lo)
+        } else if hi.abs() < 1e-280 {
+            1.0
+        } else {
+            0.2 * hi.abs()
+        };
         Scale { lo: if lo > 0.0 && lo < 0.3 * hi { 0.0 } else { lo - margin }, hi: hi + margin, is_log }
     }
 }
@@ -60,7 +73,11 @@ impl Scale {
     /// About `count` labelled ticks, with minor ones between.
     pub fn ticks(&self, count: usize) -> Vec<Tick> {
         let decades = self.hi.log10() - self.lo.log10();
-        let mut ticks = if self.is_log && decades > 1.0 { self.log_ticks(decades, count) } else { self.even_ticks(count) };
+        let mut ticks = if self.is_log && decades > 1.0 {
+            self.log_ticks(decades, count)
+        } else {
+            self.even_ticks(count)
+        };
         ticks.retain(|tick| self.part(tick.value).is_some_and(|part| (-1e-9..=1.0 + 1e-9).contains(&part)));
         ticks
     }
@@ -68,7 +85,8 @@ impl Scale {
     fn even_ticks(&self, count: usize) -> Vec<Tick> {
         let rough = (self.hi - self.lo) / count as f64;
         let magnitude = 10f64.powf(rough.log10().floor());
-        let step = magnitude * [1.0, 2.0, 5.0].into_iter().find(|factor| factor * magnitude >= 0.8 * rough).unwrap_or(10.0);
+        let step = magnitude
+            * [1.0, 2.0, 5.0].into_iter().find(|factor| factor * magnitude >= 0.8 * rough).unwrap_or(10.0);
         let first = (self.lo / step).floor();
         let tick = |i: usize| {
             let value = round_to_digits((first + 0.5 * i as f64) * step, 13) + 0.0;
@@ -78,11 +96,16 @@ impl Scale {
     }
 
     fn log_ticks(&self, decades: f64, count: usize) -> Vec<Tick> {
-        let every = [1, 2, 5, 10, 20, 50, 100].into_iter().find(|&every| decades / f64::from(every) <= count as f64 + 1.0).unwrap_or(200);
+        let every = [1, 2, 5, 10, 20, 50, 100]
+            .into_iter()
+            .find(|&every| decades / f64::from(every) <= count as f64 + 1.0)
+            .unwrap_or(200);
         let as_powers = self.lo < 5e-4 || self.hi > 5e4;
         let mut ticks = Vec::new();
         for exponent in self.lo.log10().floor() as i32..=self.hi.log10().ceil() as i32 {
-            for digit in (1..if decades < 8.0 { 10 } else { 2 }).filter(|_| every <= 5 || exponent % every == 0) {
+            for digit in
+                (1..if decades < 8.0 { 10 } else { 2 }).filter(|_| every <= 5 || exponent % every == 0)
+            {
                 let value = round_to_digits(f64::from(digit) * 10f64.powi(exponent), 3);
                 let label = match digit {
                     1 if exponent % every != 0 => None,
@@ -100,7 +123,9 @@ impl Scale {
 
 fn written(value: f64) -> String {
     let text = rounded(value, 12);
-    text.split_once('e').map_or(text.clone(), |(digits, exponent)| format!("{digits}×10^{{{exponent}}}")).replace('-', "−")
+    text.split_once('e')
+        .map_or(text.clone(), |(digits, exponent)| format!("{digits}×10^{{{exponent}}}"))
+        .replace('-', "−")
 }
 
 #[cfg(test)]
@@ -109,13 +134,24 @@ mod tests {
 
     #[test]
     fn awkward_data_still_get_ticks() {
-        let cases: [&[f64]; 8] = [&[20.0, 80.0], &[0.5], &[0.0], &[0.3, 0.3], &[], &[0.0, 1e-200, 1.0], &[f64::INFINITY], &[1.0, 1.0 + 1e-7]];
+        let cases: [&[f64]; 8] = [
+            &[20.0, 80.0],
+            &[0.5],
+            &[0.0],
+            &[0.3, 0.3],
+            &[],
+            &[0.0, 1e-200, 1.0],
+            &[f64::INFINITY],
+            &[1.0, 1.0 + 1e-7],
+        ];
         for (values, log) in cases.into_iter().flat_map(|values| [(values, true), (values, false)]) {
             let scale = Axis { log: Some(log), ..Axis::default() }.scale(values, &[]);
             let mut labels: Vec<String> = scale.ticks(6).into_iter().filter_map(|tick| tick.label).collect();
             labels.dedup();
             assert!((3..=10).contains(&labels.len()), "{values:?}, log {log}: {labels:?}");
-            assert!(values.iter().filter_map(|&value| scale.part(value)).all(|part| (0.0..=1.0).contains(&part)));
+            assert!(
+                values.iter().filter_map(|&value| scale.part(value)).all(|part| (0.0..=1.0).contains(&part))
+            );
         }
     }
 }

@@ -59,28 +59,43 @@ fn elements<E>(draw: impl FnOnce(&DrawingArea<SVGBackend, Shift>) -> Result<(), 
 impl Canvas {
     pub fn line(&mut self, points: &[Xy], stroke: Stroke) {
         let style = stroke.color.stroke_width((stroke.width * ZOOM) as u32);
-        let path = elements(|area| area.draw(&PathElement::new(points.iter().copied().map(zoomed).collect::<Vec<_>>(), style)));
-        let dashes: Vec<String> = stroke.dashes.iter().map(|length| (length * ZOOM).round().to_string()).collect();
+        let path = elements(|area| {
+            area.draw(&PathElement::new(points.iter().copied().map(zoomed).collect::<Vec<_>>(), style))
+        });
+        let dashes: Vec<String> =
+            stroke.dashes.iter().map(|length| (length * ZOOM).round().to_string()).collect();
         let dashed = format!("<polyline stroke-dasharray=\"{}\"", dashes.join(" "));
         self.body += &if dashes.is_empty() { path } else { path.replace("<polyline", &dashed) };
     }
 
     pub fn shape(&mut self, corners: &[Xy], fill: RGBAColor, outline: Option<Stroke>) {
-        self.body += &elements(|area| area.draw(&Polygon::new(corners.iter().copied().map(zoomed).collect::<Vec<_>>(), fill.filled())));
+        self.body += &elements(|area| {
+            area.draw(&Polygon::new(corners.iter().copied().map(zoomed).collect::<Vec<_>>(), fill.filled()))
+        });
         if let Some(outline) = outline {
             // Going round by one more side closes the last joint.
             self.line(&[corners, &corners[..2]].concat(), outline);
         }
     }
 
-    pub fn rectangle(&mut self, (left, top): Xy, (right, bottom): Xy, fill: RGBAColor, outline: Option<Stroke>) {
+    pub fn rectangle(
+        &mut self,
+        (left, top): Xy,
+        (right, bottom): Xy,
+        fill: RGBAColor,
+        outline: Option<Stroke>,
+    ) {
         self.shape(&[(left, top), (right, top), (right, bottom), (left, bottom)], fill, outline);
     }
 
     pub fn circle(&mut self, centre: Xy, radius: f64, fill: Option<RGBColor>, outline: Stroke) {
-        let styles = fill.map(|fill| fill.filled()).into_iter().chain([outline.color.stroke_width((outline.width * ZOOM) as u32)]);
+        let styles = fill
+            .map(|fill| fill.filled())
+            .into_iter()
+            .chain([outline.color.stroke_width((outline.width * ZOOM) as u32)]);
         for style in styles {
-            self.body += &elements(|area| area.draw(&Circle::new(zoomed(centre), (radius * ZOOM) as u32, style)));
+            self.body +=
+                &elements(|area| area.draw(&Circle::new(zoomed(centre), (radius * ZOOM) as u32, style)));
         }
     }
 
@@ -99,7 +114,9 @@ impl Canvas {
         let style = font.color(&color).pos(Pos::new(side, VPos::Center));
         let element = elements(|area| area.draw(&Text::new(printable(text), zoomed(at), style)));
         // plotters has escaped the text, so the only markup in it is what is added here.
-        if let Some((tag, content)) = element.split_once(">\n").and_then(|(tag, rest)| Some((tag, rest.rsplit_once("\n</text>")?.0))) {
+        if let Some((tag, content)) =
+            element.split_once(">\n").and_then(|(tag, rest)| Some((tag, rest.rsplit_once("\n</text>")?.0)))
+        {
             self.body += &format!("{tag}>{}</text>\n", with_scripts(content, size * ZOOM));
         }
     }
@@ -121,7 +138,9 @@ impl Canvas {
 
 /// XML has no place for control characters.
 fn printable(text: &str) -> String {
-    text.chars().map(|c| if c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}') { ' ' } else { c }).collect()
+    text.chars()
+        .map(|c| if c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}') { ' ' } else { c })
+        .collect()
 }
 
 /// The pieces of a text, each with the shift of its baseline in units of the font's size.
@@ -130,7 +149,10 @@ fn runs(text: &str) -> Vec<(f64, &str)> {
     while let Some(start) = [rest.find("_{"), rest.find("^{")].into_iter().flatten().min()
         && let Some(length) = rest[start..].find('}')
     {
-        runs.extend([(0.0, &rest[..start]), (if rest[start..].starts_with('_') { 0.25 } else { -0.4 }, &rest[start + 2..start + length])]);
+        runs.extend([
+            (0.0, &rest[..start]),
+            (if rest[start..].starts_with('_') { 0.25 } else { -0.4 }, &rest[start + 2..start + length]),
+        ]);
         rest = &rest[start + length + 1..];
     }
     runs.push((0.0, rest));
@@ -144,8 +166,14 @@ fn with_scripts(text: &str, size: f64) -> String {
         let step = ((shift - std::mem::replace(&mut baseline, shift)) * size).round();
         match (shift == 0.0, step == 0.0) {
             (true, true) => piece.to_owned(),
-            (true, false) => format!("<tspan dy=\"{step}\">{}</tspan>", piece.strip_prefix(' ').map_or(piece.into(), |rest| format!("\u{a0}{rest}"))),
-            (false, _) => format!("<tspan dy=\"{step}\" font-size=\"{}\">{piece}</tspan>", (SCRIPT_SIZE * size).round()),
+            // Some renderers drop a space at the start of a span, so it becomes an offset.
+            (true, false) => match piece.strip_prefix(' ') {
+                Some(rest) => format!("<tspan dx=\"{}\" dy=\"{step}\">{rest}</tspan>", (0.28 * size).round()),
+                None => format!("<tspan dy=\"{step}\">{piece}</tspan>"),
+            },
+            (false, _) => {
+                format!("<tspan dy=\"{step}\" font-size=\"{}\">{piece}</tspan>", (SCRIPT_SIZE * size).round())
+            }
         }
     };
     runs(text).into_iter().map(span).collect()
@@ -159,7 +187,12 @@ pub fn text_width(text: &str, size: f64) -> f64 {
         'A'..='Z' => 0.7,
         _ => 0.57,
     };
-    runs(text).iter().map(|(shift, piece)| piece.chars().map(glyph).sum::<f64>() * if *shift == 0.0 { size } else { SCRIPT_SIZE * size }).sum()
+    runs(text)
+        .iter()
+        .map(|(shift, piece)| {
+            piece.chars().map(glyph).sum::<f64>() * if *shift == 0.0 { size } else { SCRIPT_SIZE * size }
+        })
+        .sum()
 }
 
 /// The text in lines of at most `width`.
@@ -167,7 +200,9 @@ pub fn wrapped(text: &str, size: f64, width: f64) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();
     for word in text.split_ascii_whitespace() {
         match lines.last_mut() {
-            Some(line) if text_width(&format!("{line} {word}"), size) <= width => *line += &format!(" {word}"),
+            Some(line) if text_width(&format!("{line} {word}"), size) <= width => {
+                *line += &format!(" {word}")
+            }
             _ => lines.push(word.into()),
         }
     }

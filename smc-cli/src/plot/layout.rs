@@ -38,9 +38,15 @@ pub fn render(figure: &Figure) -> String {
             let series = if panel.series.is_empty() { &parent.series } else { &panel.series };
             draw_panel(&mut canvas, panel, series, Frame { left, top, right, bottom }, &legend);
         } else {
-            let (x, y) = (cell_width * (placed % columns) as f64, top + cell_height * (placed / columns) as f64);
+            let (x, y) =
+                (cell_width * (placed % columns) as f64, top + cell_height * (placed / columns) as f64);
             let title = if panel.title.is_empty() { 0.0 } else { 24.0 };
-            let frame = Frame { left: x + 88.0, top: y + 12.0 + title, right: x + cell_width - 22.0, bottom: y + cell_height - 60.0 };
+            let frame = Frame {
+                left: x + 88.0,
+                top: y + 12.0 + title,
+                right: x + cell_width - 22.0,
+                bottom: y + cell_height - 60.0,
+            };
             host = Some((panel, draw_panel(&mut canvas, panel, &panel.series, frame, &legend)));
             placed += 1;
         }
@@ -55,18 +61,34 @@ pub fn render(figure: &Figure) -> String {
 }
 
 /// Returns the frame that is left once the strips have their room.
-fn draw_panel(canvas: &mut Canvas, panel: &Panel, series: &[Series], mut frame: Frame, legend: &Legend) -> Frame {
+fn draw_panel(
+    canvas: &mut Canvas,
+    panel: &Panel,
+    series: &[Series],
+    mut frame: Frame,
+    legend: &Legend,
+) -> Frame {
     let is_inset = panel.inset.is_some();
     let (tick_font, label_font) = if is_inset { (13.0, 15.0) } else { (15.0, 19.0) };
-    let points = |minor: bool| series.iter().filter(move |s| s.is_training_error() == minor).flat_map(|s| &s.points);
+    let points =
+        |minor: bool| series.iter().filter(move |s| s.is_training_error() == minor).flat_map(|s| &s.points);
     let heights = |minor| -> Vec<f64> {
-        let with_bars = |point: &Point| [0.0, 1.0].map(|side| point.y.map(|y| y + side * point.se.unwrap_or(0.0)));
+        let with_bars =
+            |point: &Point| [0.0, 1.0].map(|side| point.y.map(|y| y + side * point.se.unwrap_or(0.0)));
         points(minor).flat_map(with_bars).flatten().collect()
     };
-    let x = panel.x_axis.scale(&points(false).chain(points(true)).filter_map(|point| point.x).collect::<Vec<_>>(), &[]);
+    let x = panel
+        .x_axis
+        .scale(&points(false).chain(points(true)).filter_map(|point| point.x).collect::<Vec<_>>(), &[]);
     let y = panel.y_axis.scale(&heights(false), &heights(true));
 
-    canvas.text(&panel.title, (0.5 * (frame.left + frame.right), frame.top - 0.9 * label_font), 0.9 * label_font, Anchor::Middle, INK);
+    canvas.text(
+        &panel.title,
+        (0.5 * (frame.left + frame.right), frame.top - 0.9 * label_font),
+        0.9 * label_font,
+        Anchor::Middle,
+        INK,
+    );
     canvas.rectangle((frame.left, frame.top), (frame.right, frame.bottom), WHITE.to_rgba(), None);
     let outer = frame;
     frame.top += draw_strip(canvas, series, f64::INFINITY, (x, outer), legend, tick_font);
@@ -76,20 +98,36 @@ fn draw_panel(canvas: &mut Canvas, panel: &Panel, series: &[Series], mut frame: 
     let area = Area { frame, x, y };
     let tick_width = draw_axes(canvas, &area, outer.bottom, tick_font, if is_inset { 3 } else { 6 });
 
-    let names = |name: fn(&Series) -> &String| {
-        let mut symbols: Vec<String> = Vec::new();
-        for symbol in series.iter().map(name).filter(|name| !name.is_empty()).map(|name| symbol(name)) {
-            if !symbols.contains(&symbol) {
-                symbols.push(symbol);
-            }
+    // Guides name their own quantity in the legend.
+    let curves = || series.iter().filter(|series| !matches!(series.mark, Mark::Horizontal | Mark::Vertical));
+    let mut y_symbols: Vec<String> = Vec::new();
+    for symbol in curves().map(|series| symbol(&series.y_name)) {
+        if !y_symbols.contains(&symbol) {
+            y_symbols.push(symbol);
         }
-        symbols.join(", ")
-    };
-    let x_label = panel.x_axis.label.clone().unwrap_or_else(|| names(|series| &series.x_name));
-    let y_label = panel.y_axis.label.clone().unwrap_or_else(|| names(|series| &series.y_name));
+    }
+    let x_label = panel
+        .x_axis
+        .label
+        .clone()
+        .or_else(|| curves().next().map(|series| symbol(&series.x_name)))
+        .unwrap_or_default();
+    let y_label = panel.y_axis.label.clone().unwrap_or_else(|| y_symbols.join(", "));
     let (middle_x, middle_y) = frame.at((0.5, 0.5));
-    canvas.text(&x_label, (middle_x, outer.bottom + tick_font + 1.25 * label_font), label_font, Anchor::Middle, INK);
-    canvas.text(&y_label, (frame.left - (tick_width + 8.0 + label_font).min(76.0), middle_y), label_font, Anchor::Upright, INK);
+    canvas.text(
+        &x_label,
+        (middle_x, outer.bottom + tick_font + 1.25 * label_font),
+        label_font,
+        Anchor::Middle,
+        INK,
+    );
+    canvas.text(
+        &y_label,
+        (frame.left - (tick_width + 8.0 + label_font).min(76.0), middle_y),
+        label_font,
+        Anchor::Upright,
+        INK,
+    );
 
     // Bars lie at the back, and markers in front.
     let mut layered: Vec<&Series> = series.iter().collect();
@@ -104,7 +142,8 @@ fn draw_panel(canvas: &mut Canvas, panel: &Panel, series: &[Series], mut frame: 
 
 /// Returns the width of the widest label on the y axis.
 fn draw_axes(canvas: &mut Canvas, area: &Area, baseline: f64, font: f64, count: usize) -> f64 {
-    let (frame, rule, grid) = (area.frame, Stroke::solid(INK, 1.0), Stroke::solid(RGBColor(236, 236, 236), 1.0));
+    let (frame, rule, grid) =
+        (area.frame, Stroke::solid(INK, 1.0), Stroke::solid(RGBColor(236, 236, 236), 1.0));
     for tick in area.x.ticks(count) {
         let x = frame.at((area.x.part(tick.value).unwrap_or(0.0), 0.0)).0;
         canvas.line(&[(x, baseline), (x, baseline + if tick.label.is_some() { 5.0 } else { 3.0 })], rule);
@@ -123,23 +162,41 @@ fn draw_axes(canvas: &mut Canvas, area: &Area, baseline: f64, font: f64, count: 
             widest = widest.max(text_width(&label, font));
         }
     }
-    canvas.line(&[(0.0, 0.0), (1.0, 0.0), (1.0, 1.0), (0.0, 1.0), (0.0, 0.0), (1.0, 0.0)].map(|corner| frame.at(corner)), rule);
+    canvas.line(
+        &[(0.0, 0.0), (1.0, 0.0), (1.0, 1.0), (0.0, 1.0), (0.0, 0.0), (1.0, 0.0)]
+            .map(|corner| frame.at(corner)),
+        rule,
+    );
     widest
 }
 
 /// Values of 0 or ∞ have no place on the scale, so they get arrowheads in a strip beyond its end.
 /// Returns the height that the strip takes.
-fn draw_strip(canvas: &mut Canvas, series: &[Series], value: f64, (x, frame): (Scale, Frame), legend: &Legend, font: f64) -> f64 {
+fn draw_strip(
+    canvas: &mut Canvas,
+    series: &[Series],
+    value: f64,
+    (x, frame): (Scale, Frame),
+    legend: &Legend,
+    font: f64,
+) -> f64 {
     let places = |series: &Series| -> Vec<f64> {
-        let parts = series.points.iter().filter(|point| point.y == Some(value)).filter_map(|point| x.part(point.x?));
+        let parts =
+            series.points.iter().filter(|point| point.y == Some(value)).filter_map(|point| x.part(point.x?));
         parts.filter(|part| (-1e-9..=1.0 + 1e-9).contains(part)).map(|part| frame.at((part, 0.0)).0).collect()
     };
-    let lanes: Vec<_> = series.iter().filter(|s| matches!(s.mark, Mark::Line | Mark::Points)).map(|s| (s, places(s))).filter(|lane| !lane.1.is_empty()).collect();
+    let lanes: Vec<_> = series
+        .iter()
+        .filter(|s| matches!(s.mark, Mark::Line | Mark::Points))
+        .map(|s| (s, places(s)))
+        .filter(|lane| !lane.1.is_empty())
+        .collect();
     if lanes.is_empty() {
         return 0.0;
     }
     let height = (LANE * lanes.len() as f64 + 6.0).min(0.2 * (frame.bottom - frame.top));
-    let (top, direction, name) = if value == 0.0 { (frame.bottom - height, 1.0, "0") } else { (frame.top, -1.0, "∞") };
+    let (top, direction, name) =
+        if value == 0.0 { (frame.bottom - height, 1.0, "0") } else { (frame.top, -1.0, "∞") };
     canvas.rectangle((frame.left, top), (frame.right, top + height), RGBColor(240, 240, 240).to_rgba(), None);
     canvas.text(name, (frame.left - 8.0, top + 0.5 * height), font + 2.0, Anchor::End, INK);
     for (i, (series, places)) in lanes.iter().enumerate() {

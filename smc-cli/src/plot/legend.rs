@@ -65,7 +65,11 @@ impl Look {
             3 => &[(0.0, -5.2), (4.6, 0.0), (0.0, 5.2), (-4.6, 0.0)],
             _ => &[(0.0, 5.2), (4.7, -3.2), (-4.7, -3.2)],
         };
-        canvas.shape(&corners.iter().map(|(dx, dy)| (x + dx, y + dy)).collect::<Vec<_>>(), fill.to_rgba(), Some(outline));
+        canvas.shape(
+            &corners.iter().map(|(dx, dy)| (x + dx, y + dy)).collect::<Vec<_>>(),
+            fill.to_rgba(),
+            Some(outline),
+        );
     }
 
     pub fn ring(&self, canvas: &mut Canvas, at: Xy) {
@@ -74,7 +78,11 @@ impl Look {
 
     /// An arrowhead with its tip at (x, y), pointing up (−1) or down (1).
     pub fn arrowhead(&self, canvas: &mut Canvas, (x, y): Xy, direction: f64) {
-        canvas.shape(&[(x, y), (x + 4.5, y - 9.0 * direction), (x - 4.5, y - 9.0 * direction)], self.stroke.color.to_rgba(), None);
+        canvas.shape(
+            &[(x, y), (x + 4.5, y - 9.0 * direction), (x - 4.5, y - 9.0 * direction)],
+            self.stroke.color.to_rgba(),
+            None,
+        );
     }
 }
 
@@ -98,16 +106,31 @@ impl Legend {
                 continue;
             }
             let is_guide = matches!(series.mark, Mark::Horizontal | Mark::Vertical);
-            let (color, dash) = if is_guide { (Color(GREY), Dash::NAMED[5].1) } else { (Color::NAMED[used % 7].1, Dash::NAMED[used % 6].1) };
-            let stroke = Stroke { color: series.color.unwrap_or(color).0, width: if is_guide { 1.3 } else { 2.3 }, dashes: series.dash.unwrap_or(dash).0 };
-            entries.push(Entry { label: series.label.clone(), look: Look { stroke, shape: used, is_filled: false }, marks: vec![series.mark] });
+            let (color, dash) = if is_guide {
+                (Color(GREY), Dash::NAMED[5].1)
+            } else {
+                (Color::NAMED[used % 7].1, Dash::NAMED[used % 6].1)
+            };
+            let stroke = Stroke {
+                color: series.color.unwrap_or(color).0,
+                width: if is_guide { 1.3 } else { 2.3 },
+                dashes: series.dash.unwrap_or(dash).0,
+            };
+            entries.push(Entry {
+                label: series.label.clone(),
+                look: Look { stroke, shape: used, is_filled: false },
+                marks: vec![series.mark],
+            });
             used += usize::from(!is_guide);
         }
         // Where both errors are drawn, two more entries tell them apart.
-        let marks_of = |name: &str| all.clone().filter(|series| series.y_name == name).map(|series| series.mark).collect::<Vec<_>>();
+        let marks_of = |name: &str| {
+            all.clone().filter(|series| series.y_name == name).map(|series| series.mark).collect::<Vec<_>>()
+        };
         if !marks_of("eps_g").is_empty() && !marks_of("eps_t").is_empty() {
             for (name, label) in [("eps_g", "ε_{g}"), ("eps_t", "ε_{t}")] {
-                let look = Look { stroke: Stroke::solid(GREY, 2.3), shape: 0, is_filled: false }.for_training_error(name == "eps_t");
+                let look = Look { stroke: Stroke::solid(GREY, 2.3), shape: 0, is_filled: false }
+                    .for_training_error(name == "eps_t");
                 entries.push(Entry { label: label.into(), look, marks: marks_of(name) });
             }
         }
@@ -116,7 +139,8 @@ impl Legend {
 
     pub fn look(&self, series: &Series) -> Look {
         let plain = Look { stroke: Stroke::solid(INK, 2.3), shape: 0, is_filled: false };
-        let look = self.entries.iter().find(|entry| entry.label == series.label).map_or(plain, |entry| entry.look);
+        let look =
+            self.entries.iter().find(|entry| entry.label == series.label).map_or(plain, |entry| entry.look);
         let stroke = Stroke {
             color: series.color.map_or(look.stroke.color, |color| color.0),
             dashes: series.dash.map_or(look.stroke.dashes, |dash| dash.0),
@@ -158,7 +182,12 @@ impl Entry {
     fn draw_sample(&self, canvas: &mut Canvas, (x, y): Xy) {
         let (has, middle) = (|mark| self.marks.contains(&mark), x + 0.5 * SAMPLE);
         if has(Mark::Bars) {
-            canvas.rectangle((x + 6.0, y - 7.0), (x + SAMPLE - 6.0, y + 7.0), self.look.stroke.color.mix(0.3), None);
+            canvas.rectangle(
+                (x + 6.0, y - 7.0),
+                (x + SAMPLE - 6.0, y + 7.0),
+                self.look.stroke.color.mix(0.3),
+                None,
+            );
         }
         if has(Mark::Line) || has(Mark::Horizontal) {
             canvas.line(&[(x, y), (x + SAMPLE, y)], self.look.stroke);

@@ -41,7 +41,9 @@ impl Area {
 
     fn visible<'a>(&'a self, series: &'a Series) -> impl Iterator<Item = (&'a Point, Xy)> {
         let placed = series.points.iter().filter_map(|point| Some((point, self.parts(point)?)));
-        placed.filter(|(_, (x, y))| is_inside(*x) && is_inside(*y)).map(|(point, parts)| (point, self.frame.at(parts)))
+        placed
+            .filter(|(_, (x, y))| is_inside(*x) && is_inside(*y))
+            .map(|(point, parts)| (point, self.frame.at(parts)))
     }
 
     /// The pixel row of `y`, or of the edge that it lies beyond.
@@ -58,7 +60,17 @@ impl Area {
                 for (point, (x, y)) in self.visible(series) {
                     if let Some((value, se)) = point.y.zip(point.se) {
                         let (low, high) = (self.row(value - se), self.row(value + se));
-                        canvas.line(&[(x - 3.0, low), (x + 3.0, low), (x, low), (x, high), (x - 3.0, high), (x + 3.0, high)], solid(1.2));
+                        canvas.line(
+                            &[
+                                (x - 3.0, low),
+                                (x + 3.0, low),
+                                (x, low),
+                                (x, high),
+                                (x - 3.0, high),
+                                (x + 3.0, high),
+                            ],
+                            solid(1.2),
+                        );
                     }
                     look.marker(canvas, (x, y));
                 }
@@ -67,13 +79,27 @@ impl Area {
                 for (point, (x, y)) in self.visible(series) {
                     canvas.line(&[(x, self.frame.bottom), (x, (y + 6.0).min(self.frame.bottom))], solid(2.6));
                     look.arrowhead(canvas, (x, y), -1.0);
-                    canvas.text(&rounded(point.y.unwrap_or(0.0), 3), (x + 8.0, y - 2.0), 14.0, Anchor::Start, look.stroke.color);
+                    canvas.text(
+                        &rounded(point.y.unwrap_or(0.0), 3),
+                        (x + 7.0, 0.5 * (y + self.frame.bottom)),
+                        15.0,
+                        Anchor::Start,
+                        look.stroke.color,
+                    );
                 }
             }
             Mark::Horizontal | Mark::Vertical => {
                 for point in &series.points {
-                    let level = point.y.and_then(|y| self.y.part(y)).filter(|&y| is_inside(y)).map(|y| [(0.0, y), (1.0, y)]);
-                    let upright = point.x.and_then(|x| self.x.part(x)).filter(|&x| is_inside(x)).map(|x| [(x, 0.0), (x, 1.0)]);
+                    let level = point
+                        .y
+                        .and_then(|y| self.y.part(y))
+                        .filter(|&y| is_inside(y))
+                        .map(|y| [(0.0, y), (1.0, y)]);
+                    let upright = point
+                        .x
+                        .and_then(|x| self.x.part(x))
+                        .filter(|&x| is_inside(x))
+                        .map(|x| [(x, 0.0), (x, 1.0)]);
                     if let Some(ends) = level.or(upright) {
                         canvas.line(&ends.map(|end| self.frame.at(end)), look.stroke);
                     }
@@ -92,12 +118,25 @@ impl Area {
                 && is_inside(x)
                 && is_inside(y)
             {
-                canvas.circle(self.frame.at((x, y)), 2.5, Some(look.stroke.color), Stroke::solid(look.stroke.color, 1.0));
+                canvas.circle(
+                    self.frame.at((x, y)),
+                    2.5,
+                    Some(look.stroke.color),
+                    Stroke::solid(look.stroke.color, 1.0),
+                );
             }
             let mut pieces: Vec<Vec<Xy>> = Vec::new();
-            for [from, to] in run.windows(2).filter_map(|pair| clipped(pair[0], pair[1])).map(|ends| ends.map(|end| self.frame.at(end))) {
+            for [from, to] in run
+                .windows(2)
+                .filter_map(|pair| clipped(pair[0], pair[1]))
+                .map(|ends| ends.map(|end| self.frame.at(end)))
+            {
                 match pieces.last_mut() {
-                    Some(piece) if piece.last().is_some_and(|end| (end.0 - from.0).hypot(end.1 - from.1) < 1e-6) => piece.push(to),
+                    Some(piece)
+                        if piece.last().is_some_and(|end| (end.0 - from.0).hypot(end.1 - from.1) < 1e-6) =>
+                    {
+                        piece.push(to)
+                    }
                     _ => pieces.push(vec![from, to]),
                 }
             }
@@ -107,10 +146,15 @@ impl Area {
 
     /// Each bar reaches halfway to its neighbours.
     fn draw_bars(&self, canvas: &mut Canvas, series: &Series, look: Look) {
-        let bars: Vec<(f64, f64)> = series.points.iter().filter_map(|point| Some((self.x.part(point.x?)?, self.row(point.y?)))).collect();
+        let bars: Vec<(f64, f64)> = series
+            .points
+            .iter()
+            .filter_map(|point| Some((self.x.part(point.x?)?, self.row(point.y?))))
+            .collect();
         let mut outline = Vec::new();
         for (i, &(x, top)) in bars.iter().enumerate() {
-            let gaps = [bars.get(i.wrapping_sub(1)), bars.get(i + 1)].map(|other| other.map(|other| 0.5 * (other.0 - x).abs()));
+            let gaps = [bars.get(i.wrapping_sub(1)), bars.get(i + 1)]
+                .map(|other| other.map(|other| 0.5 * (other.0 - x).abs()));
             let sides = [x - gaps[0].or(gaps[1]).unwrap_or(0.02), x + gaps[1].or(gaps[0]).unwrap_or(0.02)];
             outline.extend(sides.map(|side| (self.frame.at((side.clamp(0.0, 1.0), 0.0)).0, top)));
         }
@@ -132,7 +176,8 @@ fn clipped(from: Xy, to: Xy) -> Option<[Xy; 2]> {
             return None;
         }
     }
-    (enter < leave).then(|| [enter, leave].map(|t| (from.0 + t * (to.0 - from.0), from.1 + t * (to.1 - from.1))))
+    (enter < leave)
+        .then(|| [enter, leave].map(|t| (from.0 + t * (to.0 - from.0), from.1 + t * (to.1 - from.1))))
 }
 
 #[cfg(test)]

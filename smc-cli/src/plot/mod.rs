@@ -46,7 +46,9 @@ impl Figure {
     pub fn to_csv(&self) -> String {
         let mut table = Table::default();
         for (index, panel) in self.panels.iter().enumerate() {
-            for (series, point) in panel.series.iter().flat_map(|series| series.points.iter().map(move |point| (series, point))) {
+            for (series, point) in
+                panel.series.iter().flat_map(|series| series.points.iter().map(move |point| (series, point)))
+            {
                 let row = Row::default()
                     .with("panel", index + 1)
                     .with("series", series.label.clone())

@@ -15,11 +15,15 @@ fn title(request: &Request) -> String {
     let has_loss = !matches!(request.learners[0], Learner::Msp | Learner::Bayes);
     let parts = [
         Some(match model.inputs() {
-            Inputs::Kernel(kernel) => format!("Kernel ({}), M = αN^{{{}}}", list(kernel.coefficients()), kernel.scale()),
+            Inputs::Kernel(kernel) => {
+                format!("Kernel ({}), M = αN^{{{}}}", list(kernel.coefficients()), kernel.scale())
+            }
             Inputs::Anisotropic(_) => format!("Rule {}, anisotropic inputs", model.rule()),
             _ => format!("Rule {}", model.rule()),
         }),
-        has_loss.then(|| model.loss().exponent().map_or(format!("{} loss", model.loss()), |k| format!("k = {k}"))),
+        has_loss.then(|| {
+            model.loss().exponent().map_or(format!("{} loss", model.loss()), |k| format!("k = {k}"))
+        }),
         (model.noise() > 0.0).then(|| format!("noise {}", model.noise())),
         (model.gap() > 0.0).then(|| format!("gap {}", model.gap())),
         model.has_bias().then(|| "with a bias".into()),
@@ -45,7 +49,10 @@ fn axis_for(values: impl Iterator<Item = f64>) -> Axis {
     values.sort_by(f64::total_cmp);
     values.dedup();
     let is_geometric = match values[..] {
-        [first, _, .., last] => values[(values.len() - 1) / 2] < 1.02 * (first * last).sqrt() || (last > 30.0 * first && values[values.len() / 2] < 0.25 * last),
+        [first, _, .., last] => {
+            values[(values.len() - 1) / 2] < 1.02 * (first * last).sqrt()
+                || (last > 30.0 * first && values[values.len() / 2] < 0.25 * last)
+        }
         [first, last] => last > 30.0 * first,
         _ => false,
     };
@@ -53,7 +60,8 @@ fn axis_for(values: impl Iterator<Item = f64>) -> Axis {
 }
 
 fn panel(series: Vec<Series>) -> Panel {
-    let x_axis = axis_for(series.last().into_iter().flat_map(|series| &series.points).filter_map(|point| point.x));
+    let x_axis =
+        axis_for(series.last().into_iter().flat_map(|series| &series.points).filter_map(|point| point.x));
     Panel { x_axis, series, ..Panel::default() }
 }
 
@@ -69,12 +77,19 @@ pub fn learning_curves(request: &Request, rows: &[Row]) -> Result<Figure> {
     };
     let x = abscissa(request);
     // C = 0 and C = ∞ have no place on an axis of C, and are drawn as levels.
-    let (levels, placed): (Vec<Row>, Vec<Row>) = rows.iter().cloned().partition(|row| x == "C" && row.number("C").is_some_and(|c| c == 0.0 || c.is_infinite()));
+    let (levels, placed): (Vec<Row>, Vec<Row>) = rows
+        .iter()
+        .cloned()
+        .partition(|row| x == "C" && row.number("C").is_some_and(|c| c == 0.0 || c.is_infinite()));
     let mut series = Plotting::new(x, &["eps_g"], Mark::Horizontal, source).series(&levels)?;
-    series.iter_mut().zip([Color::NAMED[6].1, Color::NAMED[7].1]).for_each(|(level, color)| level.color = Some(color));
+    series
+        .iter_mut()
+        .zip([Color::NAMED[6].1, Color::NAMED[7].1])
+        .for_each(|(level, color)| level.color = Some(color));
     series.extend(Plotting::new(x, &["eps_g", "eps_t"], mark, source).series(&placed)?);
     let mut panels = vec![panel(series)];
-    let found: Vec<Row> = rows.iter().filter(|row| !["", "given"].contains(&row.text("C_choice"))).cloned().collect();
+    let found: Vec<Row> =
+        rows.iter().filter(|row| !["", "given"].contains(&row.text("C_choice"))).cloned().collect();
     if !found.is_empty() && x != "C" {
         let y_axis = Axis { log: Some(true), ..Axis::default() };
         panels.push(Panel { y_axis, ..panel(Plotting::new(x, &["C"], mark, source).series(&found)?) });
@@ -96,14 +111,23 @@ pub fn comparison(request: &Request, rows: &[Row], column: &str) -> Result<Figur
     for observable in observables {
         let own: Vec<Row> = rows.iter().filter(|row| row.text("observable") == observable).cloned().collect();
         let flagged: Vec<Row> = own.iter().filter(|row| row.text("verdict") == "disagree").cloned().collect();
-        let rings = Plotting { label: Some("disagrees".into()), color: Some(Color::NAMED[1].1), ..Plotting::new(x, &[column], Mark::Rings, "data") };
+        let rings = Plotting {
+            label: Some("disagrees".into()),
+            color: Some(Color::NAMED[1].1),
+            ..Plotting::new(x, &[column], Mark::Rings, "data")
+        };
         let is_level = x == "N" && request.model.kernel().is_none();
-        let mut series = Plotting::new(x, &[observable], if is_level { Mark::Horizontal } else { Mark::Line }, "theory").series(&smooth)?;
+        let mut series =
+            Plotting::new(x, &[observable], if is_level { Mark::Horizontal } else { Mark::Line }, "theory")
+                .series(&smooth)?;
         series.extend(rings.series(&flagged)?);
         series.extend(Plotting::new(x, &[column], Mark::Points, "data").series(&own)?);
         // Each observable has its own panel, so the training error needs no look of its own.
         series.iter_mut().for_each(|series| series.y_name = symbol(observable));
-        panels.push(Panel { y_axis: Axis { label: Some(symbol(observable)), ..Axis::default() }, ..panel(series) });
+        panels.push(Panel {
+            y_axis: Axis { label: Some(symbol(observable)), ..Axis::default() },
+            ..panel(series)
+        });
     }
     Ok(figure(request, panels, "Lines: replica theory. Markers: what was checked, with any standard errors."))
 }
@@ -119,10 +143,14 @@ fn densified(request: &Request, x: &str) -> Request {
     if request.model.kernel().is_none() {
         dense.dimensions.clear();
     }
-    let given = |learner: &Learner| if let Learner::Soft(c) = *learner { Some(c).filter(|c| *c > 0.0 && c.is_finite()) } else { None };
+    let given = |learner: &Learner| {
+        if let Learner::Soft(c) = *learner { Some(c).filter(|c| *c > 0.0 && c.is_finite()) } else { None }
+    };
     match x {
         "alpha" => dense.alphas = fine(&mut request.alphas.iter().copied()).collect(),
-        "C" => dense.learners = fine(&mut request.learners.iter().filter_map(given)).map(Learner::Soft).collect(),
+        "C" => {
+            dense.learners = fine(&mut request.learners.iter().filter_map(given)).map(Learner::Soft).collect()
+        }
         _ => {}
     }
     dense
@@ -136,7 +164,11 @@ pub fn stabilities(request: &Request, rows: &[Row]) -> Result<Figure> {
         series.extend(Plotting::new("gamma", &["sim_density"], Mark::Bars, "simulation").series(rows)?);
     }
     let linear = Axis { log: Some(false), ..Axis::default() };
-    let notes = [Some("Lines: replica theory."), request.sampling.map(|_| "Shaded: simulation."), has_atoms.then_some("Arrows: the weight on the margin.")];
+    let notes = [
+        Some("Lines: replica theory."),
+        request.sampling.map(|_| "Shaded: simulation."),
+        has_atoms.then_some("Arrows: the weight on the margin."),
+    ];
     let panel = Panel { x_axis: linear.clone(), y_axis: linear, series, ..Panel::default() };
     Ok(figure(request, vec![panel], &notes.into_iter().flatten().collect::<Vec<_>>().join(" ")))
 }

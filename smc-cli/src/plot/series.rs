@@ -90,7 +90,15 @@ fn value(row: &Row, column: &str) -> Option<f64> {
 
 impl Plotting {
     pub fn new(x: &str, ys: &[&str], mark: Mark, source: &'static str) -> Self {
-        Self { x: x.into(), ys: ys.iter().map(|&y| y.into()).collect(), mark, source, label: None, color: None, dash: None }
+        Self {
+            x: x.into(),
+            ys: ys.iter().map(|&y| y.into()).collect(),
+            mark,
+            source,
+            label: None,
+            color: None,
+            dash: None,
+        }
     }
 
     pub fn series(&self, rows: &[Row]) -> Result<Vec<Series>> {
@@ -98,10 +106,16 @@ impl Plotting {
         let column = |name: &str| {
             let known = || first.columns().chain(["1/N"]);
             let found = known().find(|column| plain_name(column) == plain_name(name)).map(String::from);
-            found.ok_or_else(|| Error::Input(format!("there is no column `{name}` to plot{}", suggestion(name, known()))))
+            found.ok_or_else(|| {
+                Error::Input(format!("there is no column `{name}` to plot{}", suggestion(name, known())))
+            })
         };
         let x_name = if self.mark == Mark::Horizontal { String::new() } else { column(&self.x)? };
-        let y_names = if self.mark == Mark::Vertical { vec![String::new()] } else { self.ys.iter().map(|y| column(y)).collect::<Result<_>>()? };
+        let y_names = if self.mark == Mark::Vertical {
+            vec![String::new()]
+        } else {
+            self.ys.iter().map(|y| column(y)).collect::<Result<_>>()?
+        };
 
         let varying = varying_parameters(rows, &x_name);
         let mut groups: Vec<(String, Vec<&Row>)> = Vec::new();
@@ -112,7 +126,9 @@ impl Plotting {
                 None => groups.push((key, vec![row])),
             }
             if groups.len() > 200 {
-                return Err(Error::Input("a plot of more than 200 curves cannot be read; use smaller grids".into()));
+                return Err(Error::Input(
+                    "a plot of more than 200 curves cannot be read; use smaller grids".into(),
+                ));
             }
         }
         let mut series = Vec::new();
@@ -122,13 +138,26 @@ impl Plotting {
                 None => description(rows[0], &x_name, &varying, &shown),
             };
             for y_name in &y_names {
-                let point = |row: &&Row| Point { x: value(row, &x_name), y: value(row, y_name), se: row.number(&format!("{y_name}_se")) };
+                let point = |row: &&Row| Point {
+                    x: value(row, &x_name),
+                    y: value(row, y_name),
+                    se: row.number(&format!("{y_name}_se")),
+                };
                 let mut points: Vec<Point> = rows.iter().map(point).collect();
                 points.sort_by(|a, b| a.x.unwrap_or(0.0).total_cmp(&b.x.unwrap_or(0.0)));
                 points.dedup();
                 if points.iter().any(|point| point.y.is_some() || self.mark == Mark::Vertical) {
                     let Self { mark, source, color, dash, .. } = *self;
-                    series.push(Series { label: label.clone(), source, x_name: x_name.clone(), y_name: y_name.clone(), mark, color, dash, points });
+                    series.push(Series {
+                        label: label.clone(),
+                        source,
+                        x_name: x_name.clone(),
+                        y_name: y_name.clone(),
+                        mark,
+                        color,
+                        dash,
+                        points,
+                    });
                 }
             }
         }
@@ -143,7 +172,9 @@ fn varying_parameters(rows: &[Row], x_name: &str) -> Vec<&'static str> {
     varying.retain(|&column| column != x_name.trim_start_matches("1/") && (column, x_name) != ("alpha", "M"));
     // One α rounds differently at each N.
     let same_size: Vec<&Row> = rows.iter().filter(|row| row.cell("N") == rows[0].cell("N")).collect();
-    varying.retain(|&column| column != "alpha" || same_size.iter().any(|row| row.cell("alpha") != rows[0].cell("alpha")));
+    varying.retain(|&column| {
+        column != "alpha" || same_size.iter().any(|row| row.cell("alpha") != rows[0].cell("alpha"))
+    });
     varying
 }
 
@@ -157,7 +188,8 @@ fn description<T: ToString>(row: &Row, x_name: &str, varying: &[&str], write: &d
         (_, "given") => (x_name != "C").then(|| format!("C = {}", write(row.cell("C")).to_string())),
         (_, choice) => choice.strip_prefix("cv:").map(|folds| format!("{folds}-fold cross-validation")),
     };
-    let parameters = varying.iter().map(|column| format!("{} = {}", symbol(column), write(row.cell(column)).to_string()));
+    let parameters =
+        varying.iter().map(|column| format!("{} = {}", symbol(column), write(row.cell(column)).to_string()));
     learner.into_iter().chain(parameters).collect::<Vec<_>>().join(", ")
 }
 
@@ -167,7 +199,10 @@ fn filled(template: &str, row: &Row) -> String {
     let mut rest = template;
     while let Some((before, after)) = rest.split_once('{') {
         text.push_str(before);
-        match after.split_once('}').filter(|(name, _)| !text.ends_with(['_', '^']) && row.columns().any(|column| column == *name)) {
+        match after
+            .split_once('}')
+            .filter(|(name, _)| !text.ends_with(['_', '^']) && row.columns().any(|column| column == *name))
+        {
             Some((name, after)) => {
                 text.push_str(&shown(row.cell(name)));
                 rest = after;

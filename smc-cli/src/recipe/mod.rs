@@ -18,8 +18,25 @@ macro_rules! embedded {
 }
 
 const EMBEDDED: &[(&str, &str)] = embedded![
-    "fig01", "fig02", "fig03", "fig04", "fig05", "fig06", "fig07", "fig08", "fig09", "fig10", "fig11", "fig12", "svm1", "svm2",
-    "beyond/wedge", "beyond/hierarchy", "beyond/noise", "beyond/bias", "beyond/choosing-c"
+    "fig01",
+    "fig02",
+    "fig03",
+    "fig04",
+    "fig05",
+    "fig06",
+    "fig07",
+    "fig08",
+    "fig09",
+    "fig10",
+    "fig11",
+    "fig12",
+    "svm1",
+    "svm2",
+    "beyond/wedge",
+    "beyond/hierarchy",
+    "beyond/noise",
+    "beyond/bias",
+    "beyond/choosing-c"
 ];
 
 /// How much of a recipe to compute.
@@ -99,10 +116,12 @@ impl Recipe {
             let line = job.line;
             move |error: Error| error.at(format!("line {line}"))
         };
-        let jobs = || self.jobs.iter().filter(|job| effort != Effort::TheoryOnly || job.plotting.source == "theory");
+        let jobs =
+            || self.jobs.iter().filter(|job| effort != Effort::TheoryOnly || job.plotting.source == "theory");
         // A rehearsal without trials finds a wrong column or an impossible size before the long work.
         for job in jobs().filter(|job| job.task == Task::Simulate) {
-            let rehearsal = Experiment::new(&job.request, host.memory_limit()).and_then(|experiment| experiment.run(&[], Default::default(), &Quiet, |_, _, _| Ok(())));
+            let rehearsal = Experiment::new(&job.request, host.memory_limit())
+                .and_then(|experiment| experiment.run(&[], Default::default(), &Quiet, |_, _, _| Ok(())));
             rehearsal.and_then(|table| job.plotting.series(&table.rows)).map_err(at_line(job))?;
         }
         let mut ordered: Vec<(usize, &Job)> = jobs().enumerate().collect();

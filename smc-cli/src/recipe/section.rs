@@ -29,7 +29,11 @@ pub fn parse(text: &str) -> Result<Spanned<DeTable<'_>>> {
         } else {
             ""
         };
-        Error::Input(format!("line {line}: {}, in `{}`{hint}", error.message().trim(), source.trim().chars().take(60).collect::<String>()))
+        Error::Input(format!(
+            "line {line}: {}, in `{}`{hint}",
+            error.message().trim(),
+            source.trim().chars().take(60).collect::<String>()
+        ))
     })
 }
 
@@ -40,7 +44,9 @@ fn as_typed(value: &DeValue) -> Option<String> {
         DeValue::Integer(number) if number.radix() == 10 => Some(number.as_str().into()),
         DeValue::Float(number) => Some(number.as_str().into()),
         DeValue::Boolean(switch) => Some(switch.to_string()),
-        DeValue::Array(items) => Some(items.iter().map(|item| as_typed(item.get_ref())).collect::<Option<Vec<_>>>()?.join(",")),
+        DeValue::Array(items) => {
+            Some(items.iter().map(|item| as_typed(item.get_ref())).collect::<Option<Vec<_>>>()?.join(","))
+        }
         _ => None,
     }
 }
@@ -50,13 +56,17 @@ impl<'a> Section<'a> {
         let mut entries: Vec<(&str, usize, &Spanned<DeValue>)> = Vec::new();
         for (key, value) in table {
             let (name, line) = (key.get_ref(), line_of(text, key.span().start));
-            let Some(&key) = known.iter().find(|known| plain_name(known) == plain_name(&name.replace("colour", "color"))) else {
+            let Some(&key) =
+                known.iter().find(|known| plain_name(known) == plain_name(&name.replace("colour", "color")))
+            else {
                 let hint = Some(suggestion(name, known.iter().copied())).filter(|hint| !hint.is_empty());
                 let hint = hint.unwrap_or_else(|| format!("; the keys here are {}", known.join(", ")));
                 return Err(Error::Input(format!("line {line}: unknown key `{name}`{hint}")));
             };
             if entries.iter().any(|entry| entry.0 == key) {
-                return Err(Error::Input(format!("line {line}: `{key}` is given twice, in different spellings; keep one")));
+                return Err(Error::Input(format!(
+                    "line {line}: `{key}` is given twice, in different spellings; keep one"
+                )));
             }
             entries.push((key, line, value));
         }
@@ -73,7 +83,10 @@ impl<'a> Section<'a> {
 
     pub fn refusal(&self, key: &str, allowed: &str) -> Error {
         let given = self.value(key).and_then(as_typed).map_or("this".into(), |text| format!("'{text}'"));
-        Error::Input(format!("line {}: {key} cannot be {given}: expected {allowed}", self.line_of(key).unwrap_or(self.line)))
+        Error::Input(format!(
+            "line {}: {key} cannot be {given}: expected {allowed}",
+            self.line_of(key).unwrap_or(self.line)
+        ))
     }
 
     /// The items of a list, or the one value.
@@ -83,7 +96,10 @@ impl<'a> Section<'a> {
             Some(DeValue::Array(items)) => items.iter().map(|item| as_typed(item.get_ref())).collect(),
             Some(single) => as_typed(single).map(|text| vec![text]),
         };
-        texts.filter(|texts| !texts.is_empty()).map(Some).ok_or_else(|| self.refusal(key, "a number, a text, or a list of them"))
+        texts
+            .filter(|texts| !texts.is_empty())
+            .map(Some)
+            .ok_or_else(|| self.refusal(key, "a number, a text, or a list of them"))
     }
 
     pub fn text(&self, key: &str) -> Result<Option<String>> {
@@ -91,20 +107,32 @@ impl<'a> Section<'a> {
     }
 
     /// The value as `read` understands it.
-    pub fn read<T>(&self, key: &str, allowed: &str, read: impl FnOnce(&str) -> Option<T>) -> Result<Option<T>> {
+    pub fn read<T>(
+        &self,
+        key: &str,
+        allowed: &str,
+        read: impl FnOnce(&str) -> Option<T>,
+    ) -> Result<Option<T>> {
         self.text(key)?.map(|text| read(text.trim()).ok_or_else(|| self.refusal(key, allowed))).transpose()
     }
 
     /// One of several named values.
     pub fn choice<T: Copy>(&self, key: &str, named: &[(&str, T)]) -> Result<Option<T>> {
         let names: Vec<&str> = named.iter().map(|entry| entry.0).collect();
-        self.read(key, &names.join(", "), |text| named.iter().find(|entry| plain_name(entry.0) == plain_name(&text.replace("gray", "grey"))).map(|entry| entry.1))
+        self.read(key, &names.join(", "), |text| {
+            named
+                .iter()
+                .find(|entry| plain_name(entry.0) == plain_name(&text.replace("gray", "grey")))
+                .map(|entry| entry.1)
+        })
     }
 
     /// The table under `key`, or each of an array of them.
     pub fn sections(&self, key: &str, known: &[&'static str]) -> Result<Vec<Section<'a>>> {
         let section = |value: &'a Spanned<DeValue<'a>>| match value.get_ref() {
-            DeValue::Table(table) => Section::new(self.text, line_of(self.text, value.span().start), table, known),
+            DeValue::Table(table) => {
+                Section::new(self.text, line_of(self.text, value.span().start), table, known)
+            }
             _ => Err(self.refusal(key, "a table")),
         };
         match self.entries.iter().find(|entry| entry.0 == key).map(|entry| (entry.2, entry.2.get_ref())) {

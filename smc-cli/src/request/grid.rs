@@ -17,7 +17,10 @@ pub fn dimensions(text: &str) -> Result<Vec<usize>> {
     list("N", text, |item| {
         // A range may land between whole numbers; a number typed may not.
         let whole = |value: f64| if item.contains(':') { value.round().to_string() } else { item.to_owned() };
-        item_values("N", item, SYNTAX)?.into_iter().map(|value| parse_count("N", &whole(value), 1, 1_000_000_000)).collect()
+        item_values("N", item, SYNTAX)?
+            .into_iter()
+            .map(|value| parse_count("N", &whole(value), 1, 1_000_000_000))
+            .collect()
     })
 }
 
@@ -26,7 +29,8 @@ pub fn learners(text: &str) -> Result<Vec<Learner>> {
         ("opt", _) => Ok(vec![Learner::Optimal]),
         ("loo", _) => Ok(vec![Learner::LeaveOneOut]),
         (_, Some(folds)) => {
-            let folds = folds.trim().parse().map_err(|_| invalid("C", item, "cv:FOLDS, with 2 or more folds"))?;
+            let folds =
+                folds.trim().parse().map_err(|_| invalid("C", item, "cv:FOLDS, with 2 or more folds"))?;
             Ok(vec![Learner::CrossValidated(folds).validated()?])
         }
         _ => {
@@ -69,10 +73,22 @@ fn item_values(key: &'static str, item: &str, syntax: &str) -> Result<Vec<f64>> 
     }
     let value = |i: usize| {
         let part = i as f64 / (count - 1).max(1) as f64;
-        let value = if is_log { (from.ln() * (1.0 - part) + to.ln() * part).exp() } else { from + (to - from) * part };
+        let value = if is_log {
+            (from.ln() * (1.0 - part) + to.ln() * part).exp()
+        } else {
+            from + (to - from) * part
+        };
         // So that a grid holds 0.3 and 0, not 0.30000000000000004 and 4e-16.
         let is_zero = !is_log && value.abs() < 1e-14 * (to - from).abs();
-        if i == 0 { from } else if i == count - 1 { to } else if is_zero { 0.0 } else { round_to_digits(value, 13) }
+        if i == 0 {
+            from
+        } else if i == count - 1 {
+            to
+        } else if is_zero {
+            0.0
+        } else {
+            round_to_digits(value, 13)
+        }
     };
     Ok((0..count).map(value).collect())
 }
@@ -83,13 +99,22 @@ mod tests {
 
     #[test]
     fn ranges_hit_round_values() {
-        assert_eq!(numbers("alpha", "0.1:0.4:4, LOG:1:1e3:4,7").unwrap(), [0.1, 0.2, 0.3, 0.4, 1.0, 10.0, 100.0, 1000.0, 7.0]);
+        assert_eq!(
+            numbers("alpha", "0.1:0.4:4, LOG:1:1e3:4,7").unwrap(),
+            [0.1, 0.2, 0.3, 0.4, 1.0, 10.0, 100.0, 1000.0, 7.0]
+        );
         assert_eq!(numbers("gamma", "-0.3:0.6:4").unwrap(), [-0.3, 0.0, 0.3, 0.6]);
     }
 
     #[test]
     fn c_takes_words() {
-        let expected = [Learner::Soft(0.0), Learner::Soft(f64::INFINITY), Learner::Optimal, Learner::CrossValidated(5), Learner::LeaveOneOut];
+        let expected = [
+            Learner::Soft(0.0),
+            Learner::Soft(f64::INFINITY),
+            Learner::Optimal,
+            Learner::CrossValidated(5),
+            Learner::LeaveOneOut,
+        ];
         assert_eq!(learners("0,Inf,opt,cv:5,loo").unwrap(), expected);
     }
 }

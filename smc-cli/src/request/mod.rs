@@ -66,7 +66,8 @@ impl Request {
 
     pub fn for_rule(options: &mut Options) -> Result<Self> {
         let elsewhere = ["alpha", "learner", "gap", "bias", "block", "spectrum", "kernel"];
-        options.refuse(&elsewhere, "on a rule's laws, which are for isotropic inputs without a gap or a bias")?;
+        options
+            .refuse(&elsewhere, "on a rule's laws, which are for isotropic inputs without a gap or a bias")?;
         Ok(Self { alphas: Vec::new(), ..Self::theory(options, "1")? })
     }
 
@@ -94,7 +95,9 @@ impl Request {
         let defaults = Sampling::default();
         request.sampling = Some(Sampling {
             trials: options.take_count("trials", 1, MAX_TRIALS)?.unwrap_or(defaults.trials),
-            seed: options.take("seed").map_or(Ok(defaults.seed), |text| parse("seed", &text, "a whole number from 0 to 2^64 - 1"))?,
+            seed: options.take("seed").map_or(Ok(defaults.seed), |text| {
+                parse("seed", &text, "a whole number from 0 to 2^64 - 1")
+            })?,
             solver: options.take("solver").map_or(Ok(defaults.solver), |text| text.parse())?,
         });
         request.within_limits()
@@ -109,12 +112,18 @@ impl Request {
             _ => return Err(invalid("learner", &name, "smc, msp or bayes")),
         };
         if name != "smc" {
-            options.refuse(&["C", "k", "loss"], &format!("with --learner {name}, which has no loss to weigh"))?;
+            options
+                .refuse(&["C", "k", "loss"], &format!("with --learner {name}, which has no loss to weigh"))?;
         }
         let (model, dimension) = model::read(options)?;
         let alphas = grid::numbers("alpha", options.take("alpha").as_deref().unwrap_or(default_alpha))?;
         for &alpha in &alphas {
-            ModelError::require("alpha", alpha, (1e-30..=1e30).contains(&alpha), "a positive number, from 1e-30 to 1e30")?;
+            ModelError::require(
+                "alpha",
+                alpha,
+                (1e-30..=1e30).contains(&alpha),
+                "a positive number, from 1e-30 to 1e30",
+            )?;
         }
         Ok((Self { model, learners, alphas, dimensions: Vec::new(), sampling: None }, dimension))
     }
@@ -126,7 +135,9 @@ impl Request {
     /// Refuses a grid with too many rows, if each point has `rows_per_point`.
     pub fn check_rows(&self, rows_per_point: usize) -> Result<()> {
         match self.point_count().saturating_mul(rows_per_point) {
-            rows if rows > MAX_ROWS => Err(Error::Input(format!("the grids make {rows} rows, and the limit is {MAX_ROWS}; split the run"))),
+            rows if rows > MAX_ROWS => Err(Error::Input(format!(
+                "the grids make {rows} rows, and the limit is {MAX_ROWS}; split the run"
+            ))),
             _ => Ok(()),
         }
     }
@@ -135,7 +146,9 @@ impl Request {
         self.check_rows(1)?;
         let outcomes = self.point_count() as f64 * self.sampling().trials as f64;
         if self.sampling.is_some() && outcomes > MAX_OUTCOMES {
-            return Err(Error::Input(format!("--trials times the grid makes {outcomes:e} classifiers, and the limit is {MAX_OUTCOMES:e}; split the run")));
+            return Err(Error::Input(format!(
+                "--trials times the grid makes {outcomes:e} classifiers, and the limit is {MAX_OUTCOMES:e}; split the run"
+            )));
         }
         Ok(self)
     }
@@ -144,8 +157,17 @@ impl Request {
         self.sampling.unwrap_or_default()
     }
 
-    pub fn simulation_at(&self, dimension: usize, alpha: f64, learners: &[Learner], memory_limit: u64) -> Result<Simulation> {
+    pub fn simulation_at(
+        &self,
+        dimension: usize,
+        alpha: f64,
+        learners: &[Learner],
+        memory_limit: u64,
+    ) -> Result<Simulation> {
         let Sampling { seed, solver, .. } = self.sampling();
-        Ok(Simulation::new(&self.model, dimension, alpha, learners)?.seed(seed).solver(solver)?.memory_limit(memory_limit)?)
+        Ok(Simulation::new(&self.model, dimension, alpha, learners)?
+            .seed(seed)
+            .solver(solver)?
+            .memory_limit(memory_limit)?)
     }
 }

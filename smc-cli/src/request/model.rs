@@ -34,9 +34,12 @@ fn loss(options: &mut Options) -> Result<Loss> {
 }
 
 fn inputs(options: &mut Options) -> Result<(Inputs, Option<usize>)> {
-    let given: Vec<&str> = ["block", "spectrum", "kernel"].into_iter().filter(|key| options.has(key)).collect();
+    let given: Vec<&str> =
+        ["block", "spectrum", "kernel"].into_iter().filter(|key| options.has(key)).collect();
     if let [first, second, ..] = given[..] {
-        return Err(Error::Input(format!("--{first} and --{second} each describe all of the inputs; give one of them")));
+        return Err(Error::Input(format!(
+            "--{first} and --{second} each describe all of the inputs; give one of them"
+        )));
     }
     if let Some(text) = options.take("kernel") {
         let mut kernel = Kernel::new(&number_list("kernel", &text)?)?;
@@ -59,7 +62,14 @@ fn inputs(options: &mut Options) -> Result<(Inputs, Option<usize>)> {
         _ => Err(invalid("block", text, "three numbers: N,TRACE,SHARE")),
     };
     let blocks = options.take_all("block").iter().map(block).collect::<Result<Vec<_>>>()?;
-    Ok((if blocks.is_empty() { Inputs::Isotropic } else { Inputs::Anisotropic(Spectrum::from_blocks(&blocks)?) }, None))
+    Ok((
+        if blocks.is_empty() {
+            Inputs::Isotropic
+        } else {
+            Inputs::Anisotropic(Spectrum::from_blocks(&blocks)?)
+        },
+        None,
+    ))
 }
 
 fn number_list(key: &'static str, text: &str) -> Result<Vec<f64>> {

@@ -11,8 +11,8 @@ use crate::{Error, Result};
 
 /// The options that describe a computation, by the names that flags and recipes share.
 pub const KEYS: [&str; 19] = [
-    "rule", "k", "loss", "C", "learner", "alpha", "noise", "gap", "bias", "block", "spectrum", "kernel", "teacher", "scale", "N",
-    "trials", "seed", "solver", "gamma",
+    "rule", "k", "loss", "C", "learner", "alpha", "noise", "gap", "bias", "block", "spectrum", "kernel",
+    "teacher", "scale", "N", "trials", "seed", "solver", "gamma",
 ];
 
 #[derive(Debug, Clone, Default)]
@@ -39,8 +39,14 @@ pub fn parse<T: FromStr>(key: &'static str, text: &str, allowed: &str) -> Result
 
 /// A whole number, which may be written as 1e4.
 pub fn parse_count(key: &'static str, text: &str, least: usize, most: usize) -> Result<usize> {
-    let count = text.trim().parse::<f64>().ok().filter(|value| value.fract() == 0.0 && (least as f64..=most as f64).contains(value));
-    count.map(|count| count as usize).ok_or_else(|| invalid(key, text, format!("a whole number from {least} to {most}")))
+    let count = text
+        .trim()
+        .parse::<f64>()
+        .ok()
+        .filter(|value| value.fract() == 0.0 && (least as f64..=most as f64).contains(value));
+    count
+        .map(|count| count as usize)
+        .ok_or_else(|| invalid(key, text, format!("a whole number from {least} to {most}")))
 }
 
 impl Options {
@@ -89,7 +95,8 @@ impl Options {
         }
         match keys.iter().find_map(|key| self.values.get_key_value(key)) {
             Some((key, values)) => {
-                let value = if values == &["true"] { String::new() } else { format!(" {}", values.join(" ")) };
+                let value =
+                    if values == &["true"] { String::new() } else { format!(" {}", values.join(" ")) };
                 Err(Error::Input(format!("{}{value} has no effect {because}; leave it out", flag(key))))
             }
             None => Ok(()),

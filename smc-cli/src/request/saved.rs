@@ -3,8 +3,8 @@
 use serde_json::{Map, Value, json};
 use smc_core::{Inputs, Learner};
 
-use super::options::{KEYS, Options};
 use super::Request;
+use super::options::{KEYS, Options};
 use crate::rows::c_choice;
 use crate::table::Cell;
 use crate::{Error, Result};
@@ -16,11 +16,17 @@ impl Request {
         let number = |value: f64| Cell::from(value).to_json();
         let learner = crate::rows::learner_name(self.learners[0]);
         let has_loss = learner == "smc";
-        let c = |&learner: &Learner| if let Learner::Soft(c) = learner { number(c) } else { json!(c_choice(learner)) };
+        let c = |&learner: &Learner| {
+            if let Learner::Soft(c) = learner { number(c) } else { json!(c_choice(learner)) }
+        };
         let blocks = match model.inputs() {
-            Inputs::Anisotropic(spectrum) => {
-                Some(spectrum.blocks().iter().map(|block| [block.size(), block.trace(), block.share()].map(number)).collect::<Vec<_>>())
-            }
+            Inputs::Anisotropic(spectrum) => Some(
+                spectrum
+                    .blocks()
+                    .iter()
+                    .map(|block| [block.size(), block.trace(), block.share()].map(number))
+                    .collect::<Vec<_>>(),
+            ),
             _ => None,
         };
         json!({
@@ -67,7 +73,8 @@ impl Request {
 
     /// The first parameter in which the two differ, with both values.
     pub fn difference(&self, other: &Self) -> Option<String> {
-        let [ours, theirs] = [self, other].map(|request| request.to_json("").as_object().cloned().unwrap_or_else(Map::new));
+        let [ours, theirs] =
+            [self, other].map(|request| request.to_json("").as_object().cloned().unwrap_or_else(Map::new));
         let short = |value: &Value| as_typed(value).chars().take(60).collect::<String>();
         let (key, value) = ours.iter().find(|(key, value)| theirs.get(*key) != Some(value))?;
         Some(format!("{} {} there, {} here", super::options::flag(key), short(value), short(&theirs[key])))

@@ -15,12 +15,21 @@ pub fn check(request: &Request, host: &dyn Host) -> Result<Table> {
     host.expect(check.total_trials());
     let comparisons = check.run_with_progress(&|| host.advance())?;
     let is_kernel = request.model.kernel().is_some();
-    let mut table = Table { rows: comparisons.iter().map(|comparison| row(comparison, sampling.trials, is_kernel)).collect(), ..Table::default() };
+    let mut table = Table {
+        rows: comparisons.iter().map(|comparison| row(comparison, sampling.trials, is_kernel)).collect(),
+        ..Table::default()
+    };
     if is_kernel {
         let of_error = comparisons.iter().filter(|comparison| comparison.observable == Observable::EpsG);
-        let largest = of_error.filter_map(|comparison| Some((comparison.theory? - comparison.theory_limit?).abs())).reduce(f64::max);
-        let size = largest.map_or(String::new(), |size| format!("; its eps_g differs from the limit N -> inf by up to {}", rounded(size, 2)));
-        table.warn(format!("judged against the finite-N spectrum, which is an approximation at small N{size}"));
+        let largest = of_error
+            .filter_map(|comparison| Some((comparison.theory? - comparison.theory_limit?).abs()))
+            .reduce(f64::max);
+        let size = largest.map_or(String::new(), |size| {
+            format!("; its eps_g differs from the limit N -> inf by up to {}", rounded(size, 2))
+        });
+        table.warn(format!(
+            "judged against the finite-N spectrum, which is an approximation at small N{size}"
+        ));
     }
     Ok(table)
 }
@@ -35,7 +44,11 @@ fn row(comparison: &Comparison, trials: usize, is_kernel: bool) -> Row {
         .with("trials", trials)
         .with("observable", comparison.observable.name())
         .with("theory", theory)
-        .with_error("mean", simulated.map(|estimate| estimate.mean), simulated.and_then(|estimate| estimate.se))
+        .with_error(
+            "mean",
+            simulated.map(|estimate| estimate.mean),
+            simulated.and_then(|estimate| estimate.se),
+        )
         .with_error("drift", drift.map(|drift| drift.0), drift.map(|drift| drift.1))
         .with_error("extrapolated", extrapolated.map(|value| value.0), extrapolated.map(|value| value.1))
         .with("z", extrapolated.zip(theory).map(|((value, se), theory)| (value - theory) / se))

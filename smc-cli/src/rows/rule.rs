@@ -12,7 +12,8 @@ pub fn rule(request: &Request) -> Result<Table> {
     let (best_overlap, best_error) = theory.best_overlap();
     let mut table = Table::default();
     for &learner in &request.learners {
-        let c = given_c(learner).ok_or_else(|| ModelError::invalid("C", "chosen or optimised", "a finite number above 0"))?;
+        let c = given_c(learner)
+            .ok_or_else(|| ModelError::invalid("C", "chosen or optimised", "a finite number above 0"))?;
         let (alpha_msp, asymptote) = (theory.alpha_msp(), theory.asymptote(c));
         let failure = alpha_msp.as_ref().err().or(asymptote.as_ref().err()).cloned();
         match &failure {
@@ -33,7 +34,10 @@ pub fn rule(request: &Request) -> Result<Table> {
             .with("eps_g_limit", asymptote.map(|asymptote| asymptote.eps_g))
             .with("decay", asymptote.map(|_| decay.map_or("none", law)))
             // These are extrapolated, and carry only the digits that this settles.
-            .with("prefactor", decay.map(|decay| round_to_digits(decay.prefactor, if decay.rate > 0.0 { 3 } else { 7 })))
+            .with(
+                "prefactor",
+                decay.map(|decay| round_to_digits(decay.prefactor, if decay.rate > 0.0 { 3 } else { 7 })),
+            )
             .with("exponent", decay.map(|decay| decay.exponent))
             .with("rate", decay.map(|decay| round_to_digits(decay.rate, 8)))
             .with("root_rate", decay.map(|decay| round_to_digits(decay.root_rate, 5)))

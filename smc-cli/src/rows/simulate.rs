@@ -38,8 +38,12 @@ impl<'a> Experiment<'a> {
             for &alpha in &request.alphas {
                 let true_alpha = Simulation::new(&request.model, dimension, alpha, &[])?.alpha();
                 let resolve = |&learner: &Learner| with_c_resolved(&theory, learner, true_alpha);
-                let learners = request.learners.iter().chain(reference).map(resolve).collect::<Result<Vec<_>>>()?;
-                points.push(Point { simulation: request.simulation_at(dimension, alpha, &learners, memory_limit)?, learners });
+                let learners =
+                    request.learners.iter().chain(reference).map(resolve).collect::<Result<Vec<_>>>()?;
+                points.push(Point {
+                    simulation: request.simulation_at(dimension, alpha, &learners, memory_limit)?,
+                    learners,
+                });
             }
         }
         Ok(Self { request, points })
@@ -52,13 +56,19 @@ impl<'a> Experiment<'a> {
     /// Whether each of `trials` is one of `wanted`, at one of the points, with an outcome for each learner.
     pub fn accepts(&self, wanted: &[u64], trials: &Trials) -> bool {
         trials.iter().all(|(&(point, trial), outcomes)| {
-            wanted.binary_search(&trial).is_ok() && self.points.get(point).is_some_and(|point| point.learners.len() == outcomes.len())
+            wanted.binary_search(&trial).is_ok()
+                && self.points.get(point).is_some_and(|point| point.learners.len() == outcomes.len())
         })
     }
 
     /// All trials, with nothing saved.
     pub fn run_all(&self, host: &dyn Host) -> Result<Table> {
-        self.run(&(0..self.request.sampling().trials as u64).collect::<Vec<_>>(), Trials::new(), host, |_, _, _| Ok(()))
+        self.run(
+            &(0..self.request.sampling().trials as u64).collect::<Vec<_>>(),
+            Trials::new(),
+            host,
+            |_, _, _| Ok(()),
+        )
     }
 
     /// The rows over the trials `wanted`. Runs those that are not `finished`, and reports each to `on_trial`.
@@ -73,8 +83,14 @@ impl<'a> Experiment<'a> {
         let mut table = Table::default();
         let mut placed = Vec::new();
         for (index, point) in self.points.iter().enumerate() {
-            let mut outcomes: Vec<Vec<Outcome>> = wanted.iter().map(|&trial| finished.remove(&(index, trial)).unwrap_or_default()).collect();
-            let missing: Vec<u64> = wanted.iter().zip(&outcomes).filter(|(_, found)| found.is_empty()).map(|(&trial, _)| trial).collect();
+            let mut outcomes: Vec<Vec<Outcome>> =
+                wanted.iter().map(|&trial| finished.remove(&(index, trial)).unwrap_or_default()).collect();
+            let missing: Vec<u64> = wanted
+                .iter()
+                .zip(&outcomes)
+                .filter(|(_, found)| found.is_empty())
+                .map(|(&trial, _)| trial)
+                .collect();
             if !missing.is_empty() {
                 point.simulation.run_each(&missing, |trial, found| -> Result<()> {
                     on_trial(index, trial, &found)?;
@@ -84,7 +100,10 @@ impl<'a> Experiment<'a> {
                 })?;
             }
             for learner in 0..self.request.learners.len() {
-                placed.push(((index / self.request.alphas.len(), learner), self.row(point, learner, &outcomes, &mut table)?));
+                placed.push((
+                    (index / self.request.alphas.len(), learner),
+                    self.row(point, learner, &outcomes, &mut table)?,
+                ));
             }
         }
         // Rows go by N, then learner, then α, as those of `theory` do.
@@ -117,9 +136,14 @@ impl<'a> Experiment<'a> {
         if let Some(&reference) = point.learners.get(self.request.learners.len()) {
             // Paired on the same training sets, so most of the noise cancels.
             let eps_g = |outcome: &Outcome| outcome.observables.get(Observable::EpsG);
-            let lost: Option<Vec<f64>> = outcomes.iter().map(|trial| Some(eps_g(&trial[index])? - eps_g(trial.last()?)?)).collect();
+            let lost: Option<Vec<f64>> =
+                outcomes.iter().map(|trial| Some(eps_g(&trial[index])? - eps_g(trial.last()?)?)).collect();
             let c_se = chosen.zip(summary.log_chosen_c.and_then(|log_c| log_c.se)).map(|(c, se)| c * se);
-            row = with_estimate(row.with("C_se", c_se).with("C_opt", given_c(reference)), "eps_g_lost", lost.and_then(|lost| Estimate::of(&lost)));
+            row = with_estimate(
+                row.with("C_se", c_se).with("C_opt", given_c(reference)),
+                "eps_g_lost",
+                lost.and_then(|lost| Estimate::of(&lost)),
+            );
         }
         let row = row.with("max_gap", summary.max_gap).with("not_separable", summary.not_separable);
         Ok(with_learner(row.with("status", status(learner, simulation, &summary, table)), learner))
@@ -135,7 +159,10 @@ fn status(learner: Learner, simulation: &Simulation, summary: &Summary, table: &
     match summary.not_separable.filter(|&count| count > 0 && learner == Learner::Msp) {
         Some(count) if count == summary.trials => "not-separable",
         Some(count) => {
-            table.warn(format!("{place}: {count} of {} sets are not separable; the means are over the others", summary.trials));
+            table.warn(format!(
+                "{place}: {count} of {} sets are not separable; the means are over the others",
+                summary.trials
+            ));
             "ok"
         }
         None => "ok",

@@ -20,11 +20,21 @@ pub fn stabilities(request: &Request, gammas: &[f64], host: &dyn Host) -> Result
     if request.learners == [Learner::Bayes] {
         return Err(Error::Input("--learner bayes has no weights, and so no stabilities".into()));
     }
-    let dimensions: Vec<Option<usize>> = if request.sampling.is_some() { request.dimensions.iter().copied().map(Some).collect() } else { vec![None] };
+    let dimensions: Vec<Option<usize>> = if request.sampling.is_some() {
+        request.dimensions.iter().copied().map(Some).collect()
+    } else {
+        vec![None]
+    };
     let mut table = Table::default();
     for dimension in dimensions {
-        let theory = Theory::new(&dimension.map_or(Ok(request.model.clone()), |dimension| request.model.at_dimension(dimension))?)?;
-        let true_alpha = |&alpha: &f64| dimension.map_or(Ok(alpha), |n| Ok(request.simulation_at(n, alpha, &[], host.memory_limit())?.alpha()));
+        let theory = Theory::new(
+            &dimension
+                .map_or(Ok(request.model.clone()), |dimension| request.model.at_dimension(dimension))?,
+        )?;
+        let true_alpha = |&alpha: &f64| {
+            dimension
+                .map_or(Ok(alpha), |n| Ok(request.simulation_at(n, alpha, &[], host.memory_limit())?.alpha()))
+        };
         let alphas = request.alphas.iter().map(true_alpha).collect::<Result<Vec<_>>>()?;
         for &learner in &request.learners {
             for (solved, &alpha) in theory.curve(learner, &alphas)?.into_iter().zip(&alphas) {
@@ -34,8 +44,14 @@ pub fn stabilities(request: &Request, gammas: &[f64], host: &dyn Host) -> Result
                 let atom = law.and_then(|law| law.atom());
                 let mut histogram = None;
                 if let Some(dimension) = dimension {
-                    let simulation = request.simulation_at(dimension, alpha, &[c.map_or(learner, Learner::Soft)], host.memory_limit())?;
-                    let counted = Histogram::of(&simulation, request.sampling().trials, gammas, atom.is_some(), host)?;
+                    let simulation = request.simulation_at(
+                        dimension,
+                        alpha,
+                        &[c.map_or(learner, Learner::Soft)],
+                        host.memory_limit(),
+                    )?;
+                    let counted =
+                        Histogram::of(&simulation, request.sampling().trials, gammas, atom.is_some(), host)?;
                     if let Some(failure) = &counted.failure {
                         table.warn(failure);
                         status = NOT_CONVERGED;
@@ -51,7 +67,11 @@ pub fn stabilities(request: &Request, gammas: &[f64], host: &dyn Host) -> Result
                         .with("cdf", law.map(|law| law.cdf(gamma)))
                         .with("atom_at", atom.map(|atom| atom.0))
                         .with("atom_weight", atom.map(|atom| atom.1));
-                    let row = if let Some(histogram) = &histogram { histogram.extend(row.with("N", dimension), gamma) } else { row };
+                    let row = if let Some(histogram) = &histogram {
+                        histogram.extend(row.with("N", dimension), gamma)
+                    } else {
+                        row
+                    };
                     table.rows.push(with_learner(row.with("status", status), learner));
                 }
             }
@@ -83,7 +103,13 @@ struct Histogram {
 }
 
 impl Histogram {
-    fn of(simulation: &Simulation, trials: usize, gammas: &[f64], has_atom: bool, host: &dyn Host) -> Result<Self> {
+    fn of(
+        simulation: &Simulation,
+        trials: usize,
+        gammas: &[f64],
+        has_atom: bool,
+        host: &dyn Host,
+    ) -> Result<Self> {
         let mut centres = gammas.to_vec();
         centres.sort_by(f64::total_cmp);
         centres.dedup();
@@ -94,20 +120,34 @@ impl Histogram {
         edges.push(top);
         let empty = vec![Tally::default(); centres.len()];
         let atom = has_atom.then(Tally::default);
-        let mut histogram = Self { centres, edges, bins: empty.clone(), below: empty, atom, sets: 0, patterns: simulation.patterns(), failure: None };
+        let mut histogram = Self {
+            centres,
+            edges,
+            bins: empty.clone(),
+            below: empty,
+            atom,
+            sets: 0,
+            patterns: simulation.patterns(),
+            failure: None,
+        };
 
         host.expect(trials as u64);
-        simulation.run_with_stabilities(&(0..trials as u64).collect::<Vec<_>>(), |_, found| -> Result<()> {
-            for (outcome, stabilities) in found {
-                histogram.failure = histogram.failure.take().or(outcome.failure);
-                // A set without a hard margin, or a student without weights, has no stabilities.
-                if let Some(margin) = outcome.observables.get(Observable::R).and(outcome.observables.get(Observable::Kappa)) {
-                    histogram.add(stabilities, margin);
+        simulation.run_with_stabilities(
+            &(0..trials as u64).collect::<Vec<_>>(),
+            |_, found| -> Result<()> {
+                for (outcome, stabilities) in found {
+                    histogram.failure = histogram.failure.take().or(outcome.failure);
+                    // A set without a hard margin, or a student without weights, has no stabilities.
+                    if let Some(margin) =
+                        outcome.observables.get(Observable::R).and(outcome.observables.get(Observable::Kappa))
+                    {
+                        histogram.add(stabilities, margin);
+                    }
                 }
-            }
-            host.advance();
-            Ok(())
-        })?;
+                host.advance();
+                Ok(())
+            },
+        )?;
         Ok(histogram)
     }
 
@@ -121,7 +161,10 @@ impl Histogram {
             atom.add(self.patterns - stabilities.len());
         }
         for (tally, bin) in self.bins.iter_mut().zip(self.edges.windows(2)) {
-            tally.add(stabilities.partition_point(|&gamma| gamma < bin[1]) - stabilities.partition_point(|&gamma| gamma < bin[0]));
+            tally.add(
+                stabilities.partition_point(|&gamma| gamma < bin[1])
+                    - stabilities.partition_point(|&gamma| gamma < bin[0]),
+            );
         }
         self.sets += 1;
     }
@@ -131,10 +174,21 @@ impl Histogram {
         let with_share = |row: Row, column: &str, tally: Option<Tally>, width: f64| {
             let (sets, unit) = (self.sets as f64, self.patterns as f64 * width);
             let tally = tally.filter(|_| self.failure.is_none());
-            let variance = tally.map(|Tally(sum, square)| (square * self.sets as u128 - sum * sum) as f64 / (sets * sets * (sets - 1.0)));
-            row.with_error(column, tally.map(|tally| tally.0 as f64 / sets / unit), variance.map(|variance| variance.sqrt() / unit))
+            let variance = tally.map(|Tally(sum, square)| {
+                (square * self.sets as u128 - sum * sum) as f64 / (sets * sets * (sets - 1.0))
+            });
+            row.with_error(
+                column,
+                tally.map(|tally| tally.0 as f64 / sets / unit),
+                variance.map(|variance| variance.sqrt() / unit),
+            )
         };
-        let row = with_share(row.with("trials", self.sets), "sim_density", Some(self.bins[i]), self.edges[i + 1] - self.edges[i]);
+        let row = with_share(
+            row.with("trials", self.sets),
+            "sim_density",
+            Some(self.bins[i]),
+            self.edges[i + 1] - self.edges[i],
+        );
         with_share(with_share(row, "sim_cdf", Some(self.below[i]), 1.0), "sim_atom_weight", self.atom, 1.0)
     }
 }

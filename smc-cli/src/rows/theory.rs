@@ -8,7 +8,8 @@ use crate::table::{Row, Table};
 
 pub fn theory(request: &Request, host: &dyn Host) -> Result<Table> {
     let at_dimension = |&dimension: &usize| Ok((Some(dimension), request.model.at_dimension(dimension)?));
-    let mut models: Vec<(Option<usize>, Model)> = request.dimensions.iter().map(at_dimension).collect::<Result<_>>()?;
+    let mut models: Vec<(Option<usize>, Model)> =
+        request.dimensions.iter().map(at_dimension).collect::<Result<_>>()?;
     if models.is_empty() {
         models.push((None, request.model.clone()));
     }
@@ -21,7 +22,9 @@ pub fn theory(request: &Request, host: &dyn Host) -> Result<Table> {
             for (solved, &alpha) in theory.curve(learner, &request.alphas)?.into_iter().zip(&request.alphas) {
                 let status = status(&solved, &mut table);
                 let prediction = solved.as_ref().ok();
-                let mut row = Row::default().with("alpha", alpha).with("C", prediction.map_or(given_c(learner), |p| p.c));
+                let mut row = Row::default()
+                    .with("alpha", alpha)
+                    .with("C", prediction.map_or(given_c(learner), |p| p.c));
                 if model.kernel().is_some() {
                     row = row.with("N", dimension);
                 }
@@ -32,7 +35,10 @@ pub fn theory(request: &Request, host: &dyn Host) -> Result<Table> {
                     }
                 }
                 for order in 0..orders {
-                    row = row.with(format!("R_{order}"), prediction.and_then(|p| p.overlap_by_order.get(order).copied()));
+                    row = row.with(
+                        format!("R_{order}"),
+                        prediction.and_then(|p| p.overlap_by_order.get(order).copied()),
+                    );
                 }
                 let row = row.with("residual", prediction.map(|p| p.residual)).with("status", status);
                 table.rows.push(with_learner(row, learner));

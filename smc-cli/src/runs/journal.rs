@@ -34,7 +34,12 @@ impl Journal {
         let path = Self::path_for(output);
         let refuse = |cause: &str| Error::Input(format!("{}: {cause}", path.display()));
         let bytes = if path.exists() { read_bytes(&path, MAX_SAVED)? } else { Vec::new() };
-        let file = OpenOptions::new().write(true).create(true).truncate(false).open(&path).map_err(Error::file(&path))?;
+        let file = OpenOptions::new()
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .open(&path)
+            .map_err(Error::file(&path))?;
         // Some network file systems have no locks, and then the run goes on without one.
         if let Err(TryLockError::WouldBlock) = file.try_lock() {
             return Err(refuse("another smc is writing to it"));
@@ -42,24 +47,36 @@ impl Journal {
         let mut lines = bytes.split_inclusive(|&byte| byte == b'\n').filter(|line| line.ends_with(b"\n"));
         let (mut trials, mut length) = (Trials::new(), 0);
         if let Some(header) = lines.next() {
-            let saved = parse_saved(&String::from_utf8_lossy(header)).map_err(|error| error.at(path.display()))?;
+            let saved =
+                parse_saved(&String::from_utf8_lossy(header)).map_err(|error| error.at(path.display()))?;
             length = header.len();
             // What follows a damaged line is run again.
-            for (line, (key, outcomes)) in lines.map_while(|line| Some((line, record::from_json(&serde_json::from_slice(line).ok()?)?))) {
+            for (line, (key, outcomes)) in
+                lines.map_while(|line| Some((line, record::from_json(&serde_json::from_slice(line).ok()?)?)))
+            {
                 trials.insert(key, outcomes);
                 length += line.len();
             }
             if resume {
                 Self::check_same_run(&saved["request"], request).map_err(|error| error.at(path.display()))?;
             } else if !trials.is_empty() {
-                return Err(refuse(&format!("it holds {} trials of an unfinished run; add --resume, or delete it to start afresh", trials.len())));
+                return Err(refuse(&format!(
+                    "it holds {} trials of an unfinished run; add --resume, or delete it to start afresh",
+                    trials.len()
+                )));
             }
         }
         let mut journal = Self { path, file, has_trials: !trials.is_empty() };
         let length = if journal.has_trials { length as u64 } else { 0 };
-        journal.file.set_len(length).and_then(|()| journal.file.seek(SeekFrom::End(0))).map_err(Error::file(&journal.path))?;
+        journal
+            .file
+            .set_len(length)
+            .and_then(|()| journal.file.seek(SeekFrom::End(0)))
+            .map_err(Error::file(&journal.path))?;
         if length == 0 {
-            journal.write_line(&json!({"schema": SCHEMA, "version": env!("CARGO_PKG_VERSION"), "request": request}))?;
+            journal.write_line(
+                &json!({"schema": SCHEMA, "version": env!("CARGO_PKG_VERSION"), "request": request}),
+            )?;
         }
         Ok((journal, trials))
     }
@@ -67,9 +84,12 @@ impl Journal {
     /// Refuses to resume a run that was started with other parameters.
     pub fn check_same_run(saved: &Value, wanted: &Value) -> Result<()> {
         let shard = |request: &Value| request["shard"].as_str().unwrap_or("none").to_owned();
-        let other_shard = (shard(saved) != shard(wanted)).then(|| format!("--shard {} there, {} here", shard(saved), shard(wanted)));
+        let other_shard = (shard(saved) != shard(wanted))
+            .then(|| format!("--shard {} there, {} here", shard(saved), shard(wanted)));
         match Request::from_json(saved)?.difference(&Request::from_json(wanted)?).or(other_shard) {
-            Some(difference) => Err(Error::Input(format!("--resume needs the parameters that the run was started with ({difference})"))),
+            Some(difference) => Err(Error::Input(format!(
+                "--resume needs the parameters that the run was started with ({difference})"
+            ))),
             None => Ok(()),
         }
     }

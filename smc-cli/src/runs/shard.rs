@@ -21,10 +21,18 @@ pub struct Shard {
 
 impl Shard {
     pub fn parse(text: &str, trials: usize) -> Result<Self> {
-        let numbers = text.split_once('/').and_then(|(index, count)| Some((index.trim().parse().ok()?, count.trim().parse().ok()?)));
+        let numbers = text
+            .split_once('/')
+            .and_then(|(index, count)| Some((index.trim().parse().ok()?, count.trim().parse().ok()?)));
         match numbers {
-            Some((index, count)) if 1 <= index && index <= count && count <= trials => Ok(Self { index, count }),
-            _ => Err(invalid("shard", text, format!("I/K with 1 <= I <= K, and K at most the {trials} trials"))),
+            Some((index, count)) if 1 <= index && index <= count && count <= trials => {
+                Ok(Self { index, count })
+            }
+            _ => Err(invalid(
+                "shard",
+                text,
+                format!("I/K with 1 <= I <= K, and K at most the {trials} trials"),
+            )),
         }
     }
 
@@ -51,7 +59,9 @@ fn open(path: &PathBuf) -> Result<(Request, Shard, Value)> {
     let read = || {
         let saved = parse_saved(&text)?;
         let request = Request::from_json(&saved["request"])?;
-        let shard = saved["request"]["shard"].as_str().ok_or_else(|| Error::Input("it is not a shard: its run had no --shard".into()))?;
+        let shard = saved["request"]["shard"]
+            .as_str()
+            .ok_or_else(|| Error::Input("it is not a shard: its run had no --shard".into()))?;
         let shard = Shard::parse(shard, request.sampling().trials)?;
         Ok((request, shard, saved))
     };
@@ -62,7 +72,9 @@ fn open(path: &PathBuf) -> Result<(Request, Shard, Value)> {
 pub fn merge(paths: &[PathBuf]) -> Result<Merged> {
     let shards = paths.iter().map(open).collect::<Result<Vec<_>>>()?;
     // The run that most files belong to is the one meant, so that the right file gets the blame.
-    let likes = |i: &usize| shards.iter().filter(|other| other.0 == shards[*i].0 && other.1.count == shards[*i].1.count).count();
+    let likes = |i: &usize| {
+        shards.iter().filter(|other| other.0 == shards[*i].0 && other.1.count == shards[*i].1.count).count()
+    };
     let model = (0..shards.len()).rev().max_by_key(likes).unwrap_or(0);
     let (request, count) = (shards[model].0.clone(), shards[model].1.count);
     // Nothing is simulated here, so this machine's memory is no limit.
@@ -71,26 +83,42 @@ pub fn merge(paths: &[PathBuf]) -> Result<Merged> {
 
     for (path, (own, shard, saved)) in paths.iter().zip(shards) {
         let refuse = |cause: String| Err(Error::Input(format!("{}: {cause}", path.display())));
-        let other_count = (shard.count != count).then(|| format!("{count} shards there, {} here", shard.count));
+        let other_count =
+            (shard.count != count).then(|| format!("{count} shards there, {} here", shard.count));
         if let Some(difference) = request.difference(&own).or(other_count) {
-            return refuse(format!("this shard belongs to another run than {} ({difference})", paths[model].display()));
+            return refuse(format!(
+                "this shard belongs to another run than {} ({difference})",
+                paths[model].display()
+            ));
         }
         if let Some(earlier) = sources[shard.index - 1].replace(path) {
             return refuse(format!("shard {shard} is repeated; {} holds it already", earlier.display()));
         }
-        let mut found: Trials = saved["trials"].as_array().into_iter().flatten().filter_map(record::from_json).collect();
+        let mut found: Trials =
+            saved["trials"].as_array().into_iter().flatten().filter_map(record::from_json).collect();
         let wanted = Shard::trials(Some(shard), request.sampling().trials);
-        let is_whole = found.len() == wanted.len() * experiment.point_count() && experiment.accepts(&wanted, &found);
+        let is_whole =
+            found.len() == wanted.len() * experiment.point_count() && experiment.accepts(&wanted, &found);
         if !is_whole {
-            return refuse(format!("shard {shard} is damaged: its trials are not the ones that its request names"));
+            return refuse(format!(
+                "shard {shard} is damaged: its trials are not the ones that its request names"
+            ));
         }
         trials.append(&mut found);
     }
-    let missing: Vec<String> = (1..=count).filter(|index| sources[index - 1].is_none()).map(|index| Shard { index, count }.to_string()).collect();
+    let missing: Vec<String> = (1..=count)
+        .filter(|index| sources[index - 1].is_none())
+        .map(|index| Shard { index, count }.to_string())
+        .collect();
     if !missing.is_empty() {
-        let more = if missing.len() > 20 { format!(" and {} more", missing.len() - 20) } else { String::new() };
-        return Err(Error::Input(format!("missing shard {}{more}; run what is missing, and merge again", missing[..missing.len().min(20)].join(", "))));
+        let more =
+            if missing.len() > 20 { format!(" and {} more", missing.len() - 20) } else { String::new() };
+        return Err(Error::Input(format!(
+            "missing shard {}{more}; run what is missing, and merge again",
+            missing[..missing.len().min(20)].join(", ")
+        )));
     }
-    let table = experiment.run(&Shard::trials(None, request.sampling().trials), trials, &Quiet, |_, _, _| Ok(()))?;
+    let table =
+        experiment.run(&Shard::trials(None, request.sampling().trials), trials, &Quiet, |_, _, _| Ok(()))?;
     Ok(Merged { request, table })
 }

@@ -66,7 +66,11 @@ impl Kernel {
         match self.dimension {
             Some(dimension) if dimension < self.top_order() || dimension > 1_000_000_000 => {
                 let degree = self.top_order();
-                Err(Error::invalid("N", dimension, format!("at least the polynomial's degree, {degree}, and at most 1e9")))
+                Err(Error::invalid(
+                    "N",
+                    dimension,
+                    format!("at least the polynomial's degree, {degree}, and at most 1e9"),
+                ))
             }
             _ => Ok(self),
         }
@@ -80,7 +84,9 @@ impl Kernel {
         let traces = weight_by_order(&self.coefficients, dimension, self.top_order());
         let shares = weight_by_order(&self.teacher, dimension, self.top_order());
         let unit = (dimension as f64).powi(self.scale as i32);
-        orders.map(|order| Block::new(binomial(dimension, order) / unit, traces[order], shares[order])).collect()
+        orders
+            .map(|order| Block::new(binomial(dimension, order) / unit, traces[order], shares[order]))
+            .collect()
     }
 
     fn limiting_block(&self, order: usize) -> Result<Block> {
@@ -104,13 +110,20 @@ impl Kernel {
 /// Checks the coefficients, and drops trailing zeros.
 fn polynomial(name: &'static str, coefficients: &[f64]) -> Result<Vec<f64>> {
     for &c in coefficients {
-        Error::require(name, c, c == 0.0 || (1e-30..=1e30).contains(&c), "coefficients that are 0, or from 1e-30 to 1e30")?;
+        Error::require(
+            name,
+            c,
+            c == 0.0 || (1e-30..=1e30).contains(&c),
+            "coefficients that are 0, or from 1e-30 to 1e30",
+        )?;
     }
     match coefficients.iter().rposition(|&c| c > 0.0) {
         None => Err(Error::invalid(name, "all zeros", "a coefficient above 0")),
-        Some(last) if last >= MAX_DEGREE => {
-            Err(Error::invalid(name, format!("of degree {}", last + 1), format!("a degree up to {MAX_DEGREE}")))
-        }
+        Some(last) if last >= MAX_DEGREE => Err(Error::invalid(
+            name,
+            format!("of degree {}", last + 1),
+            format!("a degree up to {MAX_DEGREE}"),
+        )),
         Some(last) => Ok(coefficients[..=last].to_vec()),
     }
 }

@@ -83,13 +83,16 @@ impl FromStr for Loss {
 
     /// Reads `hinge`, `squared-hinge`, `logistic`, `square` or `slack:K`.
     fn from_str(text: &str) -> Result<Self> {
-        let malformed = || Error::invalid("loss", format!("'{text}'"), "hinge, squared-hinge, logistic or square");
+        let malformed =
+            || Error::invalid("loss", format!("'{text}'"), "hinge, squared-hinge, logistic or square");
         match text.trim().to_lowercase().replace('_', "-").as_str() {
             "hinge" => Ok(Self::HINGE),
             "squared-hinge" => Ok(Self::SQUARED_HINGE),
             "logistic" => Ok(Self::Logistic),
             "square" => Ok(Self::Square),
-            other => Self::slack(other.strip_prefix("slack:").and_then(|k| k.parse().ok()).ok_or_else(malformed)?),
+            other => {
+                Self::slack(other.strip_prefix("slack:").and_then(|k| k.parse().ok()).ok_or_else(malformed)?)
+            }
         }
     }
 }
@@ -112,7 +115,9 @@ mod tests {
 
     #[test]
     fn derivatives_match_differences() {
-        for loss in [Loss::HINGE, Loss::slack(1.5).unwrap(), Loss::slack(4.0).unwrap(), Loss::Logistic, Loss::Square] {
+        for loss in
+            [Loss::HINGE, Loss::slack(1.5).unwrap(), Loss::slack(4.0).unwrap(), Loss::Logistic, Loss::Square]
+        {
             assert_eq!(loss.to_string().parse::<Loss>().unwrap(), loss);
             for h in [-2.0, 0.3, 1.7] {
                 let falls = |f: &dyn Fn(f64) -> f64| (f(h - 1e-6) - f(h + 1e-6)) / 2e-6;

@@ -176,7 +176,12 @@ impl ModelBuilder {
     /// Validates the model.
     pub fn build(self) -> Result<Model> {
         let model = self.0;
-        Error::require("noise", model.noise, (0.0..0.5).contains(&model.noise), "a probability from 0 to below 0.5")?;
+        Error::require(
+            "noise",
+            model.noise,
+            (0.0..0.5).contains(&model.noise),
+            "a probability from 0 to below 0.5",
+        )?;
         let allowed = format!("a number from 0 to {MAX_GAP}; a wider gap rejects over 99.9% of the inputs");
         Error::require("gap", model.gap, (0.0..=MAX_GAP).contains(&model.gap), &allowed)?;
         if model.kernel().is_some() {

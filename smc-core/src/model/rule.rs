@@ -49,9 +49,14 @@ impl Rule {
     /// The rule with these distinct roots, in any order, that is +1 above the largest.
     pub fn from_roots(roots: &[f64]) -> Result<Self> {
         if roots.is_empty() || roots.len() > MAX_ROOTS {
-            return Err(Error::invalid("rule", format!("{} roots", roots.len()), format!("1 to {MAX_ROOTS} roots")));
+            return Err(Error::invalid(
+                "rule",
+                format!("{} roots", roots.len()),
+                format!("1 to {MAX_ROOTS} roots"),
+            ));
         }
-        let refuse = |allowed: String| Err(Error::invalid("rule", format!("roots:{}", joined(roots)), allowed));
+        let refuse =
+            |allowed: String| Err(Error::invalid("rule", format!("roots:{}", joined(roots)), allowed));
         if !roots.iter().all(|root| root.abs() <= MAX_ROOT) {
             return refuse(format!("roots from -{MAX_ROOT} to {MAX_ROOT}"));
         }
@@ -104,7 +109,9 @@ impl FromStr for Rule {
             Some(("shifted", delta)) => Self::shifted(number(delta)?),
             Some(("sandwich", delta)) => Self::sandwich(number(delta)?),
             Some(("wedge", delta)) => Self::wedge(number(delta)?),
-            Some(("roots", list)) => Self::from_roots(&list.split(',').map(number).collect::<Result<Vec<_>>>()?),
+            Some(("roots", list)) => {
+                Self::from_roots(&list.split(',').map(number).collect::<Result<Vec<_>>>()?)
+            }
             _ => Err(malformed()),
         }
     }
@@ -142,7 +149,8 @@ mod tests {
 
     #[test]
     fn bad_rules_are_refused() {
-        for text in ["roots:1,1", "roots:0,-0", "roots:", "wedge:0", "sandwich:-1", "shifted:nan", "linear:1"] {
+        for text in ["roots:1,1", "roots:0,-0", "roots:", "wedge:0", "sandwich:-1", "shifted:nan", "linear:1"]
+        {
             assert!(text.parse::<Rule>().is_err(), "{text}");
         }
     }

@@ -65,16 +65,25 @@ impl Spectrum {
     pub fn from_eigenvalues(eigenvalues: &[f64], teacher: &[f64]) -> Result<Self> {
         if eigenvalues.len() != teacher.len() {
             let given = format!("{} teacher weights", teacher.len());
-            return Err(Error::invalid("spectrum", given, format!("one for each of {} eigenvalues", eigenvalues.len())));
+            return Err(Error::invalid(
+                "spectrum",
+                given,
+                format!("one for each of {} eigenvalues", eigenvalues.len()),
+            ));
         }
         for (&value, &weight) in eigenvalues.iter().zip(teacher) {
             Error::require("spectrum", value, (0.0..=1e100).contains(&value), "eigenvalues from 0 to 1e100")?;
             Error::require("spectrum", weight, weight.abs() <= 1e100, "teacher weights within ±1e100")?;
         }
         let trace: f64 = eigenvalues.iter().sum();
-        let variance: f64 = eigenvalues.iter().zip(teacher).map(|(value, weight)| value * weight * weight).sum();
+        let variance: f64 =
+            eigenvalues.iter().zip(teacher).map(|(value, weight)| value * weight * weight).sum();
         if variance == 0.0 {
-            return Err(Error::invalid("spectrum", "without a teacher", "a weight on some positive eigenvalue"));
+            return Err(Error::invalid(
+                "spectrum",
+                "without a teacher",
+                "a weight on some positive eigenvalue",
+            ));
         }
         let size = 1.0 / eigenvalues.len() as f64;
         let block = |(value, weight): (&f64, &f64)| Block {
@@ -108,7 +117,8 @@ impl Spectrum {
                 (placed, trace, share) = (placed + features, 0.0, 0.0);
             }
         }
-        let last = whole.last_mut().ok_or_else(|| Error::invalid("N", dimension, "enough for one feature"))?;
+        let last =
+            whole.last_mut().ok_or_else(|| Error::invalid("N", dimension, "enough for one feature"))?;
         last.trace += trace;
         last.share += share;
         Ok(Self(whole))
@@ -125,6 +135,9 @@ mod tests {
         assert_eq!(spectrum.blocks()[0], Block::new(0.25, 0.5, 0.5).unwrap());
         assert_eq!(spectrum.at_dimension(4).unwrap(), spectrum);
         let halved = spectrum.at_dimension(2).unwrap();
-        assert_eq!(halved.blocks(), [Block::new(0.5, 0.75, 0.5).unwrap(), Block::new(0.5, 0.25, 0.5).unwrap()]);
+        assert_eq!(
+            halved.blocks(),
+            [Block::new(0.5, 0.75, 0.5).unwrap(), Block::new(0.5, 0.25, 0.5).unwrap()]
+        );
     }
 }

@@ -31,7 +31,11 @@ pub fn binomial(n: usize, k: usize) -> f64 {
 
 /// The shortest text that reads back as `value`.
 pub fn compact(value: f64) -> String {
-    if value == 0.0 || (1e-5..1e15).contains(&value.abs()) { format!("{value}") } else { format!("{value:e}") }
+    if value == 0.0 || (1e-5..1e15).contains(&value.abs()) {
+        format!("{value}")
+    } else {
+        format!("{value:e}")
+    }
 }
 
 /// ln y for the slack y > 0 that solves y + weight·yᵏ⁻¹ = deficit, for k > 1.

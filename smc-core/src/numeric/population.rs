@@ -40,7 +40,10 @@ impl Population {
     }
 
     pub fn mean_stability(&self) -> f64 {
-        self.cells.iter().map(|cell| cell.weight * (normal::density(cell.lo) - normal::density(cell.hi))).sum()
+        self.cells
+            .iter()
+            .map(|cell| cell.weight * (normal::density(cell.lo) - normal::density(cell.hi)))
+            .sum()
     }
 
     pub fn class_share(&self, label: f64) -> f64 {
@@ -70,7 +73,8 @@ impl Population {
 /// The cells of the given classes taken together, each marked with `label`.
 fn cells(model: &Model, classes: &[f64], label: f64) -> Vec<Cell> {
     let (rule, gap, noise) = (model.rule(), model.gap(), model.noise());
-    let mut edges: Vec<f64> = rule.roots().iter().chain([&gap, &f64::INFINITY]).flat_map(|&e| [0.0 - e, e]).collect();
+    let mut edges: Vec<f64> =
+        rule.roots().iter().chain([&gap, &f64::INFINITY]).flat_map(|&e| [0.0 - e, e]).collect();
     edges.sort_by(f64::total_cmp);
     edges.dedup();
     let kept = 2.0 * normal::tail(gap);
@@ -103,7 +107,10 @@ mod tests {
             let (folded, by_label) = (Population::folded(&model), Population::by_label(&model));
             assert!((folded.class_share(0.0) - 1.0).abs() < 1e-15, "{rule}");
             assert!((folded.error(0.7, 0.2, 0.0) - by_label.error(0.7, 0.2, 0.0)).abs() < 1e-14, "{rule}");
-            assert!((by_label.error(-0.7, 0.0, 0.1) - by_label.error(-0.7, 1e-12, 0.1)).abs() < 1e-11, "{rule}");
+            assert!(
+                (by_label.error(-0.7, 0.0, 0.1) - by_label.error(-0.7, 1e-12, 0.1)).abs() < 1e-11,
+                "{rule}"
+            );
         }
     }
 }

@@ -74,7 +74,8 @@ impl Slab {
             (height, (height * normal::mills_ratio(edge.abs())).copysign(edge))
         };
         let ((height_below, mass_below), (height_above, mass_above)) = (beyond(below), beyond(above));
-        let inside = if below.is_sign_negative() && above.is_sign_positive() { normal::density(t) } else { 0.0 };
+        let inside =
+            if below.is_sign_negative() && above.is_sign_positive() { normal::density(t) } else { 0.0 };
         let mass = inside + (mass_below - mass_above);
         (mass, self.orientation * (mean * mass + self.spread * (height_below - height_above)))
     }
@@ -107,7 +108,8 @@ impl Slab {
         } else {
             (end, end)
         };
-        let pieces = [(start, inner_start, self.spread), (inner_start, inner_end, 1.0), (inner_end, end, self.spread)];
+        let pieces =
+            [(start, inner_start, self.spread), (inner_start, inner_end, 1.0), (inner_end, end, self.spread)];
         let is_sliver = t_from == t_to;
         for (left, right, scale) in pieces {
             if left >= right && !is_sliver {
@@ -115,7 +117,8 @@ impl Slab {
             }
             let x = if left == t_from { from } else { self.centre + left * self.norm };
             let width = if left == t_from && right == t_to { (to - from) / self.norm } else { right - left };
-            let fall = self.exponent(left).max(self.exponent(right)) - self.exponent(peak.max(left).min(right));
+            let fall =
+                self.exponent(left).max(self.exponent(right)) - self.exponent(peak.max(left).min(right));
             let parts = (width / scale / MAX_SPAN).ceil().clamp(1.0, 64.0);
             let width = width / parts;
             let nodes = 2.2 * ((width / scale).powi(2) + 1.2 * fall.max(0.0)).sqrt();
@@ -171,7 +174,8 @@ mod tests {
     fn far_tails_keep_their_relative_accuracy() {
         // Conditioning on s instead gives ∫ φ(s) H(s/σ) ds, summed here on a fine grid.
         let (edge, sigma) = (0.5, 0.02);
-        let steps = (0..4000).flat_map(|i| legendre(8.0).iter().map(move |&(x, w)| (edge + 1e-5 * (i as f64 + x), w)));
+        let steps = (0..4000)
+            .flat_map(|i| legendre(8.0).iter().map(move |&(x, w)| (edge + 1e-5 * (i as f64 + x), w)));
         let expected: f64 = steps.map(|(s, w)| 1e-5 * w * normal::density(s) * normal::tail(s / sigma)).sum();
         let found = Slab::new(edge, INF, 0.0, 1.0, sigma).probability(-INF, 0.0);
         assert!(found < 1e-130 && (found / expected - 1.0).abs() < 1e-11, "{found} against {expected}");

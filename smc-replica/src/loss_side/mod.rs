@@ -99,7 +99,8 @@ impl LossSide {
     pub fn slabs(&self, fields: &Fields) -> impl Iterator<Item = (&Cell, Slab)> {
         let (fields, majority) = (*fields, self.majority);
         self.population.cells.iter().map(move |cell| {
-            let centre = if cell.label == majority { fields.reach } else { 2.0 * fields.margin - fields.reach };
+            let centre =
+                if cell.label == majority { fields.reach } else { 2.0 * fields.margin - fields.reach };
             (cell, Slab::new(cell.lo, cell.hi, centre, -fields.m, fields.sigma))
         })
     }
@@ -151,7 +152,8 @@ fn average_over(slab: &Slab, response: Response, v: f64) -> Averages {
         };
     };
     let mut sums = Averages::default();
-    for (from, to, level, gain) in [(ramp.from, ramp.to, 0.0, ramp.gain), (ramp.to, f64::INFINITY, 1.0, 0.0)] {
+    for (from, to, level, gain) in [(ramp.from, ramp.to, 0.0, ramp.gain), (ramp.to, f64::INFINITY, 1.0, 0.0)]
+    {
         slab.panels(from, to, Slab::DEPTH, |panel| {
             for &(node, weight) in legendre(panel.nodes + 5.0) {
                 let offset = node * panel.width;
@@ -188,7 +190,11 @@ mod tests {
                 let weight = 2.0 * weight * 0.03 * y.powi(3) * normal::density(t) / norm;
                 let mass = normal::tail(-overlap * t / spread);
                 let moment = overlap * t * mass + spread * normal::density(overlap * t / spread);
-                sums = [sums[0] + weight * mass * f, sums[1] + weight * mass * f * f, sums[2] + weight * moment * f];
+                sums = [
+                    sums[0] + weight * mass * f,
+                    sums[1] + weight * mass * f * f,
+                    sums[2] + weight * moment * f,
+                ];
             }
         }
         sums
@@ -200,14 +206,23 @@ mod tests {
         let powers = [1.3, 2.0, 2.2, 5.0, 30.0].map(|k| Loss::slack(k).unwrap());
         for loss in powers.into_iter().chain([Loss::Logistic, Loss::Square]) {
             for (m, sigma, v) in [(0.8, 0.5, 0.7), (6.0, 0.9, 0.02), (-1.0, 3.0, 40.0)] {
-                let fields = Fields { m, sigma, v, margin: 1.0, reach: 1.0, response: Response::of(loss).unwrap() };
+                let fields =
+                    Fields { m, sigma, v, margin: 1.0, reach: 1.0, response: Response::of(loss).unwrap() };
                 let sums = side.averages(&fields);
                 let expected = brute_force(loss, &fields);
-                for (found, expected) in [sums.pull, sums.square, sums.along_teacher()].into_iter().zip(expected) {
-                    assert!((found / expected - 1.0).abs() < 1e-10, "{loss} at m = {m}: {found} against {expected}");
+                for (found, expected) in
+                    [sums.pull, sums.square, sums.along_teacher()].into_iter().zip(expected)
+                {
+                    assert!(
+                        (found / expected - 1.0).abs() < 1e-10,
+                        "{loss} at m = {m}: {found} against {expected}"
+                    );
                 }
                 let shifted = |by: f64| side.averages(&Fields { reach: 1.0 + by, ..fields }).pull;
-                assert!(((shifted(1e-5) - shifted(-1e-5)) / 2e-5 / sums.slope - 1.0).abs() < 1e-7, "{loss} at m = {m}");
+                assert!(
+                    ((shifted(1e-5) - shifted(-1e-5)) / 2e-5 / sums.slope - 1.0).abs() < 1e-7,
+                    "{loss} at m = {m}"
+                );
             }
         }
     }

@@ -69,7 +69,9 @@ impl Response {
             Self::Hard | Self::Interpolating => (f64::INFINITY, 0.0),
             Self::Hinge => (slack + v, 1.0),
             Self::SquaredHinge => smooth(Loss::SQUARED_HINGE),
-            Self::Power(k) => (slack + v * k * slack.powf(k - 1.0), 1.0 + v * k * (k - 1.0) * slack.powf(k - 2.0)),
+            Self::Power(k) => {
+                (slack + v * k * slack.powf(k - 1.0), 1.0 + v * k * (k - 1.0) * slack.powf(k - 2.0))
+            }
         }
     }
 

@@ -40,7 +40,12 @@ impl Curve for Power {
     fn at(&self, p: f64) -> CurvePoint {
         let (slack, pull) = (p.exp(), self.k * ((self.k - 1.0) * p).exp());
         let pull_slope = (self.k - 1.0) * pull;
-        CurvePoint { deficit: slack + self.v * pull, deficit_slope: slack + self.v * pull_slope, pull, pull_slope }
+        CurvePoint {
+            deficit: slack + self.v * pull,
+            deficit_slope: slack + self.v * pull_slope,
+            pull,
+            pull_slope,
+        }
     }
 
     fn parameter(&self, deficit: f64) -> f64 {
@@ -76,16 +81,26 @@ impl Curve for Logistic {
         let small = (-p.abs()).exp();
         let pull = if p > 0.0 { 1.0 } else { small } / (1.0 + small);
         let pull_slope = small / (1.0 + small).powi(2);
-        CurvePoint { deficit: 1.0 + p + self.v * pull, deficit_slope: 1.0 + self.v * pull_slope, pull, pull_slope }
+        CurvePoint {
+            deficit: 1.0 + p + self.v * pull,
+            deficit_slope: 1.0 + self.v * pull_slope,
+            pull,
+            pull_slope,
+        }
     }
 
     fn parameter(&self, deficit: f64) -> f64 {
         let tangent = |p: f64| {
             let point = self.at(p);
-            Tangent { value: point.deficit - deficit, slope: point.deficit_slope, noise: 4e-16 * (1.0 + deficit.abs()) }
+            Tangent {
+                value: point.deficit - deficit,
+                slope: point.deficit_slope,
+                noise: 4e-16 * (1.0 + deficit.abs()),
+            }
         };
         // The roots that the three regimes V·eᵖ ≪ p, V·eᵖ ≫ p and f = 1 would have.
-        let start = (deficit - 1.0).min((deficit.max(1.0) / self.v).ln().min(0.0)).max(deficit - 1.0 - self.v);
+        let start =
+            (deficit - 1.0).min((deficit.max(1.0) / self.v).ln().min(0.0)).max(deficit - 1.0 - self.v);
         newton_root(tangent, start, 1.0).unwrap_or(f64::NAN)
     }
 

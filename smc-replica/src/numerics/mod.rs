@@ -14,5 +14,8 @@ pub fn lagrange_weights(nodes: impl Iterator<Item = f64> + Clone, target: f64) -
 
 /// The value at `target` of the polynomial through `points`.
 pub fn interpolate(points: &[(f64, f64)], target: f64) -> f64 {
-    lagrange_weights(points.iter().map(|point| point.0), target).zip(points).map(|(weight, point)| weight * point.1).sum()
+    lagrange_weights(points.iter().map(|point| point.0), target)
+        .zip(points)
+        .map(|(weight, point)| weight * point.1)
+        .sum()
 }

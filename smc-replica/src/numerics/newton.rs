@@ -103,7 +103,9 @@ impl DampedNewton {
         let tries = if jacobian == Jacobian::Inherited || self.is_within(ROUNDING_FLOOR) { 1 } else { 5 };
         match ((0..tries).find_map(|i| self.try_step(equations, 0.3f64.powi(i))), jacobian) {
             (Some(contraction), _) if contraction < 0.2 => Some(()),
-            (Some(_), Jacobian::Central) | (None, Jacobian::Forward) => self.differentiate(equations, Jacobian::Central),
+            (Some(_), Jacobian::Central) | (None, Jacobian::Forward) => {
+                self.differentiate(equations, Jacobian::Central)
+            }
             (Some(_), _) | (None, Jacobian::Inherited) => self.differentiate(equations, Jacobian::Forward),
             (None, Jacobian::Central) => None,
         }
@@ -115,7 +117,11 @@ impl<E: Equations> Solver<&E, Iterate> for DampedNewton {
         "damped Newton"
     }
 
-    fn next_iter(&mut self, problem: &mut Problem<&E>, state: Iterate) -> Result<(Iterate, Option<KV>), argmin::core::Error> {
+    fn next_iter(
+        &mut self,
+        problem: &mut Problem<&E>,
+        state: Iterate,
+    ) -> Result<(Iterate, Option<KV>), argmin::core::Error> {
         self.is_stalled = problem.problem.and_then(|equations| self.advance(equations)).is_none();
         Ok((state.cost(self.residual.amax()), None))
     }

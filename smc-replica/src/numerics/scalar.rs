@@ -13,19 +13,30 @@ impl<F: FnMut(f64) -> Option<f64>> CostFunction for Scalar<F> {
 
     fn cost(&self, x: &f64) -> Result<f64, argmin::core::Error> {
         // Brent's method would take a NaN for convergence.
-        (self.0.borrow_mut())(*x).filter(|y| y.is_finite()).ok_or_else(|| argmin::core::Error::msg("no value"))
+        (self.0.borrow_mut())(*x)
+            .filter(|y| y.is_finite())
+            .ok_or_else(|| argmin::core::Error::msg("no value"))
     }
 }
 
 /// Where `f` changes sign between `a` and `b`. At a jump that is no root, so check the residual.
 pub fn root_between(f: impl FnMut(f64) -> Option<f64>, a: f64, b: f64, tolerance: f64) -> Option<f64> {
     let brent = BrentRoot::new(a.min(b), a.max(b), tolerance);
-    let state = Executor::new(Scalar(RefCell::new(f)), brent).configure(|state| state.max_iters(200)).run().ok()?.state;
+    let state = Executor::new(Scalar(RefCell::new(f)), brent)
+        .configure(|state| state.max_iters(200))
+        .run()
+        .ok()?
+        .state;
     (state.get_termination_reason() == Some(&TerminationReason::SolverConverged)).then_some(state.param?)
 }
 
 /// The root of a rising function, within `range` of `start`.
-pub fn root_of_rising(mut f: impl FnMut(f64) -> Option<f64>, start: f64, first_step: f64, range: f64) -> Option<f64> {
+pub fn root_of_rising(
+    mut f: impl FnMut(f64) -> Option<f64>,
+    start: f64,
+    first_step: f64,
+    range: f64,
+) -> Option<f64> {
     let direction = -f(start)?.signum();
     let (mut near, mut distance) = (start, first_step);
     while distance <= range {

@@ -30,7 +30,9 @@ impl Track {
             let (from, latest) = (self.parameter()?, self.latest?);
             let distance = (target - from).abs();
             let next = if distance <= stride { target } else { from + (target - from).signum() * stride };
-            if let Some(root) = newton::solve(&equations_at(next), self.predict(next), Some(latest.inverse_jacobian)) {
+            if let Some(root) =
+                newton::solve(&equations_at(next), self.predict(next), Some(latest.inverse_jacobian))
+            {
                 self.record(next, root);
                 if next == target {
                     return Some(root);

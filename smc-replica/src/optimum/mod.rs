@@ -92,11 +92,18 @@ impl<'a> OptimalCurve<'a> {
     /// The peak next to that of the previous α, if there was one.
     fn continue_peak(&mut self, setting: Setting) -> Option<Sample> {
         let log_alpha = setting.alpha.ln();
-        let mut peak = self.peak.take().filter(|peak| peak.recent.last().is_some_and(|last| log_alpha - last.0 < 0.3))?;
+        let mut peak = self
+            .peak
+            .take()
+            .filter(|peak| peak.recent.last().is_some_and(|last| log_alpha - last.0 < 0.3))?;
         let log_c_at = |log_alpha: f64| interpolate(&peak.recent, log_alpha).clamp(-70.0, 70.0);
         let setting_at = |log_alpha: f64| setting.with_log_alpha(log_alpha).with_log_c(log_c_at(log_alpha));
         let root = self.search.saddle.follow(&mut peak.track, setting_at, log_alpha).ok()?;
-        let sample = self.search.polish(setting, self.search.sample(setting, log_c_at(log_alpha), root).ok()?, peak.sign)?;
+        let sample = self.search.polish(
+            setting,
+            self.search.sample(setting, log_c_at(log_alpha), root).ok()?,
+            peak.sign,
+        )?;
         peak.recent.retain(|entry| entry.0 < log_alpha);
         peak.recent.drain(..peak.recent.len().saturating_sub(2));
         peak.recent.push((log_alpha, sample.log_c));
@@ -105,7 +112,8 @@ impl<'a> OptimalCurve<'a> {
     }
 
     fn is_clearly_best(&self, alpha: f64, peak: &Sample, ends: &[Sample; 2]) -> bool {
-        let is_fresh = |rung: &Track| rung.parameter().is_some_and(|surveyed| alpha.ln() - surveyed < SURVEY_SPACING);
+        let is_fresh =
+            |rung: &Track| rung.parameter().is_some_and(|surveyed| alpha.ln() - surveyed < SURVEY_SPACING);
         let rungs = self.rungs.iter().map(|rung| rung.predict(alpha.ln())[1]);
         self.landscape.is_some()
             && self.rungs.iter().all(is_fresh)
@@ -123,18 +131,23 @@ impl<'a> OptimalCurve<'a> {
         for (i, rung) in self.rungs.iter_mut().enumerate() {
             let log_c_at = |alpha: f64| {
                 let bottom = (3e-3 * low / (1.0 + alpha)).ln();
-                let top = (300.0 * high).ln() + logistic_tail(theory) + 2.0 * (1.0 / (size / alpha + size / alpha_msp)).ln_1p();
+                let top = (300.0 * high).ln()
+                    + logistic_tail(theory)
+                    + 2.0 * (1.0 / (size / alpha + size / alpha_msp)).ln_1p();
                 bottom + (top - bottom) * i as f64 / last
             };
             let (log_alpha, log_c) = (setting.alpha.ln(), log_c_at(setting.alpha));
             let root = match samples.last().filter(|_| rung.parameter().is_none()) {
                 Some(&below) => {
-                    let root = self.search.probe(setting, &mut track_from(below), log_c)?.root.ok_or_else(lost)?;
+                    let root =
+                        self.search.probe(setting, &mut track_from(below), log_c)?.root.ok_or_else(lost)?;
                     *rung = Track::starting_at(log_alpha, root);
                     root
                 }
                 None => {
-                    let setting_at = |log_alpha: f64| setting.with_log_alpha(log_alpha).with_log_c(log_c_at(log_alpha.exp()));
+                    let setting_at = |log_alpha: f64| {
+                        setting.with_log_alpha(log_alpha).with_log_c(log_c_at(log_alpha.exp()))
+                    };
                     self.search.saddle.follow(rung, setting_at, log_alpha)?
                 }
             };
@@ -144,7 +157,12 @@ impl<'a> OptimalCurve<'a> {
     }
 
     /// The best C: an extreme of the score, unless the angle passes through a minimum of ε_g.
-    fn choose(&mut self, setting: Setting, mut samples: Vec<Sample>, continued: Option<Sample>) -> Result<Sample> {
+    fn choose(
+        &mut self,
+        setting: Setting,
+        mut samples: Vec<Sample>,
+        continued: Option<Sample>,
+    ) -> Result<Sample> {
         let peak = self.peak.take();
         let (lo, target, hi) = self.wanted(samples.iter().map(|sample| sample.score));
         if hi - lo <= TIE {
@@ -158,17 +176,31 @@ impl<'a> OptimalCurve<'a> {
             let (lo, target, hi) = self.wanted(samples.iter().map(|sample| sample.score));
             if target == lo || target == hi {
                 let log_alpha = setting.alpha.ln();
-                let start = |root| Peak { sign, track: Track::starting_at(log_alpha, root), recent: vec![(log_alpha, extreme.log_c)] };
+                let start = |root| Peak {
+                    sign,
+                    track: Track::starting_at(log_alpha, root),
+                    recent: vec![(log_alpha, extreme.log_c)],
+                };
                 let is_continued = continued.is_some_and(|sample| sample.log_c == extreme.log_c);
                 self.peak = if is_continued { peak } else { extreme.root.map(start) };
                 return Ok(extreme);
             }
         }
-        self.search.first_crossing(setting, &samples, self.wanted(samples.iter().map(|sample| sample.score)).1)
+        self.search.first_crossing(
+            setting,
+            &samples,
+            self.wanted(samples.iter().map(|sample| sample.score)).1,
+        )
     }
 
     /// The sample that maximises sign × score, among the ends and the peaks near promising rungs.
-    fn extreme(&self, setting: Setting, samples: &[Sample], sign: f64, continued: Option<Sample>) -> Result<Sample> {
+    fn extreme(
+        &self,
+        setting: Setting,
+        samples: &[Sample],
+        sign: f64,
+        continued: Option<Sample>,
+    ) -> Result<Sample> {
         let height = |sample: &Sample| sign * sample.score;
         let (zero, infinite) = (samples[0], samples[samples.len() - 1]);
         let mut best = if height(&infinite) > height(&zero) + TIE { infinite } else { zero };
@@ -177,20 +209,32 @@ impl<'a> OptimalCurve<'a> {
         // can hold ε_g at a class's share. A narrow peak can hide at the end of such a plateau.
         let has_plateaus = has_kink(setting.response) || self.landscape.is_none();
         for around in samples.windows(3) {
-            let (rise, fall) = (height(&around[1]) - height(&around[0]), height(&around[1]) - height(&around[2]));
-            let stands_out = if has_plateaus { rise.max(fall) > TIE && rise.min(fall) >= -TIE } else { rise > TIE && fall > 0.0 };
+            let (rise, fall) =
+                (height(&around[1]) - height(&around[0]), height(&around[1]) - height(&around[2]));
+            let stands_out = if has_plateaus {
+                rise.max(fall) > TIE && rise.min(fall) >= -TIE
+            } else {
+                rise > TIE && fall > 0.0
+            };
             // Where the score creeps up to its limit at a large C, there is no plateau to search.
             let is_creeping = fall <= TIE && rise < 100.0 * TIE;
             if !stands_out || is_creeping || height(&around[1]) + rise.max(fall) < top {
                 continue;
             }
-            let is_here = |peak: &Sample| (around[0].log_c..around[2].log_c).contains(&peak.log_c) && height(peak) >= height(&around[1]) - TIE;
+            let is_here = |peak: &Sample| {
+                (around[0].log_c..around[2].log_c).contains(&peak.log_c)
+                    && height(peak) >= height(&around[1]) - TIE
+            };
             let peak = match continued.filter(is_here) {
                 Some(peak) => peak,
                 None => {
                     let drift = if rise > TIE { -1.0 } else { 1.0 };
-                    let rough = self.search.golden_search(setting, [around[0], around[1], around[2]], sign, drift)?;
-                    self.search.polish(setting, rough, sign).filter(|fine| height(fine) >= height(&rough) - TIE).unwrap_or(rough)
+                    let rough =
+                        self.search.golden_search(setting, [around[0], around[1], around[2]], sign, drift)?;
+                    self.search
+                        .polish(setting, rough, sign)
+                        .filter(|fine| height(fine) >= height(&rough) - TIE)
+                        .unwrap_or(rough)
                 }
             };
             if height(&peak) > height(&best) + TIE {
@@ -198,7 +242,9 @@ impl<'a> OptimalCurve<'a> {
             }
         }
         // A rung on a plateau that is higher than both ends is as good as any C there.
-        Ok(samples.iter().copied().fold(best, |best, sample| if height(&sample) > height(&best) + 10.0 * TIE { sample } else { best }))
+        Ok(samples.iter().copied().fold(best, |best, sample| {
+            if height(&sample) > height(&best) + 10.0 * TIE { sample } else { best }
+        }))
     }
 }
 
@@ -210,4 +256,3 @@ fn has_kink(response: Response) -> bool {
 fn logistic_tail(theory: &Theory) -> f64 {
     if theory.response == Response::Logistic { 21.0 } else { 0.0 }
 }
-

@@ -46,20 +46,33 @@ impl Search<'_> {
         let straddles = |pair: &&[Sample]| (pair[0].score - angle) * (pair[1].score - angle) <= 0.0;
         let pair = samples.windows(2).find(straddles).ok_or_else(lost)?;
         let mut track = track_from(if pair[0].root.is_some() { pair[0] } else { pair[1] });
-        let bound = |end: Sample, other: Sample| if end.root.is_some() { end.log_c } else { other.log_c + 25f64.copysign(end.log_c) };
+        let bound = |end: Sample, other: Sample| {
+            if end.root.is_some() { end.log_c } else { other.log_c + 25f64.copysign(end.log_c) }
+        };
         let (lo, hi) = (bound(pair[0], pair[1]), bound(pair[1], pair[0]));
         let miss = |log_c: f64| Some(self.probe(setting, &mut track, log_c).ok()?.score - angle);
         match root_between(miss, lo, hi, 1e-10) {
             Some(log_c) => self.probe(setting, &mut track, log_c),
             // The crossing is too near an end of the range to tell from it.
-            None => pair.iter().copied().find(|end| end.root.is_none() && (end.score - angle).abs() < 1e-6).ok_or_else(lost),
+            None => pair
+                .iter()
+                .copied()
+                .find(|end| end.root.is_none() && (end.score - angle).abs() < 1e-6)
+                .ok_or_else(lost),
         }
     }
 
     /// Narrows a bracket around its best point. A tie goes in the direction `drift`, off a plateau.
-    pub fn golden_search(&self, setting: Setting, [left, mut best, right]: [Sample; 3], sign: f64, drift: f64) -> Result<Sample> {
+    pub fn golden_search(
+        &self,
+        setting: Setting,
+        [left, mut best, right]: [Sample; 3],
+        sign: f64,
+        drift: f64,
+    ) -> Result<Sample> {
         let mut track = track_from(best);
-        let bound = |end: Sample, side: f64| if end.root.is_some() { end.log_c } else { best.log_c + side * 20.0 };
+        let bound =
+            |end: Sample, side: f64| if end.root.is_some() { end.log_c } else { best.log_c + side * 20.0 };
         let (mut lo, mut hi) = (bound(left, -1.0), bound(right, 1.0));
         while hi - lo > 0.02 * peak_width(setting) {
             let far = if hi - best.log_c > best.log_c - lo { hi } else { lo };
@@ -80,7 +93,9 @@ impl Search<'_> {
         let spacing = 1.5e-3 * peak_width(setting);
         for _ in 0..6 {
             let mut track = track_from(centre);
-            let mut rise = |by: f64| Some(sign * (self.probe(setting, &mut track, centre.log_c + by).ok()?.score - centre.score));
+            let mut rise = |by: f64| {
+                Some(sign * (self.probe(setting, &mut track, centre.log_c + by).ok()?.score - centre.score))
+            };
             let (ahead, behind) = (rise(spacing)?, rise(-spacing)?);
             let shift = -0.5 * spacing * (ahead - behind) / (ahead + behind);
             if !(ahead + behind < 0.0 && shift.abs() < 0.5 * peak_width(setting)) {

@@ -66,7 +66,13 @@ impl GaussianSource {
         add_scaled(&mut latent, -m, &self.teacher);
         let sigma = dot(&latent, &latent).sqrt();
         let bias = if self.model.has_bias() { w[self.scales.len()] } else { 0.0 };
-        Assessment { m, sigma, bias, eps_g: self.model.generalization_error(m, sigma, bias), m_by_order: Vec::new() }
+        Assessment {
+            m,
+            sigma,
+            bias,
+            eps_g: self.model.generalization_error(m, sigma, bias),
+            m_by_order: Vec::new(),
+        }
     }
 }
 
@@ -93,7 +99,10 @@ mod tests {
                 let fresh = source.draw(400_000, &mut Streams::new(0, 8, 40, 1));
                 let counted = count_errors(&fresh.fields(&w)) as f64 / 400_000.0;
                 let exact = source.assess(&w).eps_g;
-                assert!((counted - exact).abs() < 4.0 * (exact * (1.0 - exact) / 400_000.0).sqrt(), "{model:?}");
+                assert!(
+                    (counted - exact).abs() < 4.0 * (exact * (1.0 - exact) / 400_000.0).sqrt(),
+                    "{model:?}"
+                );
             }
         }
     }

@@ -6,6 +6,9 @@ use pulp::{Arch, Simd, WithSimd};
 
 use crate::linalg::{Rows, Symmetric, vectorized};
 
+/// Rows of distances are padded to a multiple of this.
+const CHUNK: usize = 16;
+
 enum Distances {
     Bytes(Vec<u8>),
     Words(Vec<u16>),
@@ -36,9 +39,12 @@ impl KernelGram {
             Distances::Words(hamming(bits, labels.len(), |distance| distance as u16))
         };
         let step = -2.0 / dimension as f64;
-        let value = |distance: usize| coefficients.iter().rev().fold(0.0, |sum, c| (sum + c) * (1.0 + step * distance as f64));
+        let value = |distance: usize| {
+            coefficients.iter().rev().fold(0.0, |sum, c| (sum + c) * (1.0 + step * distance as f64))
+        };
         let (linear, square) = (coefficients[0], coefficients.get(1).copied().unwrap_or(0.0));
-        let quadratic = (coefficients.len() <= 2).then(|| [linear + square, step * (linear + 2.0 * square), step * step * square]);
+        let quadratic = (coefficients.len() <= 2)
+            .then(|| [linear + square, step * (linear + 2.0 * square), step * step * square]);
         Self { distances, labels: labels.to_vec(), values: (0..=dimension).map(value).collect(), quadratic }
     }
 
@@ -52,12 +58,18 @@ impl KernelGram {
 
     /// Σ coefficients[j]·(column which[j]).
     pub fn product(&self, which: &[u32], coefficients: &[f64]) -> Vec<f64> {
-        let terms: Vec<(usize, f64)> = which.iter().zip(coefficients).map(|(&i, c)| (i as usize, c * self.labels[i as usize])).collect();
-        let mut out = vec![0.0; self.count()];
+        let terms: Vec<(usize, f64)> =
+            which.iter().zip(coefficients).map(|(&i, c)| (i as usize, c * self.labels[i as usize])).collect();
+        let mut out = vec![0.0; self.count().next_multiple_of(CHUNK)];
         match &self.distances {
-            Distances::Bytes(distances) => Arch::new().dispatch(Product { gram: self, distances, terms: &terms, out: &mut out }),
-            Distances::Words(distances) => Arch::new().dispatch(Product { gram: self, distances, terms: &terms, out: &mut out }),
+            Distances::Bytes(distances) => {
+                Arch::new().dispatch(Product { gram: self, distances, terms: &terms, out: &mut out })
+            }
+            Distances::Words(distances) => {
+                Arch::new().dispatch(Product { gram: self, distances, terms: &terms, out: &mut out })
+            }
         }
+        out.truncate(self.count());
         out.iter_mut().zip(&self.labels).for_each(|(out, label)| *out *= label);
         out
     }
@@ -79,15 +91,18 @@ impl KernelGram {
 }
 
 fn hamming<D: Copy + Default>(bits: &[Vec<u64>], count: usize, narrow: impl Fn(u64) -> D) -> Vec<D> {
-    let (mut distances, mut sums) = (vec![D::default(); count * count], vec![0u64; count]);
+    let stride = count.next_multiple_of(CHUNK);
+    let (mut distances, mut sums) = (vec![D::default(); count * stride], vec![0u64; count]);
     vectorized(
         #[inline(always)]
         || {
-            for (i, row) in distances.chunks_exact_mut(count).enumerate() {
+            for (i, row) in distances.chunks_exact_mut(stride).enumerate() {
                 sums.fill(0);
                 for words in bits {
                     let own = words[i];
-                    sums.iter_mut().zip(words).for_each(|(sum, word)| *sum += u64::from((own ^ word).count_ones()));
+                    sums.iter_mut()
+                        .zip(words)
+                        .for_each(|(sum, word)| *sum += u64::from((own ^ word).count_ones()));
                 }
                 row.iter_mut().zip(&sums).for_each(|(distance, &sum)| *distance = narrow(sum));
             }
@@ -100,6 +115,7 @@ struct Product<'a, D> {
     gram: &'a KernelGram,
     distances: &'a [D],
     terms: &'a [(usize, f64)],
+    /// As long as a padded row.
     out: &'a mut [f64],
 }
 
@@ -107,30 +123,45 @@ impl<D: Copy + Into<usize> + Into<i32>> WithSimd for Product<'_, D> {
     type Output = ();
 
     #[inline(always)]
-    fn with_simd<S: Simd>(self, _: S) {
-        const GROUP: usize = 6;
-        let count = self.out.len();
-        let row = |i: usize| &self.distances[i * count..][..count];
+    fn with_simd<S: Simd>(self, simd: S) {
+        const GROUP: usize = 4;
+        let stride = self.out.len();
+        let row = |i: usize| &self.distances[i * stride..][..stride];
         let Some([constant, linear, square]) = self.gram.quadratic else {
             for &(i, c) in self.terms {
-                self.out.iter_mut().zip(row(i)).for_each(|(out, &d)| *out += c * self.gram.values[Into::<usize>::into(d)]);
+                self.out
+                    .iter_mut()
+                    .zip(row(i))
+                    .for_each(|(out, &d)| *out += c * self.gram.values[Into::<usize>::into(d)]);
             }
             return;
         };
-        // Without SIMD there may be no fused instruction either, and its emulation is slow.
-        let fused = |x: f64, y: f64, z: f64| if S::F64_LANES > 1 { x.mul_add(y, z) } else { x * y + z };
         self.out.fill(constant * self.terms.iter().map(|term| term.1).sum::<f64>());
+        let out = self.out.as_chunks_mut::<CHUNK>().0;
         for group in self.terms.chunks(GROUP) {
-            let mut columns = [(row(0), 0.0, 0.0); GROUP];
-            for (column, &(i, c)) in columns.iter_mut().zip(group) {
-                *column = (row(i), c * linear, c * square);
+            let mut columns = [(&[][..], simd.splat_f64s(0.0), simd.splat_f64s(0.0)); GROUP];
+            for (k, column) in columns.iter_mut().enumerate() {
+                let (i, c) = group.get(k).copied().unwrap_or((0, 0.0));
+                *column = (
+                    &row(i).as_chunks::<CHUNK>().0[..out.len()],
+                    simd.splat_f64s(c * linear),
+                    simd.splat_f64s(c * square),
+                );
             }
-            let columns = columns.map(|(distances, linear, square)| (&distances[..count], linear, square));
-            for (j, out) in self.out.iter_mut().enumerate() {
-                for (distances, linear, square) in columns {
-                    let d = f64::from(Into::<i32>::into(distances[j]));
-                    *out = fused(fused(square, d, linear), d, *out);
+            for (j, out) in out.iter_mut().enumerate() {
+                let mut sums = *out;
+                for (distances, linear, square) in &columns {
+                    let mut widened = [0.0; CHUNK];
+                    for lane in 0..CHUNK {
+                        widened[lane] = f64::from(Into::<i32>::into(distances[j][lane]));
+                    }
+                    for (sum, &d) in
+                        S::as_mut_simd_f64s(&mut sums).0.iter_mut().zip(S::as_simd_f64s(&widened).0)
+                    {
+                        *sum = simd.mul_add_e_f64s(simd.mul_add_e_f64s(*square, d, *linear), d, *sum);
+                    }
                 }
+                *out = sums;
             }
         }
     }

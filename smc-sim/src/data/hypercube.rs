@@ -40,7 +40,10 @@ pub struct HypercubeSet<'a> {
 impl HypercubeSource {
     /// The numbers of the kernel's features and of the teacher's weights.
     pub fn sizes(kernel: &Kernel, dimension: usize) -> (f64, f64) {
-        (Basis::count(dimension, kernel.coefficients().len()), Basis::count(dimension, kernel.teacher().len()))
+        (
+            Basis::count(dimension, kernel.coefficients().len()),
+            Basis::count(dimension, kernel.teacher().len()),
+        )
     }
 
     /// How many fresh inputs measure ε_g. Their noise is then about a third of the spread between trials, or less.
@@ -73,16 +76,31 @@ impl HypercubeSource {
         self.sample(&teacher, count, &mut streams.inputs, |batch, accepted| {
             for &(lane, label) in accepted {
                 for (words, coordinates) in bits.iter_mut().zip(batch.chunks(64)) {
-                    words.push(coordinates.iter().rev().fold(0, |word, signs| word << 1 | u64::from(signs.0[lane] < 0.0)));
+                    words.push(
+                        coordinates
+                            .iter()
+                            .rev()
+                            .fold(0, |word, signs| word << 1 | u64::from(signs.0[lane] < 0.0)),
+                    );
                 }
-                labels.push(if streams.noise.random_bool(self.model.noise()) { -f64::from(label) } else { label.into() });
+                labels.push(if streams.noise.random_bool(self.model.noise()) {
+                    -f64::from(label)
+                } else {
+                    label.into()
+                });
             }
         })?;
         Ok(HypercubeSet { source: self, teacher, bits, labels })
     }
 
     /// Draws batches until `count` inputs lie outside the gap, and passes on those lanes with their labels.
-    fn sample(&self, teacher: &[f32], count: usize, rng: &mut Rng, mut visit: impl FnMut(&[Lanes], &[(usize, f32)])) -> Result<()> {
+    fn sample(
+        &self,
+        teacher: &[f32],
+        count: usize,
+        rng: &mut Rng,
+        mut visit: impl FnMut(&[Lanes], &[(usize, f32)]),
+    ) -> Result<()> {
         let mut batch = vec![Lanes([0.0; BATCH]); self.dimension];
         let (mut found, mut drawn, mut accepted) = (0, 0, Vec::with_capacity(BATCH));
         while found < count {
@@ -114,7 +132,9 @@ impl HypercubeSource {
 
 impl HypercubeSet<'_> {
     pub fn pattern(&self, i: usize) -> Vec<f64> {
-        (0..self.source.dimension).map(|j| 1.0 - 2.0 * (self.bits[j / 64][i] >> (j % 64) & 1) as f64).collect()
+        (0..self.source.dimension)
+            .map(|j| 1.0 - 2.0 * (self.bits[j / 64][i] >> (j % 64) & 1) as f64)
+            .collect()
     }
 
     /// Explicit features where there are fewer of them than patterns, and otherwise the kernel.
@@ -132,7 +152,8 @@ impl HypercubeSet<'_> {
     }
 
     fn kernel_form(&self) -> Design {
-        let gram = KernelGram::new(&self.bits, &self.labels, self.source.dimension, &self.source.coefficients);
+        let gram =
+            KernelGram::new(&self.bits, &self.labels, self.source.dimension, &self.source.coefficients);
         Design::Kernel { gram, factor: OnceCell::new() }
     }
 
@@ -161,10 +182,18 @@ impl HypercubeSet<'_> {
         for point in points {
             let weights = self.student(design, point);
             let shared = source.student.orders().zip(source.teacher.orders());
-            let mut m_by_order: Vec<f64> = shared.map(|(order, _)| dot(&weights[order.clone()], &teacher[order]) / teacher_norm).collect();
+            let mut m_by_order: Vec<f64> = shared
+                .map(|(order, _)| dot(&weights[order.clone()], &teacher[order]) / teacher_norm)
+                .collect();
             m_by_order.resize(source.eigenvalues.len(), 0.0);
             let (m, square) = (m_by_order.iter().sum::<f64>(), dot(&weights, &weights));
-            assessments.push(Assessment { m, sigma: (square - m * m).max(0.0).sqrt(), bias: 0.0, eps_g: 0.0, m_by_order });
+            assessments.push(Assessment {
+                m,
+                sigma: (square - m * m).max(0.0).sqrt(),
+                bias: 0.0,
+                eps_g: 0.0,
+                m_by_order,
+            });
             let unit = square.sqrt().max(f64::MIN_POSITIVE);
             students.push(weights.iter().map(|weight| (weight / unit) as f32).collect::<Vec<_>>());
         }
@@ -173,7 +202,9 @@ impl HypercubeSet<'_> {
             for (assessment, weights) in assessments.iter_mut().zip(&students) {
                 let fields = source.student.evaluate(weights, batch);
                 // A field of zero is a guess.
-                let error = |&(lane, label): &(usize, f32)| f64::from(label * fields[lane] < 0.0) + 0.5 * f64::from(fields[lane] == 0.0);
+                let error = |&(lane, label): &(usize, f32)| {
+                    f64::from(label * fields[lane] < 0.0) + 0.5 * f64::from(fields[lane] == 0.0)
+                };
                 assessment.eps_g += accepted.iter().map(error).sum::<f64>();
             }
         })?;
@@ -210,10 +241,14 @@ mod tests {
                 (Loss::HINGE, Learner::Soft(0.0), Solver::Auto),
             ];
             for (loss, learner, solver) in cases {
-                let [by_features, by_kernel] = [set.features(), set.kernel_form()]
-                    .map(|design| set.student(&design, &Session::new(&design, loss, solver).train(learner).unwrap().0.point));
+                let [by_features, by_kernel] = [set.features(), set.kernel_form()].map(|design| {
+                    set.student(&design, &Session::new(&design, loss, solver).train(learner).unwrap().0.point)
+                });
                 let distance: f64 = by_features.iter().zip(&by_kernel).map(|(a, b)| (a - b).powi(2)).sum();
-                assert!(distance < 1e-7 * dot(&by_kernel, &by_kernel), "{coefficients:?} {loss} {learner:?}: {distance}");
+                assert!(
+                    distance < 1e-7 * dot(&by_kernel, &by_kernel),
+                    "{coefficients:?} {loss} {learner:?}: {distance}"
+                );
             }
         }
     }
@@ -230,8 +265,12 @@ mod tests {
                 set.assess(&design, &[&fit.point], &mut streams.inputs).unwrap()[0].eps_g
             };
             let estimate = crate::Estimate::of(&(0..30).map(eps_g).collect::<Vec<_>>()).unwrap();
-            let noise = (estimate.mean * (1.0 - estimate.mean) / HypercubeSource::test_inputs(count) as f64).sqrt();
-            assert!(noise < 0.4 * estimate.se.unwrap() * 30f64.sqrt(), "{dimension} {count}: {noise} {estimate:?}");
+            let noise =
+                (estimate.mean * (1.0 - estimate.mean) / HypercubeSource::test_inputs(count) as f64).sqrt();
+            assert!(
+                noise < 0.4 * estimate.se.unwrap() * 30f64.sqrt(),
+                "{dimension} {count}: {noise} {estimate:?}"
+            );
         }
     }
 }

@@ -71,7 +71,9 @@ impl Basis {
 
     /// The function with these weights, on a batch of inputs.
     pub fn evaluate(&self, weights: &[f32], batch: &[Lanes]) -> [f32; BATCH] {
-        evaluate_below(weights, &mut self.starts[1..=self.degree()].to_vec(), batch).0.map(|sum| sum + weights[0])
+        evaluate_below(weights, &mut self.starts[1..=self.degree()].to_vec(), batch)
+            .0
+            .map(|sum| sum + weights[0])
     }
 }
 
@@ -131,21 +133,21 @@ impl WithSimd for LastOrders<'_> {
         // Two prefixes at a time share each load of x.
         for i in (0..self.x.len()).step_by(2) {
             let (here, rest) = self.x[i..].split_at(2.min(self.x.len() - i));
-            let mut inner = [Lanes([self.own[i]; BATCH]), Lanes([self.own[i + here.len() - 1]; BATCH])];
+            let (mut below_first, mut below_second) =
+                (Lanes([self.own[i]; BATCH]), Lanes([self.own[i + here.len() - 1]; BATCH]));
             if let (Some(pairs), [_, second]) = (self.pairs, here) {
                 let (of_first, later) = pairs.split_at(rest.len() + 1);
                 let (of_second, later) = later.split_at(rest.len());
                 self.pairs = Some(later);
-                add_product(simd, &mut inner[0], of_first[0], second);
+                add_product(simd, &mut below_first, of_first[0], second);
                 for ((signs, &first), &second) in rest.iter().zip(&of_first[1..]).zip(of_second) {
-                    add_product(simd, &mut inner[0], first, signs);
-                    add_product(simd, &mut inner[1], second, signs);
+                    add_product(simd, &mut below_first, first, signs);
+                    add_product(simd, &mut below_second, second, signs);
                 }
             }
-            for (signs, inner) in here.iter().zip(inner) {
-                for lane in 0..BATCH {
-                    sum.0[lane] += signs.0[lane] * inner.0[lane];
-                }
+            add_lanewise(simd, &mut sum, &here[0], &below_first);
+            if let [_, second] = here {
+                add_lanewise(simd, &mut sum, second, &below_second);
             }
         }
         sum
@@ -156,6 +158,14 @@ impl WithSimd for LastOrders<'_> {
 fn add_product<S: Simd>(simd: S, sum: &mut Lanes, factor: f32, signs: &Lanes) {
     for (sum, &signs) in S::as_mut_simd_f32s(&mut sum.0).0.iter_mut().zip(S::as_simd_f32s(&signs.0).0) {
         *sum = simd.mul_add_e_f32s(simd.splat_f32s(factor), signs, *sum);
+    }
+}
+
+#[inline(always)]
+fn add_lanewise<S: Simd>(simd: S, sum: &mut Lanes, x: &Lanes, y: &Lanes) {
+    let (x, y) = (S::as_simd_f32s(&x.0).0, S::as_simd_f32s(&y.0).0);
+    for (i, sum) in S::as_mut_simd_f32s(&mut sum.0).0.iter_mut().enumerate() {
+        *sum = simd.mul_add_e_f32s(x[i], y[i], *sum);
     }
 }
 

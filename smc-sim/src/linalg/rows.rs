@@ -120,7 +120,13 @@ impl<'a> RowsView<'a> {
 
     /// out += Σ coefficients[k]·row(which[k]).
     #[inline(always)]
-    pub fn add_rows<S: Simd, const K: usize>(&self, simd: S, which: [u32; K], coefficients: [f64; K], out: &mut [f64]) {
+    pub fn add_rows<S: Simd, const K: usize>(
+        &self,
+        simd: S,
+        which: [u32; K],
+        coefficients: [f64; K],
+        out: &mut [f64],
+    ) {
         let out = S::as_mut_simd_f64s(out).0;
         let mut terms = [(simd.splat_f64s(0.0), &[][..]); K];
         for k in 0..K {
@@ -153,7 +159,9 @@ impl Product<'_> {
     fn group<S: Simd, const K: usize>(&mut self, simd: S, first: usize) {
         let which: [u32; K] = std::array::from_fn(|k| self.which[first + k]);
         match &mut self.task {
-            Task::Project { v, out } => out[first..first + K].copy_from_slice(&self.rows.dots(simd, which, v)),
+            Task::Project { v, out } => {
+                out[first..first + K].copy_from_slice(&self.rows.dots(simd, which, v))
+            }
             Task::Combine { coefficients, out } => {
                 self.rows.add_rows(simd, which, std::array::from_fn(|k| coefficients[first + k]), out);
             }

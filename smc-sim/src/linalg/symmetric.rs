@@ -51,7 +51,14 @@ impl Symmetric {
     fn update_from_packed(&mut self, corner: usize, depth: usize, sign: f64) {
         let stride = self.entries.stride();
         let target = &mut self.entries.data_mut()[corner * stride + corner..];
-        Arch::new().dispatch(Update { target, stride, size: stride - corner, packed: self.packed.data_mut(), depth, sign });
+        Arch::new().dispatch(Update {
+            target,
+            stride,
+            size: stride - corner,
+            packed: self.packed.data_mut(),
+            depth,
+            sign,
+        });
     }
 
     /// Becomes `other` with `diagonal` added.
@@ -169,7 +176,12 @@ struct Update<'a> {
 impl Update<'_> {
     /// One tile of `R` rows by `STRIPS` strips of `V` registers, summed in registers.
     #[inline(always)]
-    fn tile<S: Simd, const R: usize, const STRIPS: usize, const V: usize>(&mut self, simd: S, row: usize, strip: usize) {
+    fn tile<S: Simd, const R: usize, const STRIPS: usize, const V: usize>(
+        &mut self,
+        simd: S,
+        row: usize,
+        strip: usize,
+    ) {
         let length = self.depth * LANES;
         let left = self.packed[row / LANES * length..][..length].as_chunks::<LANES>().0;
         let mut right = [left; STRIPS];
@@ -191,7 +203,10 @@ impl Update<'_> {
         }
         let sign = simd.splat_f64s(self.sign);
         for (r, sums) in sums.iter().enumerate() {
-            let target = S::as_mut_simd_f64s(&mut self.target[(row + r) * self.stride + strip * LANES..][..STRIPS * LANES]).0;
+            let target = S::as_mut_simd_f64s(
+                &mut self.target[(row + r) * self.stride + strip * LANES..][..STRIPS * LANES],
+            )
+            .0;
             for s in 0..STRIPS {
                 for v in 0..V {
                     target[s * V + v] = simd.mul_add_e_f64s(sign, sums[s][v], target[s * V + v]);
@@ -255,7 +270,8 @@ mod tests {
             factor.factorize();
             let mut x = rows.row(0).to_vec();
             factor.solve(&mut x);
-            let matrix: DMatrix<f64> = 2.0 * dense.transpose() * &dense + 0.5 * DMatrix::identity(width, width);
+            let matrix: DMatrix<f64> =
+                2.0 * dense.transpose() * &dense + 0.5 * DMatrix::identity(width, width);
             let expected = matrix.cholesky().unwrap().solve(&dense.row(0).transpose());
             assert!((DVector::from_row_slice(&x[..width]) - expected).amax() < 1e-12, "{count} by {width}");
         }
@@ -266,12 +282,20 @@ mod tests {
         let (mut rows, dense) = sample(3 * 5, LANES);
         let packed = rows.data_mut();
         let mut targets = [[0.0; 24 * 24]; 3];
-        let mut updates = targets.iter_mut().map(|target| Update { target, stride: 24, size: 24, packed, depth: 5, sign: 1.0 });
+        let mut updates = targets.iter_mut().map(|target| Update {
+            target,
+            stride: 24,
+            size: 24,
+            packed,
+            depth: 5,
+            sign: 1.0,
+        });
         Arch::new().dispatch(updates.next().unwrap());
         pulp::Scalar256b.vectorize(updates.next().unwrap());
         pulp::Scalar.vectorize(updates.next().unwrap());
         for (i, j) in (0..24).flat_map(|i| (i..24).map(move |j| (i, j))) {
-            let expected: f64 = (0..5).map(|k| dense[(i / 8 * 5 + k, i % 8)] * dense[(j / 8 * 5 + k, j % 8)]).sum();
+            let expected: f64 =
+                (0..5).map(|k| dense[(i / 8 * 5 + k, i % 8)] * dense[(j / 8 * 5 + k, j % 8)]).sum();
             assert!(targets.iter().all(|target| (target[i * 24 + j] - expected).abs() < 1e-14));
         }
     }

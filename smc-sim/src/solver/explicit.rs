@@ -34,7 +34,8 @@ struct Descent<'a> {
 pub fn solve(design: &Design, cost: Cost, dual: BoxDual, start: &[f64], max_steps: usize) -> Result<Iterate> {
     let (count, labels, row_square) = (design.count(), design.bias_labels(), design.row_square());
     let everyone: Vec<u32> = (0..count as u32).collect();
-    let mut descent = Descent { design, dual, lipschitz: 2.0 * row_square + dual.diagonal, age: 0.0, bias: 0.0 };
+    let mut descent =
+        Descent { design, dual, lipschitz: 2.0 * row_square + dual.diagonal, age: 0.0, bias: 0.0 };
     let mut a: Vec<f64> = start.iter().map(|a| a.clamp(0.0, dual.upper)).collect();
     let mut field = product(design, &everyone, &a, &everyone);
     let (mut last_move, mut working) = (vec![0.0; count], None::<Working>);
@@ -42,16 +43,27 @@ pub fn solve(design: &Design, cost: Cost, dual: BoxDual, start: &[f64], max_step
 
     while steps < max_steps {
         let is_stuck = |i: usize| {
-            let gradient = field[i] + dual.diagonal * a[i] - 1.0 + labels.get(i).map_or(0.0, |label| label * descent.bias);
-            last_move[i] == 0.0 && ((a[i] == 0.0 && gradient > radius) || (a[i] == dual.upper && gradient < -radius))
+            let gradient = field[i] + dual.diagonal * a[i] - 1.0
+                + labels.get(i).map_or(0.0, |label| label * descent.bias);
+            last_move[i] == 0.0
+                && ((a[i] == 0.0 && gradient > radius) || (a[i] == dual.upper && gradient < -radius))
         };
         // A kernel's product gives every field at no extra cost.
         let shrinks = matches!(design, Design::Features { .. });
         let which: Vec<u32> = (0..count).filter(|&i| !(shrinks && is_stuck(i))).map(|i| i as u32).collect();
         let mut set = working.take().filter(|set| set.which == which).unwrap_or_else(|| {
-            let pick = |values: &[f64]| which.iter().filter_map(|&i| values.get(i as usize).copied()).collect::<Vec<_>>();
+            let pick = |values: &[f64]| {
+                which.iter().filter_map(|&i| values.get(i as usize).copied()).collect::<Vec<_>>()
+            };
             let last_field_move = product(design, &which, &pick(&last_move), &which);
-            Working { labels: pick(&labels), a: pick(&a), field: pick(&field), last_move: pick(&last_move), last_field_move, which }
+            Working {
+                labels: pick(&labels),
+                a: pick(&a),
+                field: pick(&field),
+                last_move: pick(&last_move),
+                last_field_move,
+                which,
+            }
         });
         let imbalance = if labels.is_empty() { 0.0 } else { dot(&a, &labels) - dot(&set.a, &set.labels) };
         let round = if shrinks { (8 + steps / 8).min(400) } else { 4 };
@@ -68,7 +80,8 @@ pub fn solve(design: &Design, cost: Cost, dual: BoxDual, start: &[f64], max_step
         }
         let is_tracked = set.which.len() == count && steps < 500;
         let fresh = if is_tracked { set.field.clone() } else { product(design, &everyone, &a, &everyone) };
-        radius = 2.0 * fresh.iter().zip(&field).fold(0.0, |most: f64, (new, old)| most.max((new - old).abs()));
+        radius =
+            2.0 * fresh.iter().zip(&field).fold(0.0, |most: f64, (new, old)| most.max((new - old).abs()));
         field = fresh;
         set.field.iter_mut().zip(&set.which).for_each(|(kept, &i)| *kept = field[i as usize]);
         working = Some(set);
@@ -179,7 +192,8 @@ impl Descent<'_> {
 fn plane_shift(point: &[f64], labels: &[f64], upper: f64, imbalance: f64, start: f64) -> f64 {
     let (mut shift, mut below, mut above) = (start, f64::NEG_INFINITY, f64::INFINITY);
     for _ in 0..100 {
-        let (mut excess, mut total, mut free, mut to_next_kink) = (imbalance, imbalance.abs(), 0.0, [f64::INFINITY; 2]);
+        let (mut excess, mut total, mut free, mut to_next_kink) =
+            (imbalance, imbalance.abs(), 0.0, [f64::INFINITY; 2]);
         for (point, label) in point.iter().zip(labels) {
             let unclipped = point - label * shift;
             let a = unclipped.max(0.0).min(upper);
@@ -195,7 +209,12 @@ fn plane_shift(point: &[f64], labels: &[f64], upper: f64, imbalance: f64, start:
             break;
         }
         *(if excess > 0.0 { &mut below } else { &mut above }) = shift;
-        let newton = shift + if free > 0.0 { excess / free } else { excess + to_next_kink[usize::from(excess > 0.0)].copysign(excess) };
+        let newton = shift
+            + if free > 0.0 {
+                excess / free
+            } else {
+                excess + to_next_kink[usize::from(excess > 0.0)].copysign(excess)
+            };
         let next = if below < newton && newton < above { newton } else { 0.5 * (below + above) };
         if !next.is_finite() || next == below || next == above {
             break;

@@ -6,6 +6,9 @@
 use super::problem::Design;
 use crate::linalg::{Symmetric, add_scaled, dot};
 
+/// About what a last-level cache holds.
+const CACHED_ENTRIES: usize = 2 << 20;
+
 /// The rows with curvature, and the weights ω and scale κ of their outer products.
 pub struct Curvature<'a> {
     pub which: &'a [u32],
@@ -16,8 +19,6 @@ pub struct Curvature<'a> {
 #[derive(Default)]
 pub struct Hessian {
     dense: Option<Dense>,
-    /// The rows that conjugate gradients have read so far.
-    rows_read: f64,
 }
 
 struct Dense {
@@ -34,9 +35,15 @@ fn ridge(design: &Design, i: usize, scale: f64) -> f64 {
 
 impl Hessian {
     /// The direction, with a residual of at most `accuracy` times the gradient.
-    pub fn direction(&mut self, design: &Design, curvature: &Curvature, gradient: &[f64], accuracy: f64) -> Vec<f64> {
+    pub fn direction(
+        &mut self,
+        design: &Design,
+        curvature: &Curvature,
+        gradient: &[f64],
+        accuracy: f64,
+    ) -> Vec<f64> {
         if self.dense.is_none()
-            && let Some(direction) = self.conjugate_gradients(design, curvature, gradient, accuracy)
+            && let Some(direction) = Self::conjugate_gradients(design, curvature, gradient, accuracy)
         {
             return direction;
         }
@@ -65,17 +72,25 @@ impl Hessian {
         dense.applied = wanted;
         // Past this the 1 on the diagonal is lost to rounding in the sum, and pivots would vanish.
         let floor = |i: usize| 1e-13 * dense.sum.row(i)[i];
-        dense.factor.assign_shifted(&dense.sum, |i| (ridge(design, i, curvature.scale) / curvature.scale).max(floor(i)));
+        dense.factor.assign_shifted(&dense.sum, |i| {
+            (ridge(design, i, curvature.scale) / curvature.scale).max(floor(i))
+        });
         dense.factor.factorize();
         &dense.factor
     }
 
     /// `None` once a factorization would have been quicker.
-    fn conjugate_gradients(&mut self, design: &Design, curvature: &Curvature, gradient: &[f64], accuracy: f64) -> Option<Vec<f64>> {
+    fn conjugate_gradients(
+        design: &Design,
+        curvature: &Curvature,
+        gradient: &[f64],
+        accuracy: f64,
+    ) -> Option<Vec<f64>> {
         let rows = design.rows();
         let (active, width) = (curvature.which.len() as f64, rows.width() as f64);
-        // Costs in rows read. Matrix products run several times faster per operation.
-        let (to_build, to_factor) = (tune(0, 0.05) * active * width, tune(1, 0.04) * width * width);
+        // What building and factoring the matrix costs, in rows read. Rows beyond the cache are dearer.
+        let is_cached = rows.count() * rows.stride() < CACHED_ENTRIES;
+        let budget = (0.05 * active * width + 0.1 * width * width) * if is_cached { 1.0 } else { 0.2 };
         let mut direction = vec![0.0; gradient.len()];
         let mut residual: Vec<f64> = gradient.iter().map(|g| -g).collect();
         let (mut search, mut image) = (residual.clone(), direction.clone());
@@ -83,11 +98,10 @@ impl Hessian {
         let target = accuracy * accuracy * square;
         let mut read = 0.0;
         while square > target {
-            if read > to_factor + tune(2, 0.5) * to_build || read > 4.0 * width * (active + 8.0) {
+            if read > budget {
                 return None;
             }
             read += active + 8.0;
-            self.rows_read += active;
             image.fill(0.0);
             rows.weighted_square(curvature.which, curvature.weights, &search, &mut image);
             image.iter_mut().for_each(|value| *value *= curvature.scale);
@@ -99,13 +113,11 @@ impl Hessian {
             add_scaled(&mut direction, length, &search);
             add_scaled(&mut residual, -length, &image);
             let previous = std::mem::replace(&mut square, dot(&residual, &residual));
-            search.iter_mut().zip(&residual).for_each(|(search, residual)| *search = residual + square / previous * *search);
+            search
+                .iter_mut()
+                .zip(&residual)
+                .for_each(|(search, residual)| *search = residual + square / previous * *search);
         }
         square.is_finite().then_some(direction)
     }
-}
-
-pub fn tune(i: usize, default: f64) -> f64 {
-    static T: std::sync::OnceLock<Vec<Option<f64>>> = std::sync::OnceLock::new();
-    T.get_or_init(|| (0..30).map(|i| std::env::var(format!("T{i}")).ok().map(|v| v.parse().unwrap())).collect())[i].unwrap_or(default)
 }

@@ -7,13 +7,17 @@
 use smc_core::{Error, Result};
 
 use super::GAP_TOLERANCE;
-use super::hessian::{Hessian, tune};
+use super::hessian::Hessian;
 use super::newton::{BoxStep, PowerStep, Pull, Subproblem};
 use super::problem::{Cost, Design, Iterate};
 use crate::linalg::dot;
 
 const MAX_STEPS: usize = 200;
 const MAX_NEWTON_STEPS: usize = 50;
+/// How σ grows after an easy step and after a hard one. Growing faster costs more in Newton steps than it saves.
+const GROWTH: (f64, f64) = (5.0, 2.0);
+/// Rows sit a step out if they are farther from the margin than this many times the last step's typical move.
+const SHRINKING_RADIUS: f64 = 1.5;
 
 struct Descent<'a> {
     design: &'a Design,
@@ -26,8 +30,9 @@ struct Descent<'a> {
 
 pub fn solve(design: &Design, cost: Cost, start: Iterate, hessian: &mut Hessian) -> Result<Iterate> {
     let (row_square, everyone) = (design.row_square(), design.rows().indices());
-    let mut descent = Descent { design, cost, hessian, combination: design.combination(&start.a), point: start };
-    let mut sigma = tune(4, 3.0) * cost.c.min(tune(5, 10.0) / row_square);
+    let mut descent =
+        Descent { design, cost, hessian, combination: design.combination(&start.a), point: start };
+    let mut sigma = 3.0 * cost.c.min(10.0 / row_square);
     // Rounding in h enters a multiplied by σ.
     let largest_sigma = if cost.is_hard() { 1e13 / row_square } else { 1e6 * cost.c.max(1.0 / row_square) };
     let mut radius = f64::INFINITY;
@@ -36,26 +41,38 @@ pub fn solve(design: &Design, cost: Cost, start: Iterate, hessian: &mut Hessian)
         let old_h = descent.point.h.clone();
         let newton_steps = match (cost.as_box(), cost.loss.exponent()) {
             (Some(dual), _) => {
-                if sigma * dual.diagonal > tune(6, 0.3) {
+                // For k = 2 the diagonal soon makes an infinite step as easy as a finite one.
+                if sigma * dual.diagonal > 0.3 {
                     sigma = sigma.max(1e6 / dual.diagonal);
                 }
                 let (pull, Iterate { a, h, .. }) = (BoxStep::new(dual, sigma), &descent.point);
-                let near = everyone.iter().copied().filter(|&i| pull.clearance(a[i as usize], h[i as usize]) <= radius);
+                let near = everyone
+                    .iter()
+                    .copied()
+                    .filter(|&i| pull.clearance(a[i as usize], h[i as usize]) <= radius);
                 descent.step(pull, near.collect(), sigma)
             }
-            (None, Some(k)) if k < 2.0 => descent.step(PowerStep { k, c: cost.c, sigma }, everyone.clone(), sigma),
+            (None, Some(k)) if k < 2.0 => {
+                descent.step(PowerStep { k, c: cost.c, sigma }, everyone.clone(), sigma)
+            }
             (None, _) => descent.step(cost, everyone.clone(), f64::INFINITY),
         };
         if let Some(solution) = descent.certified() {
             return Ok(solution);
         }
-        let imbalance = design.bias_column().map_or(0.0, |column| descent.combination[column].powi(2) * row_square);
-        if cost.is_infeasible(&descent.point.a, design.weight_square(&descent.combination) + imbalance, row_square) {
+        let imbalance =
+            design.bias_column().map_or(0.0, |column| descent.combination[column].powi(2) * row_square);
+        if cost.is_infeasible(
+            &descent.point.a,
+            design.weight_square(&descent.combination) + imbalance,
+            row_square,
+        ) {
             return Err(Error::NotSeparable);
         }
-        let travel: f64 = descent.point.h.iter().zip(&old_h).map(|(new, old)| (new - old) * (new - old)).sum();
-        radius = tune(7, 3.0) * (travel / old_h.len() as f64).sqrt();
-        sigma = (sigma * if newton_steps <= 2 { tune(8, 9.0) } else { tune(9, 3.0) }).min(largest_sigma);
+        let travel: f64 =
+            descent.point.h.iter().zip(&old_h).map(|(new, old)| (new - old) * (new - old)).sum();
+        radius = SHRINKING_RADIUS * (travel / old_h.len() as f64).sqrt();
+        sigma = (sigma * if newton_steps <= 2 { GROWTH.0 } else { GROWTH.1 }).min(largest_sigma);
     }
     Err(Error::NotConverged(format!(
         "the implicit solver stalled at a duality gap of {:.1e}; C or the scale of the data may be too extreme",
@@ -75,14 +92,16 @@ impl Descent<'_> {
             let gradient = problem.gradient();
             let square = dot(&gradient, &gradient);
             // ½|w − Zᵀb|² is the part of the duality gap that this loop is responsible for.
-            let floor = tune(10, 1e-2) * GAP_TOLERANCE * self.design.weight_square(&problem.w);
+            let floor = 0.1 * GAP_TOLERANCE * self.design.weight_square(&problem.w);
             let is_last = sigma > 1e5 * pull.scale();
-            let goal = if is_last { floor } else { tune(11, 0.5) * problem.movement() / sigma };
+            let goal = if is_last { floor } else { 0.5 * problem.movement() / sigma };
             if taken > 0 && square <= goal {
                 break;
             }
             let progress = square / *first_square.get_or_insert(square);
-            let accuracy = tune(12, 0.1).min(if is_last { progress.powf(0.25) } else { 1.0 }).max((0.3 * goal / square).sqrt().min(0.1));
+            // Tighten as Newton's method closes in, but solve no further than the goal needs.
+            let wanted = if is_last { progress.powf(0.25) } else { 1.0 };
+            let accuracy = wanted.max((0.3 * goal / square).sqrt()).min(0.1);
             taken += 1;
             if !problem.step(self.hessian, &gradient, accuracy) {
                 break;
@@ -90,7 +109,11 @@ impl Descent<'_> {
         }
         problem.which.iter().zip(&problem.b).for_each(|(&i, &b)| a[i as usize] = b);
         // Rows that sat out are checked here, against the new w.
-        *h = if problem.which.len() == h.len() && taken < 8 { problem.h } else { self.design.fields(&problem.w) };
+        *h = if problem.which.len() == h.len() && taken < 8 {
+            problem.h
+        } else {
+            self.design.fields(&problem.w)
+        };
         (*w, self.combination) = (problem.w, problem.combination);
         taken
     }

@@ -37,7 +37,8 @@ pub enum Solver {
 impl Solver {
     pub(crate) fn check(self, loss: Loss) -> Result<()> {
         if self == Self::Explicit && (Cost { loss, c: 1.0 }).as_box().is_none() {
-            let allowed = format!("auto or implicit, since the dual of the {loss} loss is not a quadratic on a box");
+            let allowed =
+                format!("auto or implicit, since the dual of the {loss} loss is not a quadratic on a box");
             return Err(Error::invalid("solver", self, allowed));
         }
         Ok(())
@@ -48,7 +49,9 @@ impl FromStr for Solver {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let named = [Self::Auto, Self::Explicit, Self::Implicit].into_iter().find(|s| s.to_string().eq_ignore_ascii_case(text.trim()));
+        let named = [Self::Auto, Self::Explicit, Self::Implicit]
+            .into_iter()
+            .find(|s| s.to_string().eq_ignore_ascii_case(text.trim()));
         named.ok_or_else(|| Error::invalid("solver", format!("'{text}'"), "auto, explicit or implicit"))
     }
 }
@@ -119,7 +122,9 @@ impl<'a> Trainer<'a> {
     fn solve(&mut self, cost: Cost) -> Result<Iterate> {
         let design = self.design;
         let mut start = Iterate { a: vec![0.0; design.count()], ..Iterate::default() };
-        if let Some((_, point)) = self.previous.as_ref().filter(|(old, _)| old.loss == cost.loss && old.c <= cost.c) {
+        if let Some((_, point)) =
+            self.previous.as_ref().filter(|(old, _)| old.loss == cost.loss && old.c <= cost.c)
+        {
             start = point.clone();
         }
         let explicit_steps = match (self.solver, design) {
@@ -127,9 +132,16 @@ impl<'a> Trainer<'a> {
             (Solver::Auto, Design::Kernel { .. }) => EXPLICIT_STEPS.1,
             _ => 0,
         };
-        let by_explicit = cost.as_box().filter(|_| explicit_steps > 0).map(|dual| explicit::solve(design, cost, dual, &start.a, explicit_steps));
+        let by_explicit = cost
+            .as_box()
+            .filter(|_| explicit_steps > 0)
+            .map(|dual| explicit::solve(design, cost, dual, &start.a, explicit_steps));
         let point = match by_explicit {
-            Some(result) if self.solver == Solver::Explicit || !matches!(result, Err(Error::NotConverged(_))) => result?,
+            Some(result)
+                if self.solver == Solver::Explicit || !matches!(result, Err(Error::NotConverged(_))) =>
+            {
+                result?
+            }
             _ => {
                 if start.w.is_empty() {
                     start.w = design.combination(&start.a);
@@ -202,7 +214,8 @@ impl<'a> Trainer<'a> {
         let mut previous: Option<Iterate> = None;
         for c in [1e4, 1e6, 1e8, 1e10, 1e12, 1e14] {
             let point = self.soft_margin(c / self.design.row_square())?.point;
-            let moved = |old: &Iterate| old.h.iter().zip(&point.h).map(|(old, new)| (old - new).powi(2)).sum::<f64>();
+            let moved =
+                |old: &Iterate| old.h.iter().zip(&point.h).map(|(old, new)| (old - new).powi(2)).sum::<f64>();
             if previous.as_ref().is_some_and(|old| moved(old) <= 1e-10 * dot(&point.h, &point.h)) {
                 return Ok(Fit { is_separable, ..Fit::finite(point) });
             }

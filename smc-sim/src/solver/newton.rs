@@ -6,9 +6,12 @@
 use smc_core::Loss;
 use smc_core::numeric::log_slack_after_step;
 
-use super::hessian::{Curvature, Hessian, tune};
+use super::hessian::{Curvature, Hessian};
 use super::problem::{BoxDual, Cost, Design, nonzero};
 use crate::linalg::{LANES, add_scaled, dot, vectorized};
+
+/// A line search ends once the slope has shrunk by this factor.
+const LINE_TOLERANCE: f64 = 0.02;
 
 pub trait Pull: Copy {
     /// b, and −db/dh in units of `scale`, for a row whose dual variable was `anchor`.
@@ -34,7 +37,13 @@ impl BoxStep {
     /// How far the field must move before the row leaves the bound that it is on.
     pub fn clearance(self, anchor: f64, h: f64) -> f64 {
         let unclipped = self.damping * anchor + self.rate * (1.0 - h);
-        let beyond = if anchor == 0.0 { -unclipped } else if anchor == self.upper { unclipped - anchor } else { 0.0 };
+        let beyond = if anchor == 0.0 {
+            -unclipped
+        } else if anchor == self.upper {
+            unclipped - anchor
+        } else {
+            0.0
+        };
         beyond / self.rate
     }
 }
@@ -112,10 +121,18 @@ pub struct Subproblem<'a, P> {
 
 impl<'a, P: Pull> Subproblem<'a, P> {
     /// `combination` is Zᵀa, and `h` is Zw, for all rows.
-    pub fn new(design: &'a Design, pull: P, which: Vec<u32>, (a, h): (&[f64], &[f64]), w: Vec<f64>, combination: Vec<f64>) -> Self {
+    pub fn new(
+        design: &'a Design,
+        pull: P,
+        which: Vec<u32>,
+        (a, h): (&[f64], &[f64]),
+        w: Vec<f64>,
+        combination: Vec<f64>,
+    ) -> Self {
         let pick = |values: &[f64]| which.iter().map(|&i| values[i as usize]).collect::<Vec<_>>();
         let (anchors, h, weights) = (pick(a), pick(h), vec![0.0; which.len()]);
-        let mut problem = Self { design, pull, b: anchors.clone(), which, anchors, h, weights, w, combination };
+        let mut problem =
+            Self { design, pull, b: anchors.clone(), which, anchors, h, weights, w, combination };
         problem.update_pulls();
         problem
     }
@@ -123,7 +140,8 @@ impl<'a, P: Pull> Subproblem<'a, P> {
     fn update_pulls(&mut self) {
         let (pull, count) = (self.pull, self.which.len());
         let mut changes = vec![0.0; count];
-        let (anchors, h, b, weights) = (&self.anchors[..count], &self.h[..count], &mut self.b[..count], &mut self.weights[..count]);
+        let (anchors, h, b, weights) =
+            (&self.anchors[..count], &self.h[..count], &mut self.b[..count], &mut self.weights[..count]);
         vectorized(
             #[inline(always)]
             || {
@@ -182,14 +200,20 @@ impl<'a, P: Pull> Subproblem<'a, P> {
         for _ in 0..80 {
             let (pull_change, bend) = self.along(length, field_change);
             let slope = first_slope + length * direction_square - pull_change;
-            if slope.abs() <= tune(3, 0.02) * -first_slope {
+            if slope.abs() <= LINE_TOLERANCE * -first_slope {
                 return length;
             }
             // An overflow, which gives NaN, also means too far.
             *(if slope < 0.0 { &mut below } else { &mut above }) = length;
             let newton = length - slope / (direction_square + self.pull.scale() * bend);
             let is_useful = below < newton && newton < above && (newton - length).abs() < 0.7 * last_move;
-            let fallback = if above.is_infinite() { 3.0 * length } else if below == 0.0 { 0.2 * above } else { 0.5 * (below + above) };
+            let fallback = if above.is_infinite() {
+                3.0 * length
+            } else if below == 0.0 {
+                0.2 * above
+            } else {
+                0.5 * (below + above)
+            };
             let next = if is_useful { newton } else { fallback };
             (last_move, length) = ((next - length).abs(), next);
         }
@@ -200,7 +224,8 @@ impl<'a, P: Pull> Subproblem<'a, P> {
     fn along(&self, length: f64, field_change: &[f64]) -> (f64, f64) {
         let pull = self.pull;
         let whole = field_change.len() / LANES * LANES;
-        let [anchors, h, b, e] = [&self.anchors[..], &self.h, &self.b, field_change].map(|values| values.as_chunks::<LANES>().0);
+        let [anchors, h, b, e] =
+            [&self.anchors[..], &self.h, &self.b, field_change].map(|values| values.as_chunks::<LANES>().0);
         let mut sums = [[0.0; LANES]; 2];
         vectorized(
             #[inline(always)]

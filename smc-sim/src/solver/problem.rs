@@ -52,7 +52,8 @@ impl Design {
 
     /// The labels if there is a bias, and otherwise nothing.
     pub fn bias_labels(&self) -> Vec<f64> {
-        self.bias_column().map_or(Vec::new(), |column| (0..self.count()).map(|i| self.rows().row(i)[column]).collect())
+        self.bias_column()
+            .map_or(Vec::new(), |column| (0..self.count()).map(|i| self.rows().row(i)[column]).collect())
     }
 
     /// The mean of |x|², from a sample of rows. It only sets scales.
@@ -60,7 +61,8 @@ impl Design {
         match self {
             Self::Features { rows, .. } => {
                 let sample = (0..rows.count()).step_by(rows.count().div_ceil(32));
-                let mean = sample.clone().map(|i| self.weight_square(rows.row(i))).sum::<f64>() / sample.len() as f64;
+                let mean = sample.clone().map(|i| self.weight_square(rows.row(i))).sum::<f64>()
+                    / sample.len() as f64;
                 if mean > 0.0 { mean } else { 1.0 }
             }
             Self::Kernel { gram, .. } => gram.diagonal(),
@@ -159,7 +161,9 @@ impl Cost {
         let gain: f64 = match self.loss {
             Loss::Slack { k: 1.0, .. } => a.iter().sum(),
             Loss::Slack { k: 2.0, .. } | Loss::Square => a.iter().map(|a| a - 0.25 / c * a * a).sum(),
-            Loss::Slack { k, .. } => a.iter().map(|a| a - (k - 1.0) * c * (a / (k * c)).powf(k / (k - 1.0))).sum(),
+            Loss::Slack { k, .. } => {
+                a.iter().map(|a| a - (k - 1.0) * c * (a / (k * c)).powf(k / (k - 1.0))).sum()
+            }
             Loss::Logistic => a.iter().map(|a| c * entropy(a / c)).sum(),
             // A loss without a known conjugate can never be certified.
             _ => f64::NEG_INFINITY,
@@ -174,7 +178,10 @@ impl Cost {
     pub fn gap(&self, a: &[f64], h: &[f64], weight_square: f64, combination_square: f64) -> (f64, f64) {
         let mut best = (self.primal(weight_square, h, 1.0), 1.0);
         if self.loss == Loss::HINGE {
-            let lowest = a.iter().zip(h).fold(1.0, |lowest: f64, (&a, &h)| if a < self.c && h < lowest { h } else { lowest });
+            let lowest = a
+                .iter()
+                .zip(h)
+                .fold(1.0, |lowest: f64, (&a, &h)| if a < self.c && h < lowest { h } else { lowest });
             let stretch = (1.0 + 4.0 * f64::EPSILON) / lowest;
             let stretched = if lowest > 0.5 { self.primal(weight_square, h, stretch) } else { f64::INFINITY };
             if stretched < best.0 {
@@ -188,7 +195,8 @@ impl Cost {
 
     /// Whether |Zᵀa|/Σa, an upper bound on the margin, shows that there is no hard margin.
     pub fn is_infeasible(&self, a: &[f64], combination_square: f64, row_square: f64) -> bool {
-        self.is_hard() && combination_square.max(0.0).sqrt() < MIN_MARGIN * row_square.sqrt() * a.iter().sum::<f64>()
+        self.is_hard()
+            && combination_square.max(0.0).sqrt() < MIN_MARGIN * row_square.sqrt() * a.iter().sum::<f64>()
     }
 
     /// The pair with its gap recomputed from the rows alone, if that is within tolerance.
@@ -203,7 +211,8 @@ impl Cost {
                 h.iter_mut().zip(&labels).for_each(|(h, label)| *h += label * shift);
             }
         }
-        let (gap, stretch) = self.gap(&a, &h, design.weight_square(&w), design.weight_square(&design.combination(&a)));
+        let (gap, stretch) =
+            self.gap(&a, &h, design.weight_square(&w), design.weight_square(&design.combination(&a)));
         w.iter_mut().chain(&mut h).for_each(|value| *value *= stretch);
         (gap <= GAP_TOLERANCE).then_some(Iterate { w, a, h, gap })
     }
@@ -219,7 +228,10 @@ impl Cost {
             let factor = 1.0 - excess.abs() / heavier.map(|(a, _)| a).sum::<f64>();
             // Keep the bound rows on their bound if the imbalance is mere rounding.
             let factor = if factor > 1.0 - 1e-15 { 1.0 } else { factor.max(0.0) };
-            a.iter_mut().zip(labels).filter(|(_, label)| excess * **label > 0.0).for_each(|(a, _)| *a *= factor);
+            a.iter_mut()
+                .zip(labels)
+                .filter(|(_, label)| excess * **label > 0.0)
+                .for_each(|(a, _)| *a *= factor);
         }
     }
 }

@@ -1,0 +1,164 @@
+"""Measures smc against its peers, and prints Markdown: bench.py [PART...]
+
+The parts are linear, large, kernel, threads, theory and memory. The default is all of them.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cache
+from itertools import product
+from statistics import geometric_mean
+
+import numpy as np
+import peers
+from peers import GAP, Array, Timing
+
+RULES = ["linear", "shifted:0.3", "sandwich:2", "wedge:0.3", "wedge:2"]
+VALUES_OF_C = [0.1, 1.0, 10.0, 100.0, 1000.0]
+
+
+@dataclass(frozen=True)
+class Case:
+    rule: str
+    k: int
+    alpha: int
+    c: float
+    ours: float
+    peer: Timing
+
+    @property
+    def ratio(self) -> float:
+        return self.peer.seconds / self.ours
+
+
+@cache
+def built(name: str) -> str:
+    """The path of a freshly built release executable."""
+    target = ["-p", "smc-cli"] if name == "smc" else ["-p", "smc-tests", "--bench", name]
+    command = ["cargo", "build", "--release", "--locked", "--message-format=json-render-diagnostics", *target]
+    messages = [json.loads(line) for line in subprocess.check_output(command, text=True).splitlines()]
+    return str(next(m["executable"] for m in messages if m.get("executable") and m["target"]["name"] == name))
+
+
+def solve(rule: str, k: int, dimension: int, count: int, c: float) -> tuple[float, Array, Array, Array, Array]:
+    """Our seconds, and the inputs, labels, dual variables and weights."""
+    with tempfile.NamedTemporaryFile() as file:
+        command = [built("timings"), "solve", *map(str, [rule, k, dimension, count, c, file.name])]
+        seconds = float(subprocess.check_output(command))
+        inputs, labels, duals, weights = np.split(np.fromfile(file.name), count * (dimension + np.arange(3)))
+    return seconds, inputs.reshape(count, dimension), labels, duals, weights[:dimension]
+
+
+def race(rules: list[str], dimension: int, alphas: list[int], limit: float) -> list[Case]:
+    cases = []
+    for rule, k, alpha, c in product(rules, [1, 2], alphas, VALUES_OF_C):
+        seconds, rows, _, duals, weights = solve(rule, k, dimension, alpha * dimension, c)
+        dual = peers.dual(rows, duals, k, c)
+        assert 1 - dual / peers.primal(rows, weights, k, c) <= GAP, "our own solution misses the gap"
+        cases.append(Case(rule, k, alpha, c, seconds, peers.best_linear(rows, k, c, dual, limit)))
+        print(cases[-1], file=sys.stderr)
+    return cases
+
+
+def table(header: str, rows: Iterable[Iterable[object]]) -> None:
+    print(f"| {header} |\n{'|---' * (header.count('|') + 1)}|")
+    print(*(f"| {' | '.join(map(str, row))} |" for row in rows), "", sep="\n", flush=True)
+
+
+def report(groups: dict[str, list[Case]], everything: list[Case]) -> None:
+    def row(name: str, cases: list[Case]) -> list[object]:
+        ours, peer = geometric_mean(c.ours for c in cases), geometric_mean(c.peer.seconds for c in cases)
+        cut_off = f"{sum(case.peer.was_cut_off for case in cases)} of {len(cases)}"
+        return [name, f"{peer / ours:.1f}×", f"{1e3 * ours:.3g} ms", f"{1e3 * peer:.3g} ms", cut_off]
+
+    table("work | speed-up | smc | peer | peer cut off", (row(*group) for group in groups.items()))
+    print(f"smc is slower in {sum(case.ratio < 1 for case in everything)} cases. The closest:\n")
+    closest = sorted(everything, key=lambda case: case.ratio)[:3]
+    table("rule | k | α | C | speed-up", ([c.rule, c.k, c.alpha, f"{c.c:g}", f"{c.ratio:.2f}×"] for c in closest))
+
+
+def linear() -> None:
+    cases = race(RULES, 100, [1, 4, 20], 2.0)
+    hard = [case for case in cases if case.k == 1 and case.c >= 10 and case.alpha >= 4]
+    smooth = [case for case in cases if case.k == 2]
+    report({"N = 100, whole grid": cases, "N = 100, k = 1, C ≥ 10, α ≥ 4": hard, "N = 100, k = 2": smooth}, cases)
+
+
+def large() -> None:
+    cases = race(["linear", "sandwich:2"], 1000, [10], 20.0)
+    by_k = {f"N = 1000, k = {k}": [case for case in cases if case.k == k] for k in [1, 2]}
+    report({"N = 1000, α = 10": cases, **by_k}, cases)
+
+
+def kernel() -> None:
+    def row(dimension: int, count: int) -> list[object]:
+        seconds, inputs, labels, duals, weights = solve("kernel", 1, dimension, count, np.inf)
+        overlaps = inputs @ inputs.T / dimension
+        gram = (overlaps + overlaps**2) / 2
+        # With explicit features the primal point is the weights, which the certificate has covered.
+        assert len(weights) or peers.hard_margin_gap(gram, duals * labels, labels, 0.0) <= GAP
+        peer, gap = peers.best_kernel(inputs, labels, gram, 20.0)
+        times = [f"{1e3 * seconds:.3g} ms", f"{1e3 * peer.seconds:.0f} ms"]
+        return [f"N = {dimension}, M = {count}", f"{peer.seconds / seconds:.1f}×", *times, f"{gap:.0e}"]
+
+    table("quadratic kernel, hard margin | speed-up | smc | SVC | SVC's gap", [row(201, 2010), row(20, 4000)])
+
+
+def simulate(flags: str) -> tuple[float, float]:
+    """Seconds and peak MiB of one `smc simulate`."""
+    start = time.perf_counter()
+    child = subprocess.Popen([built("smc"), "simulate", *flags.split()], stdout=subprocess.DEVNULL)
+    peak = 0.0
+    # The high-water mark of rusage would include this interpreter, from before the exec.
+    while child.poll() is None:
+        with open(f"/proc/{child.pid}/status") as status:
+            peak = max([peak] + [int(line.split()[1]) / 1024 for line in status if line.startswith("VmHWM")])
+        time.sleep(0.005)
+    assert child.returncode == 0
+    return time.perf_counter() - start, peak
+
+
+def threads() -> None:
+    built("smc")
+    one, two = (min(simulate(f"--alpha 4 -C 10 --trials 4000 --threads {n}")[0] for _ in range(3)) for n in [1, 2])
+    table("work | speed-up | one thread | two", [["4000 trials", f"{one / two:.2f}×", f"{one:.2f} s", f"{two:.2f} s"]])
+
+
+def theory() -> None:
+    curves = [json.loads(line) for line in subprocess.check_output([built("timings"), "theory"]).splitlines()]
+    ordinary, optimal = [c["point"] / c["erfc"] for c in curves], [c["optimal"] / c["point"] for c in curves]
+    microseconds = [f"{1e6 * geometric_mean(c[key] for c in curves):.1f} µs" for key in ["point", "optimal"]]
+    rows = [
+        ["at C = 1, in calls to erfc", f"{geometric_mean(ordinary):.0f}", f"{max(ordinary):.0f}", microseconds[0]],
+        ["at C_opt, in ordinary points", f"{geometric_mean(optimal):.1f}", f"{max(optimal):.1f}", microseconds[1]],
+    ]
+    table("a point of a curve | mean | worst curve | mean time", rows)
+
+
+def memory() -> None:
+    def row(dimension: int, alpha: int, trials: int) -> list[object]:
+        seconds, peak = simulate(f"-N {dimension} --alpha {alpha} -C 10 --trials {trials} --threads 1")
+        sizes = [f"{8 * count * dimension / 2**20:.1f} MiB" for count in [alpha * dimension, dimension]]
+        return [dimension, alpha, trials, f"{1e3 * seconds / trials:.4g} ms", f"{peak:.1f} MiB", *sizes]
+
+    built("smc")
+    sizes = [(100, 4, 200), (100, 4, 10000), (100, 40, 200), (1000, 4, 4), (1000, 40, 2), (3000, 4, 1), (3000, 40, 1)]
+    table("N | α | trials | time per trial | peak memory | M × N matrix | N × N matrix", (row(*size) for size in sizes))
+
+
+def main() -> None:
+    parts: dict[str, Callable[[], None]] = {part.__name__: part for part in [linear, large, kernel, threads, theory, memory]}
+    if os.environ.get("OMP_NUM_THREADS") != "1" or not set(sys.argv[1:]) <= set(parts):
+        sys.exit(f"{__doc__}\nRun it through `make bench`, which holds the peers to one thread.")
+    for name in sys.argv[1:] or parts:
+        parts[name]()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,69 @@
+//! Our side of `make bench`, which `bench.py` drives.
+//!
+//! - `timings theory` prints what a point of each theory curve costs.
+//! - `timings solve RULE|kernel K N M C FILE` times one solve, and saves the data and the solution.
+
+use std::error::Error;
+use std::hint::black_box;
+use std::time::Instant;
+
+use serde_json::json;
+use smc_core::{Inputs, Kernel, Learner, Loss, Model};
+use smc_replica::Theory;
+use smc_sim::Solver;
+use smc_sim::bench::timed_solve;
+
+const RULES: [&str; 5] = ["linear", "shifted:0.3", "sandwich:2", "wedge:0.3", "wedge:2"];
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let arguments: Vec<String> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
+    match &arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["solve", rule, k, dimension, count, c, path] => {
+            let builder = Model::builder().loss(Loss::slack(k.parse()?)?);
+            let model = match *rule {
+                "kernel" => builder.inputs(Inputs::Kernel(Kernel::new(&[0.5, 0.5])?)),
+                _ => builder.rule(rule.parse()?),
+            };
+            let (dimension, c): (usize, f64) = (dimension.parse()?, c.parse()?);
+            let learner = if c.is_infinite() { Learner::Msp } else { Learner::Soft(c) };
+            let repeats = if dimension < 1000 { 5 } else { 2 };
+            let timed =
+                timed_solve(&model.build()?, dimension, count.parse()?, learner, Solver::Auto, repeats)?;
+            let numbers = [timed.inputs, timed.labels, timed.duals, timed.weights].concat();
+            std::fs::write(path, numbers.into_iter().flat_map(f64::to_le_bytes).collect::<Vec<_>>())?;
+            println!("{}", timed.time.as_secs_f64());
+        }
+        _ => theory()?,
+    }
+    Ok(())
+}
+
+fn best_time(work: impl Fn()) -> f64 {
+    let timed = |_| {
+        let start = Instant::now();
+        work();
+        start.elapsed().as_secs_f64()
+    };
+    (0..5).map(timed).fold(f64::INFINITY, f64::min)
+}
+
+fn theory() -> Result<(), Box<dyn Error>> {
+    let arguments: Vec<f64> = (0..100_000).map(|i| -4.0 + 8e-5 * f64::from(i)).collect();
+    let erfc = best_time(|| {
+        black_box(black_box(&arguments).iter().map(|&x| libm::erfc(x)).sum::<f64>());
+    }) / 1e5;
+    let alphas: Vec<f64> = (0..1000).map(|i| 0.1 * 1e3f64.powf(f64::from(i) / 999.0)).collect();
+    for (rule, k) in RULES.into_iter().flat_map(|rule| [(rule, 1.0), (rule, 2.0)]) {
+        let model = Model::builder().rule(rule.parse()?).loss(Loss::slack(k)?).build()?;
+        let per_point = |learner| {
+            let solve = || Theory::new(&model).and_then(|theory| theory.curve(learner, &alphas));
+            assert!(solve().is_ok_and(|curve| {
+                curve.iter().all(|point| point.as_ref().is_ok_and(|point| point.residual < 1e-10))
+            }));
+            best_time(|| drop(black_box(solve()))) / 1e3
+        };
+        let (point, optimal) = (per_point(Learner::Soft(1.0)), per_point(Learner::Optimal));
+        println!("{}", json!({"rule": rule, "k": k, "erfc": erfc, "point": point, "optimal": optimal}));
+    }
+    Ok(())
+}

@@ -1,0 +1,151 @@
+//! Runs that are killed and resumed, or split into shards and merged.
+
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
+
+use crate::common::{Folder, rows_of};
+
+const LONG: &str = "simulate --rule sandwich:2 -C 1,opt,inf --alpha 1,4 --trials 150 --threads 1";
+const SHORT: &str = "simulate --rule sandwich:2 -C 0,1,cv:2 --alpha 1,4 -N 10,20 --trials 10";
+
+/// Starts a run, and waits until its journal has this many lines.
+fn started(folder: &Folder, arguments: &str, lines: usize) -> Child {
+    let mut child = folder.command(arguments).stderr(Stdio::null()).spawn().unwrap();
+    while std::fs::read_to_string(folder.path("out.json.partial")).unwrap_or_default().lines().count() < lines
+    {
+        assert!(child.try_wait().unwrap().is_none(), "the run ended before it could be stopped");
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    child
+}
+
+fn interrupt(mut child: Child, signal: &str) -> Option<i32> {
+    Command::new("bash").args(["-c", &format!("kill -{signal} {}", child.id())]).status().unwrap();
+    child.wait().unwrap().code()
+}
+
+#[test]
+fn a_killed_run_resumes_to_the_same_numbers() {
+    let folder = Folder::new();
+    folder.write("out.json", "an earlier result");
+    interrupt(started(&folder, &format!("{LONG} -o out.json"), 20), "KILL");
+    assert_eq!(folder.read("out.json"), "an earlier result");
+    folder.write("out.json.partial", folder.read("out.json.partial") + "{\"point\":0,\"tri");
+
+    folder.smc(&format!("{LONG} -o out.json")).is_refused(&["out.json.partial", "--resume"]);
+    folder.smc(&format!("{LONG} -o out.json --resume --seed 1")).is_refused(&["--resume", "--seed"]);
+    assert_eq!(interrupt(started(&folder, &format!("{LONG} -o out.json --resume"), 170), "INT"), Some(130));
+    assert!(folder.smc(&format!("{LONG} -o out.json --resume")).succeeds().stderr.contains("resuming after"));
+
+    assert_eq!(folder.read("out.json"), folder.smc(&format!("{LONG} --format json")).succeeds().stdout);
+    assert!(!folder.path("out.json.partial").exists());
+}
+
+#[test]
+fn ctrl_c_does_not_wait_for_a_solve() {
+    let folder = Folder::new();
+    let endless = started(
+        &folder,
+        "simulate --rule wedge:2 -N 1000 --alpha 10 -C 1e6 --solver explicit --threads 1 -o out.json",
+        1,
+    );
+    std::thread::sleep(Duration::from_millis(500));
+    folder.smc("simulate -o out.json").is_refused(&["another smc"]);
+    assert_eq!(interrupt(endless, "INT"), Some(130));
+    assert_eq!(folder.read("out.json.partial").lines().count(), 1, "no trial can have ended");
+}
+
+#[test]
+fn resume_never_replaces_the_result_of_other_parameters() {
+    for file in ["out.json", "out.csv"] {
+        let folder = Folder::new();
+        folder.smc(&format!("{SHORT} -o {file} --resume")).succeeds();
+        let finished = folder.read(file);
+        folder.smc(&format!("{SHORT} -o {file} --resume")).succeeds();
+        folder.smc(&format!("{SHORT} -o {file} --resume --seed 1")).is_refused(&[file, "parameters"]);
+        assert_eq!(folder.read(file), finished);
+    }
+}
+
+#[test]
+fn a_failed_write_leaves_the_earlier_result() {
+    let folder = Folder::new();
+    folder.write("out.csv", "an earlier result");
+    // A limit on file size fails a write just as a full disk does.
+    for command in ["theory --alpha 1:2:100", SHORT] {
+        folder
+            .shell(&format!("trap '' XFSZ; ulimit -f 1; smc {command} -o out.csv"))
+            .is_refused(&["out.csv"]);
+        assert_eq!(folder.read("out.csv"), "an earlier result");
+    }
+    folder.smc(&format!("{SHORT} -o out.csv --resume")).succeeds();
+    assert_eq!(folder.read("out.csv"), folder.smc(&format!("{SHORT} --format csv")).stdout);
+}
+
+#[test]
+fn a_path_that_cannot_be_written_is_found_before_the_work() {
+    for target in ["-o absent/out.csv", "-o .", "--plot absent/out.svg"] {
+        Folder::new().smc(&format!("simulate -N 2000 --alpha 5 --trials 1000000 {target}")).is_refused(&[]);
+    }
+}
+
+#[test]
+fn links_and_pipes_are_written_through() {
+    let script = "ln -s real.csv link.csv; touch real.csv; smc theory -o link.csv; test -L link.csv; grep -c eps_g real.csv
+                  mkfifo pipe; smc simulate --trials 2 -o pipe & grep -c eps_g pipe; wait; test -p pipe";
+    assert_eq!(Folder::new().shell(script).succeeds().stdout, "1\n1\n");
+}
+
+#[test]
+fn merged_shards_equal_the_single_run() {
+    for run in [
+        SHORT,
+        "simulate --kernel 0.5,0.3,0.2 --learner msp --noise 0.2 --alpha 2,9 -N 5 --trials 7",
+        "simulate --block 0.3,1,1 --block 0.7,2,2 --loss logistic -C inf --trials 3",
+    ] {
+        let folder = Folder::new();
+        (1..=3).for_each(|index| {
+            drop(folder.smc(&format!("{run} --shard {index}/3 -o {index}.json")).succeeds())
+        });
+        let merged = folder.smc("merge 3.json 1.json 2.json --format json --plot merged.svg").succeeds();
+        assert_eq!(merged.stdout, folder.smc(&format!("{run} --format json")).stdout);
+        assert!(!rows_of(&folder.read("1.json")).is_empty() && folder.read("merged.svg").starts_with("<svg"));
+    }
+}
+
+#[test]
+fn merge_names_the_shard_at_fault() {
+    let folder = Folder::new();
+    for (name, flags) in [
+        ("a", "--shard 1/3"),
+        ("b", "--shard 2/3"),
+        ("c", "--shard 3/3"),
+        ("seeded", "--shard 3/3 --seed 1"),
+        ("half", "--shard 2/2"),
+        ("whole", ""),
+    ] {
+        folder.smc(&format!("{SHORT} {flags} -o {name}.json")).succeeds();
+    }
+    let text = folder.read("c.json");
+    folder.write("cut.json", &text[..text.len() / 2]);
+    folder.write(
+        "gutted.json",
+        text.lines().filter(|line| !line.starts_with("{\"point\":1,")).collect::<String>(),
+    );
+    folder.write("later.json", text.replace("\"schema\":1", "\"schema\":99"));
+    folder.write("alien.json", "{\"rows\": []}");
+    folder.smc("merge a.json c.json").is_refused(&["missing", "2/3"]);
+    folder.smc("merge seeded.json a.json b.json").is_refused(&["seeded.json: ", "--seed"]);
+    let faults = [
+        ("b", "repeated"),
+        ("half", "another run"),
+        ("whole", "not a shard"),
+        ("cut", "truncated"),
+        ("gutted", "damaged"),
+        ("later", "upgrade"),
+        ("alien", "not a result"),
+    ];
+    faults.into_iter().for_each(|(name, cause)| {
+        folder.smc(&format!("merge a.json b.json {name}.json")).is_refused(&[&format!("{name}.json"), cause])
+    });
+}

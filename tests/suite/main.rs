@@ -1,0 +1,17 @@
+//! Tests that cross crates, or drive the `smc` binary as a user would.
+
+mod agreement;
+mod bad_input;
+mod common;
+mod compatibility;
+mod docs;
+mod figures;
+#[cfg(unix)]
+mod long_runs;
+mod no_panics;
+mod own_data;
+mod plots;
+mod reference;
+mod simulate;
+mod solvers;
+mod theory;

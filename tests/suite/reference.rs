@@ -1,0 +1,50 @@
+//! Values from an independent implementation. A case is its arguments, and the fields of the first row.
+
+use serde_json::Value;
+
+use crate::common::{root, rows};
+
+fn run_cases(name: &str) {
+    let text = std::fs::read_to_string(root().join("tests/reference").join(name)).unwrap();
+    assert!(text.lines().count() > 20);
+    for line in text.lines() {
+        let case: Value = serde_json::from_str(line).unwrap();
+        let row = &rows(case["args"].as_str().unwrap())[0];
+        for (field, expected) in case["expect"].as_object().unwrap() {
+            let is_close = match (row[field].as_f64(), expected.as_f64()) {
+                (Some(found), Some(expected)) => {
+                    (found - expected).abs()
+                        <= case["rtol"].as_f64().unwrap() * expected.abs()
+                            + case["atol"].as_f64().unwrap_or(1e-12)
+                }
+                _ => row[field] == *expected,
+            };
+            assert!(is_close, "smc {}: {field} is {}, not {expected}", case["args"], row[field]);
+        }
+    }
+}
+
+#[test]
+fn soft_margin() {
+    run_cases("soft-margin.jsonl");
+}
+
+#[test]
+fn kernels() {
+    run_cases("kernel.jsonl");
+}
+
+#[test]
+fn beyond_the_papers() {
+    run_cases("beyond.jsonl");
+}
+
+#[test]
+fn every_claim_holds_or_is_a_known_erratum() {
+    let claims = rows("claims");
+    let count = |verdict: &str| claims.iter().filter(|claim| claim["verdict"] == verdict).count();
+    assert!(
+        count("holds") > 70 && count("erratum") >= 10 && count("holds") + count("erratum") == claims.len()
+    );
+    assert!(claims.iter().all(|claim| claim["evidence"].is_string() == (claim["verdict"] == "erratum")));
+}

@@ -1,0 +1,96 @@
+//! `smc simulate` and the simulated side of `smc stabilities`.
+
+use crate::common::{number, rows, smc};
+
+#[test]
+fn the_thread_count_changes_nothing() {
+    for command in [
+        "simulate --rule wedge:0.3 -C 1,inf --alpha 1,6",
+        "simulate --kernel 0.5,0.5 --alpha 3",
+        "stabilities",
+        "check --alpha 1",
+    ] {
+        let output = |threads| {
+            smc(&format!("{command} -N 30 --trials 12 --threads {threads} --format json")).succeeds().stdout
+        };
+        assert_eq!(output(1), output(3), "{command}");
+    }
+}
+
+#[test]
+fn a_seed_gives_the_same_sets_whatever_else_is_in_the_grid() {
+    let alone = &rows("simulate -C 5 --alpha 2 -N 40 --trials 10 --seed 9")[0];
+    let among = &rows("simulate -C 0.1,5 --alpha 1,2 -N 20,40 --trials 10 --seed 9")[7];
+    let other_seed = &rows("simulate -C 5 --alpha 2 -N 40 --trials 10 --seed 10")[0];
+    assert!(
+        (number(alone, "eps_g") - number(among, "eps_g")).abs() < 1e-6 && alone["eps_t"] == among["eps_t"]
+    );
+    assert!((number(alone, "eps_g") - number(other_seed, "eps_g")).abs() > 1e-4);
+}
+
+#[test]
+fn alpha_is_reported_after_rounding() {
+    let row = &rows("simulate --alpha 1.26 -N 10 --trials 1")[0];
+    assert!(row["M"] == 13 && row["alpha"] == 1.3 && row["eps_g_se"].is_null());
+}
+
+#[test]
+fn the_hard_margin_counts_the_sets_that_infinite_c_still_solves() {
+    let flags = "--rule sandwich:2 --alpha 1,3.2,10 -N 40 --trials 30";
+    let (hard, limit) =
+        (rows(&format!("simulate --learner msp {flags}")), rows(&format!("simulate -C inf {flags}")));
+    assert!(hard[0]["not_separable"] == 0 && (3.0..27.0).contains(&number(&hard[1], "not_separable")));
+    assert!(hard[2]["status"] == "not-separable" && hard[2]["eps_g"].is_null());
+    assert!(
+        hard.iter()
+            .zip(&limit)
+            .all(|(hard, limit)| hard["not_separable"] == limit["not_separable"] && limit["status"] == "ok")
+    );
+    assert!(hard[0]["eps_g"] == limit[0]["eps_g"] && number(&limit[2], "eps_t") > 0.02);
+}
+
+#[test]
+fn choosing_c_costs_a_little_against_the_optimum() {
+    let found = rows("simulate -k 2 --noise 0.1 -C cv:5,loo,opt,1000 --alpha 2 -N 50 --trials 40");
+    for chosen in &found[..2] {
+        assert!(
+            (0.0..0.03).contains(&number(chosen, "eps_g_lost")) && (0.03..3.0).contains(&number(chosen, "C")),
+            "{chosen}"
+        );
+        assert!(
+            (number(chosen, "eps_g") - number(&found[2], "eps_g") - number(chosen, "eps_g_lost")).abs()
+                < 1e-6
+        );
+        assert!(
+            number(chosen, "eps_g_lost") < 0.5 * number(&found[3], "eps_g_lost")
+                && chosen["C_opt"] == found[2]["C"]
+        );
+    }
+    for flags in [
+        "--bias --rule shifted:0.5",
+        "--kernel 0.5,0.5",
+        "--loss logistic --block 0.5,0.9,0.5 --block 0.5,0.1,0.5",
+    ] {
+        assert!(
+            rows(&format!("simulate {flags} -C cv:3,loo --alpha 2 -N 20 --trials 3"))
+                .iter()
+                .all(|row| number(row, "max_gap") <= 1e-8)
+        );
+    }
+}
+
+#[test]
+fn the_histogram_of_stabilities_follows_the_theory() {
+    for k in [1, 2] {
+        let found = rows(&format!(
+            "stabilities --rule sandwich:2 -k {k} -C 2 --alpha 4 --gamma -2:2:21 -N 200 --trials 50"
+        ));
+        for row in found.iter().filter(|row| (number(row, "gamma") - 0.9).abs() > 0.45) {
+            assert!((number(row, "sim_density") - number(row, "density")).abs() < 0.03, "{row}");
+            assert!((number(row, "sim_cdf") - number(row, "cdf")).abs() < 0.01, "{row}");
+        }
+        assert!(
+            k == 2 || (number(&found[0], "sim_atom_weight") - number(&found[0], "atom_weight")).abs() < 0.01
+        );
+    }
+}
