@@ -16,6 +16,7 @@ from itertools import product
 from statistics import geometric_mean
 
 import numpy as np
+
 import peers
 from peers import GAP, Array, Timing
 
@@ -153,7 +154,9 @@ def memory() -> None:
 
 
 def main() -> None:
-    parts: dict[str, Callable[[], None]] = {part.__name__: part for part in [linear, large, kernel, threads, theory, memory]}
+    parts: dict[str, Callable[[], None]] = {
+        part.__name__: part for part in [linear, large, kernel, threads, theory, memory]
+    }
     if os.environ.get("OMP_NUM_THREADS") != "1" or not set(sys.argv[1:]) <= set(parts):
         sys.exit(f"{__doc__}\nRun it through `make bench`, which holds the peers to one thread.")
     for name in sys.argv[1:] or parts:

@@ -108,7 +108,9 @@ def best_linear(rows: Array, k: int, c: float, best_dual: float, limit: float) -
 
     def uncapped(tolerance: float) -> tuple[float, float]:
         loss = "hinge" if k == 1 else "squared_hinge"
-        model = LinearSVC(loss=loss, C=c, tol=tolerance, dual=True, fit_intercept=False, max_iter=2**31 - 1, random_state=0)
+        model = LinearSVC(
+            loss=loss, C=c, tol=tolerance, dual=True, fit_intercept=False, max_iter=2**31 - 1, random_state=0
+        )
         return timed(limit, lambda: model.fit(inputs, labels)), gap(model.coef_[0])
 
     def reached(name: str, attempt: Attempt) -> list[Timing]:

@@ -85,7 +85,7 @@ fn without_comment_mark(line: &str) -> Option<&str> {
 fn split(line: &str, separator: u8) -> Vec<String> {
     let comment = line.match_indices(" #").chain(line.match_indices("\t# ")).map(|found| found.0).min();
     let line = comment
-        .filter(|&at| line[..at].matches('"').count() % 2 == 0 && !line[at..].starts_with(" #N/A"))
+        .filter(|&at| line[..at].matches('"').count().is_multiple_of(2) && !line[at..].starts_with(" #N/A"))
         .map_or(line, |at| &line[..at]);
     let line = if separator == b' ' {
         line.split_whitespace().collect::<Vec<_>>().join(" ")

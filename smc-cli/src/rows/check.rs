@@ -20,16 +20,17 @@ pub fn check(request: &Request, host: &dyn Host) -> Result<Table> {
         ..Table::default()
     };
     if is_kernel {
-        let of_error = comparisons.iter().filter(|comparison| comparison.observable == Observable::EpsG);
-        let largest = of_error
-            .filter_map(|comparison| Some((comparison.theory? - comparison.theory_limit?).abs()))
-            .reduce(f64::max);
-        let size = largest.map_or(String::new(), |size| {
-            format!("; its eps_g differs from the limit N -> inf by up to {}", rounded(size, 2))
-        });
-        table.warn(format!(
-            "judged against the finite-N spectrum, which is an approximation at small N{size}"
-        ));
+        let differences = |name: &str, other: fn(&Comparison) -> Option<f64>| {
+            let of_error = comparisons.iter().filter(|comparison| comparison.observable == Observable::EpsG);
+            let largest = of_error
+                .filter_map(|comparison| Some((comparison.theory? - other(comparison)?).abs()))
+                .reduce(f64::max);
+            largest
+                .map_or(String::new(), |size| format!("; its eps_g is within {} of {name}", rounded(size, 2)))
+        };
+        let from_limit = differences("the limit N -> inf", |comparison| comparison.theory_limit);
+        let from_mean = differences("the simulation", |comparison| Some(comparison.simulated?.mean));
+        table.warn(format!("judged against the finite-N spectrum, which is an approximation at small N{from_limit}{from_mean}"));
     }
     Ok(table)
 }

@@ -1,7 +1,7 @@
 //! Shard I of K runs the trials whose index is I − 1 modulo K. Its JSON keeps each trial's numbers.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
@@ -54,7 +54,7 @@ pub struct Merged {
     pub table: Table,
 }
 
-fn open(path: &PathBuf) -> Result<(Request, Shard, Value)> {
+fn open(path: &Path) -> Result<(Request, Shard, Value)> {
     let text = read_text(path, MAX_SAVED)?;
     let read = || {
         let saved = parse_saved(&text)?;
@@ -70,7 +70,7 @@ fn open(path: &PathBuf) -> Result<(Request, Shard, Value)> {
 
 /// The rows that one run over all the trials gives. `paths` is not empty.
 pub fn merge(paths: &[PathBuf]) -> Result<Merged> {
-    let shards = paths.iter().map(open).collect::<Result<Vec<_>>>()?;
+    let shards = paths.iter().map(|path| open(path)).collect::<Result<Vec<_>>>()?;
     // The run that most files belong to is the one meant, so that the right file gets the blame.
     let likes = |i: &usize| {
         shards.iter().filter(|other| other.0 == shards[*i].0 && other.1.count == shards[*i].1.count).count()

@@ -43,8 +43,11 @@ impl KernelGram {
             coefficients.iter().rev().fold(0.0, |sum, c| (sum + c) * (1.0 + step * distance as f64))
         };
         let (linear, square) = (coefficients[0], coefficients.get(1).copied().unwrap_or(0.0));
-        let quadratic = (coefficients.len() <= 2)
-            .then(|| [linear + square, step * (linear + 2.0 * square), step * step * square]);
+        let quadratic = (coefficients.len() <= 2).then_some([
+            linear + square,
+            step * (linear + 2.0 * square),
+            step * step * square,
+        ]);
         Self { distances, labels: labels.to_vec(), values: (0..=dimension).map(value).collect(), quadratic }
     }
 

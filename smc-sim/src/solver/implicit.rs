@@ -29,7 +29,7 @@ struct Descent<'a> {
 }
 
 pub fn solve(design: &Design, cost: Cost, start: Iterate, hessian: &mut Hessian) -> Result<Iterate> {
-    let (row_square, everyone) = (design.row_square(), design.rows().indices());
+    let (row_square, everyone, labels) = (design.row_square(), design.rows().indices(), design.bias_labels());
     let mut descent =
         Descent { design, cost, hessian, combination: design.combination(&start.a), point: start };
     let mut sigma = 3.0 * cost.c.min(10.0 / row_square);
@@ -50,7 +50,9 @@ pub fn solve(design: &Design, cost: Cost, start: Iterate, hessian: &mut Hessian)
                     .iter()
                     .copied()
                     .filter(|&i| pull.clearance(a[i as usize], h[i as usize]) <= radius);
-                descent.step(pull, near.collect(), sigma)
+                let near: Vec<u32> = near.collect();
+                let which = if can_balance(&near, &labels, a, dual.upper) { near } else { everyone.clone() };
+                descent.step(pull, which, sigma)
             }
             (None, Some(k)) if k < 2.0 => {
                 descent.step(PowerStep { k, c: cost.c, sigma }, everyone.clone(), sigma)
@@ -78,6 +80,18 @@ pub fn solve(design: &Design, cost: Cost, start: Iterate, hessian: &mut Hessian)
         "the implicit solver stalled at a duality gap of {:.1e}; C or the scale of the data may be too extreme",
         descent.point.gap
     )))
+}
+
+/// Whether these rows alone can restore Στa = 0 with room to spare. If not, the bias would run away.
+fn can_balance(which: &[u32], labels: &[f64], a: &[f64], upper: f64) -> bool {
+    if labels.is_empty() {
+        return true;
+    }
+    let of_others = dot(labels, a) - which.iter().map(|&i| labels[i as usize] * a[i as usize]).sum::<f64>();
+    [1.0, -1.0].into_iter().all(|label| {
+        let count = which.iter().filter(|&&i| labels[i as usize] == label).count();
+        count > 0 && upper * (count as f64 - 0.5) > -label * of_others
+    })
 }
 
 impl Descent<'_> {
@@ -121,8 +135,11 @@ impl Descent<'_> {
     /// Tests the running sums first, and then everything from scratch.
     fn certified(&mut self) -> Option<Iterate> {
         let (design, Iterate { w, a, h, gap }) = (self.design, &mut self.point);
-        *gap = self.cost.gap(a, h, design.weight_square(w), design.weight_square(&self.combination)).0;
-        if *gap > GAP_TOLERANCE {
+        let running = self.cost.gap(a, h, design.weight_square(w), design.weight_square(&self.combination)).0;
+        // At a large C, rounding that has piled up in the sums can be all that is left of the gap.
+        let is_stuck = running < 1e-5 && running > 0.9 * *gap;
+        *gap = running;
+        if running > GAP_TOLERANCE && !is_stuck {
             return None;
         }
         let solution = self.cost.certify(design, w.clone(), a.clone());

@@ -216,7 +216,9 @@ impl<'a> Trainer<'a> {
             let point = self.soft_margin(c / self.design.row_square())?.point;
             let moved =
                 |old: &Iterate| old.h.iter().zip(&point.h).map(|(old, new)| (old - new).powi(2)).sum::<f64>();
-            if previous.as_ref().is_some_and(|old| moved(old) <= 1e-10 * dot(&point.h, &point.h)) {
+            // In the end, what still moves is what the duality gap leaves open.
+            let stillness = if c < 1e10 { 1e-10 } else { GAP_TOLERANCE };
+            if previous.as_ref().is_some_and(|old| moved(old) <= stillness * dot(&point.h, &point.h)) {
                 return Ok(Fit { is_separable, ..Fit::finite(point) });
             }
             previous = Some(point);
