@@ -192,7 +192,7 @@ impl Table {
         String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into_owned()
     }
 
-    /// Aligned columns, without those that are empty throughout.
+    /// Aligned columns, without those that are empty throughout, or only name the default learner.
     pub fn to_text(&self) -> String {
         let column = |name: &str| {
             let is_error = name.ends_with("_se") || ["residual", "max_gap", "tolerance", "z"].contains(&name);
@@ -200,7 +200,10 @@ impl Table {
             let texts = cells().map(|cell| cell.rounded(if is_error { 2 } else { 6 }));
             let texts: Vec<String> = std::iter::once(name.to_owned()).chain(texts).collect();
             let width = texts.iter().map(|text| text.chars().count()).max().unwrap_or(0);
-            cells().any(|cell| *cell != Cell::Missing).then_some((texts, width))
+            let is_default = |cell: &Cell| {
+                *cell == Cell::Missing || [Cell::from("smc"), Cell::from("given")].contains(cell)
+            };
+            (!cells().all(is_default)).then_some((texts, width))
         };
         let columns: Vec<_> = self.columns().into_iter().filter_map(column).collect();
         let line = |i: usize| {

@@ -77,7 +77,7 @@ impl Area {
             }
             Mark::Stems => {
                 for (point, (x, y)) in self.visible(series) {
-                    canvas.line(&[(x, self.frame.bottom), (x, (y + 6.0).min(self.frame.bottom))], solid(2.6));
+                    canvas.line(&[(x, self.row(0.0)), (x, (y + 6.0).min(self.row(0.0)))], solid(2.6));
                     look.arrowhead(canvas, (x, y), -1.0);
                     canvas.text(
                         &rounded(point.y.unwrap_or(0.0), 3),
