@@ -136,6 +136,18 @@ fn c_opt_is_global_for_general_models() {
 }
 
 #[test]
+fn every_rule_has_its_decay_law() {
+    let isotropic = |rng: &mut Rng| {
+        let model = if rng.random_bool(0.7) { paper_model(rng) } else { general_model(rng) };
+        model.to_builder().gap(0.0).bias(false).inputs(Inputs::Isotropic).build().unwrap()
+    };
+    for_all(300, isotropic, |rng, theory, _| {
+        let c = log_uniform(rng, 0.1, 100.0);
+        theory.alpha_msp().and(theory.asymptote(c)).err().map(|error| format!("C = {c}: {error}"))
+    });
+}
+
+#[test]
 fn bayes_is_never_beaten() {
     let noisy = |rng: &mut Rng| {
         let noise = if rng.random() { 0.0 } else { log_uniform(rng, 1e-3, 0.45) };

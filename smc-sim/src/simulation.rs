@@ -3,7 +3,7 @@ use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 use smc_core::numeric::compact;
-use smc_core::{Error, Learner, Loss, Model, Result};
+use smc_core::{Error, Learner, Model, Result};
 
 use crate::data::{GaussianSource, HypercubeSource, KernelGram, Streams};
 use crate::trial::{Source, Trial};
@@ -119,6 +119,21 @@ impl Simulation {
 
     /// An upper estimate of the bytes that one trial needs.
     pub fn memory_per_trial(&self) -> f64 {
+        self.memory_with(self.fitting_solver())
+    }
+
+    /// Where the explicit method is slow on a kernel, `auto` factors its matrix, so that must fit too.
+    fn fitting_solver(&self) -> Solver {
+        let may_be_explicit = self.solver == Solver::Auto && self.clone().solver(Solver::Explicit).is_ok();
+        let is_saving = || self.memory_with(Solver::Explicit) < self.memory_with(Solver::Auto);
+        if may_be_explicit && self.memory_with(Solver::Auto) > self.memory_limit && is_saving() {
+            Solver::Explicit
+        } else {
+            self.solver
+        }
+    }
+
+    fn memory_with(&self, solver: Solver) -> f64 {
         let (count, features) = (self.count as f64, self.width());
         let learners = self.learners.len() as f64;
         let copies = if self.learners.iter().any(|learner| matches!(learner, Learner::CrossValidated(_))) {
@@ -137,9 +152,7 @@ impl Simulation {
 
         let polynomials =
             (8.0 + 4.0 * learners) * features + 12.0 * HypercubeSource::sizes(kernel, self.dimension).1;
-        let is_box =
-            matches!(self.model.loss(), Loss::HINGE | Loss::SQUARED_HINGE) || self.learners == [Learner::Msp];
-        let needs_factor = chooses_c || !is_box || self.solver == Solver::Implicit;
+        let needs_factor = chooses_c || solver != Solver::Explicit;
         let matrices = if features < count {
             with_rows(features)
         } else {
@@ -165,9 +178,19 @@ impl Simulation {
 
     /// Runs the trials 0 to `trials` − 1, and sums them up for each learner.
     pub fn run(&self, trials: usize) -> Result<Vec<Summary>> {
+        self.run_with_progress(trials, || ())
+    }
+
+    /// As [`run`](Self::run), and calls `on_trial` as each trial ends.
+    pub fn run_with_progress(
+        &self,
+        trials: usize,
+        mut on_trial: impl FnMut() + Send,
+    ) -> Result<Vec<Summary>> {
         let mut outcomes = vec![Vec::new(); checked_trials(trials)?];
         self.run_each(&(0..trials as u64).collect::<Vec<_>>(), |trial, found| {
             outcomes[trial as usize] = found;
+            on_trial();
             Ok::<(), Error>(())
         })?;
         Ok((0..self.learners.len())
@@ -209,7 +232,7 @@ impl Simulation {
             source: &source,
             count: self.count,
             loss: self.model.loss(),
-            solver: self.solver,
+            solver: self.fitting_solver(),
             learners: &self.learners,
         };
         let (next, has_failed, on_trial) =

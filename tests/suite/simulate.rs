@@ -50,6 +50,15 @@ fn the_hard_margin_counts_the_sets_that_infinite_c_still_solves() {
 }
 
 #[test]
+fn a_kernel_finds_repeated_inputs_with_opposite_labels() {
+    let counts = ["explicit", "implicit"].map(|solver| {
+        let flags = "--kernel 1,1,1,1 --noise 0.3 --learner msp -N 6 --alpha 3 --trials 20";
+        number(&rows(&format!("simulate {flags} --solver {solver}"))[0], "not_separable")
+    });
+    assert!(counts[0] == counts[1] && (3.0..19.0).contains(&counts[0]), "{counts:?}");
+}
+
+#[test]
 fn choosing_c_costs_a_little_against_the_optimum() {
     let found = rows("simulate -k 2 --noise 0.1 -C cv:5,loo,opt,1000 --alpha 2 -N 50 --trials 40");
     for chosen in &found[..2] {

@@ -2,31 +2,26 @@
 
 mod mixups;
 mod points;
+mod reference;
 
 use std::path::Path;
 
-use points::{Datum, Point, Quantity};
+use points::{Datum, Point};
+use reference::Reference;
 use smc_core::{Error as ModelError, Learner, Model};
 use smc_replica::{Prediction, Status, Theory};
-use smc_sim::{Simulation, Summary};
 
-use crate::agreement::verdict::{threshold, with_counting_error};
-use crate::agreement::{scale, summaries, with_c_resolved};
 use crate::request::{Options, Request};
 use crate::rows::{Host, NOT_CONVERGED, c_choice, learner_name};
 use crate::table::{Row, Table};
-use crate::{Error, Observable, Result, Verdict};
+use crate::{Error, Result, Verdict};
 
-/// The drift is measured at the table's own N up to this, and scaled by 1/N beyond it.
-const LARGEST_REFERENCE: usize = 200;
-/// The trials assumed behind a standard error, where the table doesn't say.
-const ASSUMED_TRIALS: usize = 30;
 /// The theory's own relative accuracy, with a margin.
 const THEORY_ACCURACY: f64 = 2e-9;
 
 /// What one number of the table is allowed to be, relative to theory.
 #[derive(Debug, Clone, Copy, Default)]
-struct Allowance {
+pub struct Allowance {
     drift: Option<f64>,
     /// Within this of theory plus drift, it agrees.
     tolerance: f64,
@@ -182,78 +177,5 @@ fn verdict(datum: &Datum, theory: f64, allowance: Allowance) -> (Verdict, Option
         (Verdict::Inconclusive, Some("the finite-size drift at this N is not known well enough".into()))
     } else {
         (Verdict::Disagree, None)
-    }
-}
-
-/// Our own simulation of a point, which measures how far a correct one drifts from theory.
-struct Reference {
-    summary: Summary,
-    theory: Option<Prediction>,
-    patterns: f64,
-    /// Its N over the table's.
-    ratio: f64,
-}
-
-impl Reference {
-    fn measure(request: &Request, point: &Point, host: &dyn Host) -> Result<Self> {
-        let own = point.dimension.unwrap_or(LARGEST_REFERENCE);
-        let fits = |size: usize| Simulation::new(&request.model.at_dimension(size)?, size, point.alpha, &[]);
-        let size = Some(own.min(LARGEST_REFERENCE)).filter(|&size| fits(size).is_ok()).unwrap_or(own);
-        let model = request.model.at_dimension(size)?;
-        let (theory, alpha) = (Theory::new(&model)?, fits(size)?.alpha());
-        let learner = with_c_resolved(&theory, point.learner, alpha)?;
-        let simulation = Request { model, ..request.clone() }.simulation_at(
-            size,
-            alpha,
-            &[learner],
-            host.memory_limit(),
-        )?;
-        host.expect(request.sampling().trials as u64);
-        let summary = summaries(&simulation, request.sampling().trials, &|| host.advance())?.swap_remove(0);
-        Ok(Self {
-            summary,
-            theory: theory.predict(learner, alpha).ok(),
-            patterns: simulation.patterns() as f64,
-            ratio: size as f64 / own as f64,
-        })
-    }
-
-    fn allowance(&self, point: &Point, datum: &Datum, se: f64, theory: f64, comparisons: usize) -> Allowance {
-        let measured = |observable| {
-            let (estimate, theory) = (self.summary.get(observable)?, self.theory.as_ref()?.get(observable)?);
-            Some((estimate.mean - theory, estimate.se?, scale(observable, estimate.mean)))
-                .filter(|found| found.0.is_finite())
-        };
-        let Quantity::Observable(observable) = datum.quantity else {
-            return Allowance { doubt: f64::INFINITY, ..Allowance::default() };
-        };
-        let Some((drift, drift_se, size)) = measured(observable) else {
-            return Allowance { doubt: f64::INFINITY, ..Allowance::default() };
-        };
-        let trials = point.trials.unwrap_or(ASSUMED_TRIALS);
-        let mut se = se.hypot(self.ratio * drift_se);
-        if matches!(observable, Observable::EpsT | Observable::SvFraction) {
-            se = with_counting_error(
-                se,
-                theory.min(1.0 - theory),
-                self.patterns / self.ratio * trials.min(self.summary.trials) as f64,
-            );
-        }
-        // At the table's own N the drift is measured. Scaling it to a larger N assumes that it is small.
-        let is_large = |(drift, se, size): (f64, f64, f64)| drift.abs() - 2.5 * se > 0.1 * size;
-        let doubt = match self.ratio < 1.0 {
-            true if is_large((drift, drift_se, size)) || measured(Observable::Q).is_some_and(is_large) => {
-                drift.abs() + 4.0 * drift_se
-            }
-            true => 0.5 * self.ratio * drift.abs(),
-            false => 0.0,
-        };
-        // A value typed without decimals, such as 0 or 1, is exact here.
-        let rounding = if datum.unit < 1.0 { 0.5 * datum.unit } else { 0.0 };
-        Allowance {
-            drift: Some(self.ratio * drift),
-            tolerance: threshold(comparisons, trials.min(self.summary.trials)) * se + rounding,
-            doubt,
-        }
     }
 }

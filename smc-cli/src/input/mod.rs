@@ -151,6 +151,8 @@ mod tests {
             ("eigenvalue,teacher\n1,1\n2,\n", "line 3"),
             ("eigenvalue,teacher\none,1\n2,1\n", "line 2"),
             ("eigenvalue,teacher,teacher\n1,1,2\n", "line 1"),
+            ("eigenvalue,teacher\n#DIV/0!,1\n2,1\n", "line 2"),
+            ("eigenvalue teacher\n1 1\n2 #VALUE!\n", "line 3"),
             ("1,1\n2,1\n", "header"),
         ];
         for (text, place) in cases {

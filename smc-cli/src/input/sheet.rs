@@ -79,13 +79,28 @@ impl Layout<'_> {
 
 fn without_comment_mark(line: &str) -> Option<&str> {
     let line = line.trim_start().trim_start_matches('"');
-    ["#", "%", "//"].iter().find_map(|mark| line.strip_prefix(mark)).filter(|rest| !rest.starts_with("N/A"))
+    ["#", "%", "//"].iter().find_map(|mark| line.strip_prefix(mark)).filter(|_| !is_spreadsheet_error(line))
+}
+
+/// `#DIV/0!`, `#N/A`, `####` and their like start as comments do, but stand for a number that is lost.
+fn is_spreadsheet_error(text: &str) -> bool {
+    let Some((cell, rest)) = text
+        .strip_prefix('#')
+        .map(|text| text.split_at(text.find([',', ';', '\t', '|', ' ', '"']).unwrap_or(text.len())))
+    else {
+        return false;
+    };
+    let is_code = cell.ends_with(['!', '?']) && cell.len() > 1 && !cell.contains(char::is_lowercase);
+    let is_overflow = cell.len() > 1 && cell.chars().all(|c| c == '#') && rest.starts_with([',', ';', '\t']);
+    is_code || is_overflow || ["N/A", "NV", "N/D"].contains(&cell)
 }
 
 fn split(line: &str, separator: u8) -> Vec<String> {
     let comment = line.match_indices(" #").chain(line.match_indices("\t# ")).map(|found| found.0).min();
     let line = comment
-        .filter(|&at| line[..at].matches('"').count().is_multiple_of(2) && !line[at..].starts_with(" #N/A"))
+        .filter(|&at| {
+            line[..at].matches('"').count().is_multiple_of(2) && !is_spreadsheet_error(&line[at + 1..])
+        })
         .map_or(line, |at| &line[..at]);
     let line = if separator == b' ' {
         line.split_whitespace().collect::<Vec<_>>().join(" ")
@@ -121,7 +136,8 @@ fn logical_lines(text: &str) -> Vec<(usize, String)> {
         joined.push((i + 1, lines[i..=closing].join(" ")));
         i = closing + 1;
     }
-    // Blank rows, rows of bare separators, and rules under a header.
+    // Blank rows, rows of bare separators, rules under a header, and Markdown fences.
+    joined.retain(|(_, line)| !line.starts_with("```"));
     joined.retain(|(_, line)| line.chars().any(|c| !(c.is_whitespace() || ",;|\"-=:+".contains(c))));
     joined
 }
@@ -157,9 +173,9 @@ impl Sheet {
                     ""
                 };
                 return Err(Error::Input(format!(
-                    "line {line}: {} cells, but the header on line {} has {expected}{hint}",
-                    cells.len(),
-                    header.line
+                    "line {line}: expected {expected} cells, separated as in the header on line {}, but found {}{hint}",
+                    header.line,
+                    cells.len()
                 )));
             }
             records.push((*line, cells));

@@ -42,6 +42,13 @@ fn keys(own: &[&'static str]) -> Vec<&'static str> {
 }
 
 pub fn recipe(text: &str, folder: &Path) -> Result<Recipe> {
+    // Text pasted from a web page or a chat brings no-break spaces and Markdown fences.
+    let text = &text
+        .replace('\u{a0}', " ")
+        .lines()
+        .map(|line| if line.starts_with("```") { "" } else { line })
+        .collect::<Vec<_>>()
+        .join("\n");
     let document = section::parse(text)?;
     let top =
         Section::new(text, 1, document.get_ref(), &keys(&["schema", "title", "note", "columns", "panel"]))?;

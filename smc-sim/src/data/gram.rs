@@ -59,6 +59,10 @@ impl KernelGram {
         self.values[0]
     }
 
+    pub fn times(&self, vector: &[f64]) -> Vec<f64> {
+        self.product(&(0..self.count() as u32).collect::<Vec<_>>(), vector)
+    }
+
     /// Σ coefficients[j]·(column which[j]).
     pub fn product(&self, which: &[u32], coefficients: &[f64]) -> Vec<f64> {
         let terms: Vec<(usize, f64)> =

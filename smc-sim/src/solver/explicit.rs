@@ -105,17 +105,21 @@ pub fn solve(design: &Design, cost: Cost, dual: BoxDual, start: &[f64], max_step
 }
 
 fn is_infeasible(design: &Design, cost: Cost, a: &[f64], square: f64, row_square: f64) -> bool {
-    // a·ZZᵀa cancels badly just when it matters, so it only says when to look.
-    if square > 1e-12 * row_square * a.iter().sum::<f64>().powi(2) {
-        return false;
+    // a·ZZᵀa cancels badly just when it matters, so it only says when to look closer.
+    let scale = row_square * a.iter().sum::<f64>().powi(2);
+    match design {
+        _ if square > 1e-12 * scale => false,
+        Design::Features { .. } => {
+            cost.is_infeasible(a, design.weight_square(&design.combination(a)), row_square)
+        }
+        // A kernel has no Zᵀa to look at, so its margin counts as none once it is lost to rounding.
+        Design::Kernel { gram, .. } => dot(a, &gram.times(a)) < 1e-15 * scale,
     }
-    cost.is_infeasible(a, design.weight_square(&design.combination(a)), row_square)
 }
 
 fn certify(design: &Design, cost: Cost, a: &[f64], bias: f64) -> Option<Iterate> {
-    if let Design::Kernel { .. } = design {
-        let everyone: Vec<u32> = (0..a.len() as u32).collect();
-        let h = product(design, &everyone, a, &everyone);
+    if let Design::Kernel { gram, .. } = design {
+        let h = gram.times(a);
         let (gap, stretch) = cost.gap(a, &h, dot(a, &h), dot(a, &h));
         let h = h.into_iter().map(|h| stretch * h).collect();
         return (gap <= GAP_TOLERANCE).then(|| Iterate { w: Vec::new(), a: a.to_vec(), h, gap });

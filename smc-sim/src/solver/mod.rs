@@ -169,10 +169,7 @@ impl<'a> Trainer<'a> {
         (c == 0.0).then(|| {
             let a = vec![1.0; count];
             let point = match self.design {
-                Design::Kernel { gram, .. } => {
-                    let everyone: Vec<u32> = (0..count as u32).collect();
-                    Iterate { w: Vec::new(), h: gram.product(&everyone, &a), a, gap: 0.0 }
-                }
+                Design::Kernel { gram, .. } => Iterate { w: Vec::new(), h: gram.times(&a), a, gap: 0.0 },
                 Design::Features { .. } => {
                     let w = self.design.combination(&a);
                     Iterate { h: self.design.fields(&w), w, a, gap: 0.0 }

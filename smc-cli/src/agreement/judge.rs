@@ -1,0 +1,166 @@
+//! From the theory and the simulations of one point to its comparisons.
+
+use smc_core::{Error, Inputs, Learner, Observable};
+use smc_replica::{Prediction, Status, Theory};
+use smc_sim::{Estimate, Simulation, Summary};
+
+use super::verdict::{Deviation, Extrapolation, Verdict, with_counting_error};
+use super::{Check, Point, Rung};
+use crate::Result;
+
+pub const JUDGED: [Observable; 4] = [Observable::EpsG, Observable::EpsT, Observable::R, Observable::Q];
+/// A kernel's ε_g is counted on at least this many fresh inputs in each trial.
+const TEST_INPUTS: f64 = 20_000.0;
+
+/// One observable at one point, in theory and in simulation.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Comparison {
+    /// The learner, as it was asked for.
+    pub learner: Learner,
+    /// The C used. `None` for the MSP.
+    pub c: Option<f64>,
+    /// α after M is rounded.
+    pub alpha: f64,
+    /// N.
+    pub dimension: usize,
+    /// M.
+    pub patterns: usize,
+    /// What is compared.
+    pub observable: Observable,
+    /// The theory judged against: the limit N → ∞, or for a kernel the finite-N spectrum.
+    pub theory: Option<f64>,
+    /// For a kernel, the limit N → ∞. The finite-N theory is approximate on the scale of their difference.
+    pub theory_limit: Option<f64>,
+    /// The mean at this N.
+    pub simulated: Option<Estimate>,
+    /// The part of that mean that vanishes as 1/N, with its standard error.
+    pub drift: Option<(f64, f64)>,
+    /// The simulation with its drift taken out, with its standard error. This is what is judged.
+    pub extrapolated: Option<(f64, f64)>,
+    /// The verdict.
+    pub verdict: Verdict,
+    /// Why the verdict is inconclusive.
+    pub note: Option<String>,
+    /// Whether a solver failed here.
+    pub has_failed: bool,
+}
+
+impl Check {
+    pub(super) fn judge(
+        &self,
+        point: &Point,
+        learner: usize,
+        summaries: &[&Summary],
+        threshold: f64,
+    ) -> Vec<Comparison> {
+        let predictions: Vec<_> = point.rungs.iter().map(|rung| &rung.predictions[learner]).collect();
+        let simulation = &point.rungs[0].simulation;
+        let extrapolate = |observable| {
+            let sizes = point.rungs.iter().zip(&predictions).zip(summaries);
+            let deviation =
+                |((rung, prediction), summary): ((&Rung, &&Result<Prediction, Error>), &&Summary)| {
+                    let (theory, estimate) =
+                        (prediction.as_ref().ok()?.get(observable)?, summary.get(observable)?);
+                    let se = self.standard_error(observable, estimate.se?, theory, &rung.simulation);
+                    theory.is_finite().then_some(Deviation {
+                        dimension: rung.simulation.dimension() as f64,
+                        value: estimate.mean - theory,
+                        se,
+                    })
+                };
+            let deviations = sizes.map(deviation).collect::<Option<Vec<_>>>()?;
+            Some(Extrapolation::new(
+                &deviations,
+                simulation.dimension() as f64,
+                scale(observable, summaries[0].get(observable)?.mean),
+            ))
+        };
+        // Q is the first to feel a transition, so its drift speaks for the whole point.
+        let norm = extrapolate(Observable::Q);
+        let failure = failure(&predictions, summaries);
+        let obstacle = failure
+            .clone()
+            .or_else(|| obstacle(point.learners[learner], &predictions, summaries).map(String::from));
+        let obstacle = obstacle.or_else(|| norm?.flaw(threshold).map(|flaw| format!("for Q, {flaw}")));
+        let limit = self.kernel_limit(point.learners[learner], simulation.alpha());
+
+        let compare = |observable| {
+            let (theory, simulated) =
+                (predictions[0].as_ref().ok().and_then(|p| p.get(observable)), summaries[0].get(observable));
+            let line = extrapolate(observable);
+            let (verdict, note) = match (&obstacle, line) {
+                (Some(obstacle), _) => (Verdict::Inconclusive, Some(obstacle.as_str())),
+                (None, Some(line)) => line.verdict(threshold, norm.is_none_or(|norm| norm.is_surely_mild())),
+                (None, None) if theory.is_some() && theory == simulated.map(|estimate| estimate.mean) => {
+                    (Verdict::Agree, None)
+                }
+                (None, None) => (Verdict::Inconclusive, Some("there is no finite value to compare")),
+            };
+            Comparison {
+                learner: self.learners[learner],
+                c: if let Learner::Soft(c) = point.learners[learner] { Some(c) } else { None },
+                alpha: simulation.alpha(),
+                dimension: simulation.dimension(),
+                patterns: simulation.patterns(),
+                observable,
+                theory,
+                theory_limit: limit.as_ref().and_then(|limit| limit.get(observable)),
+                simulated,
+                drift: line.map(|line| (line.drift, line.drift_se)),
+                extrapolated: line.zip(theory).map(|(line, theory)| (theory + line.limit, line.limit_se)),
+                verdict,
+                note: note.map(String::from),
+                has_failed: failure.is_some(),
+            }
+        };
+        JUDGED.map(compare).into()
+    }
+
+    fn standard_error(&self, observable: Observable, se: f64, theory: f64, simulation: &Simulation) -> f64 {
+        match (observable, self.model.inputs()) {
+            (Observable::EpsT, _) => {
+                with_counting_error(se, theory, simulation.patterns() as f64 * self.trials as f64)
+            }
+            (Observable::EpsG, Inputs::Kernel(_)) => {
+                with_counting_error(se, theory, TEST_INPUTS * self.trials as f64)
+            }
+            _ => se,
+        }
+    }
+
+    fn kernel_limit(&self, learner: Learner, alpha: f64) -> Option<Prediction> {
+        self.model.kernel().filter(|kernel| kernel.dimension().is_none())?;
+        Theory::new(&self.model).ok()?.predict(learner, alpha).ok()
+    }
+}
+
+/// What a drift is large or small against. R and b pass through zero, so for them it is 1.
+pub fn scale(observable: Observable, value: f64) -> f64 {
+    if matches!(observable, Observable::R | Observable::B) { value.abs().max(1.0) } else { value.abs() }
+}
+
+fn failure(predictions: &[&Result<Prediction, Error>], summaries: &[&Summary]) -> Option<String> {
+    let mut errors = predictions.iter().filter_map(|prediction| prediction.as_ref().err());
+    let of_theory = errors.find(|error| **error != Error::NotSeparable).map(Error::to_string);
+    of_theory.or_else(|| summaries.iter().find_map(|summary| summary.failure.clone()))
+}
+
+/// Why theory and simulation do not describe the same thing here.
+fn obstacle(
+    learner: Learner,
+    predictions: &[&Result<Prediction, Error>],
+    summaries: &[&Summary],
+) -> Option<&'static str> {
+    let has_status =
+        |status| predictions.iter().any(|prediction| prediction.as_ref().is_ok_and(|p| p.status == status));
+    if has_status(Status::RsUnstable) || predictions.iter().any(|prediction| prediction.is_err()) {
+        Some("past alpha_MSP there is no hard margin to simulate")
+    } else if has_status(Status::BiasUndetermined) {
+        Some("the bias is undetermined, so each sample's imbalance decides it; raise C")
+    } else if learner == Learner::Msp && summaries.iter().any(|summary| summary.not_separable > Some(0)) {
+        Some("some sets are not separable, and leaving them out biases the mean; raise N")
+    } else {
+        None
+    }
+}
