@@ -20,7 +20,8 @@ pub struct Asymptote {
     pub overlap: f64,
     /// ε∞, the limit of ε_g.
     pub eps_g: f64,
-    /// How ε_g − ε∞ vanishes. `None` if nothing is learnt.
+    /// How ε_g − ε∞ vanishes. `None` if nothing is learnt, or if so little is that the law sets in
+    /// only beyond the α that double precision can resolve.
     pub decay: Option<Decay>,
 }
 
@@ -54,41 +55,41 @@ pub fn asymptote(theory: &Theory, c: f64) -> Result<Asymptote> {
     let amplitude = overlap * step / TAU;
     let sine = |prediction: &Prediction| prediction.sine.unwrap_or(f64::NAN);
 
-    let alphas: Vec<f64> = (3..30).map(|i| 3f64.powi(i)).collect();
+    let alphas: Vec<f64> =
+        (3..30).map(|i| 3f64.powi(i) * (0.01 / model.mean_stability().powi(2)).clamp(1.0, 1e15)).collect();
     let is_realizable = theory.alpha_msp()?.is_infinite() && theory.response != Response::Square;
     let curve = theory.curve(Learner::Soft(if is_realizable { 1.0 } else { c }), &alphas)?;
     let solved = || curve.iter().map_while(|solved| solved.as_ref().ok());
-    let unsettled = || {
-        Error::NotConverged("the learning curve has not reached its asymptotic law by alpha = 1e14".into())
-    };
 
-    let decay = if is_realizable {
-        // The sine times α^(2/3)·C^(1/6) has one limit for all C, and is a series in α^(−1/3).
-        let points = solved().map(|p| (p.alpha.powf(-1.0 / 3.0), sine(p) * p.alpha.powf(2.0 / 3.0)));
-        let [limit, ..] = series(points.collect(), 5, 1e-8).ok_or_else(unsettled)?;
-        Decay {
-            prefactor: amplitude * limit * c.powf(-1.0 / 6.0),
-            exponent: -2.0 / 3.0,
-            rate: 0.0,
-            root_rate: 0.0,
-        }
-    } else {
-        // 1/(1 − R²) = slope·α + root·√α + offset + …, in which the half powers are usually absent.
-        let points = |power: f64| {
-            solved().map(|p| (p.alpha.powf(-power), 1.0 / (sine(p).powi(2) * p.alpha))).collect()
-        };
-        let in_whole_powers = series(points(1.0), 5, 1e-10).map(|[slope, offset, _]| [slope, 0.0, offset]);
-        let [slope, root, offset] =
-            in_whole_powers.or_else(|| series(points(0.5), 7, 1e-9)).ok_or_else(unsettled)?;
-        let depth = 0.5 * edge * edge;
-        if edge == 0.0 {
-            Decay { prefactor: amplitude / slope.sqrt(), exponent: -0.5, rate: 0.0, root_rate: 0.0 }
+    let decay = || {
+        Some(if is_realizable {
+            // The sine times α^(2/3)·C^(1/6) has one limit for all C, and is a series in α^(−1/3).
+            let points = solved().map(|p| (p.alpha.powf(-1.0 / 3.0), sine(p) * p.alpha.powf(2.0 / 3.0)));
+            let [limit, ..] = series(points.collect(), 5, 1e-8)?;
+            Decay {
+                prefactor: amplitude * limit * c.powf(-1.0 / 6.0),
+                exponent: -2.0 / 3.0,
+                rate: 0.0,
+                root_rate: 0.0,
+            }
         } else {
-            let prefactor = amplitude * slope.powf(-1.5) / (edge * edge) * (-depth * offset).exp();
-            Decay { prefactor, exponent: -1.5, rate: depth * slope, root_rate: depth * root }
-        }
+            // 1/(1 − R²) = slope·α + root·√α + offset + …, in which the half powers are usually absent.
+            let points = |power: f64| {
+                solved().map(|p| (p.alpha.powf(-power), 1.0 / (sine(p).powi(2) * p.alpha))).collect()
+            };
+            let in_whole_powers =
+                series(points(1.0), 5, 1e-10).map(|[slope, offset, _]| [slope, 0.0, offset]);
+            let [slope, root, offset] = in_whole_powers.or_else(|| series(points(0.5), 7, 1e-9))?;
+            let depth = 0.5 * edge * edge;
+            if edge == 0.0 {
+                Decay { prefactor: amplitude / slope.sqrt(), exponent: -0.5, rate: 0.0, root_rate: 0.0 }
+            } else {
+                let prefactor = amplitude * slope.powf(-1.5) / (edge * edge) * (-depth * offset).exp();
+                Decay { prefactor, exponent: -1.5, rate: depth * slope, root_rate: depth * root }
+            }
+        })
     };
-    Ok(Asymptote { overlap, eps_g: model.generalization_error(overlap, 0.0, 0.0), decay: Some(decay) })
+    Ok(Asymptote { overlap, eps_g: model.generalization_error(overlap, 0.0, 0.0), decay: decay() })
 }
 
 /// The first three Taylor coefficients at x = 0, from the first `order` points that settle the limit.

@@ -143,7 +143,10 @@ fn every_rule_has_its_decay_law() {
     };
     for_all(300, isotropic, |rng, theory, _| {
         let c = log_uniform(rng, 0.1, 100.0);
-        theory.alpha_msp().and(theory.asymptote(c)).err().map(|error| format!("C = {c}: {error}"))
+        match theory.alpha_msp().and(theory.asymptote(c)) {
+            Ok(asymptote) if asymptote.decay.is_some() || asymptote.overlap == 0.0 => None,
+            other => Some(format!("C = {c}: {other:?}")),
+        }
     });
 }
 

@@ -31,6 +31,8 @@ fn bad_flags_are_refused_by_name() {
         ("theory --kernel 0,1 --teacher 1", &["order 1", "-N"]),
         (&format!("theory --kernel {}1", "1,".repeat(40)), &["--kernel", "degree up to 32"]),
         ("theory --format xml", &["--format", "xml", "csv"]),
+        ("theory -o x.svg", &["-o", "--plot"]),
+        ("theory --alpha 1:10:0.5", &["--alpha", "not a step"]),
         ("theory --plot x.png", &["--plot", ".svg"]),
         ("simulate --trials 0", &["--trials", "0", "from 1"]),
         ("simulate --alpha 0.001", &["--alpha", "0.001", "no patterns"]),

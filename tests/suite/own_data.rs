@@ -16,7 +16,7 @@ fn our_own_output_is_valid_input() {
         ("theory -N 20 --alpha 1", "--kernel 0.5,0.5 --scale 2"),
         ("simulate -C 0,1,opt --alpha 1,4 -N 30,60 --seed 5", "--rule sandwich:2 -k 2"),
         ("simulate --alpha 2 -N 300 --trials 30 --seed 5", "--rule shifted:0.5 --bias -C 3"),
-        ("simulate --alpha 3 -N 50 --seed 5", "--rule sandwich:2 -k 2 -C 1000"),
+        ("simulate --alpha 3 -N 50 --seed 5", "--rule sandwich:2 -k 2 -C 1000 --trials 1000"),
     ];
     for ((command, flags), file) in cases.into_iter().flat_map(|case| [(case, "own.csv"), (case, "own.json")])
     {
@@ -41,6 +41,19 @@ fn a_curve_is_judged_to_the_digits_typed() {
     ] {
         assert_eq!(check(format!("alpha,eps_g\n2,{value}\n"), flags).code, code, "{value} {flags}");
     }
+}
+
+#[test]
+fn neither_a_bare_zero_nor_wide_errors_pass_for_agreement() {
+    let cases = [
+        ("alpha,eps_t\n2,0.0", "disagree"),
+        ("alpha,N,trials,eps_t,eps_t_se\n2,100,1000,0.0,0.0", "disagree"),
+        ("alpha,N,trials,eps_g,eps_g_se\n2,100,3,0.40,0.01", "inconclusive"),
+        ("alpha,N,trials,eps_g\n2,100,1,0.2211", "inconclusive"),
+    ];
+    cases
+        .into_iter()
+        .for_each(|(table, verdict)| assert_eq!(check(table, "").rows()[0]["verdict"], verdict, "{table}"));
 }
 
 #[test]

@@ -45,6 +45,12 @@ pub fn with_counting_error(se: f64, rate: f64, counted: f64) -> f64 {
     se.max((rate / counted + counted.powi(-2)).sqrt())
 }
 
+/// Why so wide a tolerance says nothing about a value of this size, if it doesn't.
+pub fn lack_of_power(tolerance: f64, scale: f64) -> Option<&'static str> {
+    // The constant keeps an error rate near 0 from counting as unresolved.
+    (tolerance > 0.5 * scale + 0.02).then_some("the errors are too wide to tell; raise the trials")
+}
+
 /// Simulation less theory at one size.
 #[derive(Debug, Clone, Copy)]
 pub struct Deviation {
@@ -116,7 +122,8 @@ impl Extrapolation {
         if let Some(flaw) = self.flaw(threshold) {
             (Verdict::Inconclusive, Some(flaw))
         } else if self.limit.abs() <= tolerance {
-            (Verdict::Agree, None)
+            let note = lack_of_power(tolerance, self.scale);
+            (if note.is_some() { Verdict::Inconclusive } else { Verdict::Agree }, note)
         } else if self.limit.abs() <= tolerance + 0.25 * self.drift.abs() || self.limit.is_nan() {
             (Verdict::Inconclusive, Some("the difference is within the drift's own uncertainty; raise N"))
         } else if !may_disagree {
@@ -166,10 +173,15 @@ mod tests {
         for (trials, comparisons) in [(5, 4), (20, 40), (200, 4), (200, 40), (3000, 4)] {
             let (disagreeing, agreeing) = rates(trials, comparisons, 0.0);
             assert!(
-                disagreeing <= 0.01 && agreeing > 0.97,
+                disagreeing <= 0.01 && (agreeing > 0.97 || trials < 10),
                 "{trials} trials, {comparisons} comparisons: {disagreeing}, {agreeing}"
             );
         }
+    }
+
+    #[test]
+    fn two_trials_cannot_agree() {
+        assert!(rates(2, 4, 0.0).1 < 0.01);
     }
 
     #[test]

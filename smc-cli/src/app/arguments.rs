@@ -32,7 +32,7 @@ const FLAGS: [Flag; 31] = [
     flag(
         "block",
         "N,TRACE,SHARE",
-        "A block of anisotropic inputs: size over N, total variance, share of the teacher. Repeats",
+        "A block of anisotropic inputs: its fraction of the N features, their total variance, and its share of the teacher. Repeats",
     ),
     flag("spectrum", "FILE", "Anisotropic inputs from a table with the columns eigenvalue and teacher"),
     flag("kernel", "C1,C2,...", "Polynomial kernel on the hypercube"),
@@ -157,6 +157,7 @@ pub fn command(accepts_all: bool) -> Command {
                     .num_args(0..)
                     .help("fig01 to fig12, svm1, svm2, beyond/NAME or beyond [default: all]"),
             ),
+            "rule" => command.mut_arg("C", |c| c.help("Weight of the loss, finite and above 0 [default: 1]")),
             "run" => command.arg(path.value_name("RECIPE").required(true).help("A TOML recipe")),
             "merge" => command
                 .arg(path.value_name("FILE").num_args(1..).required(true).help("The JSON of each shard")),
@@ -189,7 +190,12 @@ pub fn options(name: &str, matches: &ArgMatches) -> crate::Result<Options> {
     }
     let groups = COMMANDS.iter().find(|command| command.0 == name).map_or(&[][..], |command| command.2);
     let foreign: Vec<&str> = FLAGS.iter().map(|flag| flag.key).filter(|key| !takes(groups, key)).collect();
-    options.refuse(&foreign, &format!("on `smc {name}`"))?;
+    let scope = if name == "rule" {
+        ", which covers only soft margins on isotropic inputs, without a gap or a bias"
+    } else {
+        ""
+    };
+    options.refuse(&foreign, &format!("on `smc {name}`{scope}"))?;
     Ok(options)
 }
 

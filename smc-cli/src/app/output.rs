@@ -128,6 +128,13 @@ impl Output {
         let extension = |path: &Path| {
             path.extension().map_or(String::new(), |extension| extension.to_string_lossy().to_lowercase())
         };
+        if let Some(path) = path.as_ref().filter(|path| extension(path) == "svg") {
+            return Err(invalid(
+                "o",
+                &path.to_string_lossy(),
+                "a file for the rows; a picture goes to --plot",
+            ));
+        }
         let format = named.or_else(|| Format::named(&extension(path.as_ref()?)));
         let file = path.as_ref().map(|path| Target::new(path, &inputs)).transpose()?;
         inputs.extend(path);

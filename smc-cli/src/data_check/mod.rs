@@ -6,11 +6,13 @@ mod reference;
 
 use std::path::Path;
 
-use points::{Datum, Point};
+use points::{Datum, Point, Quantity};
 use reference::Reference;
 use smc_core::{Error as ModelError, Learner, Model};
 use smc_replica::{Prediction, Status, Theory};
 
+use crate::agreement::scale;
+use crate::agreement::verdict::lack_of_power;
 use crate::request::{Options, Request};
 use crate::rows::{Host, NOT_CONVERGED, c_choice, learner_name};
 use crate::table::{Row, Table};
@@ -90,7 +92,7 @@ pub fn check(path: &Path, options: &mut Options, host: &dyn Host) -> Result<(Req
             allowance.tolerance += alpha_error.unwrap_or(0.0)
                 + THEORY_ACCURACY * value.abs()
                 + if value.abs() < 1e-13 { 1e-13 } else { 0.0 };
-            let (verdict, note) = match obstacle(&solved, theory, datum) {
+            let (verdict, note) = match obstacle(&solved, theory, point, datum) {
                 Some(obstacle) => (Verdict::Inconclusive, Some(obstacle)),
                 None => verdict(datum, theory.unwrap_or(f64::NAN), allowance),
             };
@@ -122,6 +124,11 @@ pub fn check(path: &Path, options: &mut Options, host: &dyn Host) -> Result<(Req
         Some(None) => table.warn("the table disagrees, and none of the usual mix-ups explains it"),
         None => {}
     }
+    let lacks_errors =
+        |point: &Point| point.dimension.is_some() && point.data.iter().any(|datum| datum.se.is_none());
+    if has_disagreed && points.iter().any(lacks_errors) {
+        table.warn("values without a standard error are judged as exact theory; for a simulation add columns such as eps_g_se");
+    }
     let explained = |row: Row| {
         let mixup = mixup.clone().flatten().filter(|_| row.text("verdict") == "disagree");
         row.with("mixup", mixup)
@@ -151,7 +158,12 @@ fn predict(
     Ok(solved)
 }
 
-fn obstacle(solved: &Result<Prediction, ModelError>, theory: Option<f64>, datum: &Datum) -> Option<String> {
+fn obstacle(
+    solved: &Result<Prediction, ModelError>,
+    theory: Option<f64>,
+    point: &Point,
+    datum: &Datum,
+) -> Option<String> {
     match solved {
         Err(error) => Some(error.to_string()),
         Ok(_) if theory.is_none() => Some("theory has no such value here".into()),
@@ -161,7 +173,7 @@ fn obstacle(solved: &Result<Prediction, ModelError>, theory: Option<f64>, datum:
         {
             Some(format!("theory is {} here, and does not describe a simulation", prediction.status.name()))
         }
-        Ok(_) => None,
+        Ok(_) => (point.trials == Some(1)).then(|| "a single trial has no standard error to judge by".into()),
     }
 }
 
@@ -171,8 +183,17 @@ fn miss(datum: &Datum, theory: f64, allowance: Allowance) -> f64 {
 
 fn verdict(datum: &Datum, theory: f64, allowance: Allowance) -> (Verdict, Option<String>) {
     let miss = miss(datum, theory, allowance);
-    if miss <= allowance.tolerance {
-        (Verdict::Agree, None)
+    let is_rate = matches!(datum.quantity.name(), "eps_g" | "eps_t" | "sv_fraction");
+    if is_rate && datum.value > 1.0 {
+        (Verdict::Disagree, Some("a share cannot exceed 1; write a percentage with %".into()))
+    } else if miss <= allowance.tolerance {
+        let size = if let Quantity::Observable(observable) = datum.quantity {
+            scale(observable, theory)
+        } else {
+            theory
+        };
+        let note = datum.se.and(lack_of_power(allowance.tolerance, size));
+        (if note.is_some() { Verdict::Inconclusive } else { Verdict::Agree }, note.map(String::from))
     } else if miss <= allowance.tolerance + allowance.doubt {
         (Verdict::Inconclusive, Some("the finite-size drift at this N is not known well enough".into()))
     } else {

@@ -8,6 +8,7 @@ use smc_replica::Prediction;
 use crate::input::{
     Layout, MAX_TEXT, Sheet, SheetRow, Typed, parse_saved, plain_name, read_text, suggestion,
 };
+use crate::request::options::{KEYS, flag};
 use crate::request::{Options, Request};
 use crate::table::Table;
 use crate::{Error, Result};
@@ -91,6 +92,16 @@ pub fn read(path: &Path, options: &mut Options, table: &mut Table) -> Result<(Re
     if request.dimensions.len() > 1 || request.sampling().trials < 2 {
         return Err(Error::Input("with --data, -N must be one value and --trials 2 or more".into()));
     }
+    if let Ok(saved) = parse_saved(&text) {
+        let (saved, ours) = (&saved["request"], request.to_json("check"));
+        let keys = ["rule", "loss", "noise", "gap", "bias", "block", "kernel", "teacher", "scale"];
+        for key in keys
+            .into_iter()
+            .filter(|&key| saved[key] != ours[key] && !(key == "loss" && saved[key].is_null()))
+        {
+            table.warn(format!("the file was made with another --{key}; the model comes from the flags"));
+        }
+    }
     let reading = Reading { request: &request, sheet: &sheet, is_learner_given, is_dimension_given };
     let point = |row: &SheetRow| {
         reading.point(row).map_err(|error| error.at(format!("{}: line {}", path.display(), row.line)))
@@ -151,10 +162,17 @@ fn sheet(text: &str, table: &mut Table) -> Result<Sheet> {
     for heading in sheet.ignored.iter().filter(|heading| {
         !is_order(heading) && !UNJUDGED.iter().any(|name| plain_name(name) == plain_name(heading))
     }) {
-        table.warn(format!(
-            "the column `{heading}` is not judged{}",
-            suggestion(heading, optional.iter().copied())
-        ));
+        let hint = match plain_name(heading).as_str() {
+            "se" | "sem" | "err" | "stderr" => {
+                "; name a standard error after its column, as in eps_g_se".into()
+            }
+            name if KEYS.contains(&name) => {
+                format!("; the model comes from the flags, so use {}", flag(name))
+            }
+            name if name.len() < 3 => String::new(),
+            _ => suggestion(heading, optional.iter().copied()),
+        };
+        table.warn(format!("the column `{heading}` is not judged{hint}"));
     }
     Ok(sheet)
 }
@@ -228,19 +246,16 @@ impl Reading<'_> {
                 quantity.name()
             )));
         }
-        // Spreadsheets write 0.000 as 0, which must not excuse an error of 1. The column shows what was meant.
-        let units = self
-            .sheet
-            .rows
-            .iter()
-            .take(1000)
-            .filter_map(|row| row.get(quantity.name()))
-            .map(|typed| typed.unit);
-        let is_bare = typed.unit == 1.0 && typed.value.abs() <= 1.0;
-        let unit = if is_bare {
-            units.filter(|&unit| unit < 1.0).reduce(f64::max).unwrap_or(0.01)
-        } else {
-            typed.unit
+        // Programs write 0.000 as 0 or 0.0, which must not excuse an error of 0.1. The column shows what was meant.
+        let is_bare = |typed: &Typed| typed.unit > 0.05 && [0.0, 1.0].contains(&typed.value.abs());
+        let column = self.sheet.rows.iter().take(1000).filter_map(|row| row.get(quantity.name()));
+        let usual =
+            || column.filter(|other| !is_bare(other)).map(|other| other.unit).reduce(f64::max).unwrap_or(1.0);
+        let unit = match row.get(&format!("{}_se", quantity.name())) {
+            // A mean is written to the digits of its error, whatever zeros were dropped.
+            Some(se) => typed.unit.min(se.unit).min(se.value),
+            None if is_bare(&typed) => usual().min(0.01),
+            None => typed.unit,
         };
         Ok(Datum { quantity, value: typed.value, unit, se })
     }

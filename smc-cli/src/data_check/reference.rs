@@ -86,11 +86,9 @@ impl Reference {
             true => 0.5 * self.ratio * drift.abs(),
             false => 0.0,
         };
-        // A value typed without decimals, such as 0 or 1, is exact here.
-        let rounding = if datum.unit < 1.0 { 0.5 * datum.unit } else { 0.0 };
         Allowance {
             drift: Some(self.ratio * drift),
-            tolerance: threshold(comparisons, trials.min(self.summary.trials)) * se + rounding,
+            tolerance: threshold(comparisons, trials.min(self.summary.trials)) * se + 0.5 * datum.unit,
             doubt,
         }
     }

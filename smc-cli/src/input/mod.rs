@@ -131,6 +131,7 @@ mod tests {
             "My spectrum: eigenvalue and teacher\nrun 7\n\nteacher\teigenvalue\tnote\n\u{2212}0.25\t1.5\tfirst\n1\t.002\t\n",
             "# eigenvalue teacher\n1.5e+00   -2.5e-01  # the largest\n  2.0D-03 1\n",
             ",eigenvalue,teacher\r0,\"1,5\",\"-0,25\"\r1,\"0,002\",1\r",
+            "\"eigenvalue\" \"teacher\"\n\"1\" 1.5 -0.25\n\"2\" 0.002 1\n",
             "sep=;\n\"eigenvalues\";\"teacher\";\n1.5;-0.25;\n% a comment\n0.002;+1;\n",
             "| eigenvalue | teacher |\n|---|--:|\n| 1.5 | -0.25 |\n| 0.002 | 1 |\n",
         ];

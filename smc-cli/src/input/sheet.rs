@@ -150,7 +150,11 @@ impl Sheet {
         for (line, text) in
             lines.iter().filter(|(line, text)| *line > header.line && without_comment_mark(text).is_none())
         {
-            let cells = split(text, header.separator);
+            let mut cells = split(text, header.separator);
+            // R's write.table puts a quoted row name before each row, and no heading above it.
+            if header.separator == b' ' && text.starts_with('"') && cells.len() == header.headings.len() + 1 {
+                cells.remove(0);
+            }
             // A header that comes again is where two files were joined.
             if cells == header.headings {
                 continue;

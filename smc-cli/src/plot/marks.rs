@@ -113,16 +113,15 @@ impl Area {
         let parts: Vec<Option<Xy>> = series.points.iter().map(|point| self.parts(point)).collect();
         for run in parts.split(Option::is_none) {
             let run: Vec<Xy> = run.iter().flatten().copied().collect();
-            // A line through one point would not show.
+            // A line through one point would not show, so it gets a short stretch.
             if let [(x, y)] = run[..]
                 && is_inside(x)
                 && is_inside(y)
             {
-                canvas.circle(
-                    self.frame.at((x, y)),
-                    2.5,
-                    Some(look.stroke.color),
-                    Stroke::solid(look.stroke.color, 1.0),
+                let (x, y) = self.frame.at((x, y));
+                canvas.line(
+                    &[((x - 12.0).max(self.frame.left), y), ((x + 12.0).min(self.frame.right), y)],
+                    look.stroke,
                 );
             }
             let mut pieces: Vec<Vec<Xy>> = Vec::new();

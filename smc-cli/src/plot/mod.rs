@@ -60,7 +60,11 @@ impl Figure {
                 table.rows.push(row);
             }
         }
-        table.to_csv()
+        if table.rows.is_empty() {
+            "panel,series,source,x_name,x,y_name,y,y_se\n".into()
+        } else {
+            table.to_csv()
+        }
     }
 
     /// What the solvers had to say about the numbers.

@@ -27,17 +27,19 @@ fn title(request: &Request) -> String {
         (model.noise() > 0.0).then(|| format!("noise {}", model.noise())),
         (model.gap() > 0.0).then(|| format!("gap {}", model.gap())),
         model.has_bias().then(|| "with a bias".into()),
+        (request.alphas.len() == 1).then(|| format!("α = {}", list(&request.alphas))),
         (request.dimensions.len() == 1).then(|| format!("N = {}", request.dimensions[0])),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }
 
-/// α, unless only C or N varies.
+/// α, unless it is C or N that is swept.
 fn abscissa(request: &Request) -> &'static str {
     let is_finite = |learner: &&Learner| matches!(learner, Learner::Soft(c) if *c > 0.0 && c.is_finite());
     let finite_cs = request.learners.iter().filter(is_finite).count();
     match request.alphas.len() {
         1 if finite_cs > 1 => "C",
+        alphas if finite_cs > alphas.max(6) => "C",
         1 if request.dimensions.len() > 1 => "N",
         _ => "alpha",
     }

@@ -130,12 +130,29 @@ impl Recipe {
         let (mut figure, mut drawn) = (self.figure.clone(), Vec::new());
         for (index, job) in ordered {
             let table = job.rows(effort, host).map_err(at_line(job))?;
-            drawn.push((index, job.panel, job.plotting.series(&table.rows).map_err(at_line(job))?));
+            let series = job.plotting.series(&table.rows).map_err(at_line(job))?;
+            if series.is_empty() {
+                figure.warnings.push(format!("line {}: the series has no values to draw", job.line));
+            }
+            drawn.push((index, job.panel, series));
             figure.has_failures |= table.has("status", NOT_CONVERGED);
             figure.warnings.extend(table.warnings);
         }
         drawn.sort_by_key(|entry| entry.0);
         drawn.into_iter().for_each(|(_, panel, series)| figure.panels[panel].series.extend(series));
+        // A draft must not pass for the figure itself.
+        if self.jobs.iter().any(|job| job.request.sampling.is_some()) {
+            match effort {
+                Effort::Full => {}
+                Effort::Quick => {
+                    figure.note =
+                        format!("Draft, with at most {QUICK_TRIALS} trials a point. {}", figure.note)
+                }
+                Effort::TheoryOnly => {
+                    figure.note = format!("Draft, without the simulations. {}", figure.note)
+                }
+            }
+        }
         figure.warnings.sort();
         figure.warnings.dedup();
         Ok(figure)

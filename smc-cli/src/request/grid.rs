@@ -3,8 +3,8 @@
 use smc_core::Learner;
 
 use super::options::{invalid, parse, parse_count};
+use crate::Result;
 use crate::table::round_to_digits;
-use crate::{Error, Result};
 
 const MAX_POINTS: usize = 100_000;
 const SYNTAX: &str = "numbers such as 1,2,5, a range FROM:TO:COUNT, or log:FROM:TO:COUNT";
@@ -45,14 +45,10 @@ fn list<T>(key: &'static str, text: &str, read: impl Fn(&str) -> Result<Vec<T>>)
     for item in text.split(',') {
         values.extend(read(&item.trim().to_lowercase())?);
         if values.len() > MAX_POINTS {
-            return Err(too_many(key, text));
+            return Err(invalid(key, text, format!("a grid of at most {MAX_POINTS} points")));
         }
     }
     Ok(values)
-}
-
-fn too_many(key: &'static str, text: &str) -> Error {
-    invalid(key, text, format!("a grid of 1 to {MAX_POINTS} points"))
 }
 
 fn item_values(key: &'static str, item: &str, syntax: &str) -> Result<Vec<f64>> {
@@ -60,7 +56,9 @@ fn item_values(key: &'static str, item: &str, syntax: &str) -> Result<Vec<f64>> 
     let (from, to, count): (f64, f64, usize) = match range.split(':').collect::<Vec<_>>()[..] {
         [single] if !is_log => return Ok(vec![parse(key, single, syntax)?]),
         [from, to, count] => {
-            let count = parse_count(key, count, 1, MAX_POINTS).map_err(|_| too_many(key, item))?;
+            let count = parse_count(key, count, 1, MAX_POINTS).map_err(|_| {
+                invalid(key, item, format!("FROM:TO:COUNT, with a count (not a step) from 1 to {MAX_POINTS}"))
+            })?;
             (parse(key, from, syntax)?, parse(key, to, syntax)?, count)
         }
         _ => return Err(invalid(key, item, syntax)),

@@ -23,6 +23,12 @@ pub fn rule(request: &Request) -> Result<Table> {
         }
         let asymptote = asymptote.ok();
         let decay = asymptote.and_then(|asymptote| asymptote.decay);
+        let is_unresolved = decay.is_none() && asymptote.is_some_and(|asymptote| asymptote.overlap != 0.0);
+        if is_unresolved {
+            table.warn(
+                "the decay law sets in only at an alpha too large to resolve, so its constants are left out",
+            );
+        }
         let row = Row::default()
             .with("rule", request.model.rule().to_string())
             .with("C", c)
@@ -32,7 +38,10 @@ pub fn rule(request: &Request) -> Result<Table> {
             .with("eps_g_best", best_error)
             .with("R_limit", asymptote.map(|asymptote| asymptote.overlap))
             .with("eps_g_limit", asymptote.map(|asymptote| asymptote.eps_g))
-            .with("decay", asymptote.map(|_| decay.map_or("none", law)))
+            .with(
+                "decay",
+                asymptote.map(|_| decay.map_or(if is_unresolved { "unresolved" } else { "none" }, law)),
+            )
             // These are extrapolated, and carry only the digits that this settles.
             .with(
                 "prefactor",
