@@ -72,11 +72,15 @@ def table(header: str, rows: Iterable[Iterable[object]]) -> None:
     print(*(f"| {' | '.join(map(str, row))} |" for row in rows), "", sep="\n", flush=True)
 
 
+def duration(seconds: float) -> str:
+    return f"{1e3 * seconds:.3g} ms" if seconds < 1 else f"{seconds:.3g} s"
+
+
 def report(groups: dict[str, list[Case]], everything: list[Case]) -> None:
     def row(name: str, cases: list[Case]) -> list[object]:
         ours, peer = geometric_mean(c.ours for c in cases), geometric_mean(c.peer.seconds for c in cases)
         cut_off = f"{sum(case.peer.was_cut_off for case in cases)} of {len(cases)}"
-        return [name, f"{peer / ours:.1f}×", f"{1e3 * ours:.3g} ms", f"{1e3 * peer:.3g} ms", cut_off]
+        return [name, f"{peer / ours:.1f}×", duration(ours), duration(peer), cut_off]
 
     table("work | speed-up | smc | peer | peer cut off", (row(*group) for group in groups.items()))
     print(f"smc is slower in {sum(case.ratio < 1 for case in everything)} cases. The closest:\n")
@@ -105,7 +109,7 @@ def kernel() -> None:
         # With explicit features the primal point is the weights, which the certificate has covered.
         assert len(weights) or peers.hard_margin_gap(gram, duals * labels, labels, 0.0) <= GAP
         peer, gap = peers.best_kernel(inputs, labels, gram, 20.0)
-        times = [f"{1e3 * seconds:.3g} ms", f"{1e3 * peer.seconds:.0f} ms"]
+        times = [duration(seconds), duration(peer.seconds)]
         return [f"N = {dimension}, M = {count}", f"{peer.seconds / seconds:.1f}×", *times, f"{gap:.0e}"]
 
     table("quadratic kernel, hard margin | speed-up | smc | SVC | SVC's gap", [row(201, 2010), row(20, 4000)])
@@ -126,9 +130,17 @@ def simulate(flags: str) -> tuple[float, float]:
 
 
 def threads() -> None:
-    built("smc")
-    one, two = (min(simulate(f"--alpha 4 -C 10 --trials 4000 --threads {n}")[0] for _ in range(3)) for n in [1, 2])
-    table("work | speed-up | one thread | two", [["4000 trials", f"{one / two:.2f}×", f"{one:.2f} s", f"{two:.2f} s"]])
+    """Two separate processes show what this machine's two cores can give at all."""
+
+    def seconds(processes: int, threads: int) -> float:
+        command = [built("smc"), *f"simulate --alpha 4 -C 10 --trials {2000 // processes} --threads {threads}".split()]
+        start = time.perf_counter()
+        children = [subprocess.Popen(command, stdout=subprocess.DEVNULL) for _ in range(processes)]
+        assert all(child.wait() == 0 for child in children)
+        return time.perf_counter() - start
+
+    one, two, apart = np.min([[seconds(1, 1), seconds(1, 2), seconds(2, 1)] for _ in range(9)], axis=0)
+    table("work | two threads | two processes", [["2000 trials", f"{one / two:.2f}×", f"{one / apart:.2f}×"]])
 
 
 def theory() -> None:
@@ -146,7 +158,7 @@ def memory() -> None:
     def row(dimension: int, alpha: int, trials: int) -> list[object]:
         seconds, peak = simulate(f"-N {dimension} --alpha {alpha} -C 10 --trials {trials} --threads 1")
         sizes = [f"{8 * count * dimension / 2**20:.1f} MiB" for count in [alpha * dimension, dimension]]
-        return [dimension, alpha, trials, f"{1e3 * seconds / trials:.4g} ms", f"{peak:.1f} MiB", *sizes]
+        return [dimension, alpha, trials, duration(seconds / trials), f"{peak:.1f} MiB", *sizes]
 
     built("smc")
     sizes = [(100, 4, 200), (100, 4, 10000), (100, 40, 200), (1000, 4, 4), (1000, 40, 2), (3000, 4, 1), (3000, 40, 1)]

@@ -13,10 +13,7 @@ type Rescaling = fn(f64, f64, f64) -> f64;
 
 const RESCALINGS: [(&str, Rescaling); 10] = [
     ("1/C in place of C (a regularisation strength, not a cost)", |c, _, _| 1.0 / c),
-    (
-        "2C in place of C (a factor of 2, as when the 1/2 before |w|^2 is put on the loss too, or doubled)",
-        |c, _, _| 2.0 * c,
-    ),
+    ("2C in place of C (a factor of 2, as when a loss is taken to have a 1/2 before it)", |c, _, _| 2.0 * c),
     ("C/2 in place of C (a factor of 2, as with |w|^2 for |w|^2/2, or a 1/2 before the loss)", |c, _, _| {
         0.5 * c
     }),
