@@ -119,7 +119,7 @@ impl Model {
         (dimension as f64).powi(self.kernel().map_or(1, |kernel| kernel.scale() as i32))
     }
 
-    /// ⟨γ⟩ = E[sτ], the mean stability of the teacher's own direction.
+    /// ⟨γ⟩ = E(sτ), the mean stability of the teacher's own direction.
     pub fn mean_stability(&self) -> f64 {
         Population::folded(self).mean_stability()
     }
