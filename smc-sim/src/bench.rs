@@ -4,7 +4,7 @@ use smc_core::{Learner, Model, Result};
 
 use crate::Solver;
 use crate::data::{GaussianSource, HypercubeSource, Streams};
-use crate::selection::Session;
+use crate::selection::Tutor;
 use crate::solver::Design;
 
 /// A training set, and the best of several timed solves on it.
@@ -29,7 +29,7 @@ pub fn timed_solve(
 ) -> Result<Timed> {
     let mut streams = Streams::new(0, dimension, count, 0);
     let solve =
-        |design: &Design| Session::new(design, model.loss(), solver).train(learner).map(|(fit, _)| fit.point);
+        |design: &Design| Tutor::new(design, model.loss(), solver).train(learner).map(|(fit, _)| fit.point);
     let best_of = |solve: &dyn Fn() -> Result<_>| {
         let timed = || {
             let start = Instant::now();

@@ -31,14 +31,14 @@ pub fn check(learner: Learner, loss: Loss, solver: Solver, count: usize) -> Resu
 }
 
 /// Trains several learners on one set, and shares the work between them.
-pub struct Session<'a> {
+pub struct Tutor<'a> {
     design: &'a Design,
     loss: Loss,
     solver: Solver,
     trainer: Trainer<'a>,
 }
 
-impl<'a> Session<'a> {
+impl<'a> Tutor<'a> {
     pub fn new(design: &'a Design, loss: Loss, solver: Solver) -> Self {
         Self { design, loss, solver, trainer: Trainer::new(design, loss, solver) }
     }

@@ -2,7 +2,7 @@ use smc_core::{Error, Learner, Loss, Result};
 
 use crate::Solver;
 use crate::linalg::Rows;
-use crate::selection::{self, Session};
+use crate::selection::{self, Tutor};
 use crate::solver::Design;
 
 /// The certified solvers, for your own data.
@@ -66,7 +66,7 @@ impl Training {
     pub fn fit(&self, inputs: &[f64], labels: &[f64]) -> Result<Classifier> {
         let design = design_of(inputs, labels, self.has_bias)?;
         selection::check(self.learner, self.loss, self.solver, labels.len())?;
-        let (fit, c) = Session::new(&design, self.loss, self.solver).train(self.learner)?;
+        let (fit, c) = Tutor::new(&design, self.loss, self.solver).train(self.learner)?;
         let mut weights = fit.point.w;
         let bias = design.bias_column().map_or(0.0, |column| weights[column]);
         weights.truncate(inputs.len() / labels.len());

@@ -3,7 +3,7 @@
 use smc_core::{Error, Learner, Loss, Observable, Observables, Result};
 
 use crate::data::{Assessment, GaussianSource, HypercubeSource, Streams};
-use crate::selection::{Session, count_errors};
+use crate::selection::{Tutor, count_errors};
 use crate::solver::{Design, Fit, Solver};
 
 /// What one learner made of one training set.
@@ -80,9 +80,9 @@ impl Trial<'_> {
         let rank = |i: &usize| if let Learner::Soft(c) = self.learners[*i] { c } else { f64::INFINITY };
         let mut order: Vec<usize> = (0..self.learners.len()).collect();
         order.sort_by(|i, j| rank(i).total_cmp(&rank(j)));
-        let mut session = Session::new(design, self.loss, self.solver);
+        let mut tutor = Tutor::new(design, self.loss, self.solver);
         let mut trained: Vec<(usize, Trained)> =
-            order.into_iter().map(|i| (i, session.train(self.learners[i]))).collect();
+            order.into_iter().map(|i| (i, tutor.train(self.learners[i]))).collect();
         trained.sort_by_key(|entry| entry.0);
         trained.into_iter().map(|entry| entry.1).collect()
     }

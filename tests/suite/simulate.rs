@@ -50,6 +50,23 @@ fn the_hard_margin_counts_the_sets_that_infinite_c_still_solves() {
 }
 
 #[test]
+fn the_odd_regimes_of_a_bias_are_named_here_too() {
+    for (flags, status) in [
+        ("--rule sandwich:0.7 --alpha 30", "constant"),
+        ("-C 0.1 --alpha 2", "bias-undetermined"),
+        ("--alpha 2", "ok"),
+    ] {
+        for command in ["simulate", "check"] {
+            assert_eq!(
+                rows(&format!("{command} --bias {flags} -N 40 --trials 10"))[0]["status"],
+                status,
+                "{command} {flags}"
+            );
+        }
+    }
+}
+
+#[test]
 fn a_kernel_finds_repeated_inputs_with_opposite_labels() {
     let counts = ["explicit", "implicit"].map(|solver| {
         let flags = "--kernel 1,1,1,1 --noise 0.3 --learner msp -N 6 --alpha 3 --trials 20";

@@ -42,6 +42,8 @@ pub struct Comparison {
     pub verdict: Verdict,
     /// Why the verdict is inconclusive.
     pub note: Option<String>,
+    /// What kind of solution the theory has here, if it has one.
+    pub status: Option<Status>,
     /// Whether a solver failed here.
     pub has_failed: bool,
 }
@@ -111,6 +113,7 @@ impl Check {
                 extrapolated: line.zip(theory).map(|(line, theory)| (theory + line.limit, line.limit_se)),
                 verdict,
                 note: note.map(String::from),
+                status: predictions[0].as_ref().ok().map(|prediction| prediction.status),
                 has_failed: failure.is_some(),
             }
         };

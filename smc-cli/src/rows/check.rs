@@ -59,6 +59,7 @@ fn row(comparison: &Comparison, trials: usize, is_kernel: bool) -> Row {
         let difference = theory.zip(comparison.theory_limit).map(|(finite, limit)| finite - limit);
         row = row.with("theory_limit", comparison.theory_limit).with("approximation", difference);
     }
-    let row = row.with("status", if comparison.has_failed { NOT_CONVERGED } else { "ok" });
+    let status = comparison.status.map_or("not-separable", |status| status.name());
+    let row = row.with("status", if comparison.has_failed { NOT_CONVERGED } else { status });
     with_learner(row, comparison.learner).with("note", comparison.note.clone())
 }

@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
 use smc_core::{Learner, Observable};
-use smc_replica::Theory;
+use smc_replica::{Status, Theory};
 use smc_sim::{Estimate, Outcome, Simulation, Summary};
 
 use super::{Host, NOT_CONVERGED, given_c, with_learner};
@@ -23,6 +23,8 @@ struct Point {
     simulation: Simulation,
     /// As trained: C_opt is a number here. If C is chosen from the data, C_opt comes last, for reference.
     learners: Vec<Learner>,
+    /// For each learner, whether theory says that a sample's imbalance decides the bias.
+    is_bias_undetermined: Vec<bool>,
 }
 
 fn chooses_c(learner: &Learner) -> bool {
@@ -40,8 +42,16 @@ impl<'a> Experiment<'a> {
                 let resolve = |&learner: &Learner| with_c_resolved(&theory, learner, true_alpha);
                 let learners =
                     request.learners.iter().chain(reference).map(resolve).collect::<Result<Vec<_>>>()?;
+                let is_undetermined = |&learner: &Learner| {
+                    request.model.has_bias()
+                        && theory
+                            .predict(learner, true_alpha)
+                            .is_ok_and(|prediction| prediction.status == Status::BiasUndetermined)
+                };
+                let simulation = request.simulation_at(dimension, alpha, &learners, memory_limit)?;
                 points.push(Point {
-                    simulation: request.simulation_at(dimension, alpha, &learners, memory_limit)?,
+                    simulation,
+                    is_bias_undetermined: learners.iter().map(is_undetermined).collect(),
                     learners,
                 });
             }
@@ -146,11 +156,12 @@ impl<'a> Experiment<'a> {
             );
         }
         let row = row.with("max_gap", summary.max_gap).with("not_separable", summary.not_separable);
-        Ok(with_learner(row.with("status", status(learner, simulation, &summary, table)), learner))
+        Ok(with_learner(row.with("status", status(point, index, &summary, table)), learner))
     }
 }
 
-fn status(learner: Learner, simulation: &Simulation, summary: &Summary, table: &mut Table) -> &'static str {
+fn status(point: &Point, index: usize, summary: &Summary, table: &mut Table) -> &'static str {
+    let (learner, simulation) = (point.learners[index], &point.simulation);
     let place = format!("N = {}, alpha = {}", simulation.dimension(), simulation.alpha());
     if let Some(failure) = &summary.failure {
         table.warn(format!("{place}: {failure}"));
@@ -165,6 +176,9 @@ fn status(learner: Learner, simulation: &Simulation, summary: &Summary, table: &
             ));
             "ok"
         }
+        // Weights of zero have no direction.
+        None if summary.get(Observable::R).is_none() => Status::Constant.name(),
+        None if point.is_bias_undetermined[index] => Status::BiasUndetermined.name(),
         None => "ok",
     }
 }

@@ -219,7 +219,7 @@ mod tests {
     use smc_core::{Inputs, Learner, Loss};
 
     use super::*;
-    use crate::selection::Session;
+    use crate::selection::Tutor;
     use crate::solver::Solver;
 
     fn source(coefficients: &[f64], dimension: usize) -> HypercubeSource {
@@ -242,7 +242,7 @@ mod tests {
             ];
             for (loss, learner, solver) in cases {
                 let [by_features, by_kernel] = [set.features(), set.kernel_form()].map(|design| {
-                    set.student(&design, &Session::new(&design, loss, solver).train(learner).unwrap().0.point)
+                    set.student(&design, &Tutor::new(&design, loss, solver).train(learner).unwrap().0.point)
                 });
                 let distance: f64 = by_features.iter().zip(&by_kernel).map(|(a, b)| (a - b).powi(2)).sum();
                 assert!(
@@ -261,7 +261,7 @@ mod tests {
                 let mut streams = Streams::new(0, dimension, count, trial);
                 let set = source.draw(count, &mut streams).unwrap();
                 let design = set.design();
-                let fit = Session::new(&design, Loss::HINGE, Solver::Auto).train(Learner::Msp).unwrap().0;
+                let fit = Tutor::new(&design, Loss::HINGE, Solver::Auto).train(Learner::Msp).unwrap().0;
                 set.assess(&design, &[&fit.point], &mut streams.inputs).unwrap()[0].eps_g
             };
             let estimate = crate::Estimate::of(&(0..30).map(eps_g).collect::<Vec<_>>()).unwrap();
