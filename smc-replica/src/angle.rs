@@ -46,10 +46,6 @@ impl Landscape {
         self.steps.first().copied()
     }
 
-    pub fn minima(&self) -> &[f64] {
-        &self.minima
-    }
-
     /// −dε_g/dR times a positive factor that keeps it from underflowing.
     fn descent(&self, angle: f64) -> f64 {
         let nearest = self.nearest_step().map_or(0.0, |step| step.0);

@@ -1,5 +1,6 @@
 use std::sync::{Arc, OnceLock};
 
+use smc_core::numeric::checked_alpha;
 use smc_core::{Error, Learner, Model, Observable, Result};
 
 use crate::angle::Landscape;
@@ -47,12 +48,7 @@ impl Theory {
     /// The outer error is a request that makes no sense; an inner one is a point without an answer.
     pub fn curve(&self, learner: Learner, alphas: &[f64]) -> Result<Vec<Result<Prediction>>> {
         for &alpha in alphas {
-            Error::require(
-                "alpha",
-                alpha,
-                (1e-30..=1e30).contains(&alpha),
-                "a positive number, from 1e-30 to 1e30",
-            )?;
+            checked_alpha(alpha)?;
         }
         match learner.validated()? {
             Learner::Soft(c) => {
@@ -85,11 +81,6 @@ impl Theory {
     /// The overlap R with the least ε_g for a student without a bias, and that ε_g.
     pub fn best_overlap(&self) -> (f64, f64) {
         Landscape::new(&self.model).best_overlap()
-    }
-
-    /// Each R strictly between −1 and 1 at which ε_g has a local minimum, without a bias.
-    pub fn locally_best_overlaps(&self) -> Vec<f64> {
-        Landscape::new(&self.model).minima().iter().map(|angle| angle.tanh()).collect()
     }
 
     /// Where ε_g ends as α → ∞ at a finite `c`, and how. For isotropic inputs without gap or bias.

@@ -5,7 +5,7 @@ use smc_replica::{Prediction, Status, Theory};
 use smc_sim::{Estimate, Simulation, Summary};
 
 use super::verdict::{Deviation, Extrapolation, Verdict, with_counting_error};
-use super::{Check, Point, Rung};
+use super::{Check, Point, Rung, given_c};
 use crate::Result;
 
 pub const JUDGED: [Observable; 4] = [Observable::EpsG, Observable::EpsT, Observable::R, Observable::Q];
@@ -101,7 +101,7 @@ impl Check {
             };
             Comparison {
                 learner: self.learners[learner],
-                c: if let Learner::Soft(c) = point.learners[learner] { Some(c) } else { None },
+                c: given_c(point.learners[learner]),
                 alpha: simulation.alpha(),
                 dimension: simulation.dimension(),
                 patterns: simulation.patterns(),

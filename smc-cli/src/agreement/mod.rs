@@ -13,6 +13,9 @@ use verdict::threshold;
 
 use crate::Result;
 
+/// The N of a simulation that names none.
+pub const DEFAULT_DIMENSION: usize = 100;
+
 /// Tests theory against simulation for ε_g, ε_t, R and Q, at every learner, α and N.
 ///
 /// A correct theory disagrees somewhere in at most one run of a hundred.
@@ -50,7 +53,7 @@ impl Check {
             model: model.clone(),
             learners: learners.to_vec(),
             alphas: alphas.to_vec(),
-            dimensions: vec![100],
+            dimensions: vec![DEFAULT_DIMENSION],
             trials: 200,
             seed: 0,
             solver: Solver::Auto,
@@ -160,6 +163,11 @@ impl Check {
         ];
         Ok(Point { rungs, learners })
     }
+}
+
+/// C, if the learner names a number.
+pub(crate) fn given_c(learner: Learner) -> Option<f64> {
+    if let Learner::Soft(c) = learner { Some(c) } else { None }
 }
 
 /// The learner with C_opt replaced by its value, which is what the simulator needs.

@@ -45,6 +45,11 @@ pub fn with_counting_error(se: f64, rate: f64, counted: f64) -> f64 {
     se.max((rate / counted + counted.powi(-2)).sqrt())
 }
 
+/// Whether a drift is too large to extrapolate, even allowing for its own error.
+pub fn is_surely_large(drift: f64, se: f64, scale: f64) -> bool {
+    drift.abs() - 2.5 * se > LARGE_DRIFT * scale
+}
+
 /// Why so wide a tolerance says nothing about a value of this size, if it doesn't.
 pub fn lack_of_power(tolerance: f64, scale: f64) -> Option<&'static str> {
     // The constant keeps an error rate near 0 from counting as unresolved.
@@ -101,7 +106,7 @@ impl Extrapolation {
 
     /// Why the line cannot be trusted, if it surely cannot.
     pub fn flaw(&self, threshold: f64) -> Option<&'static str> {
-        if self.drift.abs() - 2.5 * self.drift_se > LARGE_DRIFT * self.scale {
+        if is_surely_large(self.drift, self.drift_se, self.scale) {
             Some("the finite-size drift is large; raise N")
         } else if self.bend > threshold {
             Some("the finite-size drift is not linear in 1/N; raise N")
@@ -143,12 +148,13 @@ mod tests {
 
     use super::*;
 
-    /// The share of runs with a `disagree`, and of verdicts that are `agree`, on skewed samples.
-    fn rates(trials: usize, comparisons: usize, error: f64) -> (f64, f64) {
+    /// On skewed samples: the share of runs with a `disagree`, of verdicts that are `agree`, and of
+    /// verdicts that would be but for their wide errors.
+    fn rates(trials: usize, comparisons: usize, error: f64) -> (f64, f64, f64) {
         const RUNS: usize = 1000;
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(7);
         let (skewed, threshold) = (Gamma::new(16.0, 0.25).unwrap(), threshold(comparisons, trials));
-        let (mut disagreeing, mut agreeing) = (0, 0);
+        let (mut disagreeing, mut agreeing, mut too_wide) = (0, 0, 0);
         for _ in 0..RUNS {
             let mut verdict = || {
                 let drift = rng.random_range(-1.0..1.0);
@@ -159,21 +165,24 @@ mod tests {
                     let estimate = Estimate::of(&(0..trials).map(draw).collect::<Vec<_>>()).unwrap();
                     Deviation { dimension, value: estimate.mean, se: estimate.se.unwrap() }
                 });
-                Extrapolation::new(&deviations, 100.0, 0.2).verdict(threshold, true).0
+                let (verdict, note) = Extrapolation::new(&deviations, 100.0, 0.2).verdict(threshold, true);
+                too_wide += usize::from(note == lack_of_power(f64::INFINITY, 0.2));
+                verdict
             };
             let verdicts: Vec<Verdict> = (0..comparisons).map(|_| verdict()).collect();
             disagreeing += usize::from(verdicts.contains(&Verdict::Disagree));
             agreeing += verdicts.iter().filter(|&&verdict| verdict == Verdict::Agree).count();
         }
-        (disagreeing as f64 / RUNS as f64, agreeing as f64 / (RUNS * comparisons) as f64)
+        let verdicts = (RUNS * comparisons) as f64;
+        (disagreeing as f64 / RUNS as f64, agreeing as f64 / verdicts, too_wide as f64 / verdicts)
     }
 
     #[test]
     fn a_right_theory_is_rejected_in_at_most_one_run_of_a_hundred() {
         for (trials, comparisons) in [(5, 4), (20, 40), (200, 4), (200, 40), (3000, 4)] {
-            let (disagreeing, agreeing) = rates(trials, comparisons, 0.0);
+            let (disagreeing, agreeing, too_wide) = rates(trials, comparisons, 0.0);
             assert!(
-                disagreeing <= 0.01 && (agreeing > 0.97 || trials < 10),
+                disagreeing <= 0.01 && agreeing + if trials < 10 { too_wide } else { 0.0 } > 0.97,
                 "{trials} trials, {comparisons} comparisons: {disagreeing}, {agreeing}"
             );
         }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::machine::Machine;
 use super::output::{Format, Output};
-use super::{Exit, Report, with};
+use super::{Exit, Report};
 use crate::input::{MAX_SAVED, parse_saved, read_text};
 use crate::plot::quick;
 use crate::request::{Options, Request};
@@ -35,15 +35,15 @@ pub fn run(mut options: Options, inputs: Vec<PathBuf>, machine: &Machine) -> Res
     }
     let resume = options.take_switch("resume")?;
     let experiment = Experiment::new(&request, machine.memory_limit())?;
-    let saved = shard.map_or(request.to_json("simulate"), |shard| {
-        with(request.to_json("simulate"), "shard", json!(shard.to_string()))
-    });
+    let mut saved = request.to_json("simulate");
+    if let Some(shard) = shard {
+        saved["shard"] = json!(shard.to_string());
+    }
     let wanted = Shard::trials(shard, trials);
 
     let earlier = file
         .filter(|file| resume && file.exists() && !Journal::path_for(file).exists())
-        .map(|file| finished_result(file, &saved))
-        .transpose()?;
+        .map_or(Ok(None), |file| finished_result(file, &saved))?;
     let (mut journal, finished) = match file.map(|file| Journal::open(file, &saved, resume)).transpose()? {
         Some((journal, finished)) => (Some(journal), finished),
         None => (None, Trials::new()),
@@ -77,7 +77,7 @@ pub fn run(mut options: Options, inputs: Vec<PathBuf>, machine: &Machine) -> Res
         )
     });
     let text = output.text(&table, &saved, records.as_slice());
-    if let (Some(file), Some(Some(earlier))) = (file, earlier)
+    if let (Some(file), Some(earlier)) = (file, earlier)
         && earlier != text
     {
         journal.into_iter().for_each(Journal::discard);

@@ -3,10 +3,8 @@
 use smc_core::{Learner, Loss, Model};
 
 use super::points::Point;
-use super::{Allowance, miss, predict};
-
-/// The N tried where neither the table nor the flags have one.
-const USUAL_DIMENSION: f64 = 100.0;
+use super::{Allowance, THEORY_ACCURACY, miss, predict};
+use crate::agreement::DEFAULT_DIMENSION;
 
 /// The C that was really used, from (C, N, M).
 type Rescaling = fn(f64, f64, f64) -> f64;
@@ -44,7 +42,7 @@ pub fn fitting(model: &Model, points: &[Point], allowances: &[Option<Allowance>]
     let misfit = |loss: Loss, rescaling: Rescaling| {
         let model = model.to_builder().loss(loss).build().ok()?;
         let setting = |point: &Point| {
-            let dimension = point.dimension.unwrap_or(USUAL_DIMENSION as usize);
+            let dimension = point.dimension.unwrap_or(DEFAULT_DIMENSION);
             let learner = match point.learner {
                 Learner::Soft(c) => Learner::Soft(rescaling(
                     c,
@@ -70,7 +68,7 @@ pub fn fitting(model: &Model, points: &[Point], allowances: &[Option<Allowance>]
                 .drift
                 .zip(point.dimension)
                 .map_or(0.0, |(_, dimension)| (0.1 + 3.0 * theory.abs()) / dimension as f64);
-            let room = allowance.tolerance + drift + 2e-9 * theory.abs();
+            let room = allowance.tolerance + drift + THEORY_ACCURACY * theory.abs();
             worst = worst.max(miss(datum, theory, Allowance::default()) / room);
         }
         (worst <= 1.0).then_some(worst)

@@ -14,7 +14,7 @@ use smc_replica::{Prediction, Status, Theory};
 use crate::agreement::scale;
 use crate::agreement::verdict::lack_of_power;
 use crate::request::{Options, Request};
-use crate::rows::{Host, NOT_CONVERGED, c_choice, learner_name};
+use crate::rows::{Host, NOT_CONVERGED, with_learner};
 use crate::table::{Row, Table};
 use crate::{Error, Result, Verdict};
 
@@ -112,10 +112,8 @@ pub fn check(path: &Path, options: &mut Options, host: &dyn Host) -> Result<(Req
                 .with("tolerance", Some(allowance.tolerance))
                 .with("verdict", verdict.name())
                 .with("judged_as", if datum.se.is_some() { "simulation" } else { "theory" })
-                .with("status", if has_failed { NOT_CONVERGED } else { "ok" })
-                .with("learner", learner_name(point.learner))
-                .with("C_choice", c_choice(point.learner));
-            table.rows.push(row.with("note", note));
+                .with("status", if has_failed { NOT_CONVERGED } else { "ok" });
+            table.rows.push(with_learner(row, point.learner).with("note", note));
         }
     }
     let mixup = has_disagreed.then(|| mixups::fitting(&request.model, &points, &allowances));

@@ -2,9 +2,12 @@
 
 use std::path::Path;
 
+use serde_json::Value;
+use smc_core::numeric::checked_alpha;
 use smc_core::{Error as ModelError, Learner, Model, Observable};
 use smc_replica::Prediction;
 
+use crate::agreement::DEFAULT_DIMENSION;
 use crate::input::{
     Layout, MAX_TEXT, Sheet, SheetRow, Typed, parse_saved, plain_name, read_text, suggestion,
 };
@@ -14,7 +17,6 @@ use crate::table::Table;
 use crate::{Error, Result};
 
 const MAX_POINTS: usize = 100_000;
-const DEFAULT_DIMENSION: usize = 100;
 /// Columns of smc's own output that there is no need to warn of.
 const UNJUDGED: [&str; 9] =
     ["M", "residual", "status", "max_gap", "not_separable", "C_se", "C_opt", "eps_g_lost", "eps_g_lost_se"];
@@ -71,7 +73,10 @@ impl Point {
 
 pub fn read(path: &Path, options: &mut Options, table: &mut Table) -> Result<(Request, Vec<Point>)> {
     let text = read_text(path, MAX_TEXT)?;
-    let sheet = sheet(&text, table).map_err(|error| error.at(path.display()))?;
+    let in_file = |error: Error| error.at(path.display());
+    let is_json = text.trim_start().starts_with(['{', '[']);
+    let saved = is_json.then(|| parse_saved(&text)).transpose().map_err(in_file)?;
+    let sheet = sheet(&text, saved.as_ref(), table).map_err(in_file)?;
     let has_errors =
         sheet.rows.iter().any(|row| Quantity::all().any(|quantity| standard_error(row, quantity).is_some()));
     let has_dimensions = sheet.rows.iter().all(|row| row.get("N").is_some());
@@ -92,7 +97,7 @@ pub fn read(path: &Path, options: &mut Options, table: &mut Table) -> Result<(Re
     if request.dimensions.len() > 1 || request.sampling().trials < 2 {
         return Err(Error::Input("with --data, -N must be one value and --trials 2 or more".into()));
     }
-    if let Ok(saved) = parse_saved(&text) {
+    if let Some(saved) = &saved {
         let (saved, ours) = (&saved["request"], request.to_json("check"));
         let keys = ["rule", "loss", "noise", "gap", "bias", "block", "kernel", "teacher", "scale"];
         for key in keys
@@ -110,9 +115,8 @@ pub fn read(path: &Path, options: &mut Options, table: &mut Table) -> Result<(Re
     if points.iter().zip(&sheet.rows).any(|(point, row)| matches!((point.learner, row.get("C")), (Learner::Soft(c), Some(typed)) if !is_same_c(c, typed))) {
         table.warn("the table's C column differs from -C; the model comes from the flags");
     }
-    let count = |has: fn(&Point) -> bool| points.iter().filter(|point| has(point)).count();
     let most = points.iter().map(|point| point.data.len()).max().unwrap_or(0);
-    if count(|point| !point.data.is_empty()) == 0 {
+    if most == 0 {
         let names: Vec<&str> = Quantity::all().map(Quantity::name).collect();
         return Err(Error::Input(format!(
             "{}: there is nothing to check; expected values under one of {}",
@@ -142,16 +146,16 @@ fn distinct<T: PartialEq>(values: impl Iterator<Item = T>) -> Vec<T> {
     kept
 }
 
-fn sheet(text: &str, table: &mut Table) -> Result<Sheet> {
+/// The rows of `saved` if the text is a saved result, and otherwise of the text.
+fn sheet(text: &str, saved: Option<&Value>, table: &mut Table) -> Result<Sheet> {
     let names: Vec<String> = Quantity::all()
         .flat_map(|quantity| [quantity.name().into(), format!("{}_se", quantity.name())])
         .collect();
     let optional: Vec<&str> = names.iter().map(String::as_str).chain(["N", "C", "trials"]).collect();
     let layout = Layout { required: &["alpha"], optional: &optional, text: &["learner", "C_choice"] };
-    let sheet = if text.trim_start().starts_with(['{', '[']) {
-        Sheet::from_json(&parse_saved(text)?, &layout)?
-    } else {
-        Sheet::parse(text, &layout)?
+    let sheet = match saved {
+        Some(saved) => Sheet::from_json(saved, &layout)?,
+        None => Sheet::parse(text, &layout)?,
     };
     if sheet.rows.len() > MAX_POINTS {
         return Err(Error::Input(format!("{} rows exceed the limit of {MAX_POINTS}", sheet.rows.len())));
@@ -195,12 +199,7 @@ struct Reading<'a> {
 impl Reading<'_> {
     fn point(&self, row: &SheetRow) -> Result<Point> {
         let alpha = row.get("alpha").ok_or_else(|| Error::Input("alpha has no value".into()))?;
-        ModelError::require(
-            "alpha",
-            alpha.value,
-            (1e-30..=1e30).contains(&alpha.value),
-            "a positive number",
-        )?;
+        checked_alpha(alpha.value)?;
         let count = |name: &'static str| {
             let check = |typed: Typed| {
                 ModelError::require(

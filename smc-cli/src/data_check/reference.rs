@@ -5,7 +5,7 @@ use smc_sim::{Simulation, Summary};
 use super::Allowance;
 use super::points::{Datum, Point, Quantity};
 use crate::Result;
-use crate::agreement::verdict::{threshold, with_counting_error};
+use crate::agreement::verdict::{is_surely_large, threshold, with_counting_error};
 use crate::agreement::{scale, with_c_resolved};
 use crate::request::Request;
 use crate::rows::Host;
@@ -78,7 +78,7 @@ impl Reference {
             );
         }
         // At the table's own N the drift is measured. Scaling it to a larger N assumes that it is small.
-        let is_large = |(drift, se, size): (f64, f64, f64)| drift.abs() - 2.5 * se > 0.1 * size;
+        let is_large = |(drift, se, size)| is_surely_large(drift, se, size);
         let doubt = match self.ratio < 1.0 {
             true if is_large((drift, drift_se, size)) || measured(Observable::Q).is_some_and(is_large) => {
                 drift.abs() + 4.0 * drift_se

@@ -5,6 +5,7 @@ use smc_core::{Inputs, Learner};
 use super::series::symbol;
 use super::{Axis, Color, Figure, Mark, Panel, Plotting, Series};
 use crate::Result;
+use crate::agreement::given_c;
 use crate::request::Request;
 use crate::rows::{self, Quiet};
 use crate::table::{Row, rounded};
@@ -33,10 +34,14 @@ fn title(request: &Request) -> String {
     parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }
 
+/// The given values of C, without 0 and ∞.
+fn cs_on_an_axis(request: &Request) -> impl Iterator<Item = f64> {
+    request.learners.iter().copied().filter_map(given_c).filter(|c| *c > 0.0 && c.is_finite())
+}
+
 /// α, unless it is C or N that is swept.
 fn abscissa(request: &Request) -> &'static str {
-    let is_finite = |learner: &&Learner| matches!(learner, Learner::Soft(c) if *c > 0.0 && c.is_finite());
-    let finite_cs = request.learners.iter().filter(is_finite).count();
+    let finite_cs = cs_on_an_axis(request).count();
     match request.alphas.len() {
         1 if finite_cs > 1 => "C",
         alphas if finite_cs > alphas.max(6) => "C",
@@ -145,14 +150,9 @@ fn densified(request: &Request, x: &str) -> Request {
     if request.model.kernel().is_none() {
         dense.dimensions.clear();
     }
-    let given = |learner: &Learner| {
-        if let Learner::Soft(c) = *learner { Some(c).filter(|c| *c > 0.0 && c.is_finite()) } else { None }
-    };
     match x {
         "alpha" => dense.alphas = fine(&mut request.alphas.iter().copied()).collect(),
-        "C" => {
-            dense.learners = fine(&mut request.learners.iter().filter_map(given)).map(Learner::Soft).collect()
-        }
+        "C" => dense.learners = fine(&mut cs_on_an_axis(request)).map(Learner::Soft).collect(),
         _ => {}
     }
     dense

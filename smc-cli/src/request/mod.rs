@@ -7,9 +7,11 @@ mod saved;
 
 pub use options::Options;
 use options::{invalid, parse};
-use smc_core::{Error as ModelError, Learner, Model};
+use smc_core::numeric::checked_alpha;
+use smc_core::{Learner, Model};
 use smc_sim::{Simulation, Solver};
 
+use crate::agreement::DEFAULT_DIMENSION;
 use crate::{Error, Result};
 
 const MAX_ROWS: usize = 1_000_000;
@@ -87,7 +89,7 @@ impl Request {
                 return Err(invalid("N", &text, format!("{rows}, the number of rows of --spectrum")));
             }
             (Some(text), _) => grid::dimensions(&text)?,
-            (None, fixed) => vec![fixed.unwrap_or(100)],
+            (None, fixed) => vec![fixed.unwrap_or(DEFAULT_DIMENSION)],
         };
         if request.learners.iter().all(|&learner| learner == Learner::Soft(0.0)) {
             options.refuse(&["solver"], "at C = 0, where there is nothing to solve")?;
@@ -118,12 +120,7 @@ impl Request {
         let (model, dimension) = model::read(options)?;
         let alphas = grid::numbers("alpha", options.take("alpha").as_deref().unwrap_or(default_alpha))?;
         for &alpha in &alphas {
-            ModelError::require(
-                "alpha",
-                alpha,
-                (1e-30..=1e30).contains(&alpha),
-                "a positive number, from 1e-30 to 1e30",
-            )?;
+            checked_alpha(alpha)?;
         }
         Ok((Self { model, learners, alphas, dimensions: Vec::new(), sampling: None }, dimension))
     }

@@ -14,6 +14,7 @@ use smc_replica::{Prediction, Status};
 pub use stabilities::stabilities;
 pub use theory::theory;
 
+use crate::agreement::given_c;
 use crate::table::{Row, Table};
 
 pub const NOT_CONVERGED: &str = "not-converged";
@@ -55,12 +56,8 @@ pub fn c_choice(learner: Learner) -> Option<String> {
     }
 }
 
-fn with_learner(row: Row, learner: Learner) -> Row {
+pub fn with_learner(row: Row, learner: Learner) -> Row {
     row.with("learner", learner_name(learner)).with("C_choice", c_choice(learner))
-}
-
-fn given_c(learner: Learner) -> Option<f64> {
-    if let Learner::Soft(c) = learner { Some(c) } else { None }
 }
 
 /// The `status` of a theory row. Warns of those that call for care.

@@ -9,6 +9,8 @@ use gauss_quad::GaussLegendre;
 pub use population::{Cell, Population};
 pub use slab::{Panel, Slab};
 
+use crate::{Error, Result};
+
 const MAX_NODES: usize = 96;
 
 /// The nodes and weights of the Gauss–Legendre rule on [0, 1] with at least `count` nodes, up to 96.
@@ -19,6 +21,11 @@ pub fn legendre(count: f64) -> &'static [(f64, f64)] {
         let rule = GaussLegendre::new(NonZeroUsize::MIN.saturating_add(index));
         rule.as_node_weight_pairs().iter().map(|(node, weight)| (0.5 + 0.5 * node, 0.5 * weight)).collect()
     })
+}
+
+/// Passes on an α that the theory can take.
+pub fn checked_alpha(alpha: f64) -> Result<f64> {
+    Error::require("alpha", alpha, (1e-30..=1e30).contains(&alpha), "a positive number, from 1e-30 to 1e30")
 }
 
 /// The number of ways to choose `k` of `n`.

@@ -7,7 +7,7 @@
 use smc_core::{Error, Result};
 
 use super::GAP_TOLERANCE;
-use super::problem::{BoxDual, Cost, Design, Iterate, nonzero};
+use super::problem::{BoxDual, Cost, Design, Iterate, nonzero_among};
 use crate::linalg::{dot, vectorized};
 
 /// The rows in play, with their dual variables and their part of ZZᵀa, now and one step ago.
@@ -133,8 +133,7 @@ fn certify(design: &Design, cost: Cost, a: &[f64], bias: f64) -> Option<Iterate>
 
 /// The rows `onto` of ZZᵀ times a vector that is `values` on the rows `from`, and zero elsewhere.
 fn product(design: &Design, from: &[u32], values: &[f64], onto: &[u32]) -> Vec<f64> {
-    let (mut which, values) = nonzero(values);
-    which.iter_mut().for_each(|j| *j = from[*j as usize]);
+    let (which, values) = nonzero_among(from, values);
     match design {
         Design::Kernel { gram, .. } => gram.product(&which, &values),
         Design::Features { rows, .. } => {

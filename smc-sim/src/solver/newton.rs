@@ -7,7 +7,7 @@ use smc_core::Loss;
 use smc_core::numeric::log_slack_after_step;
 
 use super::hessian::{Curvature, Hessian};
-use super::problem::{BoxDual, Cost, Design, nonzero};
+use super::problem::{BoxDual, Cost, Design, nonzero_among};
 use crate::linalg::{LANES, add_scaled, dot, vectorized};
 
 /// A line search ends once the slope has shrunk by this factor.
@@ -151,15 +151,8 @@ impl<'a, P: Pull> Subproblem<'a, P> {
                 }
             },
         );
-        let (which, changes) = self.compact(&changes);
+        let (which, changes) = nonzero_among(&self.which, &changes);
         self.design.rows().combine(&which, &changes, &mut self.combination);
-    }
-
-    /// The rows on which `values` is not zero, and its values there.
-    fn compact(&self, values: &[f64]) -> (Vec<u32>, Vec<f64>) {
-        let (mut which, values) = nonzero(values);
-        which.iter_mut().for_each(|j| *j = self.which[*j as usize]);
-        (which, values)
     }
 
     /// w − Zᵀb.
@@ -178,7 +171,7 @@ impl<'a, P: Pull> Subproblem<'a, P> {
 
     /// Takes one step, and returns false if rounding leaves no step to take.
     pub fn step(&mut self, hessian: &mut Hessian, gradient: &[f64], accuracy: f64) -> bool {
-        let (which, weights) = self.compact(&self.weights);
+        let (which, weights) = nonzero_among(&self.which, &self.weights);
         let curvature = Curvature { which: &which, weights: &weights, scale: self.pull.scale() };
         let direction = hessian.direction(self.design, &curvature, gradient, accuracy);
         let slope = dot(gradient, &direction);

@@ -104,6 +104,13 @@ pub fn nonzero(values: &[f64]) -> (Vec<u32>, Vec<f64>) {
     (which, kept)
 }
 
+/// As [`nonzero`], for values that belong to the rows `among`.
+pub fn nonzero_among(among: &[u32], values: &[f64]) -> (Vec<u32>, Vec<f64>) {
+    let (mut which, values) = nonzero(values);
+    which.iter_mut().for_each(|j| *j = among[*j as usize]);
+    (which, values)
+}
+
 /// A primal and a dual point.
 #[derive(Debug, Clone, Default)]
 pub struct Iterate {
