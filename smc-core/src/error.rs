@@ -30,6 +30,9 @@ pub enum Error {
     /// A solver could not prove its answer.
     #[error("not converged: {0}")]
     NotConverged(String),
+    /// The work was stopped through a [`Cancellation`](crate::Cancellation).
+    #[error("cancelled")]
+    Cancelled,
 }
 
 impl Error {

@@ -12,6 +12,7 @@
 //! # Ok::<(), smc_core::Error>(())
 //! ```
 
+mod cancellation;
 mod error;
 mod learner;
 mod model;
@@ -21,6 +22,7 @@ mod observables;
 #[doc(hidden)]
 pub mod numeric;
 
+pub use cancellation::Cancellation;
 pub use error::{Error, Result};
 pub use learner::Learner;
 pub use model::{Block, Inputs, Kernel, Loss, Model, ModelBuilder, Rule, Spectrum};

@@ -4,8 +4,8 @@ use smc_core::{Learner, Model, Result};
 
 use crate::Solver;
 use crate::data::{GaussianSource, HypercubeSource, Streams};
-use crate::selection::Tutor;
-use crate::solver::Design;
+use crate::selection::fit_once;
+use crate::solver::{Design, Failure};
 
 /// A training set, and the best of several timed solves on it.
 pub struct Timed {
@@ -29,7 +29,7 @@ pub fn timed_solve(
 ) -> Result<Timed> {
     let mut streams = Streams::new(0, dimension, count, 0);
     let solve =
-        |design: &Design| Tutor::new(design, model.loss(), solver).train(learner).map(|(fit, _)| fit.point);
+        |design: &Design| fit_once(design, model.loss(), solver, learner).map_err(Failure::into_error);
     let best_of = |solve: &dyn Fn() -> Result<_>| {
         let timed = || {
             let start = Instant::now();
@@ -50,5 +50,5 @@ pub fn timed_solve(
         let inputs = (0..count).map(|i| &design.rows().row(i)[..dimension]).collect::<Vec<_>>().concat();
         (inputs, vec![1.0; count], best_of(&|| solve(&design))?)
     };
-    Ok(Timed { inputs, labels, weights: point.w, duals: point.a, time })
+    Ok(Timed { inputs, labels, weights: point.weights, duals: point.duals, time })
 }

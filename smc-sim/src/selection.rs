@@ -1,18 +1,30 @@
 //! Trains any learner, among them those that choose C from the data.
 
+use rand::SeedableRng;
+use rand::seq::SliceRandom;
 use smc_core::{Error, Learner, Loss, Result};
 
-use crate::solver::{Design, Fit, Solver, Trainer};
+use crate::data::Rng;
+use crate::linalg::dot;
+use crate::solver::{Design, Failure, Fit, Path, Rotation, Settings, Solved, Solver};
 
-/// The candidates for C, in half decades from 10⁻³ to 10⁴, for rows of unit length.
+/// How many candidates cover one scale of features: from 10⁻³ to 10⁴, for rows of unit length.
+const CANDIDATES: usize = 15;
+const MAX_EXTRA_DECADES: f64 = 40.0;
+
+/// The candidates for C, in half decades. They run on until the smallest features have had their turn.
 fn candidates(design: &Design) -> Vec<f64> {
+    let heaviest = design.weights.iter().copied().fold(0.0, f64::max);
     // The nearest power of ten, so that the grid does not wander from one training set to the next.
-    let unit = design.row_square().log10().round();
-    (-6..=8).map(|i| 10f64.powf(0.5 * f64::from(i) - unit)).collect()
+    let unit = (heaviest * design.scales.row_square).log10().round();
+    let extra =
+        (design.scales.row_square / design.scales.least).log10().floor().clamp(0.0, MAX_EXTRA_DECADES);
+    (0..CANDIDATES + 2 * extra as usize).map(|i| 10f64.powf(0.5 * i as f64 - 3.0 - unit)).collect()
 }
 
 /// Refuses a learner that cannot be trained on `count` patterns.
 pub fn check(learner: Learner, loss: Loss, solver: Solver, count: usize) -> Result<()> {
+    loss.validated()?;
     match learner.validated()? {
         Learner::Msp => Ok(()),
         Learner::CrossValidated(folds) if folds > count => Err(Error::invalid(
@@ -30,65 +42,96 @@ pub fn check(learner: Learner, loss: Loss, solver: Solver, count: usize) -> Resu
     }
 }
 
-/// Trains several learners on one set, and shares the work between them.
-pub struct Tutor<'a> {
-    design: &'a Design,
-    loss: Loss,
-    solver: Solver,
-    trainer: Trainer<'a>,
+/// One learner, from a cold start.
+pub fn fit_once(design: &Design, loss: Loss, solver: Solver, learner: Learner) -> Solved<Fit> {
+    let settings = Settings { solver, ..Settings::default() };
+    Ok(Selection::new(design, loss, &settings, Rng::seed_from_u64(0)).train(learner)?.0)
 }
 
-impl<'a> Tutor<'a> {
-    pub fn new(design: &'a Design, loss: Loss, solver: Solver) -> Self {
-        Self { design, loss, solver, trainer: Trainer::new(design, loss, solver) }
+/// Trains several learners on one set, and shares the work between them.
+pub struct Selection<'a> {
+    design: &'a Design,
+    loss: Loss,
+    settings: &'a Settings,
+    shuffler: Rng,
+    path: Path<'a>,
+}
+
+impl<'a> Selection<'a> {
+    pub fn new(design: &'a Design, loss: Loss, settings: &'a Settings, shuffler: Rng) -> Self {
+        Self { design, loss, settings, shuffler, path: Path::new(design, loss, settings) }
     }
 
     /// The classifier, and its C unless it is the hard margin.
-    pub fn train(&mut self, learner: Learner) -> Result<(Fit, Option<f64>)> {
+    pub fn train(&mut self, learner: Learner) -> Solved<(Fit, Option<f64>)> {
         let c = match learner {
             Learner::Soft(c) => c,
-            Learner::CrossValidated(folds) => self.fewest(&self.held_out_errors(folds)?),
-            Learner::LeaveOneOut => self.fewest(&self.left_out_errors()?),
-            _ => return Ok((self.trainer.hard_margin()?, None)),
+            Learner::CrossValidated(folds) => self.choose(Some(folds))?,
+            Learner::LeaveOneOut => self.choose(None)?,
+            _ => return Ok((self.path.hard_margin()?, None)),
         };
-        Ok((self.trainer.soft_margin(c)?, Some(c)))
+        Ok((self.path.soft_margin(c)?, Some(c)))
     }
 
-    /// The candidate with the fewest errors. Of several, the smallest.
-    fn fewest(&self, errors: &[usize]) -> f64 {
-        candidates(self.design)
-            .into_iter()
-            .zip(errors)
-            .min_by_key(|candidate| candidate.1)
-            .map_or(1.0, |best| best.0)
-    }
-
-    fn held_out_errors(&self, folds: usize) -> Result<Vec<usize>> {
-        let (rows, candidates) = (self.design.rows(), candidates(self.design));
-        let mut errors = vec![0; candidates.len()];
-        for fold in 0..folds {
-            let (held_out, kept): (Vec<u32>, Vec<u32>) =
-                rows.indices().iter().partition(|&&i| i as usize % folds == fold);
-            let part =
-                Design::Features { rows: rows.subset(&kept), has_bias: self.design.bias_column().is_some() };
-            let mut trainer = Trainer::new(&part, self.loss, self.solver);
-            let mut fields = vec![0.0; held_out.len()];
-            for (errors, &c) in errors.iter_mut().zip(&candidates) {
-                rows.project(&held_out, &trainer.soft_margin(c)?.point.w, &mut fields);
-                *errors += count_errors(&fields);
+    /// The candidate with the fewest errors on the held-out folds, or else left out. Of several, the smallest.
+    fn choose(&self, folds: Option<usize>) -> Solved<f64> {
+        // So many solves repay the rotation, which leaves only as many features as patterns.
+        let rotation =
+            self.design.is_wide().then(|| Rotation::new(self.design, self.settings)).transpose()?;
+        let design = rotation.as_ref().map_or(self.design, |rotation| &rotation.design);
+        let mut tally: Vec<(f64, f64)> = candidates(self.design).into_iter().map(|c| (c, 0.0)).collect();
+        let errors = |fields: Vec<f64>, which: &[u32]| -> f64 {
+            which
+                .iter()
+                .zip(fields)
+                .filter(|(_, h)| *h <= 0.0)
+                .map(|(&i, _)| design.weights[i as usize])
+                .sum()
+        };
+        if let Some(folds) = folds {
+            for (held_out, kept) in stratified(&design.labels, folds, self.shuffler.clone()) {
+                let part = design.subset(&kept);
+                let mut path = Path::new(&part, self.loss, self.settings);
+                add_errors(&mut tally, |c| {
+                    Ok(errors(fields_of(&path.soft_margin(c)?, design, &held_out), &held_out))
+                })?;
             }
+        } else {
+            let (mut path, everyone) = (Path::new(design, self.loss, self.settings), design.rows().indices());
+            add_errors(&mut tally, |c| Ok(errors(path.fields_left_out(c)?, &everyone)))?;
         }
-        Ok(errors)
+        Ok(tally.into_iter().min_by(|a, b| a.1.total_cmp(&b.1)).map_or(1.0, |best| best.0))
     }
+}
 
-    fn left_out_errors(&self) -> Result<Vec<usize>> {
-        let mut trainer = Trainer::new(self.design, self.loss, self.solver);
-        let errors = |c: f64| {
-            let point = trainer.soft_margin(c)?.point;
-            Ok(count_errors(&trainer.fields_left_out(c, &point)))
-        };
-        candidates(self.design).into_iter().map(errors).collect()
+/// Adds to each candidate's errors. Past the usual ones, the first that cannot be certified ends the list.
+fn add_errors(tally: &mut Vec<(f64, f64)>, mut errors: impl FnMut(f64) -> Solved<f64>) -> Solved<()> {
+    for i in 0..tally.len() {
+        match errors(tally[i].0) {
+            Err(Failure::NotConverged { .. }) if i >= CANDIDATES => {
+                tally.truncate(i);
+                break;
+            }
+            other => tally[i].1 += other?,
+        }
     }
+    Ok(())
+}
+
+/// For each fold, the patterns held out and those kept. Each class is shuffled, and dealt out in turn.
+fn stratified(labels: &[f64], folds: usize, mut shuffler: Rng) -> impl Iterator<Item = (Vec<u32>, Vec<u32>)> {
+    let mut order: Vec<usize> = (0..labels.len()).collect();
+    order.shuffle(&mut shuffler);
+    order.sort_by_key(|&i| labels[i] > 0.0);
+    let mut fold_of = vec![0; labels.len()];
+    order.into_iter().enumerate().for_each(|(place, i)| fold_of[i] = place % folds);
+    (0..folds).map(move |fold| (0..fold_of.len() as u32).partition(|&i| fold_of[i as usize] == fold))
+}
+
+/// The aligned fields of some patterns that `fit` was not trained on.
+pub fn fields_of(fit: &Fit, design: &Design, which: &[u32]) -> Vec<f64> {
+    let field = |i: usize| dot(&fit.weights, design.rows().row(i)) + design.labels[i] * fit.bias;
+    which.iter().map(|&i| field(i as usize)).collect()
 }
 
 /// A field of exactly zero counts as an error.
@@ -104,6 +147,17 @@ mod tests {
     use crate::data::{GaussianSource, Streams};
 
     #[test]
+    fn folds_share_out_each_class_and_follow_the_seed() {
+        let labels: Vec<f64> = (0..40).map(|i| if i % 4 == 0 { 1.0 } else { -1.0 }).collect();
+        let folds = |seed| stratified(&labels, 2, Rng::seed_from_u64(seed)).collect::<Vec<_>>();
+        for (held_out, kept) in folds(1) {
+            let positives = held_out.iter().filter(|&&i| labels[i as usize] > 0.0).count();
+            assert_eq!((positives, held_out.len(), kept.len()), (5, 20, 20));
+        }
+        assert!(folds(1) == folds(1) && folds(1) != folds(2));
+    }
+
+    #[test]
     fn the_estimate_follows_true_leave_one_out() {
         let losses =
             [Loss::Square, Loss::Logistic, Loss::SQUARED_HINGE, Loss::slack(1.5).unwrap(), Loss::HINGE];
@@ -113,13 +167,11 @@ mod tests {
             for trial in 0..6 {
                 let design =
                     GaussianSource::new(&model, 40).unwrap().draw(100, &mut Streams::new(1, 40, 100, trial));
-                let mut trainer = Trainer::new(&design, loss, Solver::Auto);
-                let point = trainer.soft_margin(2.0).unwrap().point;
-                for (i, estimate) in trainer.fields_left_out(2.0, &point).into_iter().enumerate() {
-                    let others: Vec<u32> = (0..100).filter(|&j| j != i as u32).collect();
-                    let rest = Design::Features { rows: design.rows().subset(&others), has_bias };
-                    let w = Trainer::new(&rest, loss, Solver::Auto).soft_margin(2.0).unwrap().point.w;
-                    let exact = design.fields(&w)[i];
+                let estimates = Path::new(&design, loss, &Settings::default()).fields_left_out(2.0).unwrap();
+                for (i, estimate) in (0..100).zip(estimates) {
+                    let rest = design.subset(&(0..100).filter(|&j| j != i).collect::<Vec<_>>());
+                    let fit = fit_once(&rest, loss, Solver::Auto, Learner::Soft(2.0)).unwrap();
+                    let exact = fields_of(&fit, &design, &[i])[0];
                     same_verdict += usize::from((estimate > 0.0) == (exact > 0.0));
                     excess_errors += i32::from(estimate <= 0.0) - i32::from(exact <= 0.0);
                     worst = worst.max((estimate - exact).abs());

@@ -6,6 +6,7 @@ use smc_core::numeric::compact;
 use smc_core::{Error, Learner, Model, Result};
 
 use crate::data::{GaussianSource, HypercubeSource, KernelGram, Streams};
+use crate::solver::{Design, Rotation, Settings};
 use crate::trial::{Source, Trial};
 use crate::{Outcome, Solver, Summary, selection};
 
@@ -144,6 +145,10 @@ impl Simulation {
         let chooses_c =
             self.learners.iter().any(|learner| !matches!(learner, Learner::Soft(_) | Learner::Msp));
         let with_rows = |width: f64| {
+            if Design::is_too_wide(count, width) {
+                return 8.0 * (width + 8.0) * count
+                    + (1.0 + f64::from(chooses_c)) * Rotation::memory(count, width);
+            }
             8.0 * (width + 8.0) * (copies * count + if chooses_c { 6.0 } else { 2.0 } * (width + 72.0))
         };
         let vectors =
@@ -153,7 +158,7 @@ impl Simulation {
         let polynomials =
             (8.0 + 4.0 * learners) * features + 12.0 * HypercubeSource::sizes(kernel, self.dimension).1;
         let needs_factor = chooses_c || solver != Solver::Explicit;
-        let matrices = if features < count {
+        let matrices = if HypercubeSource::has_features(kernel.coefficients(), self.dimension, count) {
             with_rows(features)
         } else {
             KernelGram::bytes_per_pair(self.dimension) * count * count
@@ -232,7 +237,11 @@ impl Simulation {
             source: &source,
             count: self.count,
             loss: self.model.loss(),
-            solver: self.fitting_solver(),
+            settings: Settings {
+                solver: self.fitting_solver(),
+                spare_memory: self.memory_limit / workers as f64 - self.memory_per_trial(),
+                ..Settings::default()
+            },
             learners: &self.learners,
         };
         let (next, has_failed, on_trial) =

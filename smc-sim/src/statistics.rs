@@ -36,7 +36,10 @@ pub struct Summary {
     ///
     /// The hard margin's means are over the other sets alone.
     pub not_separable: Option<usize>,
-    /// The worst relative duality gap of any trial.
+    /// How many classifiers were constant. They have no R, and for the hinge no share of support
+    /// vectors, so those means are over the other trials alone.
+    pub constant: usize,
+    /// The worst relative duality gap of any trial, the failed ones included.
     pub max_gap: f64,
     /// The cause of the first solve that was not certified. If there is one, there are no means.
     pub failure: Option<String>,
@@ -63,6 +66,7 @@ impl Summary {
             trials: outcomes.len(),
             not_separable: is_tested
                 .then(|| outcomes.iter().filter(|outcome| outcome.is_separable == Some(false)).count()),
+            constant: outcomes.iter().filter(|outcome| outcome.is_constant()).count(),
             max_gap: outcomes.iter().map(|outcome| outcome.gap).fold(0.0, f64::max),
             log_chosen_c: estimate(&|outcome| outcome.chosen_c.map(f64::ln)),
             overlap_by_order: (0..)

@@ -1,9 +1,11 @@
+use rand::SeedableRng;
 use smc_core::{Error, Learner, Loss, Result};
 
 use crate::Solver;
-use crate::linalg::Rows;
-use crate::selection::{self, Tutor};
-use crate::solver::Design;
+use crate::data::{Centred, Rng};
+use crate::linalg::dot;
+use crate::selection::{self, Selection};
+use crate::solver::{Failure, Settings};
 
 /// The certified solvers, for your own data.
 ///
@@ -23,6 +25,7 @@ pub struct Training {
     learner: Learner,
     has_bias: bool,
     solver: Solver,
+    seed: u64,
 }
 
 /// The minimiser of ½|w|² + C Σ ℓ(τ(w·x + b)), with its certificate.
@@ -47,7 +50,7 @@ pub struct Classifier {
 impl Training {
     /// Without a bias, and with the solver chosen automatically.
     pub fn new(loss: Loss, learner: Learner) -> Self {
-        Self { loss, learner, has_bias: false, solver: Solver::Auto }
+        Self { loss, learner, has_bias: false, solver: Solver::Auto, seed: 0 }
     }
 
     /// Whether to fit a bias, which is not regularised.
@@ -60,21 +63,28 @@ impl Training {
         Self { solver, ..self }
     }
 
+    /// Sets the seed that shuffles the folds of a cross-validation. The default is 0.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
     /// Trains on `inputs`, which holds one pattern after another, with their `labels` of ±1.
     ///
     /// The hard margin on a set that isn't separable is [`Error::NotSeparable`].
     pub fn fit(&self, inputs: &[f64], labels: &[f64]) -> Result<Classifier> {
-        let design = design_of(inputs, labels, self.has_bias)?;
+        check(inputs, labels)?;
         selection::check(self.learner, self.loss, self.solver, labels.len())?;
-        let (fit, c) = Tutor::new(&design, self.loss, self.solver).train(self.learner)?;
-        let mut weights = fit.point.w;
-        let bias = design.bias_column().map_or(0.0, |column| weights[column]);
-        weights.truncate(inputs.len() / labels.len());
-        Ok(Classifier { weights, bias, duals: fit.point.a, c, gap: fit.point.gap })
+        let Centred { design, centre } = Centred::new(inputs, labels, self.has_bias);
+        let settings = Settings { solver: self.solver, ..Settings::default() };
+        let (fit, c) = Selection::new(&design, self.loss, &settings, Rng::seed_from_u64(self.seed))
+            .train(self.learner)
+            .map_err(Failure::into_error)?;
+        let bias = fit.bias - dot(&fit.weights, &centre);
+        Ok(Classifier { weights: fit.weights, bias, duals: fit.duals, c, gap: fit.gap })
     }
 }
 
-pub(crate) fn design_of(inputs: &[f64], labels: &[f64], has_bias: bool) -> Result<Design> {
+fn check(inputs: &[f64], labels: &[f64]) -> Result<()> {
     if inputs.is_empty()
         || labels.is_empty()
         || !inputs.len().is_multiple_of(labels.len())
@@ -87,12 +97,8 @@ pub(crate) fn design_of(inputs: &[f64], labels: &[f64], has_bias: bool) -> Resul
             "at least one pattern, and equally many numbers for each",
         ));
     }
-    let dimension = inputs.len() / labels.len();
-    let mut rows = Rows::zeros(labels.len(), dimension + usize::from(has_bias));
-    for (i, (pattern, &label)) in inputs.chunks_exact(dimension).zip(labels).enumerate() {
+    for (i, (pattern, &label)) in inputs.chunks_exact(inputs.len() / labels.len()).zip(labels).enumerate() {
         Error::require("labels", label, label.abs() == 1.0, "+1 or -1")?;
-        let row = rows.row_mut(i);
-        row.iter_mut().zip(pattern).for_each(|(entry, x)| *entry = label * x);
         // Without an early exit, this check vectorises.
         if !pattern.iter().fold(true, |is_fine, x| is_fine & (x.abs() <= 1e50)) {
             return Err(Error::invalid(
@@ -101,9 +107,6 @@ pub(crate) fn design_of(inputs: &[f64], labels: &[f64], has_bias: bool) -> Resul
                 "finite numbers within ±1e50",
             ));
         }
-        if has_bias {
-            row[dimension] = label;
-        }
     }
-    Ok(Design::Features { rows, has_bias })
+    Ok(())
 }

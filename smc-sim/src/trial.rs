@@ -2,9 +2,9 @@
 
 use smc_core::{Error, Learner, Loss, Observable, Observables, Result};
 
-use crate::data::{Assessment, GaussianSource, HypercubeSource, Streams};
-use crate::selection::{Tutor, count_errors};
-use crate::solver::{Design, Fit, Solver};
+use crate::data::{Assessment, GaussianSource, HypercubeSource, Rng, Streams};
+use crate::selection::{Selection, count_errors};
+use crate::solver::{Design, Failure, Fit, Settings, Solved};
 
 /// What one learner made of one training set.
 #[derive(Debug, Clone, PartialEq, Default)]
@@ -12,7 +12,7 @@ use crate::solver::{Design, Fit, Solver};
 pub struct Outcome {
     /// Empty if there is no classifier: the solve failed, or the hard margin doesn't exist.
     pub observables: Observables,
-    /// The relative duality gap.
+    /// The relative duality gap; after a failure, the one that was reached.
     pub gap: f64,
     /// The C that was chosen from the data, if it was.
     pub chosen_c: Option<f64>,
@@ -22,6 +22,13 @@ pub struct Outcome {
     pub overlap_by_order: Vec<f64>,
     /// Why the solver could not certify a classifier, if it could not.
     pub failure: Option<String>,
+}
+
+impl Outcome {
+    /// Whether the weights are zero. Such a classifier has no direction, and so no R.
+    pub fn is_constant(&self) -> bool {
+        self.observables.get(Observable::EpsG).is_some() && self.observables.get(Observable::R).is_none()
+    }
 }
 
 #[derive(Debug)]
@@ -34,55 +41,55 @@ pub struct Trial<'a> {
     pub source: &'a Source,
     pub count: usize,
     pub loss: Loss,
-    pub solver: Solver,
+    pub settings: Settings,
     pub learners: &'a [Learner],
 }
 
-type Trained = Result<(Fit, Option<f64>)>;
+type Trained = Solved<(Fit, Option<f64>)>;
 
 impl Trial<'_> {
     /// Each learner's outcome, with the stabilities of its training patterns.
     pub fn run(&self, mut streams: Streams) -> Result<Vec<(Outcome, Vec<f64>)>> {
         let (trained, assessments) = match self.source {
             Source::Gaussian(source) => {
-                let trained = self.train(&source.draw(self.count, &mut streams));
-                let assessments =
-                    trained.iter().flatten().map(|(fit, _)| source.assess(&fit.point.w)).collect();
+                let trained = self.train(&source.draw(self.count, &mut streams), &streams.folds);
+                let assessments = trained.iter().flatten().map(|(fit, _)| source.assess(fit)).collect();
                 (trained, assessments)
             }
             Source::Hypercube(source) => {
                 let set = source.draw(self.count, &mut streams)?;
                 let design = set.design();
-                let trained = self.train(&design);
-                let points: Vec<_> = trained.iter().flatten().map(|(fit, _)| &fit.point).collect();
-                let assessments = set.assess(&design, &points, &mut streams.inputs)?;
+                let trained = self.train(&design, &streams.folds);
+                let fits: Vec<_> = trained.iter().flatten().map(|(fit, _)| fit).collect();
+                let assessments = set.assess(&design, &fits, &mut streams.inputs)?;
                 (trained, assessments)
             }
         };
         let mut assessments = assessments.into_iter();
-        let outcome = |(trained, learner): (Trained, &Learner)| match trained
-            .map(|trained| (trained, assessments.next()))
-        {
-            Ok(((fit, c), Some(assessment))) => self.measure(*learner, fit, c, assessment),
-            Err(Error::NotSeparable) => {
-                (Outcome { is_separable: Some(false), ..Outcome::default() }, Vec::new())
-            }
-            failed => (
-                Outcome { failure: failed.err().map(|error| error.to_string()), ..Outcome::default() },
-                Vec::new(),
-            ),
+        let outcome = |(trained, learner): (Trained, &Learner)| {
+            let without_classifier = match trained.map(|trained| (trained, assessments.next())) {
+                Ok(((fit, c), Some(assessment))) => return Ok(self.measure(*learner, fit, c, assessment)),
+                Err(Failure::NotSeparable) => Outcome { is_separable: Some(false), ..Outcome::default() },
+                Err(Failure::NotConverged { gap, cause }) => Outcome {
+                    gap,
+                    failure: Some(Error::NotConverged(cause).to_string()),
+                    ..Outcome::default()
+                },
+                Err(Failure::Cancelled) | Ok((_, None)) => return Err(Error::Cancelled),
+            };
+            Ok((without_classifier, Vec::new()))
         };
-        Ok(trained.into_iter().zip(self.learners).map(outcome).collect())
+        trained.into_iter().zip(self.learners).map(outcome).collect()
     }
 
     /// In order of rising C, so that each solve starts from the one before.
-    fn train(&self, design: &Design) -> Vec<Trained> {
+    fn train(&self, design: &Design, shuffler: &Rng) -> Vec<Trained> {
         let rank = |i: &usize| if let Learner::Soft(c) = self.learners[*i] { c } else { f64::INFINITY };
         let mut order: Vec<usize> = (0..self.learners.len()).collect();
         order.sort_by(|i, j| rank(i).total_cmp(&rank(j)));
-        let mut tutor = Tutor::new(design, self.loss, self.solver);
+        let mut selection = Selection::new(design, self.loss, &self.settings, shuffler.clone());
         let mut trained: Vec<(usize, Trained)> =
-            order.into_iter().map(|i| (i, tutor.train(self.learners[i]))).collect();
+            order.into_iter().map(|i| (i, selection.train(self.learners[i]))).collect();
         trained.sort_by_key(|entry| entry.0);
         trained.into_iter().map(|entry| entry.1).collect()
     }
@@ -96,12 +103,14 @@ impl Trial<'_> {
     ) -> (Outcome, Vec<f64>) {
         let (norm, count) = (student.m.hypot(student.sigma), self.count as f64);
         let stretched = |value: f64| if value == 0.0 { 0.0 } else { value * fit.stretch };
-        let has_support = self.loss.exponent().is_some() || learner == Learner::Msp;
+        // Without weights, a whole class lies on the hinge's margin, and any part of it can be the support.
+        let is_kinked = self.loss == Loss::HINGE || learner == Learner::Msp;
+        let has_support = if is_kinked { norm > 0.0 } else { self.loss.exponent().is_some() };
         let chosen_c = c.filter(|_| !matches!(learner, Learner::Soft(_)));
-        let support = fit.point.a.iter().filter(|&&a| a != 0.0).count() as f64 / count;
+        let support = fit.duals.iter().filter(|&&a| a != 0.0).count() as f64 / count;
         let observables = Observables::default()
             .with(Observable::EpsG, student.eps_g)
-            .with(Observable::EpsT, count_errors(&fit.point.h) as f64 / count)
+            .with(Observable::EpsT, count_errors(&fit.fields) as f64 / count)
             .with(Observable::R, student.m / norm)
             .with(Observable::Q, stretched(norm).powi(2))
             .with(Observable::SvFraction, has_support.then_some(support))
@@ -111,12 +120,12 @@ impl Trial<'_> {
             student.m_by_order.iter().map(|part| if norm > 0.0 { part / norm } else { 0.0 }).collect();
         let outcome = Outcome {
             observables,
-            gap: fit.point.gap,
+            gap: fit.gap,
             chosen_c,
             is_separable: fit.is_separable,
             overlap_by_order,
             failure: None,
         };
-        (outcome, fit.point.h.iter().map(|h| h / norm).collect())
+        (outcome, fit.fields.iter().map(|h| h / norm).collect())
     }
 }

@@ -4,6 +4,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
 
+pub use rand::rngs::Xoshiro256PlusPlus as Rng;
+use rand::{RngExt, SeedableRng};
+use rayon::prelude::*;
 use serde_json::Value;
 use smc_core::{Loss, Model};
 use tempfile::TempDir;
@@ -143,4 +146,26 @@ pub fn seeded(cases: u32) -> proptest::test_runner::Config {
         max_shrink_iters: 50,
         ..Default::default()
     }
+}
+
+/// The seeds of a random test. `SMC_CASES=50` runs fifty times as many.
+pub fn seeds(count: u64) -> std::ops::Range<u64> {
+    0..count * std::env::var("SMC_CASES").map_or(1, |factor| factor.parse().unwrap())
+}
+
+/// Runs a random test on all cores, and reports the faults that it finds.
+#[track_caller]
+pub fn for_all_seeds(count: u64, fault: impl Fn(&mut Rng, u64) -> Option<String> + Sync) {
+    let run = |seed| Some(format!("seed {seed}: {}", fault(&mut Rng::seed_from_u64(seed), seed)?));
+    let faults: Vec<String> = seeds(count).into_par_iter().filter_map(run).collect();
+    assert!(faults.is_empty(), "{} failed:\n{}", faults.len(), faults[..faults.len().min(30)].join("\n"));
+}
+
+pub fn log_uniform(rng: &mut Rng, lo: f64, hi: f64) -> f64 {
+    rng.random_range(lo.ln()..hi.ln()).exp()
+}
+
+#[track_caller]
+pub fn assert_close(found: f64, expected: f64, tolerance: f64) {
+    assert!((found - expected).abs() <= tolerance * expected.abs(), "{found} is not {expected}");
 }

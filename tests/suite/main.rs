@@ -5,12 +5,14 @@ mod bad_input;
 mod common;
 mod compatibility;
 mod docs;
+mod extremes;
 mod figures;
 #[cfg(unix)]
 mod long_runs;
 mod no_panics;
 mod own_data;
 mod plots;
+mod raw_data;
 mod reference;
 mod simulate;
 mod solvers;

@@ -5,10 +5,10 @@ use clarabel::solver::{DefaultSettingsBuilder, DefaultSolver, IPSolver, Nonnegat
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
-use smc_core::{Error, Learner, Loss};
+use smc_core::{Error, Learner, Loss, Model};
 use smc_sim::{Classifier, GAP_TOLERANCE, Simulation, Solver, Training};
 
-use crate::common::{RULES, model};
+use crate::common::{RULES, assert_close, for_all_seeds, log_uniform, model, number, rows};
 
 const DIMENSION: usize = 6;
 const BOTH: [Solver; 2] = [Solver::Explicit, Solver::Implicit];
@@ -214,13 +214,10 @@ fn every_solve_on_the_benchmarks_grid_is_certified() {
     }
 }
 
-/// `SMC_CASES=50` runs fifty times as many cases.
 #[test]
 fn random_problems_are_certified() {
     let losses = [Loss::HINGE, Loss::HINGE, Loss::SQUARED_HINGE, Loss::Logistic, Loss::Square];
-    let mut failures = Vec::new();
-    for seed in 0..500 * std::env::var("SMC_CASES").map_or(1, |factor| factor.parse().unwrap()) {
-        let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
+    for_all_seeds(500, |rng, seed| {
         let power = Loss::slack(1.0 + 10f64.powf(rng.random_range(-2.0..1.0))).unwrap();
         let loss = losses.get(rng.random_range(0..7)).copied().unwrap_or(power);
         let builder =
@@ -239,17 +236,38 @@ fn random_problems_are_certified() {
             .run(2)
             .unwrap()
             .remove(0);
-        failures.extend(summary.failure.map(|failure| {
-            format!(
-                "{seed}: {loss} {learner:?} N {dimension} alpha {alpha:.2} bias {}: {failure}",
-                model.has_bias()
-            )
-        }));
+        let bias = model.has_bias();
+        Some(format!("{loss} {learner:?} N {dimension} alpha {alpha:.2} bias {bias}: {}", summary.failure?))
+    });
+}
+
+#[test]
+fn the_hinge_with_a_bias_copes_with_a_rare_class() {
+    for_all_seeds(600, |rng, seed| {
+        let rule = match rng.random_bool(0.6) {
+            true => format!("shifted:{}", rng.random_range(-3.0..3.0)),
+            false => format!("sandwich:{}", log_uniform(rng, 0.01, 2.0)),
+        };
+        let noise = 0.02 * f64::from(rng.random_bool(0.3));
+        let model = model(&rule, 1.0).to_builder().bias(true).noise(noise).build().unwrap();
+        let learners = [log_uniform(rng, 1e-4, 1.0), log_uniform(rng, 1.0, 1e4)].map(Learner::Soft);
+        let (dimension, alpha) = (rng.random_range(5..100), log_uniform(rng, 0.3, 12.0));
+        let summaries =
+            Simulation::new(&model, dimension, alpha, &learners).unwrap().seed(seed).run(2).unwrap();
+        let failure = summaries.into_iter().find_map(|summary| summary.failure)?;
+        Some(format!("{rule} {learners:?} N {dimension} alpha {alpha}: {failure}"))
+    });
+    let row = &rows("simulate --rule shifted:1.5 --bias --alpha 1")[0];
+    assert_close(number(row, "eps_g"), 0.066786, 1e-5);
+}
+
+#[test]
+fn an_exponent_that_was_changed_from_outside_is_refused() {
+    let mut loss = Loss::HINGE;
+    if let Loss::Slack { k, .. } = &mut loss {
+        *k = 0.5;
     }
-    assert!(
-        failures.is_empty(),
-        "{} failed:\n{}",
-        failures.len(),
-        failures[..failures.len().min(30)].join("\n")
-    );
+    assert!(matches!(Model::builder().loss(loss).build(), Err(Error::Invalid { name: "k", .. })));
+    let fit = Training::new(loss, Learner::Soft(1.0)).fit(&[1.0, -1.0], &[1.0, -1.0]);
+    assert!(matches!(fit, Err(Error::Invalid { name: "k", .. })));
 }

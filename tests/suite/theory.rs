@@ -4,12 +4,7 @@ use serde_json::json;
 use smc_core::{Learner, Loss, Observable};
 use smc_replica::Theory;
 
-use crate::common::{Folder, RULES, model, number, rows, smc};
-
-#[track_caller]
-fn assert_close(found: f64, expected: f64, tolerance: f64) {
-    assert!((found - expected).abs() <= tolerance * expected.abs(), "{found} is not {expected}");
-}
+use crate::common::{Folder, RULES, assert_close, model, number, rows, smc};
 
 #[test]
 fn the_quadratic_hard_margin_on_a_linear_teacher_is_the_squared_hinge() {

@@ -40,6 +40,11 @@ impl Loss {
         Error::require("k", k, (1.0..=MAX_EXPONENT).contains(&k), &allowed).map(|k| Self::Slack { k })
     }
 
+    /// Checks the exponent, which a caller can reach through a pattern.
+    pub fn validated(self) -> Result<Self> {
+        self.exponent().map_or(Ok(self), Self::slack)
+    }
+
     /// The slack exponent k, if this is a power of the slack.
     pub fn exponent(self) -> Option<f64> {
         match self {

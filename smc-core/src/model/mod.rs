@@ -176,6 +176,7 @@ impl ModelBuilder {
     /// Validates the model.
     pub fn build(self) -> Result<Model> {
         let model = self.0;
+        model.loss.validated()?;
         Error::require(
             "noise",
             model.noise,

@@ -6,13 +6,13 @@ use smc_core::{Model, Result};
 
 use super::{Assessment, Streams};
 use crate::linalg::{Rows, add_scaled, dot};
-use crate::solver::Design;
+use crate::solver::{Design, Fit, Scales};
 
 #[derive(Debug)]
 pub struct GaussianSource {
     model: Model,
     /// The standard deviation of each component.
-    scales: Vec<f64>,
+    scales: Scales,
     /// A unit vector, even within each block.
     teacher: Vec<f64>,
 }
@@ -31,14 +31,16 @@ impl GaussianSource {
             scales.resize(scales.len() + features as usize, (block.trace() / features).sqrt());
             teacher.resize(scales.len(), (block.share() / features).sqrt());
         }
-        Ok(Self { model: model.clone(), scales, teacher })
+        let row_square = dot(&scales, &scales);
+        Ok(Self { model: model.clone(), scales: Scales::new(scales, row_square), teacher })
     }
 
     pub fn draw(&self, count: usize, streams: &mut Streams) -> Design {
-        let (width, has_bias) = (self.scales.len(), self.model.has_bias());
+        let (width, has_bias) = (self.teacher.len(), self.model.has_bias());
+        let mut labels = Vec::with_capacity(count);
         let mut rows = Rows::zeros(count, width + usize::from(has_bias));
         for i in 0..count {
-            let (latent, rest) = rows.row_mut(i).split_at_mut(width);
+            let latent = &mut rows.row_mut(i)[..width];
             latent.fill_with(|| streams.inputs.sample(StandardNormal));
             let drawn = dot(latent, &self.teacher);
             // The rest of ξ is independent of s, so rejection need only redraw s.
@@ -51,21 +53,20 @@ impl GaussianSource {
             }
             let flip = if streams.noise.random_bool(self.model.noise()) { -1.0 } else { 1.0 };
             let label = flip * self.model.rule().label(field);
-            latent.iter_mut().zip(&self.scales).for_each(|(x, scale)| *x *= label * scale);
-            if has_bias {
-                rest[0] = label;
-            }
+            latent.iter_mut().zip(&self.scales.columns).for_each(|(x, scale)| *x *= label * scale);
+            labels.push(label);
         }
-        Design::Features { rows, has_bias }
+        Design::of_features(rows, labels, has_bias, self.scales.clone())
     }
 
     /// Exact, since the student's and the teacher's fields are jointly normal.
-    pub fn assess(&self, w: &[f64]) -> Assessment {
-        let mut latent: Vec<f64> = w.iter().zip(&self.scales).map(|(w, scale)| w * scale).collect();
+    pub fn assess(&self, fit: &Fit) -> Assessment {
+        let mut latent: Vec<f64> =
+            fit.weights.iter().zip(&self.scales.columns).map(|(w, scale)| w * scale).collect();
         let m = dot(&latent, &self.teacher);
         add_scaled(&mut latent, -m, &self.teacher);
         let sigma = dot(&latent, &latent).sqrt();
-        let bias = if self.model.has_bias() { w[self.scales.len()] } else { 0.0 };
+        let bias = fit.bias;
         Assessment {
             m,
             sigma,
@@ -81,8 +82,8 @@ mod tests {
     use smc_core::{Block, Inputs, Spectrum};
 
     use super::*;
-    use crate::selection::count_errors;
-    use crate::solver::{Solver, Trainer};
+    use crate::selection::{count_errors, fields_of};
+    use crate::solver::{Path, Settings};
 
     /// ε_g of an overlap is the one formula that theory and simulation share.
     #[test]
@@ -95,10 +96,11 @@ mod tests {
                 let model = model.build().unwrap();
                 let source = GaussianSource::new(&model, 8).unwrap();
                 let design = source.draw(40, &mut Streams::new(0, 8, 40, 0));
-                let w = Trainer::new(&design, model.loss(), Solver::Auto).soft_margin(3.0).unwrap().point.w;
+                let fit = Path::new(&design, model.loss(), &Settings::default()).soft_margin(3.0).unwrap();
                 let fresh = source.draw(400_000, &mut Streams::new(0, 8, 40, 1));
-                let counted = count_errors(&fresh.fields(&w)) as f64 / 400_000.0;
-                let exact = source.assess(&w).eps_g;
+                let counted =
+                    count_errors(&fields_of(&fit, &fresh, &fresh.rows().indices())) as f64 / 400_000.0;
+                let exact = source.assess(&fit).eps_g;
                 assert!(
                     (counted - exact).abs() < 4.0 * (exact * (1.0 - exact) / 400_000.0).sqrt(),
                     "{model:?}"

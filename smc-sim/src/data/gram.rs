@@ -4,7 +4,7 @@
 
 use pulp::{Arch, Simd, WithSimd};
 
-use crate::linalg::{Rows, Symmetric, vectorized};
+use crate::linalg::{Rows, Symmetric, add_scaled, vectorized};
 
 /// Rows of distances are padded to a multiple of this.
 const CHUNK: usize = 16;
@@ -55,10 +55,6 @@ impl KernelGram {
         self.labels.len()
     }
 
-    pub fn diagonal(&self) -> f64 {
-        self.values[0]
-    }
-
     pub fn times(&self, vector: &[f64]) -> Vec<f64> {
         self.product(&(0..self.count() as u32).collect::<Vec<_>>(), vector)
     }
@@ -88,12 +84,25 @@ impl KernelGram {
         for i in 0..count {
             upper.row_mut(i)[..count].copy_from_slice(&self.product(&[i as u32], &[1.0]));
         }
-        upper.factorize();
+        // Repeated points must not leave pivots of mere rounding, which a large C would learn.
+        upper.factorize(1e-11);
         let mut rows = Rows::zeros(count, count);
         for i in 0..count {
             rows.row_mut(i)[..=i].iter_mut().enumerate().for_each(|(j, entry)| *entry = upper.row(j)[i]);
         }
         rows
+    }
+
+    /// The coefficients c with Zᵀc = w, for the rows Z of the [`factor`](Self::factor).
+    pub fn expansion(factor: &Rows, w: &[f64]) -> Vec<f64> {
+        let mut rest = w.to_vec();
+        for i in (0..rest.len()).rev() {
+            let row = factor.row(i);
+            let coefficient = if row[i] > 0.0 { rest[i] / row[i] } else { 0.0 };
+            add_scaled(&mut rest[..i], -coefficient, row);
+            rest[i] = coefficient;
+        }
+        rest
     }
 }
 

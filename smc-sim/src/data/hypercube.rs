@@ -3,8 +3,6 @@
 //! The kernel is Σ Λ_l·χ(x)·χ(y) over the monomials χ of order l. So √Λ·χ are its features, and a
 //! student is a polynomial too, whose overlap with the teacher is an exact sum.
 
-use std::cell::OnceCell;
-
 use rand::RngExt;
 use rand_distr::StandardNormal;
 use smc_core::numeric::binomial;
@@ -13,7 +11,10 @@ use smc_core::{Error, Kernel, Model, Result};
 use super::polynomial::{BATCH, Basis, Lanes, draw_batch};
 use super::{Assessment, KernelGram, Rng, Streams};
 use crate::linalg::{Rows, dot};
-use crate::solver::{Design, Iterate};
+use crate::solver::{Design, Fit, Scales};
+
+/// A field below this part of √Q is a guess. On a small cube some are exactly 0, and rounding must not sign them.
+const TIE: f32 = 1e-5;
 
 #[derive(Debug)]
 pub struct HypercubeSource {
@@ -44,6 +45,13 @@ impl HypercubeSource {
             Basis::count(dimension, kernel.coefficients().len()),
             Basis::count(dimension, kernel.teacher().len()),
         )
+    }
+
+    /// Explicit features serve where there are fewer of them than patterns, and where a matrix of the
+    /// kernel's values would round its smallest order away.
+    pub fn has_features(coefficients: &[f64], dimension: usize, count: f64) -> bool {
+        let (least, total) = extent(coefficients);
+        Basis::count(dimension, coefficients.len()) < count || least < 1e-6 * total
     }
 
     /// How many fresh inputs measure ε_g. Their noise is then about a third of the spread between trials, or less.
@@ -130,6 +138,14 @@ impl HypercubeSource {
     }
 }
 
+/// The smallest coefficient above 0, and their sum.
+fn extent(coefficients: &[f64]) -> (f64, f64) {
+    (
+        coefficients.iter().copied().filter(|&c| c > 0.0).fold(f64::INFINITY, f64::min),
+        coefficients.iter().sum(),
+    )
+}
+
 impl HypercubeSet<'_> {
     pub fn pattern(&self, i: usize) -> Vec<f64> {
         (0..self.source.dimension)
@@ -137,9 +153,19 @@ impl HypercubeSet<'_> {
             .collect()
     }
 
-    /// Explicit features where there are fewer of them than patterns, and otherwise the kernel.
     pub fn design(&self) -> Design {
-        if self.source.student.len() < self.labels.len() { self.features() } else { self.kernel_form() }
+        let HypercubeSource { coefficients, dimension, .. } = self.source;
+        if HypercubeSource::has_features(coefficients, *dimension, self.labels.len() as f64) {
+            self.features()
+        } else {
+            self.kernel_form()
+        }
+    }
+
+    /// The same for both forms, so that both try the same values of C.
+    fn scales(&self, columns: Vec<f64>) -> Scales {
+        let (least, total) = extent(&self.source.coefficients);
+        Scales { columns, row_square: total, typical: total, least: total.min(10.0 * least) }
     }
 
     fn features(&self) -> Design {
@@ -148,25 +174,34 @@ impl HypercubeSet<'_> {
             self.source.student.add_monomials(rows.row_mut(i), &self.pattern(i), label);
             self.source.scale_orders(rows.row_mut(i), f64::sqrt);
         }
-        Design::Features { rows, has_bias: false }
+        let mut columns = vec![1.0; rows.width()];
+        self.source.scale_orders(&mut columns, f64::sqrt);
+        Design::of_features(rows, self.labels.clone(), false, self.scales(columns))
     }
 
     fn kernel_form(&self) -> Design {
         let gram =
             KernelGram::new(&self.bits, &self.labels, self.source.dimension, &self.source.coefficients);
-        Design::Kernel { gram, factor: OnceCell::new() }
+        let columns = vec![extent(&self.source.coefficients).1.sqrt(); self.labels.len()];
+        Design::of_kernel(gram, self.labels.clone(), self.scales(columns))
     }
 
     /// The student's weight on each monomial.
-    fn student(&self, design: &Design, point: &Iterate) -> Vec<f64> {
+    fn student(&self, design: &Design, fit: &Fit) -> Vec<f64> {
         let basis = &self.source.student;
-        if let Design::Features { .. } = design {
-            let mut weights = point.w[..basis.len()].to_vec();
+        if design.gram().is_none() {
+            let mut weights = fit.weights.clone();
             self.source.scale_orders(&mut weights, f64::sqrt);
             return weights;
         }
         let mut weights = vec![0.0; basis.len()];
-        for (i, a) in point.a.iter().enumerate().filter(|(_, a)| **a != 0.0) {
+        // At a large C the duals are huge and cancel, so the weights are the better witness.
+        let expansion = if fit.weights.is_empty() {
+            fit.duals.clone()
+        } else {
+            KernelGram::expansion(design.rows(), &fit.weights)
+        };
+        for (i, a) in expansion.iter().enumerate().filter(|(_, a)| **a != 0.0) {
             basis.add_monomials(&mut weights, &self.pattern(i), a * self.labels[i]);
         }
         self.source.scale_orders(&mut weights, |eigenvalue| eigenvalue);
@@ -174,13 +209,13 @@ impl HypercubeSet<'_> {
     }
 
     /// The overlaps exactly, and ε_g by counting errors on fresh inputs, the same ones for all students.
-    pub fn assess(&self, design: &Design, points: &[&Iterate], rng: &mut Rng) -> Result<Vec<Assessment>> {
+    pub fn assess(&self, design: &Design, fits: &[&Fit], rng: &mut Rng) -> Result<Vec<Assessment>> {
         let source = self.source;
         let teacher: Vec<f64> = self.teacher.iter().copied().map(f64::from).collect();
         let teacher_norm = dot(&teacher, &teacher).sqrt();
         let (mut assessments, mut students) = (Vec::new(), Vec::new());
-        for point in points {
-            let weights = self.student(design, point);
+        for fit in fits {
+            let weights = self.student(design, fit);
             let shared = source.student.orders().zip(source.teacher.orders());
             let mut m_by_order: Vec<f64> = shared
                 .map(|(order, _)| dot(&weights[order.clone()], &teacher[order]) / teacher_norm)
@@ -201,9 +236,8 @@ impl HypercubeSet<'_> {
         source.sample(&self.teacher, tests, rng, |batch, accepted| {
             for (assessment, weights) in assessments.iter_mut().zip(&students) {
                 let fields = source.student.evaluate(weights, batch);
-                // A field of zero is a guess.
                 let error = |&(lane, label): &(usize, f32)| {
-                    f64::from(label * fields[lane] < 0.0) + 0.5 * f64::from(fields[lane] == 0.0)
+                    if fields[lane].abs() < TIE { 0.5 } else { f64::from(label * fields[lane] < 0.0) }
                 };
                 assessment.eps_g += accepted.iter().map(error).sum::<f64>();
             }
@@ -219,7 +253,7 @@ mod tests {
     use smc_core::{Inputs, Learner, Loss};
 
     use super::*;
-    use crate::selection::Tutor;
+    use crate::selection::fit_once;
     use crate::solver::Solver;
 
     fn source(coefficients: &[f64], dimension: usize) -> HypercubeSource {
@@ -241,9 +275,8 @@ mod tests {
                 (Loss::HINGE, Learner::Soft(0.0), Solver::Auto),
             ];
             for (loss, learner, solver) in cases {
-                let [by_features, by_kernel] = [set.features(), set.kernel_form()].map(|design| {
-                    set.student(&design, &Tutor::new(&design, loss, solver).train(learner).unwrap().0.point)
-                });
+                let [by_features, by_kernel] = [set.features(), set.kernel_form()]
+                    .map(|design| set.student(&design, &fit_once(&design, loss, solver, learner).unwrap()));
                 let distance: f64 = by_features.iter().zip(&by_kernel).map(|(a, b)| (a - b).powi(2)).sum();
                 assert!(
                     distance < 1e-7 * dot(&by_kernel, &by_kernel),
@@ -261,8 +294,8 @@ mod tests {
                 let mut streams = Streams::new(0, dimension, count, trial);
                 let set = source.draw(count, &mut streams).unwrap();
                 let design = set.design();
-                let fit = Tutor::new(&design, Loss::HINGE, Solver::Auto).train(Learner::Msp).unwrap().0;
-                set.assess(&design, &[&fit.point], &mut streams.inputs).unwrap()[0].eps_g
+                let fit = fit_once(&design, Loss::HINGE, Solver::Auto, Learner::Msp).unwrap();
+                set.assess(&design, &[&fit], &mut streams.inputs).unwrap()[0].eps_g
             };
             let estimate = crate::Estimate::of(&(0..30).map(eps_g).collect::<Vec<_>>()).unwrap();
             let noise =

@@ -33,3 +33,29 @@ pub fn dot(x: &[f64], y: &[f64]) -> f64 {
 pub fn add_scaled(y: &mut [f64], factor: f64, x: &[f64]) {
     y.iter_mut().zip(x).for_each(|(y, x)| *y += factor * x);
 }
+
+/// The indices of the non-zero entries, and those entries.
+pub fn nonzero(values: &[f64]) -> (Vec<u32>, Vec<f64>) {
+    let (mut which, mut kept, mut count) = (vec![0; values.len()], vec![0.0; values.len()], 0);
+    for (i, &value) in values.iter().enumerate() {
+        // Without a branch, since the pattern is unpredictable.
+        (which[count], kept[count]) = (i as u32, value);
+        count += usize::from(value != 0.0);
+    }
+    which.truncate(count);
+    kept.truncate(count);
+    (which, kept)
+}
+
+/// As [`nonzero`], for values that belong to the rows `among`.
+pub fn nonzero_among(among: &[u32], values: &[f64]) -> (Vec<u32>, Vec<f64>) {
+    let (mut which, values) = nonzero(values);
+    which.iter_mut().for_each(|j| *j = among[*j as usize]);
+    (which, values)
+}
+
+/// The middle value; of two, the lower. It reorders `values`.
+pub fn median(values: &mut [f64]) -> Option<f64> {
+    let middle = values.len().checked_sub(1)? / 2;
+    Some(*values.select_nth_unstable_by(middle, f64::total_cmp).1)
+}

@@ -1,6 +1,6 @@
 use pulp::{Arch, Simd, WithSimd};
 
-use super::LANES;
+use super::{LANES, vectorized};
 
 /// A row-major matrix whose rows are padded with zeros, and start on cache lines.
 #[derive(Debug)]
@@ -84,6 +84,27 @@ impl Rows {
     /// out += Σ coefficients[j]·row(which[j]).
     pub fn combine(&self, which: &[u32], coefficients: &[f64], out: &mut [f64]) {
         Arch::new().dispatch(Product { rows: self.view(), which, task: Task::Combine { coefficients, out } });
+    }
+
+    /// out −= Σ coefficients[i]·row(i), summed in twice the precision (Ogita, Rump and Oishi's Dot2).
+    pub fn subtract_exactly(&self, coefficients: &[f64], out: &mut [f64]) {
+        let mut errors = vec![0.0; out.len()];
+        vectorized(
+            #[inline(always)]
+            || {
+                for (i, &factor) in coefficients.iter().enumerate().filter(|(_, factor)| **factor != 0.0) {
+                    for ((sum, error), &entry) in out.iter_mut().zip(&mut errors).zip(self.row(i)) {
+                        let term = -factor * entry;
+                        let total = *sum + term;
+                        let added = total - *sum;
+                        *error +=
+                            (-factor).mul_add(entry, -term) + ((*sum - (total - added)) + (term - added));
+                        *sum = total;
+                    }
+                }
+            },
+        );
+        out.iter_mut().zip(errors).for_each(|(sum, error)| *sum += error);
     }
 
     /// out += Σ weights[j]·(row·v)·row, reading each row from memory once.

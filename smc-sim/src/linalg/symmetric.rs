@@ -72,10 +72,10 @@ impl Symmetric {
 
     /// Replaces the matrix by U, where UᵀU is the matrix.
     ///
-    /// A pivot lost to rounding gives a row of zeros, so a singular matrix has a factor too.
-    pub fn factorize(&mut self) {
+    /// A pivot below `floor` times its diagonal entry gives a row of zeros, so a singular matrix has a factor too.
+    pub fn factorize(&mut self, floor: f64) {
         let size = self.entries.width();
-        let floors: Vec<f64> = (0..size).map(|i| 1e-14 * self.row(i)[i]).collect();
+        let floors: Vec<f64> = (0..size).map(|i| floor * self.row(i)[i]).collect();
         let depth = if size > 400 { 2 * PANEL } else { PANEL };
         for first in (0..size).step_by(depth) {
             let end = (first + depth).min(size);
@@ -267,7 +267,7 @@ mod tests {
             let terms: Vec<_> = rows.indices().into_iter().flat_map(|i| [(i, 3.0), (i, -1.0)]).collect();
             gram.add_outer_products(&rows, &terms);
             factor.assign_shifted(&gram, |_| 0.5);
-            factor.factorize();
+            factor.factorize(1e-14);
             let mut x = rows.row(0).to_vec();
             factor.solve(&mut x);
             let matrix: DMatrix<f64> =
@@ -281,7 +281,7 @@ mod tests {
     fn every_instruction_set_gives_the_same_update() {
         let (mut rows, dense) = sample(3 * 5, LANES);
         let packed = rows.data_mut();
-        let mut targets = [[0.0; 24 * 24]; 3];
+        let mut targets = [[0.0; 24 * 24]; 4];
         let mut updates = targets.iter_mut().map(|target| Update {
             target,
             stride: 24,
@@ -292,6 +292,7 @@ mod tests {
         });
         Arch::new().dispatch(updates.next().unwrap());
         pulp::Scalar256b.vectorize(updates.next().unwrap());
+        pulp::Scalar128b.vectorize(updates.next().unwrap());
         pulp::Scalar.vectorize(updates.next().unwrap());
         for (i, j) in (0..24).flat_map(|i| (i..24).map(move |j| (i, j))) {
             let expected: f64 =

@@ -4,17 +4,19 @@
 //! y runs ahead of a by the momentum, and L adapts to the curvature met. Rows that press firmly on
 //! a bound sit out until the next check. Each step needs one product with ZZᵀ, so a kernel will do.
 
-use smc_core::{Error, Result};
-
-use super::GAP_TOLERANCE;
-use super::problem::{BoxDual, Cost, Design, Iterate, nonzero_among};
-use crate::linalg::{dot, vectorized};
+use super::certificate::{Iterate, Norms, Problem};
+use super::cost::BoxDual;
+use super::hessian::Hessian;
+use super::{Design, Failure, Solved};
+use crate::linalg::{add_scaled, dot, nonzero_among, vectorized};
 
 /// The rows in play, with their dual variables and their part of ZZᵀa, now and one step ago.
 struct Working {
     which: Vec<u32>,
     /// Empty without a bias.
     labels: Vec<f64>,
+    /// The slacks at w = 0.
+    margins: Vec<f64>,
     a: Vec<f64>,
     field: Vec<f64>,
     last_move: Vec<f64>,
@@ -31,25 +33,35 @@ struct Descent<'a> {
     bias: f64,
 }
 
-pub fn solve(design: &Design, cost: Cost, dual: BoxDual, start: &[f64], max_steps: usize) -> Result<Iterate> {
-    let (count, labels, row_square) = (design.count(), design.bias_labels(), design.row_square());
+/// Every pattern must have the weight 1.
+pub fn solve(
+    problem: Problem,
+    dual: BoxDual,
+    start: Option<&Iterate>,
+    max_steps: usize,
+    hessian: &mut Hessian,
+) -> Solved<Iterate> {
+    let (design, count) = (problem.design, problem.design.count());
+    let labels = if design.bias_column().is_some() { &design.labels[..] } else { &[] };
+    let (margins, row_square) = (problem.slacks(&vec![0.0; count]), design.scales.row_square);
     let everyone: Vec<u32> = (0..count as u32).collect();
     let mut descent =
         Descent { design, dual, lipschitz: 2.0 * row_square + dual.diagonal, age: 0.0, bias: 0.0 };
-    let mut a: Vec<f64> = start.iter().map(|a| a.clamp(0.0, dual.upper)).collect();
+    let mut a = start.map_or_else(|| vec![0.0; count], |start| start.a.clone());
     let mut field = product(design, &everyone, &a, &everyone);
     let (mut last_move, mut working) = (vec![0.0; count], None::<Working>);
     let (mut steps, mut radius, mut gap) = (0, f64::INFINITY, f64::INFINITY);
 
     while steps < max_steps {
+        problem.settings.check_cancellation()?;
         let is_stuck = |i: usize| {
-            let gradient = field[i] + dual.diagonal * a[i] - 1.0
+            let gradient = field[i] + dual.diagonal * a[i] - margins[i]
                 + labels.get(i).map_or(0.0, |label| label * descent.bias);
             last_move[i] == 0.0
                 && ((a[i] == 0.0 && gradient > radius) || (a[i] == dual.upper && gradient < -radius))
         };
         // A kernel's product gives every field at no extra cost.
-        let shrinks = matches!(design, Design::Features { .. });
+        let shrinks = design.gram().is_none();
         let which: Vec<u32> = (0..count).filter(|&i| !(shrinks && is_stuck(i))).map(|i| i as u32).collect();
         let mut set = working.take().filter(|set| set.which == which).unwrap_or_else(|| {
             let pick = |values: &[f64]| {
@@ -57,7 +69,8 @@ pub fn solve(design: &Design, cost: Cost, dual: BoxDual, start: &[f64], max_step
             };
             let last_field_move = product(design, &which, &pick(&last_move), &which);
             Working {
-                labels: pick(&labels),
+                labels: pick(labels),
+                margins: pick(&margins),
                 a: pick(&a),
                 field: pick(&field),
                 last_move: pick(&last_move),
@@ -65,7 +78,7 @@ pub fn solve(design: &Design, cost: Cost, dual: BoxDual, start: &[f64], max_step
                 which,
             }
         });
-        let imbalance = if labels.is_empty() { 0.0 } else { dot(&a, &labels) - dot(&set.a, &set.labels) };
+        let imbalance = if labels.is_empty() { 0.0 } else { dot(&a, labels) - dot(&set.a, &set.labels) };
         let round = if shrinks { (8 + steps / 8).min(400) } else { 4 };
         for _ in 0..round {
             vectorized(
@@ -86,57 +99,57 @@ pub fn solve(design: &Design, cost: Cost, dual: BoxDual, start: &[f64], max_step
         set.field.iter_mut().zip(&set.which).for_each(|(kept, &i)| *kept = field[i as usize]);
         working = Some(set);
 
-        let mut h = field.clone();
-        h.iter_mut().zip(&labels).for_each(|(h, label)| *h += label * descent.bias);
+        let mut slacks = problem.slacks(&field);
+        add_scaled(&mut slacks, -descent.bias, labels);
         let square = dot(&a, &field);
-        gap = cost.gap(&a, &h, square, square).0;
-        if gap <= GAP_TOLERANCE
-            && let Some(solution) = certify(design, cost, &a, descent.bias)
+        let running = problem.gap(&a, &slacks, Norms::without_residual(square));
+        gap = running.relative;
+        if running.is_small()
+            && let Ok(solution) = problem.certify(weights(design, &a, descent.bias), a.clone(), hessian)
         {
             return Ok(solution);
         }
-        if cost.is_hard() && is_infeasible(design, cost, &a, square, row_square) {
-            return Err(Error::NotSeparable);
+        // a·ZZᵀa cancels badly just when it matters, so it only says when to look closer.
+        if design.may_cancel(&a, square, 1e-7) {
+            if is_infeasible(&problem, &a) {
+                return Err(Failure::NotSeparable);
+            }
+            let is_flat = field.iter().all(|field| field.abs() < 1e-6 * row_square * problem.cost.c);
+            if is_flat && let Some(constant) = problem.as_constant(&a, 0.0) {
+                return Ok(constant);
+            }
         }
     }
-    Err(Error::NotConverged(format!(
+    let cause = format!(
         "the explicit solver reached a duality gap of {gap:.1e} in {steps} steps; the implicit one copes better with a large C"
-    )))
+    );
+    Err(Failure::not_converged(gap, cause))
 }
 
-fn is_infeasible(design: &Design, cost: Cost, a: &[f64], square: f64, row_square: f64) -> bool {
-    // a·ZZᵀa cancels badly just when it matters, so it only says when to look closer.
-    let scale = row_square * a.iter().sum::<f64>().powi(2);
-    match design {
-        _ if square > 1e-12 * scale => false,
-        Design::Features { .. } => {
-            cost.is_infeasible(a, design.weight_square(&design.combination(a)), row_square)
-        }
+fn is_infeasible(problem: &Problem, a: &[f64]) -> bool {
+    match problem.design.gram() {
         // A kernel has no Zᵀa to look at, so its margin counts as none once it is lost to rounding.
-        Design::Kernel { gram, .. } => dot(a, &gram.times(a)) < 1e-15 * scale,
+        Some(gram) => problem.cost.is_hard() && problem.design.may_cancel(a, dot(a, &gram.times(a)), 3e-9),
+        None => problem.is_infeasible(a, 0.0),
     }
 }
 
-fn certify(design: &Design, cost: Cost, a: &[f64], bias: f64) -> Option<Iterate> {
-    if let Design::Kernel { gram, .. } = design {
-        let h = gram.times(a);
-        let (gap, stretch) = cost.gap(a, &h, dot(a, &h), dot(a, &h));
-        let h = h.into_iter().map(|h| stretch * h).collect();
-        return (gap <= GAP_TOLERANCE).then(|| Iterate { w: Vec::new(), a: a.to_vec(), h, gap });
-    }
-    let mut w = design.combination(a);
+/// w = Zᵀa with the bias; nothing for a kernel.
+fn weights(design: &Design, a: &[f64], bias: f64) -> Vec<f64> {
+    let mut w = if design.gram().is_some() { Vec::new() } else { design.combination(a) };
     if let Some(column) = design.bias_column() {
-        w[column] = bias;
+        w[column] = bias / design.scales.bias_unit();
     }
-    cost.certify(design, w, a.to_vec())
+    w
 }
 
 /// The rows `onto` of ZZᵀ times a vector that is `values` on the rows `from`, and zero elsewhere.
 fn product(design: &Design, from: &[u32], values: &[f64], onto: &[u32]) -> Vec<f64> {
     let (which, values) = nonzero_among(from, values);
-    match design {
-        Design::Kernel { gram, .. } => gram.product(&which, &values),
-        Design::Features { rows, .. } => {
+    match design.gram() {
+        Some(gram) => gram.product(&which, &values),
+        None => {
+            let rows = design.rows();
             let (mut combination, mut out) = (vec![0.0; rows.stride()], vec![0.0; onto.len()]);
             rows.combine(&which, &values, &mut combination);
             if let Some(column) = design.bias_column() {
@@ -155,10 +168,11 @@ impl Descent<'_> {
         let (count, momentum, rate) = (set.a.len(), self.age / (self.age + 3.0), 1.0 / self.lipschitz);
         let (a, field, last_move, last_field_move) =
             (&set.a[..count], &set.field[..count], &set.last_move[..count], &set.last_field_move[..count]);
-        let mut next = vec![0.0; count];
+        let (margins, mut next) = (&set.margins[..count], vec![0.0; count]);
         for j in 0..count {
             let ahead = a[j] + momentum * last_move[j];
-            next[j] = ahead - rate * (field[j] + momentum * last_field_move[j] + diagonal * ahead - 1.0);
+            next[j] =
+                ahead - rate * (field[j] + momentum * last_field_move[j] + diagonal * ahead - margins[j]);
         }
         if !set.labels.is_empty() {
             self.bias = plane_shift(&next, &set.labels, upper, imbalance, rate * self.bias) / rate;

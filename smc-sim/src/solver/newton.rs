@@ -3,24 +3,24 @@
 //! The equation is the gradient of a convex function, so a near-exact line search makes every step
 //! a descent. With a bias, the entry of w in that column is b, and its equation is Στb = 0.
 
-use smc_core::Loss;
 use smc_core::numeric::log_slack_after_step;
 
+use super::cost::{BoxDual, Cost};
 use super::hessian::{Curvature, Hessian};
-use super::problem::{BoxDual, Cost, Design, nonzero_among};
-use crate::linalg::{LANES, add_scaled, dot, vectorized};
+use super::{Design, Solved};
+use crate::linalg::{LANES, add_scaled, dot, nonzero_among, vectorized};
 
 /// A line search ends once the slope has shrunk by this factor.
 const LINE_TOLERANCE: f64 = 0.02;
 
 pub trait Pull: Copy {
     /// b, and −db/dh in units of `scale`, for a row whose dual variable was `anchor`.
-    fn at(self, anchor: f64, h: f64) -> (f64, f64);
+    fn at(self, anchor: f64, slack: f64) -> (f64, f64);
 
     fn scale(self) -> f64;
 }
 
-/// One implicit step of length σ on the box dual: b = clip((a + σ(1 − h))/(1 + σD), 0, U).
+/// One implicit step of length σ on the box dual: b = clip((a + σu)/(1 + σD), 0, U).
 #[derive(Clone, Copy)]
 pub struct BoxStep {
     damping: f64,
@@ -35,8 +35,8 @@ impl BoxStep {
     }
 
     /// How far the field must move before the row leaves the bound that it is on.
-    pub fn clearance(self, anchor: f64, h: f64) -> f64 {
-        let unclipped = self.damping * anchor + self.rate * (1.0 - h);
+    pub fn clearance(self, anchor: f64, slack: f64) -> f64 {
+        let unclipped = self.damping * anchor + self.rate * slack;
         let beyond = if anchor == 0.0 {
             -unclipped
         } else if anchor == self.upper {
@@ -50,8 +50,8 @@ impl BoxStep {
 
 impl Pull for BoxStep {
     #[inline(always)]
-    fn at(self, anchor: f64, h: f64) -> (f64, f64) {
-        let unclipped = self.damping * anchor + self.rate * (1.0 - h);
+    fn at(self, anchor: f64, slack: f64) -> (f64, f64) {
+        let unclipped = self.damping * anchor + self.rate * slack;
         let floored = if unclipped > 0.0 { unclipped } else { 0.0 };
         let clipped = if floored < self.upper { floored } else { self.upper };
         (clipped, if clipped == unclipped { 1.0 } else { 0.0 })
@@ -72,12 +72,12 @@ pub struct PowerStep {
 
 impl Pull for PowerStep {
     #[inline(always)]
-    fn at(self, anchor: f64, h: f64) -> (f64, f64) {
-        let deficit = 1.0 - h + anchor / self.sigma;
-        if deficit <= 0.0 {
+    fn at(self, anchor: f64, slack: f64) -> (f64, f64) {
+        let unopposed = slack + anchor / self.sigma;
+        if unopposed <= 0.0 {
             return (0.0, 0.0);
         }
-        let log_slack = log_slack_after_step(self.k, self.k * self.c / self.sigma, deficit);
+        let log_slack = log_slack_after_step(self.k, self.k * self.c / self.sigma, unopposed);
         let pull = self.c * self.k * ((self.k - 1.0) * log_slack).exp();
         (pull, pull / (pull + self.sigma * log_slack.exp() / (self.k - 1.0)))
     }
@@ -90,13 +90,8 @@ impl Pull for PowerStep {
 /// A smooth loss needs no steps: b = −C·ℓ′(h) is the dual variable itself.
 impl Pull for Cost {
     #[inline(always)]
-    fn at(self, _: f64, h: f64) -> (f64, f64) {
-        let pull = self.loss.pull(h);
-        let curvature = match self.loss {
-            Loss::Slack { k, .. } if h < 1.0 => (k - 1.0) * pull / (1.0 - h),
-            Loss::Logistic => pull * (1.0 - pull),
-            loss => loss.curvature(h),
-        };
+    fn at(self, _: f64, slack: f64) -> (f64, f64) {
+        let (pull, curvature) = self.derivatives(slack);
         (self.c * pull, curvature)
     }
 
@@ -107,32 +102,46 @@ impl Pull for Cost {
 
 /// The equation restricted to some rows. The others keep their pull.
 pub struct Subproblem<'a, P> {
-    pub design: &'a Design,
-    pub pull: P,
+    design: &'a Design,
+    pull: P,
     pub which: Vec<u32>,
-    pub anchors: Vec<f64>,
-    pub h: Vec<f64>,
-    pub b: Vec<f64>,
+    anchors: Vec<f64>,
     weights: Vec<f64>,
+    pub slacks: Vec<f64>,
+    pub b: Vec<f64>,
+    curvatures: Vec<f64>,
     pub w: Vec<f64>,
+    /// How far w has moved, with the digits that w itself has no room for.
+    pub displacement: Vec<f64>,
     /// Zᵀb over all rows.
     pub combination: Vec<f64>,
 }
 
 impl<'a, P: Pull> Subproblem<'a, P> {
-    /// `combination` is Zᵀa, and `h` is Zw, for all rows.
+    /// `combination` is Zᵀa, and `slacks` are those of `w`, for all rows.
     pub fn new(
         design: &'a Design,
         pull: P,
         which: Vec<u32>,
-        (a, h): (&[f64], &[f64]),
+        (a, slacks): (&[f64], &[f64]),
         w: Vec<f64>,
         combination: Vec<f64>,
     ) -> Self {
         let pick = |values: &[f64]| which.iter().map(|&i| values[i as usize]).collect::<Vec<_>>();
-        let (anchors, h, weights) = (pick(a), pick(h), vec![0.0; which.len()]);
-        let mut problem =
-            Self { design, pull, b: anchors.clone(), which, anchors, h, weights, w, combination };
+        let anchors = pick(a);
+        let mut problem = Self {
+            design,
+            pull,
+            b: anchors.clone(),
+            anchors,
+            weights: pick(&design.weights),
+            slacks: pick(slacks),
+            curvatures: vec![0.0; which.len()],
+            which,
+            displacement: vec![0.0; w.len()],
+            w,
+            combination,
+        };
         problem.update_pulls();
         problem
     }
@@ -140,14 +149,16 @@ impl<'a, P: Pull> Subproblem<'a, P> {
     fn update_pulls(&mut self) {
         let (pull, count) = (self.pull, self.which.len());
         let mut changes = vec![0.0; count];
-        let (anchors, h, b, weights) =
-            (&self.anchors[..count], &self.h[..count], &mut self.b[..count], &mut self.weights[..count]);
+        let (anchors, slacks, weights) =
+            (&self.anchors[..count], &self.slacks[..count], &self.weights[..count]);
+        let (b, curvatures) = (&mut self.b[..count], &mut self.curvatures[..count]);
         vectorized(
             #[inline(always)]
             || {
                 for j in 0..count {
-                    let (new, weight) = pull.at(anchors[j], h[j]);
-                    (changes[j], b[j], weights[j]) = (new - b[j], new, weight);
+                    let (new, curvature) = pull.at(anchors[j], slacks[j]);
+                    (changes[j], b[j], curvatures[j]) =
+                        (weights[j] * (new - b[j]), new, weights[j] * curvature);
                 }
             },
         );
@@ -166,25 +177,32 @@ impl<'a, P: Pull> Subproblem<'a, P> {
 
     /// |b − a|².
     pub fn movement(&self) -> f64 {
-        self.b.iter().zip(&self.anchors).map(|(b, a)| (b - a) * (b - a)).sum()
+        self.b
+            .iter()
+            .zip(&self.anchors)
+            .zip(&self.weights)
+            .map(|((b, a), weight)| weight * (b - a) * (b - a))
+            .sum()
     }
 
-    /// Takes one step, and returns false if rounding leaves no step to take.
-    pub fn step(&mut self, hessian: &mut Hessian, gradient: &[f64], accuracy: f64) -> bool {
-        let (which, weights) = nonzero_among(&self.which, &self.weights);
+    /// Takes one Newton step, and returns about twice what the convex function fell by.
+    pub fn descend(&mut self, hessian: &mut Hessian, gradient: &[f64], accuracy: f64) -> Solved<f64> {
+        let (which, weights) = nonzero_among(&self.which, &self.curvatures);
         let curvature = Curvature { which: &which, weights: &weights, scale: self.pull.scale() };
-        let direction = hessian.direction(self.design, &curvature, gradient, accuracy);
+        let direction = hessian.direction(self.design, &curvature, gradient, accuracy)?;
         let slope = dot(gradient, &direction);
         if slope.is_nan() || slope >= 0.0 {
-            return false;
+            return Ok(0.0);
         }
         let mut field_change = vec![0.0; self.which.len()];
         self.design.rows().project(&self.which, &direction, &mut field_change);
         let length = self.line_search(slope, self.design.weight_square(&direction), &field_change);
         add_scaled(&mut self.w, length, &direction);
-        add_scaled(&mut self.h, length, &field_change);
+        add_scaled(&mut self.displacement, length, &direction);
+        add_scaled(&mut self.slacks, -length, &field_change);
         self.update_pulls();
-        length * length * dot(&direction, &direction) > 1e-30 * dot(&self.w, &self.w)
+        // A step that a kink has cut short says nothing of how much is left to gain.
+        Ok(if length > 0.0 { -slope * length.max(1.0) } else { 0.0 })
     }
 
     /// The root of the slope along the direction, by Newton's method inside a bracket.
@@ -193,12 +211,13 @@ impl<'a, P: Pull> Subproblem<'a, P> {
         for _ in 0..80 {
             let (pull_change, bend) = self.along(length, field_change);
             let slope = first_slope + length * direction_square - pull_change;
-            if slope.abs() <= LINE_TOLERANCE * -first_slope {
+            let newton = length - slope / (direction_square + self.pull.scale() * bend);
+            // After one steep row has let go, the slope is small all the way, however far past the minimum.
+            if slope.abs() <= LINE_TOLERANCE * -first_slope && newton >= 0.8 * length {
                 return length;
             }
             // An overflow, which gives NaN, also means too far.
             *(if slope < 0.0 { &mut below } else { &mut above }) = length;
-            let newton = length - slope / (direction_square + self.pull.scale() * bend);
             let is_useful = below < newton && newton < above && (newton - length).abs() < 0.7 * last_move;
             let fallback = if above.is_infinite() {
                 3.0 * length
@@ -217,25 +236,29 @@ impl<'a, P: Pull> Subproblem<'a, P> {
     fn along(&self, length: f64, field_change: &[f64]) -> (f64, f64) {
         let pull = self.pull;
         let whole = field_change.len() / LANES * LANES;
-        let [anchors, h, b, e] =
-            [&self.anchors[..], &self.h, &self.b, field_change].map(|values| values.as_chunks::<LANES>().0);
+        let [anchors, slacks, b, e, weights] =
+            [&self.anchors[..], &self.slacks, &self.b, field_change, &self.weights]
+                .map(|values| values.as_chunks::<LANES>().0);
         let mut sums = [[0.0; LANES]; 2];
         vectorized(
             #[inline(always)]
             || {
-                for (((anchors, h), b), e) in anchors.iter().zip(h).zip(b).zip(e) {
+                for ((((anchors, slacks), b), e), weights) in
+                    anchors.iter().zip(slacks).zip(b).zip(e).zip(weights)
+                {
                     for lane in 0..LANES {
-                        let (new, weight) = pull.at(anchors[lane], h[lane] + length * e[lane]);
-                        sums[0][lane] += e[lane] * (new - b[lane]);
-                        sums[1][lane] += e[lane] * e[lane] * weight;
+                        let (new, curvature) = pull.at(anchors[lane], slacks[lane] - length * e[lane]);
+                        let weighted = weights[lane] * e[lane];
+                        sums[0][lane] += weighted * (new - b[lane]);
+                        sums[1][lane] += weighted * e[lane] * curvature;
                     }
                 }
             },
         );
         for (j, e) in field_change.iter().enumerate().skip(whole) {
-            let (new, weight) = pull.at(self.anchors[j], self.h[j] + length * e);
-            sums[0][0] += e * (new - self.b[j]);
-            sums[1][0] += e * e * weight;
+            let (new, curvature) = pull.at(self.anchors[j], self.slacks[j] - length * e);
+            sums[0][0] += self.weights[j] * e * (new - self.b[j]);
+            sums[1][0] += self.weights[j] * e * e * curvature;
         }
         (sums[0].iter().sum(), sums[1].iter().sum())
     }

@@ -1,0 +1,314 @@
+//! What counts as solved. For any w, b and feasible a, the duality gap is
+//!
+//! ```text
+//! P − D = ½|w − Zᵀa|² + Σ (each pattern's part)        and        ½|w − w*|² ≤ P − D.
+//! ```
+//!
+//! It must be small beside P, which proves the cost, and beside |w|², which proves the weights.
+
+use smc_core::Loss;
+
+use super::constant::Constant;
+use super::cost::Cost;
+use super::hessian::{Curvature, Hessian};
+use super::{Design, Settings};
+use crate::linalg::{add_scaled, dot, nonzero};
+
+/// The gap may be this many times the tolerance, as a part of |w|².
+const WEIGHT_ALLOWANCE: f64 = 1e3;
+/// With Zᵀa cancelled to this, the bound |Zᵀa|/Σa on the margin says that there is none.
+const MIN_MARGIN: f64 = 1e-9;
+
+/// A primal and a dual point.
+#[derive(Debug, Clone, Default)]
+pub struct Iterate {
+    /// The weights, then b − `base` in its unit. Empty if a kernel was solved without its factor.
+    pub w: Vec<f64>,
+    pub a: Vec<f64>,
+    /// Zw.
+    pub fields: Vec<f64>,
+    /// The relative duality gap.
+    pub gap: f64,
+}
+
+/// One cost on one training set.
+#[derive(Clone, Copy)]
+pub struct Problem<'a> {
+    pub design: &'a Design,
+    pub settings: &'a Settings,
+    pub cost: Cost,
+    pub constant: Constant,
+    /// The part of b that is kept apart. A kink draws b to ±1 as C falls, and the rest would round away.
+    pub base: f64,
+}
+
+/// |w|², and the residual r = w − Zᵀa as |r|² and w·r.
+#[derive(Debug, Clone, Copy)]
+pub struct Norms {
+    pub weight_square: f64,
+    pub residual_square: f64,
+    pub overlap: f64,
+}
+
+impl Norms {
+    /// Where w is Zᵀa by definition.
+    pub fn without_residual(weight_square: f64) -> Self {
+        Self { weight_square, residual_square: 0.0, overlap: 0.0 }
+    }
+
+    pub fn new(design: &Design, w: &[f64], residual: &[f64]) -> Self {
+        Self {
+            weight_square: design.weight_square(w),
+            residual_square: design.weight_square(residual),
+            overlap: dot(&w[..design.features()], residual),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Gap {
+    pub relative: f64,
+    /// The gap over what it may be.
+    pub excess: f64,
+    /// It is the gap of (1 + stretch) times w and b.
+    stretch: f64,
+}
+
+impl Gap {
+    pub fn is_small(self) -> bool {
+        self.excess <= 1.0
+    }
+}
+
+impl<'a> Problem<'a> {
+    pub fn new(design: &'a Design, settings: &'a Settings, cost: Cost) -> Self {
+        let constant = Constant::new(design, cost.loss);
+        let base = if cost.loss.exponent().is_some_and(|k| k < 2.0) { constant.majority } else { 0.0 };
+        Self { design, settings, cost, constant, base }
+    }
+
+    pub fn at(self, c: f64) -> Self {
+        Self { cost: Cost { c, ..self.cost }, ..self }
+    }
+
+    /// u = 1 − h, from Zw.
+    pub fn slacks(&self, fields: &[f64]) -> Vec<f64> {
+        fields
+            .iter()
+            .zip(&self.design.labels)
+            .map(|(field, label)| (1.0 - label * self.base) - field)
+            .collect()
+    }
+
+    /// At a large C, fields that fall short of the margin by rounding alone would cost more than the
+    /// tolerance, so w is also tried stretched until they reach it.
+    pub fn gap(&self, a: &[f64], slacks: &[f64], norms: Norms) -> Gap {
+        let measure = |stretch: f64| {
+            let stretched = slacks.iter().map(|u| u - stretch * (1.0 - u));
+            let (loss, of_patterns) = self.cost.sums(&self.design.weights, a, stretched);
+            let Norms { weight_square, residual_square, overlap } = norms;
+            let gap =
+                of_patterns + 0.5 * (residual_square + stretch * (2.0 * overlap + stretch * weight_square));
+            let primal = loss + 0.5 * (1.0 + stretch).powi(2) * weight_square;
+            let allowed = self.settings.tolerance * primal.min(WEIGHT_ALLOWANCE * weight_square);
+            let or_infinite = |ratio: f64| if ratio.is_nan() { f64::INFINITY } else { ratio.abs() };
+            Gap { relative: or_infinite(gap / primal), excess: or_infinite(gap / allowed), stretch }
+        };
+        let plain = measure(0.0);
+        let upper = self.cost.bounds().1;
+        let short =
+            a.iter().zip(slacks).fold(0.0, |most, (&a, &u)| if a < upper && u > most { u } else { most });
+        if self.cost.loss.exponent().is_none() || short == 0.0 || short > 0.5 {
+            return plain;
+        }
+        let stretched = measure((short + 4.0 * f64::EPSILON) / (1.0 - short));
+        if stretched.excess < plain.excess { stretched } else { plain }
+    }
+
+    /// The size of |w − Zᵀa|² that rounding in the sum Zᵀa accounts for.
+    pub fn rounding(&self, a: &[f64]) -> f64 {
+        let a = self.design.weighted(a);
+        f64::EPSILON.powi(2) * dot(&a, &a) * self.design.scales.row_square * a.len() as f64
+    }
+
+    /// Whether these pulls show that there is no hard margin.
+    pub fn is_infeasible(&self, a: &[f64], combination_square: f64) -> bool {
+        self.cost.is_hard()
+            && self.design.may_cancel(a, combination_square, MIN_MARGIN)
+            && self.design.cancels(a, MIN_MARGIN)
+    }
+
+    /// w = 0, if these pulls prove it.
+    pub fn as_constant(&self, a: &[f64], combination_square: f64) -> Option<Iterate> {
+        let a = self.constant.proof(self.design, self.cost, a, combination_square)?;
+        let (w, fields) = self.constant_primal();
+        let (primal, _) = self.cost.sums(&self.design.weights, &a, self.slacks(&fields).into_iter());
+        let gap = 0.5 * self.design.weight_square(&self.design.combination(&a)) / primal;
+        // The proof holds at every C, so its gap is that of a small one if need be.
+        Some(Iterate { w, a, fields, gap: if gap <= self.settings.tolerance { gap } else { 0.0 } })
+    }
+
+    /// The w and Zw of the best constant.
+    pub fn constant_primal(&self) -> (Vec<f64>, Vec<f64>) {
+        let Constant { majority, slack, .. } = self.constant;
+        let bias = (majority - self.base) - majority * slack;
+        let mut w = vec![0.0; self.design.rows().stride()];
+        if let Some(column) = self.design.bias_column() {
+            w[column] = bias / self.design.scales.bias_unit();
+        }
+        (w, self.design.labels.iter().map(|label| label * bias).collect())
+    }
+
+    /// The pair with its gap recomputed from the data alone, if that is small. Otherwise the gap.
+    pub fn certify(&self, mut w: Vec<f64>, mut a: Vec<f64>, hessian: &mut Hessian) -> Result<Iterate, Gap> {
+        let design = self.design;
+        if let Some(gram) = design.gram().filter(|_| w.is_empty()) {
+            let fields = gram.times(&a);
+            let gap = self.gap(&a, &self.slacks(&fields), Norms::without_residual(dot(&a, &fields)));
+            return self.accept(Iterate { w, a, fields, gap: gap.relative }, gap);
+        }
+        let mut fields = design.fields(&w);
+        if let Some(column) = design.bias_column() {
+            self.balance(&mut a);
+            let shift = self.best_shift(&fields, w[column] * design.scales.bias_unit());
+            w[column] += shift / design.scales.bias_unit();
+            add_scaled(&mut fields, shift, &design.labels);
+        }
+        let slacks = self.slacks(&fields);
+        let mut residual = w.clone();
+        add_scaled(&mut residual, -1.0, &design.combination(&a));
+        if self.rounding(&a) > 0.01 * self.settings.tolerance * design.weight_square(&w) {
+            residual = self.refine(&w, &mut a, &slacks, hessian);
+        }
+        let gap = self.gap(&a, &slacks, Norms::new(design, &w, &residual));
+        self.accept(Iterate { w, a, fields, gap: gap.relative }, gap)
+    }
+
+    fn accept(&self, mut point: Iterate, gap: Gap) -> Result<Iterate, Gap> {
+        if !gap.is_small() {
+            return Err(gap);
+        }
+        point.w.iter_mut().chain(&mut point.fields).for_each(|value| *value += gap.stretch * *value);
+        if let Some(column) = self.design.bias_column() {
+            point.w[column] += gap.stretch * self.base / self.design.scales.bias_unit();
+            add_scaled(&mut point.fields, gap.stretch * self.base, &self.design.labels);
+        }
+        Ok(point)
+    }
+
+    /// How the pulls answer a change of the fields, at a solution. A large number stands for a kink's ∞.
+    pub fn curvatures(&self, a: &[f64], slacks: &[f64]) -> Vec<f64> {
+        let (cost, stiff) = (self.cost, 1e6 / self.design.scales.least);
+        let curvature = |(&a, &u): (&f64, &f64)| match cost.loss {
+            Loss::HINGE => stiff * f64::from(a > 0.0 && a < cost.c * (1.0 - 1e-6)),
+            Loss::SQUARED_HINGE => 2.0 * cost.c * f64::from(a > 0.0),
+            _ => (cost.c * cost.derivatives(u).1).min(stiff.max(1e3 * cost.c)),
+        };
+        a.iter().zip(slacks).map(curvature).collect()
+    }
+
+    /// The residual w − Zᵀa where its terms are too large for doubles: at a large C, or for a huge feature.
+    ///
+    /// The sum is taken in twice the precision, and a gets the further digits that cancel what they can of it.
+    fn refine(&self, w: &[f64], a: &mut [f64], slacks: &[f64], hessian: &mut Hessian) -> Vec<f64> {
+        let (design, rows) = (self.design, self.design.rows());
+        let mut residual = w.to_vec();
+        if let Some(column) = design.bias_column() {
+            residual[column] = 0.0;
+        }
+        rows.subtract_exactly(&design.weighted(a), &mut residual);
+        if design.is_wide() {
+            return residual;
+        }
+        let curvatures = self.curvatures(a, slacks);
+        let (which, weights) = nonzero(&design.weighted(&curvatures));
+        let factor = hessian.factor(design, &Curvature { which: &which, weights: &weights, scale: 1.0 });
+        let (mut refined, mut digits) = (residual.clone(), vec![0.0; a.len()]);
+        for _ in 0..3 {
+            let mut direction = refined.clone();
+            factor.solve(&mut direction);
+            let change: Vec<f64> =
+                design.fields(&direction).iter().zip(&curvatures).map(|(e, c)| e * c).collect();
+            add_scaled(&mut refined, -1.0, &design.combination(&change));
+            add_scaled(&mut digits, 1.0, &change);
+        }
+        let (lower, upper) = self.cost.bounds();
+        let is_feasible = a.iter().zip(&digits).all(|(a, more)| (lower - a..=upper - a).contains(more));
+        if !is_feasible || dot(&refined, &refined) >= dot(&residual, &residual) {
+            return residual;
+        }
+        add_scaled(a, 1.0, &digits);
+        refined
+    }
+
+    /// Restores Στa = 0, if it can by the pulls that are inside their range.
+    fn balance(&self, a: &mut [f64]) {
+        let (labels, (lower, upper)) = (&self.design.labels, self.cost.bounds());
+        let weighted = self.design.weighted(a);
+        let excess = dot(&weighted, labels);
+        let room: Vec<f64> = a
+            .iter()
+            .map(|a| (a - lower).min(upper - a))
+            .map(|room| if room.is_finite() { room } else { 1.0 })
+            .collect();
+        let total = dot(&room, &self.design.weights);
+        if excess.abs() < total || lower < 0.0 {
+            a.iter_mut()
+                .zip(room)
+                .zip(labels)
+                .for_each(|((a, room), label)| *a -= label * excess * room / total);
+        } else if excess.abs() > 1e-13 * weighted.iter().sum::<f64>() {
+            let is_heavier = |label: &f64| excess * label > 0.0;
+            let heavier: f64 =
+                weighted.iter().zip(labels).filter(|pair| is_heavier(pair.1)).map(|pair| pair.0).sum();
+            let factor = (1.0 - excess.abs() / heavier).max(0.0);
+            a.iter_mut().zip(labels).filter(|pair| is_heavier(pair.1)).for_each(|(a, _)| *a *= factor);
+        }
+    }
+
+    /// The shift that makes b the best for this w, where the gap alone would leave it open.
+    fn best_shift(&self, fields: &[f64], bias: f64) -> f64 {
+        match self.cost.loss {
+            _ if self.cost.is_hard() => 0.0,
+            Loss::HINGE => self.central_shift(fields),
+            // With equal classes and a small C, b is as small as the fields, and decides with them.
+            _ if (self.base + bias).abs() < 1e-3 && fields.iter().all(|field| field.abs() < 1e-3) => {
+                let (mut force, mut stiffness) = (0.0, 0.0);
+                for ((u, label), weight) in
+                    self.slacks(fields).into_iter().zip(&self.design.labels).zip(&self.design.weights)
+                {
+                    let (pull, curvature) = self.cost.derivatives(u);
+                    force += weight * label * (pull - self.cost.derivatives(1.0).0);
+                    stiffness += weight * curvature;
+                }
+                let imbalance = self.design.class_weight(1.0) - self.design.class_weight(-1.0);
+                (force + self.constant.majority.abs() * imbalance * self.cost.derivatives(1.0).0) / stiffness
+            }
+            _ => 0.0,
+        }
+    }
+
+    /// The shift that minimises the hinge loss; where a whole range does, its middle.
+    fn central_shift(&self, fields: &[f64]) -> f64 {
+        // Pattern i has its kink at the shift (τ − base) − τ·field. The two terms are kept apart.
+        let Design { labels, weights, .. } = self.design;
+        let parts = |i: usize| (labels[i] - self.base, -labels[i] * fields[i]);
+        let mut kinks: Vec<(f64, f64, usize)> =
+            (0..fields.len()).map(|i| (parts(i).0 + parts(i).1, parts(i).1, i)).collect();
+        let order =
+            |a: &(f64, f64, usize), b: &(f64, f64, usize)| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1));
+        kinks.sort_unstable_by(order);
+        // The slope starts at minus the positive class's weight, and each kink adds its own.
+        let start = self.design.class_weight(1.0);
+        let passing = |level: f64| {
+            let mut sum = 0.0;
+            let passes = |kink: &&(f64, f64, usize)| {
+                sum += weights[kink.2];
+                sum >= level
+            };
+            parts(kinks.iter().find(passes).unwrap_or(&kinks[kinks.len() - 1]).2)
+        };
+        let (below, above) = (passing(start * (1.0 - 1e-13)), passing(start * (1.0 + 1e-13)));
+        0.5 * (below.0 + above.0) + 0.5 * (below.1 + above.1)
+    }
+}

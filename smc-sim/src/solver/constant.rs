@@ -1,0 +1,75 @@
+//! The best classifier without weights, and whether it is the best of all.
+
+use smc_core::Loss;
+
+use super::Design;
+use super::cost::Cost;
+
+/// Zᵀa counts as zero once it has cancelled to this.
+const CANCELLED: f64 = 1e-12;
+
+/// The b that minimises Σ ℓ(τb), or 0 without a bias.
+#[derive(Debug, Clone, Copy)]
+pub struct Constant {
+    /// The label of the larger class; 0 if they are equal, or if there is no bias.
+    pub majority: f64,
+    /// ln of the larger class's weight over the smaller's.
+    pub log_odds: f64,
+    /// 1 − |b|, which is the larger class's slack.
+    pub slack: f64,
+}
+
+impl Constant {
+    pub fn new(design: &Design, loss: Loss) -> Self {
+        let [positive, negative] = [1.0, -1.0].map(|label| design.class_weight(label));
+        // Weights that were made to balance the classes do so only to rounding.
+        if design.bias_column().is_none() || (positive - negative).abs() <= 1e-13 * positive {
+            return Self { majority: 0.0, log_odds: 0.0, slack: 1.0 };
+        }
+        let log_odds = (positive / negative).abs().ln().abs();
+        let slack = match loss {
+            Loss::Logistic if log_odds.is_finite() => 1.0 - log_odds,
+            loss => 2.0 / (1.0 + (log_odds / (loss.exponent().unwrap_or(2.0) - 1.0)).exp()),
+        };
+        Self { majority: (positive - negative).signum(), log_odds, slack }
+    }
+
+    pub fn bias(self) -> f64 {
+        self.majority * (1.0 - self.slack)
+    }
+
+    pub fn is_one_class(self) -> bool {
+        self.log_odds.is_infinite()
+    }
+
+    /// Each pattern's pull. At the hinge's kink any pulls that balance will do, and these are even.
+    pub fn pulls(self, design: &Design, cost: Cost) -> Vec<f64> {
+        let of_minority = cost.c * cost.derivatives(2.0 - self.slack).0;
+        let of_majority = of_minority * (-self.log_odds).exp();
+        design
+            .labels
+            .iter()
+            .map(|&label| if label == self.majority { of_majority } else { of_minority })
+            .collect()
+    }
+
+    /// The pulls that prove w = 0 optimal, at every C alike. `pulls` proposes those at the hinge's kink.
+    pub fn proof(
+        self,
+        design: &Design,
+        cost: Cost,
+        pulls: &[f64],
+        combination_square: f64,
+    ) -> Option<Vec<f64>> {
+        if cost.is_hard() || !design.may_cancel(pulls, combination_square, 1e3 * CANCELLED) {
+            return None;
+        }
+        let mut proof = self.pulls(design, cost);
+        for ((own, &proposed), &label) in proof.iter_mut().zip(pulls).zip(&design.labels) {
+            if self.slack < f64::MIN_POSITIVE && label == self.majority && cost.loss.exponent().is_some() {
+                *own = proposed;
+            }
+        }
+        design.cancels(&proof, CANCELLED).then_some(proof)
+    }
+}

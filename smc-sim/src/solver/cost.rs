@@ -1,0 +1,145 @@
+//! C·ℓ, pattern by pattern, as a function of the slack u = 1 − h.
+
+use smc_core::Loss;
+
+/// The dual of k = 1, k = 2 and the hard margin: minimise ½|Zᵀa|² + ½D|a|² − Σa over 0 ≤ a ≤ U.
+#[derive(Debug, Clone, Copy)]
+pub struct BoxDual {
+    pub diagonal: f64,
+    pub upper: f64,
+}
+
+/// An infinite C is the hard margin.
+#[derive(Debug, Clone, Copy)]
+pub struct Cost {
+    pub loss: Loss,
+    pub c: f64,
+}
+
+fn softplus(x: f64) -> f64 {
+    Loss::Logistic.value(-x)
+}
+
+impl Cost {
+    pub const HARD: Self = Self { loss: Loss::HINGE, c: f64::INFINITY };
+
+    pub fn is_hard(self) -> bool {
+        self.c.is_infinite()
+    }
+
+    pub fn as_box(self) -> Option<BoxDual> {
+        match self.loss.exponent() {
+            Some(1.0) => Some(BoxDual { diagonal: 0.0, upper: self.c }),
+            Some(2.0) => Some(BoxDual { diagonal: 0.5 / self.c, upper: f64::INFINITY }),
+            _ => None,
+        }
+    }
+
+    /// The range of a pull.
+    pub fn bounds(self) -> (f64, f64) {
+        match self.loss {
+            Loss::HINGE | Loss::Logistic => (0.0, self.c),
+            Loss::Slack { .. } => (0.0, f64::INFINITY),
+            _ => (f64::NEG_INFINITY, f64::INFINITY),
+        }
+    }
+
+    /// −ℓ′ and ℓ″, away from any kink.
+    #[inline(always)]
+    pub fn derivatives(self, slack: f64) -> (f64, f64) {
+        match self.loss {
+            Loss::Slack { k, .. } if slack > 0.0 => {
+                let pull = k * slack.powf(k - 1.0);
+                (pull, (k - 1.0) * pull / slack)
+            }
+            Loss::Slack { .. } => (0.0, 0.0),
+            Loss::Logistic => {
+                let small = (-(slack - 1.0).abs()).exp();
+                let large = 1.0 / (1.0 + small);
+                (if slack > 1.0 { large } else { small * large }, small * large * large)
+            }
+            Loss::Square => (2.0 * slack, 2.0),
+            loss => (loss.pull(1.0 - slack), loss.curvature(1.0 - slack)),
+        }
+    }
+
+    /// Σ C·ℓ, and the sum of each pattern's part of the duality gap, C·ℓ(h) + C·ℓ*(−a/C) + a·h.
+    ///
+    /// Each part is 0 or more, and is written so that nothing in it cancels.
+    pub fn sums(self, weights: &[f64], pulls: &[f64], slacks: impl Iterator<Item = f64>) -> (f64, f64) {
+        fn add(
+            patterns: impl Iterator<Item = ((f64, f64), f64)>,
+            terms: impl Fn(f64, f64) -> (f64, f64),
+        ) -> (f64, f64) {
+            patterns.fold((0.0, 0.0), |sums, ((weight, a), u)| {
+                let (loss, gap) = terms(a, u);
+                (sums.0 + weight * loss, sums.1 + weight * gap)
+            })
+        }
+        // The largest finite C stands in for the hard margin's, so that a slack of 0 costs 0.
+        let c = self.c.min(f64::MAX);
+        let patterns = weights.iter().copied().zip(pulls.iter().copied()).zip(slacks);
+        let quadratic = |a: f64, u: f64| (c * u * u, c * (u - 0.5 / c * a).powi(2));
+        match self.loss {
+            Loss::HINGE => add(patterns, |a, u| (c * u.max(0.0), ((c - a) * u).max(-a * u))),
+            Loss::SQUARED_HINGE => add(patterns, |a, u| {
+                let (loss, gap) = quadratic(a, u.max(0.0));
+                (loss, gap - a * u.min(0.0))
+            }),
+            Loss::Square => add(patterns, quadratic),
+            Loss::Slack { k, .. } => add(patterns, |a, u| power_terms(k, c, a, u)),
+            Loss::Logistic => add(patterns, |a, u| (c * softplus(u - 1.0), c * divergence(a / c, 1.0 - u))),
+            // A loss without a known conjugate can never be certified.
+            _ => (f64::INFINITY, f64::INFINITY),
+        }
+    }
+}
+
+fn power_terms(k: f64, c: f64, a: f64, u: f64) -> (f64, f64) {
+    let loss = c * u.max(0.0).powf(k);
+    // ln of the slack at which a is the pull, over u.
+    let x = (a * u / (k * loss)).ln() / (k - 1.0);
+    let gap = if u <= 0.0 || x.is_nan() || k * x > 1.0 {
+        loss - a * u + (1.0 - 1.0 / k) * a * (a / (k * c)).powf(1.0 / (k - 1.0))
+    } else if (k * x).abs() < 1e-4 {
+        loss * 0.5 * k * (k - 1.0) * x * x
+    } else {
+        loss * ((k - 1.0) * (k * x).exp_m1() - k * ((k - 1.0) * x).exp_m1())
+    };
+    (loss, gap)
+}
+
+/// Kullback and Leibler's divergence of a coin with chance p from one with chance 1/(1 + eʰ).
+fn divergence(p: f64, h: f64) -> f64 {
+    // By symmetry, look at the side that is the less likely.
+    let (p, h) = if h < 0.0 { (1.0 - p, -h) } else { (p, h) };
+    let q = Loss::Logistic.pull(h);
+    if (p - q).abs() < 1e-4 * q {
+        return 0.5 * (p - q) * (p / q - 1.0) / (1.0 - q);
+    }
+    let likely = if p < 1.0 { (1.0 - p) * ((-p).ln_1p() + softplus(-h)) } else { 0.0 };
+    likely + if p > 0.0 { p * (p.ln() + softplus(h)) } else { 0.0 }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_patterns_gap_is_primal_less_dual_and_keeps_its_digits() {
+        let powers = [1.0, 1.3, 2.0, 4.0].map(|k| Loss::slack(k).unwrap());
+        for loss in powers.into_iter().chain([Loss::Logistic, Loss::Square]) {
+            let cost = Cost { loss, c: 3.0 };
+            let gap = |a: f64, u: f64| cost.sums(&[1.0], &[a], [u].into_iter()).1;
+            for (a, u) in [(0.4, 0.7), (2.5, -0.3), (1.0, 2.0), (0.0, 0.5)] {
+                // −C·ℓ*(−a/C) is the least C·ℓ(h) + a·h.
+                let at = |h: f64| 3.0 * loss.value(h) + a * h;
+                let least = (-40_000..=40_000).map(|i| at(1e-3 * f64::from(i))).fold(f64::INFINITY, f64::min);
+                assert!((gap(a, u) - (at(1.0 - u) - least)).abs() < 1e-4, "{loss} at {a}, {u}");
+            }
+            let (pull, curvature) = cost.derivatives(0.7);
+            let expected = 1.5 * curvature * 1e-20;
+            assert!((gap(3.0 * pull, 0.7 + 1e-10) - expected).abs() <= 1e-4 * expected, "{loss}");
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! The training set as the solvers see it.
+
+use std::cell::OnceCell;
+
+use crate::data::KernelGram;
+use crate::linalg::{Rows, dot, median, nonzero};
+
+/// How large the features are. They set step sizes and ranges of C, and never enter a result.
+#[derive(Debug, Clone)]
+pub struct Scales {
+    /// The usual size of an entry of each feature.
+    pub columns: Vec<f64>,
+    /// The mean of |x|².
+    pub row_square: f64,
+    /// What |x|² would be if every feature were as large as the median one, or as the smallest.
+    pub typical: f64,
+    pub least: f64,
+}
+
+impl Scales {
+    pub fn new(columns: Vec<f64>, row_square: f64) -> Self {
+        let row_square = if row_square > 1e-200 { row_square } else { 1.0 };
+        let mut sizes: Vec<f64> = columns.iter().copied().filter(|&size| size > 1e-100).collect();
+        let count = sizes.len() as f64;
+        let as_row =
+            |size: Option<f64>| size.map_or(row_square, |size| (count * size * size).min(row_square));
+        let least = as_row(sizes.iter().copied().reduce(f64::min));
+        Self { typical: as_row(median(&mut sizes)), least, columns, row_square }
+    }
+
+    /// The power of two next to a row's length, by which the bias is measured.
+    pub fn bias_unit(&self) -> f64 {
+        (0.5 * self.typical.log2()).round().exp2()
+    }
+}
+
+enum Form {
+    /// The rows τx. With a bias, τ times its unit is one more column, and b one more weight.
+    Features(Rows),
+    /// ZZᵀ alone, and a factor of it once a solver needs rows.
+    Kernel { gram: KernelGram, factor: OnceCell<Rows> },
+}
+
+pub struct Design {
+    form: Form,
+    has_bias: bool,
+    pub labels: Vec<f64>,
+    /// How many times each pattern counts. All are above 0.
+    pub weights: Vec<f64>,
+    pub scales: Scales,
+}
+
+impl Design {
+    /// With a bias, `rows` has one column to spare for it.
+    pub fn of_features(mut rows: Rows, labels: Vec<f64>, has_bias: bool, scales: Scales) -> Self {
+        if has_bias {
+            let (column, unit) = (rows.width() - 1, scales.bias_unit());
+            labels.iter().enumerate().for_each(|(i, label)| rows.row_mut(i)[column] = label * unit);
+        }
+        Self { form: Form::Features(rows), has_bias, weights: vec![1.0; labels.len()], labels, scales }
+    }
+
+    pub fn of_kernel(gram: KernelGram, labels: Vec<f64>, scales: Scales) -> Self {
+        let form = Form::Kernel { gram, factor: OnceCell::new() };
+        Self { form, has_bias: false, weights: vec![1.0; labels.len()], labels, scales }
+    }
+
+    pub fn with_weights(self, weights: Vec<f64>) -> Self {
+        Self { weights, ..self }
+    }
+
+    pub fn subset(&self, which: &[u32]) -> Self {
+        let pick = |values: &[f64]| which.iter().map(|&i| values[i as usize]).collect();
+        Self {
+            form: Form::Features(self.rows().subset(which)),
+            has_bias: self.has_bias,
+            labels: pick(&self.labels),
+            weights: pick(&self.weights),
+            scales: self.scales.clone(),
+        }
+    }
+
+    pub fn count(&self) -> usize {
+        self.labels.len()
+    }
+
+    /// The number of weights, without the bias.
+    pub fn features(&self) -> usize {
+        self.scales.columns.len()
+    }
+
+    /// Whether a matrix of features by features would be out of proportion to the data.
+    pub fn is_too_wide(patterns: f64, features: f64) -> bool {
+        features > 2.0 * patterns && features > 200.0
+    }
+
+    pub fn is_wide(&self) -> bool {
+        Self::is_too_wide(self.count() as f64, self.features() as f64)
+    }
+
+    pub fn gram(&self) -> Option<&KernelGram> {
+        match &self.form {
+            Form::Features(_) => None,
+            Form::Kernel { gram, .. } => Some(gram),
+        }
+    }
+
+    pub fn rows(&self) -> &Rows {
+        match &self.form {
+            Form::Features(rows) => rows,
+            Form::Kernel { gram, factor } => factor.get_or_init(|| gram.factor()),
+        }
+    }
+
+    pub fn bias_column(&self) -> Option<usize> {
+        self.has_bias.then(|| self.features())
+    }
+
+    /// The total weight of the patterns with this label.
+    pub fn class_weight(&self, label: f64) -> f64 {
+        self.labels
+            .iter()
+            .zip(&self.weights)
+            .filter(|(own, _)| **own == label)
+            .map(|(_, weight)| weight)
+            .sum()
+    }
+
+    /// |w|², without the bias.
+    pub fn weight_square(&self, w: &[f64]) -> f64 {
+        dot(&w[..self.features()], w)
+    }
+
+    pub fn weighted(&self, a: &[f64]) -> Vec<f64> {
+        a.iter().zip(&self.weights).map(|(a, weight)| a * weight).collect()
+    }
+
+    /// Zᵀa.
+    pub fn combination(&self, a: &[f64]) -> Vec<f64> {
+        let (which, coefficients) = nonzero(&self.weighted(a));
+        let mut sum = vec![0.0; self.rows().stride()];
+        self.rows().combine(&which, &coefficients, &mut sum);
+        sum
+    }
+
+    /// Zw.
+    pub fn fields(&self, w: &[f64]) -> Vec<f64> {
+        let mut h = vec![0.0; self.count()];
+        self.rows().project(&self.rows().indices(), w, &mut h);
+        h
+    }
+
+    /// What each entry of Zᵀa would be if nothing in it cancelled.
+    pub fn uncancelled(&self, a: &[f64]) -> Vec<f64> {
+        let a = self.weighted(a);
+        let total: f64 = a.iter().map(|a| a.abs()).sum();
+        let mut sizes: Vec<f64> = self.scales.columns.iter().map(|size| size * total).collect();
+        sizes.resize(self.rows().width(), 0.0);
+        for (i, a) in a.iter().enumerate().filter(|(_, a)| **a != 0.0) {
+            sizes.iter_mut().zip(self.rows().row(i)).for_each(|(size, z)| *size += (a * z).abs());
+        }
+        sizes
+    }
+
+    /// Whether Zᵀa cancels to `tolerance` in every column, whatever that column's unit.
+    pub fn cancels(&self, a: &[f64], tolerance: f64) -> bool {
+        self.combination(a).iter().zip(self.uncancelled(a)).all(|(sum, size)| sum.abs() <= tolerance * size)
+    }
+
+    /// A quick test that [`cancels`](Self::cancels) has a chance, from |Zᵀa|².
+    pub fn may_cancel(&self, a: &[f64], combination_square: f64, tolerance: f64) -> bool {
+        let total: f64 = a.iter().zip(&self.weights).map(|(a, weight)| a.abs() * weight).sum();
+        combination_square <= 100.0 * self.scales.row_square * (tolerance * total).powi(2)
+    }
+}

@@ -1,0 +1,25 @@
+use super::certificate::{Iterate, Problem};
+use super::hessian::{Curvature, Hessian};
+use crate::linalg::{dot, nonzero};
+
+/// Each pattern's field if it were left out, estimated by one Newton step from the solution.
+///
+/// It is h − a·q/(1 − ω·q), with q = zᵀH⁻¹z and the row's own curvature ω.
+pub fn fields_left_out(problem: &Problem, point: &Iterate) -> Vec<f64> {
+    let design = problem.design;
+    let curvatures = design.weighted(&problem.curvatures(&point.a, &problem.slacks(&point.fields)));
+    let (which, weights) = nonzero(&curvatures);
+    let mut hessian = Hessian::default();
+    let factor = hessian.factor(design, &Curvature { which: &which, weights: &weights, scale: 1.0 });
+    let left_out = |(i, a): (usize, f64)| {
+        let h = point.fields[i] + design.labels[i] * problem.base;
+        if a == 0.0 {
+            return h;
+        }
+        let mut whitened = design.rows().row(i).to_vec();
+        factor.solve_lower(&mut whitened);
+        let leverage = dot(&whitened, &whitened);
+        h - a * leverage / (1.0 - curvatures[i] * leverage).max(1e-300)
+    };
+    design.weighted(&point.a).into_iter().enumerate().map(left_out).collect()
+}

@@ -1,0 +1,234 @@
+//! Trains one classifier after another on the same set, each from the solution before it.
+
+use smc_core::Loss;
+
+use super::certificate::{Iterate, Problem};
+use super::constant::Constant;
+use super::cost::Cost;
+use super::hessian::Hessian;
+use super::{Design, Failure, Rotation, Settings, Solved, Solver, explicit, extremes, implicit, left_out};
+use crate::linalg::{add_scaled, dot};
+
+/// How long the explicit solver may run when asked for, and when the implicit one stands behind it.
+const EXPLICIT_STEPS: (usize, usize) = (5_000_000, 3_000);
+
+/// A trained classifier.
+#[derive(Debug, Clone)]
+pub struct Fit {
+    /// Empty if a kernel was solved without its factor. The duals then stand for them.
+    pub weights: Vec<f64>,
+    pub bias: f64,
+    pub duals: Vec<f64>,
+    /// The aligned fields h.
+    pub fields: Vec<f64>,
+    /// The relative duality gap.
+    pub gap: f64,
+    /// The true weights are these times this: 1, or 0 or ∞ in the limits of C.
+    pub stretch: f64,
+    /// Known only for the hard margin and C = ∞.
+    pub is_separable: Option<bool>,
+}
+
+impl Fit {
+    fn new(problem: &Problem, point: Iterate) -> Self {
+        let Problem { design, base, .. } = *problem;
+        let Iterate { w: mut weights, a, mut fields, gap } = point;
+        let bias =
+            design.bias_column().map_or(0.0, |column| base + weights[column] * design.scales.bias_unit());
+        weights.truncate(design.features());
+        add_scaled(&mut fields, base, &design.labels);
+        Self { weights, bias, duals: design.weighted(&a), fields, gap, stretch: 1.0, is_separable: None }
+    }
+}
+
+/// What one solve leaves for the next.
+#[derive(Default)]
+struct WarmStart {
+    hessian: Hessian,
+    previous: Option<(Cost, Iterate)>,
+}
+
+pub struct Path<'a> {
+    design: &'a Design,
+    loss: Loss,
+    settings: &'a Settings,
+    /// Takes over from `design` once a solve has failed there.
+    rotation: Option<Rotation>,
+    warm: WarmStart,
+    hard_margin: Option<Solved<Fit>>,
+}
+
+impl<'a> Path<'a> {
+    pub fn new(design: &'a Design, loss: Loss, settings: &'a Settings) -> Self {
+        Self { design, loss, settings, rotation: None, warm: WarmStart::default(), hard_margin: None }
+    }
+
+    /// The soft margin at `c`, from 0 to ∞. Calls with a rising C are the quickest.
+    pub fn soft_margin(&mut self, c: f64) -> Solved<Fit> {
+        if let Some(fit) = self.closed_form(c) {
+            return Ok(fit);
+        }
+        let mut is_separable = None;
+        if c.is_infinite() && self.loss != Loss::Square {
+            match self.hard_margin() {
+                Ok(fit) if self.loss == Loss::Logistic => return Ok(Fit { stretch: f64::INFINITY, ..fit }),
+                Err(Failure::NotSeparable) => is_separable = Some(false),
+                other => return other,
+            }
+        }
+        let cost = Cost { loss: self.loss, c };
+        let fit = self.attempt(cost, |problem, warm| Ok(Fit::new(&problem, warm.soft_margin(problem)?)))?;
+        Ok(Fit { is_separable, ..self.restored(fit) })
+    }
+
+    pub fn hard_margin(&mut self) -> Solved<Fit> {
+        let known = self.closed_form(f64::INFINITY).map(Ok).or(self.hard_margin.take());
+        let fit = known.unwrap_or_else(|| {
+            let fit =
+                self.attempt(Cost::HARD, |problem, warm| Ok(Fit::new(&problem, warm.solve(problem)?)))?;
+            Ok(self.restored(fit))
+        });
+        self.hard_margin = Some(fit.clone());
+        Ok(Fit { is_separable: Some(true), ..fit? })
+    }
+
+    /// An estimate of each pattern's field at `c`, had it been left out of the training.
+    pub fn fields_left_out(&mut self, c: f64) -> Solved<Vec<f64>> {
+        if let Some(fit) = self.closed_form(c) {
+            return Ok(fit.fields);
+        }
+        let cost = Cost { loss: self.loss, c };
+        self.attempt(cost, |problem, warm| {
+            Ok(left_out::fields_left_out(&problem, &warm.soft_margin(problem)?))
+        })
+    }
+
+    /// Works on the rows as they are, and if that fails on their rotation.
+    fn attempt<T>(&mut self, cost: Cost, work: impl Fn(Problem, &mut WarmStart) -> Solved<T>) -> Solved<T> {
+        let (design, settings) = (self.design, self.settings);
+        let rotation = match &self.rotation {
+            Some(rotation) => rotation,
+            None => {
+                let may_rotate = settings.solver != Solver::Explicit
+                    && (design.is_wide()
+                        || Rotation::memory(design.count() as f64, design.features() as f64)
+                            <= settings.spare_memory);
+                // A large offset that all features share makes them nearly parallel.
+                let spread: f64 = dot(&design.scales.columns, &design.scales.columns);
+                if !(may_rotate && spread < 1e-8 * design.scales.row_square) {
+                    match work(Problem::new(design, settings, cost), &mut self.warm) {
+                        Err(Failure::NotConverged { .. }) if may_rotate => {}
+                        other => return other,
+                    }
+                }
+                self.warm = WarmStart::default();
+                self.rotation.insert(Rotation::new(design, settings)?)
+            }
+        };
+        work(Problem::new(&rotation.design, settings, cost), &mut self.warm)
+    }
+
+    fn restored(&self, fit: Fit) -> Fit {
+        match &self.rotation {
+            Some(rotation) => Fit { weights: rotation.restore(&fit.weights), ..fit },
+            None => fit,
+        }
+    }
+
+    /// The cases with nothing to solve: Hebb's rule, and a bias that settles everything.
+    fn closed_form(&self, c: f64) -> Option<Fit> {
+        let (design, constant) = (self.design, Constant::new(self.design, self.loss));
+        let fit = |weights, bias, duals, fields, stretch| {
+            Some(Fit { weights, bias, duals, fields, gap: 0.0, stretch, is_separable: None })
+        };
+        if constant.is_one_class() || (c == 0.0 && constant.majority != 0.0) {
+            let duals = design.weighted(&vec![f64::from(!constant.is_one_class()); design.count()]);
+            let fields = design.labels.iter().map(|label| label * constant.bias()).collect();
+            return fit(vec![0.0; design.features()], constant.bias(), duals, fields, 1.0);
+        }
+        if c > 0.0 {
+            return None;
+        }
+        let duals = design.weights.clone();
+        if let Some(gram) = design.gram() {
+            return fit(Vec::new(), 0.0, duals.clone(), gram.times(&duals), 0.0);
+        }
+        let mut weights = design.combination(&vec![1.0; design.count()]);
+        weights[design.features()..].fill(0.0);
+        let (mut fields, mut bias) = (design.fields(&weights), 0.0);
+        if design.bias_column().is_some() {
+            // Equal classes get equal mean fields.
+            bias = -dot(&design.weighted(&fields), &design.labels) / duals.iter().sum::<f64>();
+            add_scaled(&mut fields, bias, &design.labels);
+        }
+        weights.truncate(design.features());
+        fit(weights, bias, duals, fields, 0.0)
+    }
+}
+
+impl WarmStart {
+    /// Any C above 0. An infinite one is the limit of finite ones, not the hard margin.
+    fn soft_margin(&mut self, problem: Problem) -> Solved<Iterate> {
+        let (c, floor) = (problem.cost.c, extremes::linear_below(&problem));
+        if c < floor {
+            return Ok(extremes::scaled_down(&problem, self.solve(problem.at(floor))?, c / floor));
+        }
+        let mut last_gap = 1.0;
+        for rung in extremes::rungs(&problem, c).into_iter().map(|rung| problem.at(rung)) {
+            let point = match self.solve(rung) {
+                Err(Failure::NotConverged { .. }) if c.is_finite() => break,
+                other => other?,
+            };
+            if let Some(solution) = self.carried(rung, &point, c)? {
+                return Ok(solution);
+            }
+            last_gap = point.gap;
+        }
+        if c.is_infinite() {
+            let cause = "the classifier still moves with C as far as double precision can follow it";
+            return Err(Failure::not_converged(last_gap, cause.into()));
+        }
+        self.solve(problem)
+    }
+
+    /// The solution at the larger `c`, if it follows from `point`, the one at `rung`.
+    fn carried(&mut self, rung: Problem, point: &Iterate, c: f64) -> Solved<Option<Iterate>> {
+        let design = rung.design;
+        if !point.w.is_empty() && design.weight_square(&point.w) == 0.0 {
+            let ratio = if c.is_finite() { c / rung.cost.c } else { 1.0 };
+            return Ok(Some(Iterate { a: point.a.iter().map(|a| a * ratio).collect(), ..point.clone() }));
+        }
+        if c.is_finite()
+            && let Ok(solution) = rung.at(c).certify(point.w.clone(), point.a.clone(), &mut self.hessian)
+        {
+            return Ok(Some(solution));
+        }
+        let lacks_room = point.w.is_empty()
+            && rung.settings.solver == Solver::Explicit
+            && Rotation::memory(design.count() as f64, design.count() as f64) > rung.settings.spare_memory;
+        if lacks_room { Ok(None) } else { extremes::settled(rung, point, c, &mut self.hessian) }
+    }
+
+    fn solve(&mut self, problem: Problem) -> Solved<Iterate> {
+        let Problem { design, settings, cost, .. } = problem;
+        let start = self.previous.as_ref().filter(|(old, _)| old.loss == cost.loss && old.c <= cost.c);
+        let start = start.map(|(_, point)| point);
+        let explicit_steps = match settings.solver {
+            Solver::Explicit => Some(EXPLICIT_STEPS.0),
+            Solver::Auto if design.gram().is_some() => Some(EXPLICIT_STEPS.1),
+            Solver::Auto | Solver::Implicit => None,
+        };
+        let by_explicit = cost.as_box().zip(explicit_steps).map(|(dual, steps)| {
+            explicit::solve(problem, dual, start, settings.steps(steps), &mut self.hessian)
+        });
+        let point = match by_explicit {
+            Some(Err(Failure::NotConverged { .. })) if settings.solver == Solver::Auto => {
+                implicit::solve(problem, start, &mut self.hessian)
+            }
+            Some(solved) => solved,
+            None => implicit::solve(problem, start, &mut self.hessian),
+        }?;
+        self.previous = Some((cost, point.clone()));
+        Ok(point)
+    }
+}

@@ -1,0 +1,89 @@
+use std::{fmt, str::FromStr};
+
+use smc_core::{Cancellation, Error, Loss, Result};
+
+use super::cost::Cost;
+use super::{Failure, Solved};
+
+/// Every solution's relative duality gap is at most this, unless another tolerance is set.
+pub const GAP_TOLERANCE: f64 = 1e-8;
+
+/// Which projected-gradient method solves the dual.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+#[non_exhaustive]
+pub enum Solver {
+    /// The one that suits the problem.
+    #[default]
+    Auto,
+    /// Accelerated explicit steps. For k = 1, k = 2 and the hard margin only.
+    Explicit,
+    /// Implicit steps, each solved by Newton's method.
+    Implicit,
+}
+
+impl Solver {
+    pub(crate) fn check(self, loss: Loss) -> Result<()> {
+        if self == Self::Explicit && (Cost { loss, c: 1.0 }).as_box().is_none() {
+            let allowed =
+                format!("auto or implicit, since the dual of the {loss} loss is not a quadratic on a box");
+            return Err(Error::invalid("solver", self, allowed));
+        }
+        Ok(())
+    }
+}
+
+impl FromStr for Solver {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let named = [Self::Auto, Self::Explicit, Self::Implicit]
+            .into_iter()
+            .find(|s| s.to_string().eq_ignore_ascii_case(text.trim()));
+        named.ok_or_else(|| Error::invalid("solver", format!("'{text}'"), "auto, explicit or implicit"))
+    }
+}
+
+impl fmt::Display for Solver {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(match self {
+            Self::Auto => "auto",
+            Self::Explicit => "explicit",
+            Self::Implicit => "implicit",
+        })
+    }
+}
+
+/// How a solve runs, and when it ends.
+#[derive(Debug, Clone)]
+pub struct Settings {
+    pub solver: Solver,
+    /// On the relative duality gap.
+    pub tolerance: f64,
+    /// Multiplies every limit on steps.
+    pub effort: f64,
+    /// The bytes that a rescue, such as rotating the rows, may take beyond what was budgeted.
+    pub spare_memory: f64,
+    pub cancellation: Cancellation,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            solver: Solver::Auto,
+            tolerance: GAP_TOLERANCE,
+            effort: 1.0,
+            spare_memory: f64::INFINITY,
+            cancellation: Cancellation::default(),
+        }
+    }
+}
+
+impl Settings {
+    pub(super) fn steps(&self, usual: usize) -> usize {
+        (usual as f64 * self.effort).ceil() as usize
+    }
+
+    pub(super) fn check_cancellation(&self) -> Solved<()> {
+        self.cancellation.check().map_err(|_| Failure::Cancelled)
+    }
+}
