@@ -19,6 +19,22 @@ pub enum Learner {
 }
 
 impl Learner {
+    /// C, if the learner names a number.
+    pub fn given_c(self) -> Option<f64> {
+        match self {
+            Self::Soft(c) => Some(c),
+            Self::Optimal | Self::Msp | Self::Bayes | Self::CrossValidated(_) | Self::LeaveOneOut => None,
+        }
+    }
+
+    /// Whether C is chosen from the training set.
+    pub fn chooses_c(self) -> bool {
+        match self {
+            Self::CrossValidated(_) | Self::LeaveOneOut => true,
+            Self::Soft(_) | Self::Optimal | Self::Msp | Self::Bayes => false,
+        }
+    }
+
     /// Checks the number inside.
     pub fn validated(self) -> Result<Self> {
         match self {

@@ -13,16 +13,21 @@
 //! ```
 
 mod cancellation;
+mod dataset;
 mod error;
 mod learner;
 mod model;
 mod observables;
 
+/// Exhaustive views of the enums. Not public API: they may change in any release.
+#[doc(hidden)]
+pub mod kinds;
 /// Numerics that the smc crates share. Not public API: it may change in any release.
 #[doc(hidden)]
 pub mod numeric;
 
 pub use cancellation::Cancellation;
+pub use dataset::Dataset;
 pub use error::{Error, Result};
 pub use learner::Learner;
 pub use model::{Block, Inputs, Kernel, Loss, Model, ModelBuilder, Rule, Spectrum};

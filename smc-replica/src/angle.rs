@@ -76,7 +76,14 @@ impl Landscape {
     }
 
     pub fn best_overlap(&self) -> (f64, f64) {
-        let angle = self.best_between(-ALIGNED, ALIGNED);
+        self.best_overlap_within(ALIGNED)
+    }
+
+    /// The best R whose angle is at most `widest` in size, and its ε_g.
+    pub fn best_overlap_within(&self, widest: f64) -> (f64, f64) {
+        let widest = widest.min(ALIGNED);
+        // Where no direction is better than another, none is singled out.
+        let angle = if self.steps.is_empty() { 0.0 } else { self.best_between(-widest, widest) };
         (angle.tanh(), self.error(angle))
     }
 }

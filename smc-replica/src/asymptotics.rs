@@ -5,23 +5,25 @@
 
 use std::f64::consts::TAU;
 
-use smc_core::{Error, Inputs, Learner, Result};
+use smc_core::kinds::InputKind;
+use smc_core::{Error, Learner, Observable, Result};
 
 use crate::angle::Landscape;
 use crate::loss_side::Response;
 use crate::numerics::interpolate;
-use crate::{Prediction, Theory};
+use crate::numerics::scalar::root_between;
+use crate::{Prediction, Status, Theory, thresholds};
 
 /// The end of a learning curve.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct Asymptote {
-    /// The limit of R: 1, −1, or 0 if the rule's mean stability vanishes.
+    /// The limit of R: 1, −1, or 0 if nothing is learnt. It is smaller if part of the teacher is hidden.
     pub overlap: f64,
     /// ε∞, the limit of ε_g.
     pub eps_g: f64,
     /// How ε_g − ε∞ vanishes. `None` if nothing is learnt, or if so little is that the law sets in
-    /// only beyond the α that double precision can resolve.
+    /// only beyond the α that double precision can resolve. Also `None` with a bias or blocks.
     pub decay: Option<Decay>,
 }
 
@@ -42,10 +44,13 @@ pub struct Decay {
 pub fn asymptote(theory: &Theory, c: f64) -> Result<Asymptote> {
     Error::require("C", c, c > 0.0 && c.is_finite(), "a finite number above 0")?;
     let model = &theory.model;
-    if model.gap() > 0.0 || model.has_bias() || *model.inputs() != Inputs::Isotropic {
+    let is_isotropic = is_isotropic(theory)?;
+    if model.gap() > 0.0 {
         return Err(Error::Unsupported(
-            "the decay laws are derived for isotropic inputs without a gap or a bias".into(),
+            "the end of a learning curve is derived for inputs without a gap".into(),
         ));
+    } else if model.has_bias() || !is_isotropic {
+        return end_alone(theory, c);
     }
     let step = Landscape::new(model).nearest_step().filter(|_| model.mean_stability().abs() > 1e-12);
     let Some((edge, step)) = step else {
@@ -90,6 +95,88 @@ pub fn asymptote(theory: &Theory, c: f64) -> Result<Asymptote> {
         })
     };
     Ok(Asymptote { overlap, eps_g: model.generalization_error(overlap, 0.0, 0.0), decay: decay() })
+}
+
+fn is_isotropic(theory: &Theory) -> Result<bool> {
+    match theory.model.input_kind() {
+        InputKind::Isotropic => Ok(true),
+        InputKind::Anisotropic(_) => Ok(false),
+        InputKind::Kernel(_) => {
+            Err(Error::Unsupported("a rule's limits are for Gaussian inputs, not for a kernel".into()))
+        }
+    }
+}
+
+/// The largest R that the blocks allow, and √(1 − R²) there.
+fn closest(theory: &Theory) -> (f64, f64) {
+    let hidden = theory.input_side.unlearnable_share().min(1.0);
+    ((1.0 - hidden).sqrt(), hidden.sqrt())
+}
+
+/// In the end the student is as close to the teacher as it can be, and only its bias is left to find.
+fn end_alone(theory: &Theory, c: f64) -> Result<Asymptote> {
+    let (model, (overlap, sine)) = (&theory.model, closest(theory));
+    let end = |overlap: f64, eps_g: f64| Ok(Asymptote { overlap, eps_g, decay: None });
+    if !theory.loss_side.solves_for_bias() {
+        let sign = if model.mean_stability().abs() > 1e-12 { model.mean_stability().signum() } else { 0.0 };
+        return end(
+            sign * overlap,
+            model.generalization_error(sign * overlap, if sign == 0.0 { 1.0 } else { sine }, 0.0),
+        );
+    }
+    let alphas: Vec<f64> = (8..=24).map(|i| 10f64.powf(0.5 * f64::from(i))).collect();
+    let (mut errors, mut previous) = (Vec::new(), f64::NAN);
+    for solved in theory.curve(Learner::Soft(c), &alphas)? {
+        let solved = solved?;
+        let (Some(own), Some(bias), Some(kappa), false) = (
+            solved.get(Observable::R).filter(|own| own.abs() > 1e-9),
+            solved.get(Observable::B),
+            solved.get(Observable::Kappa),
+            solved.status == Status::Constant,
+        ) else {
+            return end(0.0, theory.loss_side.population.class_share(-theory.loss_side.majority()));
+        };
+        let overlap = overlap.copysign(own);
+        if sine == 0.0 && theory.response != Response::Square && thresholds::is_realizable(&theory.loss_side)
+        {
+            return end(overlap, 0.0);
+        }
+        // The boundary moves as a series in 1/√α.
+        errors.push((solved.alpha.sqrt().recip(), model.generalization_error(overlap, sine, bias * kappa)));
+        let limit = interpolate(&errors[errors.len().saturating_sub(3)..], 0.0);
+        if errors.len() > 3 && (limit - previous).abs() < 1e-9 {
+            return end(overlap, limit.max(0.0));
+        }
+        previous = limit;
+    }
+    Err(Error::NotConverged("the bias still moves at alpha = 1e12".into()))
+}
+
+pub fn best_student(theory: &Theory) -> Result<(Option<f64>, f64)> {
+    is_isotropic(theory)?;
+    let (model, (overlap, sine)) = (&theory.model, closest(theory));
+    if !model.has_bias() {
+        let (overlap, eps_g) = Landscape::new(model).best_overlap_within((overlap / sine).asinh());
+        return Ok((Some(overlap), eps_g));
+    }
+    // Any further noise in the field only mixes thresholds, so the best student has the least of it.
+    let mut best =
+        (None, [1.0, -1.0].map(|b| model.generalization_error(0.0, 0.0, b)).into_iter().fold(1.0, f64::min));
+    for m in [overlap, -overlap] {
+        let error = |b: f64| model.generalization_error(m, sine, b);
+        let mut biases: Vec<f64> = model.rule().roots().iter().map(|root| -m * root).collect();
+        if sine > 0.0 {
+            let slope = |b: f64| error(b + 1e-5) - error(b - 1e-5);
+            let turns = (-400..400)
+                .map(|i| 0.02 * f64::from(i))
+                .filter(|&b| slope(b) < 0.0 && slope(b + 0.02) >= 0.0);
+            biases.extend(turns.filter_map(|b| root_between(|b| Some(slope(b)), b, b + 0.02, 1e-9)));
+        }
+        for eps_g in biases.into_iter().map(error) {
+            best = if eps_g < best.1 - 1e-15 { (Some(m), eps_g) } else { best };
+        }
+    }
+    Ok(best)
 }
 
 /// The first three Taylor coefficients at x = 0, from the first `order` points that settle the limit.

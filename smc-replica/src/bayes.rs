@@ -6,7 +6,7 @@
 //! branch, for all α. The variable is the log-odds ln(q/(1−q)).
 
 use smc_core::numeric::{compact, legendre, normal};
-use smc_core::{Error, Inputs, Model, Observable, Result};
+use smc_core::{Error, Model, Observable, Result};
 
 use crate::numerics::scalar::root_between;
 use crate::{Prediction, Status};
@@ -30,20 +30,17 @@ struct Posterior<'a> {
 }
 
 impl<'a> Bayes<'a> {
-    pub fn new(model: &'a Model) -> Result<Self> {
-        if model.gap() > 0.0 || model.has_bias() || *model.inputs() != Inputs::Isotropic {
-            return Err(Error::Unsupported(
-                "the Bayes optimum is derived for isotropic inputs only: it takes any rule and noise, but no gap, \
-                 bias, blocks or kernel"
-                    .into(),
-            ));
-        }
+    pub fn new(model: &'a Model) -> Self {
         let branch =
             SCAN.map(|i| SPACING * f64::from(i)).map(|odds| (odds, log_alpha(model, odds))).collect();
-        Ok(Self { model, branch })
+        Self { model, branch }
     }
 
     pub fn at(&self, alpha: f64) -> Result<Prediction> {
+        if self.model.noise() == 0.5 {
+            let guessing = Prediction::new(alpha, 0.5, Status::Ok).with(Observable::R, 0.0);
+            return Ok(Prediction { sine: Some(1.0), ..guessing });
+        }
         let miss = |odds: f64| log_alpha(self.model, odds) - alpha.ln();
         // Φ has a local maximum wherever α(q) rises through α, and at the bottom if it starts above.
         let mut maxima = Vec::new();

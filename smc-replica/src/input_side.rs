@@ -49,6 +49,10 @@ impl InputSide {
         Self { blocks }
     }
 
+    pub fn block(&self, index: usize) -> Option<&Block> {
+        self.blocks.get(index)
+    }
+
     pub fn gains(&self, ridge: f64, v_hat: f64) -> Gains {
         let mut sums = Gains { v: 0.0, mean: 0.0, noise: 0.0, variance: 0.0, shortfall: 0.0 };
         for block in &self.blocks {
@@ -108,6 +112,16 @@ impl InputSide {
             self.blocks.iter().filter(|block| (block.trace() > 0.0) == seen).map(Block::share).sum()
         };
         share(false) / share(true)
+    }
+
+    /// The share of the teacher's variance that no finite α reveals.
+    pub fn unlearnable_share(&self) -> f64 {
+        self.blocks
+            .iter()
+            .filter(|block| !is_free(block) && !is_learning(block))
+            .map(Block::share)
+            .sum::<f64>()
+            + 0.0
     }
 
     /// The values of C at which the best-resolved and the worst-resolved block start to respond.

@@ -33,4 +33,6 @@ mod thresholds;
 pub use asymptotics::{Asymptote, Decay};
 pub use prediction::{Prediction, Status};
 pub use stabilities::Stabilities;
+#[doc(hidden)]
+pub use theory::Sweep;
 pub use theory::Theory;

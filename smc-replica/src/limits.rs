@@ -1,6 +1,6 @@
 //! The cases in which the saddle-point equations degenerate, and a closed form takes over.
 
-use smc_core::{Error, Loss, Observable, Result};
+use smc_core::{Error, Observable, Result};
 
 use crate::loss_side::{Fields, Response};
 use crate::{Prediction, Status, Theory};
@@ -57,9 +57,11 @@ fn weightless(theory: &Theory, prediction: Prediction) -> Prediction {
 /// w = 0, and the bias minimises p₊ℓ(b) + p₋ℓ(−b).
 fn constant(theory: &Theory, alpha: f64, c: f64) -> Prediction {
     let side = &theory.loss_side;
-    let bias = match theory.model.loss() {
-        Loss::Logistic => side.log_odds,
-        loss => (0.5 * side.log_odds / (loss.exponent().unwrap_or(2.0) - 1.0)).tanh(),
+    let bias = 1.0 - theory.model.loss().constant_slack(side.log_odds);
+    let bias = if side.log_odds.is_infinite() && theory.response == Response::Logistic {
+        f64::INFINITY
+    } else {
+        bias
     };
     let error = side.population.class_share(-side.majority());
     let mut prediction = weightless(theory, Prediction::new(alpha, error, Status::Constant))
@@ -86,7 +88,7 @@ pub fn hebb(theory: &Theory, alpha: f64) -> Prediction {
         let sigma = (alpha * gains.noise + m_hat * m_hat * gains.variance).sqrt();
         (m_hat * gains.mean, sigma, gains.v, inputs.overlap_parts(1.0, 0.0))
     };
-    let fields = Fields { m, sigma, v, margin: 0.0, reach: 0.0, response: Response::Hebb };
+    let fields = Fields { m, sigma, v, margin: 0.0, majority_slack: 0.0, response: Response::Hebb };
     let mut prediction = weightless(theory, theory.observe(alpha, fields));
     prediction.x = Some(inputs.trace());
     if theory.model.has_bias() {

@@ -44,8 +44,14 @@ pub fn negative_margin(theory: &Theory, alpha: f64) -> Result<Prediction> {
 /// The fields of unit norm with their margin κ, and a relative measure of dκ/dR.
 fn margin_at(theory: &Theory, alpha: f64, angle: f64, start: f64) -> Option<(Fields, f64)> {
     let (m, sigma) = (angle.tanh(), 1.0 / angle.cosh());
-    let fields =
-        |kappa: f64| Fields { m, sigma, v: 1.0, margin: kappa, reach: kappa, response: Response::Hard };
+    let fields = |kappa: f64| Fields {
+        m,
+        sigma,
+        v: 1.0,
+        margin: kappa,
+        majority_slack: kappa,
+        response: Response::Hard,
+    };
     let mut sums = Averages::default();
     let tangent = |kappa: f64| {
         sums = theory.loss_side.averages(&fields(kappa));

@@ -16,6 +16,9 @@ pub enum Status {
     BiasUndetermined,
     /// The teacher lies wholly in orders below the scale, and is learnt exactly.
     Exact,
+    /// A soft margin on a kernel that has learnt into order 3, where its features are not as Gaussian as
+    /// the theory takes them to be. Simulations can be far off.
+    Approximate,
 }
 
 impl Status {
@@ -27,6 +30,7 @@ impl Status {
             Self::Constant => "constant",
             Self::BiasUndetermined => "bias-undetermined",
             Self::Exact => "exact",
+            Self::Approximate => "approximate",
         }
     }
 }

@@ -8,7 +8,7 @@
 //!
 //! The last is m = m̂·G with the term m·V̂ taken off both sides. Left in, it swamps the rest at
 //! large α and makes this equation a near copy of the first.
-//! The unknowns are (ln √Q, asinh(m/σ), ln V). The bias is solved for inside each evaluation.
+//! Newton's method sees the [`Unknowns`]. The bias is solved for inside each evaluation.
 
 use std::cell::Cell;
 
@@ -17,7 +17,7 @@ use smc_core::{Error, Result};
 
 use crate::input_side::{Gains, InputSide};
 use crate::loss_side::{Averages, Fields, LossSide, Response};
-use crate::numerics::newton::{self, Equations, Point, Root};
+use crate::numerics::newton::{self, Equations, Root, Triple};
 use crate::numerics::track::Track;
 
 /// Everything that fixes one solution, apart from the model.
@@ -39,17 +39,39 @@ impl Setting {
     }
 }
 
+/// Coordinates in which the equations stay well scaled as R nears 1.
+#[derive(Debug, Clone, Copy)]
+pub struct Unknowns {
+    /// ln √Q.
+    pub log_norm: f64,
+    /// asinh(m/σ).
+    pub angle: f64,
+    /// ln V.
+    pub log_v: f64,
+}
+
+impl Unknowns {
+    pub fn of(triple: &Triple) -> Self {
+        let [log_norm, angle, log_v] = (*triple).into();
+        Self { log_norm, angle, log_v }
+    }
+
+    fn triple(self) -> Triple {
+        Triple::new(self.log_norm, self.angle, self.log_v)
+    }
+}
+
 pub struct Saddle<'a> {
     loss_side: &'a LossSide,
     input_side: &'a InputSide,
     /// Where the next solve for the bias starts.
-    last_reach: Cell<f64>,
+    last_majority_slack: Cell<f64>,
 }
 
 struct AtSetting<'a>(&'a Saddle<'a>, Setting);
 
 impl Equations for AtSetting<'_> {
-    fn residual(&self, x: &Point) -> Option<Point> {
+    fn residual(&self, x: &Triple) -> Option<Triple> {
         let Self(saddle, setting) = self;
         let (fields, sums, gains) = saddle.evaluate(*setting, x)?;
         let mut variance = setting.alpha * sums.square * gains.noise;
@@ -62,9 +84,9 @@ impl Equations for AtSetting<'_> {
             let toward = sums.toward_teacher + (-restoring).max(0.0) + floor;
             (toward / (sums.away_from_teacher + restoring.max(0.0) + floor)).ln()
         } else {
-            x[1]
+            Unknowns::of(x).angle
         };
-        let residual = Point::new(
+        let residual = Triple::new(
             0.5 * (variance / fields.sigma.powi(2)).ln(),
             along_teacher,
             (gains.v / fields.v).ln(),
@@ -72,35 +94,43 @@ impl Equations for AtSetting<'_> {
         residual.sum().is_finite().then_some(residual)
     }
 
-    fn smooth_range(&self, x: &Point) -> Point {
+    fn smooth_range(&self, x: &Triple) -> Triple {
         // With a gap, scaling the student by σ/√Q moves the margin across the edge of the data.
-        Point::new(1.0 / x[1].cosh(), 1.0, 1.0)
+        Unknowns { log_norm: 1.0 / Unknowns::of(x).angle.cosh(), angle: 1.0, log_v: 1.0 }.triple()
     }
 }
 
 impl<'a> Saddle<'a> {
     pub fn new(loss_side: &'a LossSide, input_side: &'a InputSide) -> Self {
-        Self { loss_side, input_side, last_reach: Cell::new(1.0) }
+        Self { loss_side, input_side, last_majority_slack: Cell::new(1.0) }
     }
 
-    fn unbalanced_fields(&self, response: Response, x: &Point) -> Fields {
-        let norm = x[0].exp();
-        let (m, sigma) = (norm * x[1].tanh(), norm / x[1].cosh());
-        Fields { m, sigma, v: x[2].exp(), margin: 1.0, reach: self.last_reach.get(), response }
+    fn unbalanced_fields(&self, response: Response, x: &Triple) -> Fields {
+        let Unknowns { log_norm, angle, log_v } = Unknowns::of(x);
+        let norm = log_norm.exp();
+        let (m, sigma) = (norm * angle.tanh(), norm / angle.cosh());
+        Fields {
+            m,
+            sigma,
+            v: log_v.exp(),
+            margin: 1.0,
+            majority_slack: self.last_majority_slack.get(),
+            response,
+        }
     }
 
-    pub fn evaluate(&self, setting: Setting, x: &Point) -> Option<(Fields, Averages, Gains)> {
+    pub fn evaluate(&self, setting: Setting, x: &Triple) -> Option<(Fields, Averages, Gains)> {
         if !x.iter().all(|coordinate| coordinate.abs() < 150.0) {
             return None;
         }
         let mut fields = self.unbalanced_fields(setting.response, x);
         let sums = self.loss_side.balanced_averages(&mut fields)?;
-        self.last_reach.set(fields.reach);
+        self.last_majority_slack.set(fields.majority_slack);
         Some((fields, sums, self.input_side.gains(setting.ridge, setting.alpha * sums.slope)))
     }
 
     /// The fields at `x`, with their bias.
-    pub fn fields(&self, setting: Setting, x: &Point) -> Result<Fields> {
+    pub fn fields(&self, setting: Setting, x: &Triple) -> Result<Fields> {
         if self.loss_side.solves_for_bias() {
             self.evaluate(setting, x).map(|(fields, ..)| fields).ok_or_else(|| failure(setting))
         } else {
@@ -118,8 +148,13 @@ impl<'a> Saddle<'a> {
         if let Some(root) = track.advance(|parameter| AtSetting(self, setting_at(parameter)), target) {
             return Ok(root);
         }
-        *track = Track::default();
-        let root = self.cold_start(setting_at(target)).ok_or_else(|| failure(setting_at(target)))?;
+        let equations = AtSetting(self, setting_at(target));
+        let from_neighbour =
+            |root: Root| newton::solve(&equations, root.polished, Some(root.inverse_jacobian));
+        let root = std::mem::take(track).neighbour.and_then(from_neighbour);
+        let root = root
+            .or_else(|| self.cold_start(setting_at(target)))
+            .ok_or_else(|| failure(setting_at(target)))?;
         *track = Track::starting_at(target, root);
         Ok(root)
     }
@@ -155,15 +190,20 @@ impl<'a> Saddle<'a> {
     }
 
     /// Plain damped iteration of the equations, which contracts while α is small.
-    fn iterate_at_small_alpha(&self, setting: Setting) -> Option<Point> {
-        self.last_reach.set(1.0);
-        let mut x = Point::new(0.0, 0.0, (self.input_side.trace() / setting.ridge).ln());
+    fn iterate_at_small_alpha(&self, setting: Setting) -> Option<Triple> {
+        self.last_majority_slack.set(1.0);
+        let mut x =
+            Unknowns { log_norm: 0.0, angle: 0.0, log_v: (self.input_side.trace() / setting.ridge).ln() }
+                .triple();
         for round in 0..400 {
             let (fields, sums, gains) = self.evaluate(setting, &x)?;
             let m_hat = setting.alpha * (sums.along_teacher() + fields.m * sums.slope);
             let m = m_hat * gains.mean;
             let sigma = (setting.alpha * sums.square * gains.noise + m_hat * m_hat * gains.variance).sqrt();
-            let step = Point::new(m.hypot(sigma).ln(), (m / sigma).asinh(), gains.v.ln()) - x;
+            let step =
+                Unknowns { log_norm: m.hypot(sigma).ln(), angle: (m / sigma).asinh(), log_v: gains.v.ln() }
+                    .triple()
+                    - x;
             let damping = 0.5 * 0.98f64.powi((round - 60).max(0));
             x += step.map(|change| damping * change.clamp(-1.0, 1.0));
             if step.amax() < 1e-2 {

@@ -25,6 +25,15 @@ impl<'a> SoftCurve<'a> {
         Ok(Self { theory, saddle, soft: Track::default(), exact_fit: Track::default() })
     }
 
+    /// Starts from the first root of a similar curve, which saves most of a cold start.
+    pub fn beside(self, neighbour: Option<Root>) -> Self {
+        Self { soft: Track::beside(neighbour), exact_fit: Track::beside(neighbour), ..self }
+    }
+
+    pub fn latest_root(&self) -> Option<Root> {
+        self.soft.latest().or(self.exact_fit.latest())
+    }
+
     /// `c` must be the same at each call.
     pub fn soft(&mut self, alpha: f64, c: f64) -> Result<Prediction> {
         let theory = self.theory;

@@ -1,5 +1,6 @@
 use std::sync::{Arc, OnceLock};
 
+use smc_core::kinds::{InputKind, LearnerKind};
 use smc_core::numeric::checked_alpha;
 use smc_core::{Error, Learner, Model, Observable, Result};
 
@@ -7,10 +8,18 @@ use crate::angle::Landscape;
 use crate::bayes::Bayes;
 use crate::input_side::InputSide;
 use crate::loss_side::{Fields, LossSide, Response};
+use crate::numerics::newton::Root;
 use crate::optimum::OptimalCurve;
 use crate::soft_margin::SoftCurve;
 use crate::thresholds::{self, Capacity};
 use crate::{Asymptote, Prediction, Stabilities, Status, asymptotics};
+
+/// What one curve leaves for the next, where a parameter changes in small steps. Not public API.
+#[doc(hidden)]
+#[derive(Debug, Default)]
+pub struct Sweep {
+    first_root: Option<Root>,
+}
 
 /// The replica theory of one model.
 #[derive(Debug)]
@@ -28,7 +37,7 @@ impl Theory {
     pub fn new(model: &Model) -> Result<Self> {
         Ok(Self {
             model: model.clone(),
-            response: Response::of(model.loss())?,
+            response: Response::of(model.loss()),
             loss_side: Arc::new(LossSide::new(model)),
             input_side: InputSide::new(model.blocks()?),
             capacity: OnceLock::new(),
@@ -47,27 +56,72 @@ impl Theory {
     ///
     /// The outer error is a request that makes no sense; an inner one is a point without an answer.
     pub fn curve(&self, learner: Learner, alphas: &[f64]) -> Result<Vec<Result<Prediction>>> {
+        self.curve_in(&mut Sweep::default(), learner, alphas, &|| Ok(()))
+    }
+
+    /// As [`curve`](Self::curve), starting from the sweep's last curve. An error from `on_point` stops it.
+    #[doc(hidden)]
+    pub fn curve_in(
+        &self,
+        sweep: &mut Sweep,
+        learner: Learner,
+        alphas: &[f64],
+        on_point: &dyn Fn() -> Result<()>,
+    ) -> Result<Vec<Result<Prediction>>> {
         for &alpha in alphas {
             checked_alpha(alpha)?;
         }
-        match learner.validated()? {
-            Learner::Soft(c) => {
-                let mut curve = SoftCurve::new(self)?;
-                Ok(in_ascending_order(alphas, |alpha| curve.soft(alpha, c)))
+        self.model.admits(learner.validated()?)?;
+        let mut curve = self.solve_curve(sweep, learner, alphas, on_point)?;
+        for prediction in curve.iter_mut().flatten().filter(|prediction| prediction.status == Status::Ok) {
+            let is_hard =
+                prediction.stabilities.as_ref().is_some_and(|law| law.fields.response == Response::Hard);
+            if (learner == Learner::Optimal || !is_hard) && self.learns_order_three(prediction.alpha) {
+                prediction.status = Status::Approximate;
             }
-            Learner::Msp => {
-                let mut curve = SoftCurve::new(self)?;
-                Ok(in_ascending_order(alphas, |alpha| curve.maximal_stability(alpha)))
-            }
-            Learner::Optimal => {
+        }
+        Ok(curve)
+    }
+
+    /// A real kernel can then learn the cube of the teacher's linear part, which Gaussian features lack.
+    fn learns_order_three(&self, alpha: f64) -> bool {
+        match self.model.input_kind() {
+            InputKind::Kernel(kernel) if kernel.dimension().is_none() => kernel.scale() >= 3,
+            InputKind::Kernel(_) => self
+                .input_side
+                .block(3)
+                .is_some_and(|block| block.trace() > 0.0 && alpha > 0.5 * block.size()),
+            InputKind::Isotropic | InputKind::Anisotropic(_) => false,
+        }
+    }
+
+    fn solve_curve(
+        &self,
+        sweep: &mut Sweep,
+        learner: Learner,
+        alphas: &[f64],
+        on_point: &dyn Fn() -> Result<()>,
+    ) -> Result<Vec<Result<Prediction>>> {
+        let mut along = |solve: &dyn Fn(&mut SoftCurve, f64) -> Result<Prediction>| {
+            let mut curve = SoftCurve::new(self)?.beside(sweep.first_root.take());
+            in_ascending_order(alphas, on_point, |alpha| {
+                let solved = solve(&mut curve, alpha);
+                sweep.first_root = sweep.first_root.or_else(|| curve.latest_root());
+                solved
+            })
+        };
+        match learner.kind() {
+            LearnerKind::Soft(c) => along(&|curve, alpha| curve.soft(alpha, c.abs())),
+            LearnerKind::Msp => along(&|curve, alpha| curve.maximal_stability(alpha)),
+            LearnerKind::Optimal => {
                 let mut curve = OptimalCurve::new(self)?;
-                Ok(in_ascending_order(alphas, |alpha| curve.at(alpha)))
+                in_ascending_order(alphas, on_point, |alpha| curve.at(alpha))
             }
-            Learner::Bayes => {
-                let bayes = Bayes::new(&self.model)?;
-                Ok(alphas.iter().map(|&alpha| bayes.at(alpha)).collect())
+            LearnerKind::Bayes => {
+                let bayes = Bayes::new(&self.model);
+                in_ascending_order(alphas, on_point, |alpha| bayes.at(alpha))
             }
-            _ => Err(Error::Unsupported(
+            LearnerKind::CrossValidated(_) | LearnerKind::LeaveOneOut => Err(Error::Unsupported(
                 "choosing C from the data has no theory; simulate it, and compare with C = opt".into(),
             )),
         }
@@ -83,7 +137,16 @@ impl Theory {
         Landscape::new(&self.model).best_overlap()
     }
 
-    /// Where ε_g ends as α → ∞ at a finite `c`, and how. For isotropic inputs without gap or bias.
+    /// The R of the best student that this model allows, with its bias and its blocks, and that ε_g.
+    ///
+    /// R is `None` if no student beats the constant one. It is for Gaussian inputs, not for a kernel.
+    pub fn best_student(&self) -> Result<(Option<f64>, f64)> {
+        asymptotics::best_student(self)
+    }
+
+    /// Where ε_g ends as α → ∞ at a finite `c`, for Gaussian inputs without a gap.
+    ///
+    /// How it gets there is known only for isotropic inputs without a bias.
     pub fn asymptote(&self, c: f64) -> Result<Asymptote> {
         asymptotics::asymptote(self, c)
     }
@@ -128,7 +191,9 @@ impl Theory {
 
     /// Splits a kernel's overlap over its orders, in the proportions that `parts` gives.
     pub(crate) fn with_orders(&self, prediction: Prediction, parts: impl FnOnce() -> Vec<f64>) -> Prediction {
-        let Some(overlap) = self.model.kernel().and(prediction.get(Observable::R)) else { return prediction };
+        let Some(overlap) = prediction.get(Observable::R).filter(|_| self.model.orders() > 0) else {
+            return prediction;
+        };
         Prediction {
             overlap_by_order: parts().into_iter().map(|part| part * overlap).collect(),
             ..prediction
@@ -137,10 +202,17 @@ impl Theory {
 }
 
 /// Continuation works best in one direction, whatever the order of the request.
-fn in_ascending_order<T>(alphas: &[f64], mut solve: impl FnMut(f64) -> T) -> Vec<T> {
+fn in_ascending_order<T>(
+    alphas: &[f64],
+    on_point: &dyn Fn() -> Result<()>,
+    mut solve: impl FnMut(f64) -> T,
+) -> Result<Vec<T>> {
     let mut order: Vec<usize> = (0..alphas.len()).collect();
     order.sort_by(|&i, &j| alphas[i].total_cmp(&alphas[j]));
-    let mut solved: Vec<(usize, T)> = order.into_iter().map(|i| (i, solve(alphas[i]))).collect();
-    solved.sort_by_key(|entry| entry.0);
-    solved.into_iter().map(|entry| entry.1).collect()
+    let mut solved: Vec<Option<T>> = alphas.iter().map(|_| None).collect();
+    for i in order {
+        solved[i] = Some(solve(alphas[i]));
+        on_point()?;
+    }
+    Ok(solved.into_iter().flatten().collect())
 }

@@ -24,7 +24,8 @@ pub fn capacity(loss_side: &LossSide, input_side: &InputSide) -> Result<Capacity
     if input_side.capacity().is_infinite() || (hidden == 0.0 && is_realizable(loss_side)) {
         return Ok(Capacity { alpha: f64::INFINITY, fields: None, residual: 0.0 });
     }
-    let mut fields = Fields { m: 0.0, sigma: 1.0, v: 1.0, margin: 0.0, reach: 0.0, response: Response::Hard };
+    let mut fields =
+        Fields { m: 0.0, sigma: 1.0, v: 1.0, margin: 0.0, majority_slack: 0.0, response: Response::Hard };
     // A student that sees nothing of the teacher stays at m = 0.
     let is_blind = hidden.is_infinite();
     let hidden = if is_blind { 0.0 } else { hidden };
@@ -55,7 +56,7 @@ fn imbalance(fields: &Fields, sums: &Averages, hidden: f64) -> f64 {
 }
 
 /// Whether some student makes no error at all.
-fn is_realizable(loss_side: &LossSide) -> bool {
+pub fn is_realizable(loss_side: &LossSide) -> bool {
     let cells = &loss_side.population.cells;
     [1.0, -1.0].into_iter().any(|direction| {
         let lowest = |label: f64| {
@@ -73,7 +74,7 @@ fn is_realizable(loss_side: &LossSide) -> bool {
 pub fn alpha_constant(loss_side: &LossSide, input_side: &InputSide) -> f64 {
     let hidden = input_side.hidden_ratio();
     let mut fields =
-        Fields { m: 0.0, sigma: 1.0, v: 1.0, margin: 1e12, reach: 0.0, response: Response::Hinge };
+        Fields { m: 0.0, sigma: 1.0, v: 1.0, margin: 1e12, majority_slack: 0.0, response: Response::Hinge };
     let mut settle = |log_sigma: f64| {
         let mut at = |angle: f64| {
             (fields.m, fields.sigma) = (log_sigma.exp() * angle.sinh(), log_sigma.exp());

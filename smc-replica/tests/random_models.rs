@@ -108,7 +108,8 @@ fn optimum_beats_a_scan(_: &mut Rng, theory: &Theory, alpha: f64) -> Option<Stri
         Err(error) => return Some(error.to_string()),
     };
     let near = [0.9, 1.1].map(|factor| (factor * best.c.unwrap()).clamp(1e-6, 1e8));
-    (-10..=12).map(|i| 3f64.powi(i)).chain(near).find_map(|c| {
+    let mut scan = (-21..=25).map(|i| 1.7f64.powi(i)).chain(near);
+    scan.find_map(|c| {
         let other = theory.predict(Learner::Soft(c), alpha).ok()?.eps_g();
         (other < best.eps_g() * (1.0 - 1e-7) - 1e-300)
             .then(|| format!("C = {c} gives {other}, {:?} {}", best.c, best.eps_g()))
@@ -133,6 +134,25 @@ fn c_opt_is_global_for_the_papers_models() {
 #[test]
 fn c_opt_is_global_for_general_models() {
     for_all(60, general_model, optimum_beats_a_scan);
+}
+
+#[test]
+fn c_opt_takes_the_better_of_two_minima() {
+    let kernel = Inputs::Kernel(Kernel::new(&[0.33, 0.57, 0.51, 0.065]).unwrap());
+    let far_apart = Model::builder().noise(0.159).gap(0.244).inputs(kernel);
+    let rule = Rule::from_roots(&[-1.4, -0.86, -0.77, -0.69, 0.36]).unwrap();
+    let close = Model::builder().loss(Loss::SQUARED_HINGE).noise(0.0107).rule(rule).bias(true);
+    for (model, alpha, range) in [(far_apart, 200.0, 0.8..1.0), (close, 0.7, 0.016..0.021)] {
+        let theory = Theory::new(&model.build().unwrap()).unwrap();
+        let alphas: Vec<f64> = (-150..=50).map(|i| alpha * 1.01f64.powi(i)).collect();
+        let curve = theory.curve(Learner::Optimal, &alphas).unwrap();
+        for (along, &alpha) in curve.into_iter().zip(&alphas).step_by(5) {
+            let cold = theory.predict(Learner::Optimal, alpha).unwrap().eps_g();
+            assert!((along.unwrap().eps_g() - cold).abs() < 1e-9, "at alpha = {alpha}");
+        }
+        let best = theory.predict(Learner::Optimal, alpha).unwrap().c.unwrap();
+        assert!(range.contains(&best), "{best}");
+    }
 }
 
 #[test]

@@ -14,8 +14,10 @@
 //! # Ok::<(), smc_core::Error>(())
 //! ```
 
+mod classifier;
 mod data;
 mod linalg;
+mod memory;
 mod selection;
 mod simulation;
 mod solver;
@@ -27,8 +29,12 @@ mod trial;
 #[doc(hidden)]
 pub mod bench;
 
-pub use simulation::Simulation;
-pub use solver::{GAP_TOLERANCE, Solver};
+pub use classifier::Classifier;
+pub use memory::DEFAULT_MEMORY_LIMIT;
+#[doc(hidden)]
+pub use memory::check as check_memory;
+pub use simulation::{MAX_TRIALS, Simulation, TrainingSet};
+pub use solver::{GAP_TOLERANCE, Precision, Solver};
 pub use statistics::{Estimate, Summary};
-pub use training::{Classifier, Training};
+pub use training::Training;
 pub use trial::Outcome;

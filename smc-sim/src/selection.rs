@@ -2,6 +2,7 @@
 
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
+use smc_core::kinds::LearnerKind;
 use smc_core::{Error, Learner, Loss, Result};
 
 use crate::data::Rng;
@@ -25,18 +26,20 @@ fn candidates(design: &Design) -> Vec<f64> {
 /// Refuses a learner that cannot be trained on `count` patterns.
 pub fn check(learner: Learner, loss: Loss, solver: Solver, count: usize) -> Result<()> {
     loss.validated()?;
-    match learner.validated()? {
-        Learner::Msp => Ok(()),
-        Learner::CrossValidated(folds) if folds > count => Err(Error::invalid(
+    match learner.validated()?.kind() {
+        LearnerKind::Msp => Ok(()),
+        LearnerKind::CrossValidated(folds) if folds > count => Err(Error::invalid(
             "C",
             format!("cv:{folds}"),
             format!("at most one fold for each of the {count} patterns"),
         )),
-        Learner::Soft(_) | Learner::CrossValidated(_) | Learner::LeaveOneOut => solver.check(loss),
-        Learner::Optimal => {
+        LearnerKind::Soft(_) | LearnerKind::CrossValidated(_) | LearnerKind::LeaveOneOut => {
+            solver.check(loss)
+        }
+        LearnerKind::Optimal => {
             Err(Error::Unsupported("C_opt comes from theory: compute it first, and pass the number".into()))
         }
-        _ => Err(Error::Unsupported(
+        LearnerKind::Bayes => Err(Error::Unsupported(
             "the Bayes optimum exists in theory only; there is nothing to train".into(),
         )),
     }
@@ -64,11 +67,12 @@ impl<'a> Selection<'a> {
 
     /// The classifier, and its C unless it is the hard margin.
     pub fn train(&mut self, learner: Learner) -> Solved<(Fit, Option<f64>)> {
-        let c = match learner {
-            Learner::Soft(c) => c,
-            Learner::CrossValidated(folds) => self.choose(Some(folds))?,
-            Learner::LeaveOneOut => self.choose(None)?,
-            _ => return Ok((self.path.hard_margin()?, None)),
+        let c = match learner.kind() {
+            LearnerKind::Soft(c) => c,
+            LearnerKind::CrossValidated(folds) => self.choose(Some(folds))?,
+            LearnerKind::LeaveOneOut => self.choose(None)?,
+            LearnerKind::Msp => return Ok((self.path.hard_margin()?, None)),
+            LearnerKind::Optimal | LearnerKind::Bayes => unreachable!("`check` refuses what only theory has"),
         };
         Ok((self.path.soft_margin(c)?, Some(c)))
     }
@@ -144,7 +148,7 @@ mod tests {
     use smc_core::Model;
 
     use super::*;
-    use crate::data::{GaussianSource, Streams};
+    use crate::data::{Streams, inputs_of};
 
     #[test]
     fn folds_share_out_each_class_and_follow_the_seed() {
@@ -165,13 +169,14 @@ mod tests {
             let model = Model::builder().loss(loss).bias(has_bias).noise(0.05).build().unwrap();
             let (mut same_verdict, mut excess_errors, mut worst) = (0, 0, 0f64);
             for trial in 0..6 {
-                let design =
-                    GaussianSource::new(&model, 40).unwrap().draw(100, &mut Streams::new(1, 40, 100, trial));
-                let estimates = Path::new(&design, loss, &Settings::default()).fields_left_out(2.0).unwrap();
+                let source = inputs_of(&model, 40).unwrap().source().unwrap();
+                let sample = source.draw(100, &mut Streams::new(1, 40, 100, trial)).unwrap();
+                let design = sample.design();
+                let estimates = Path::new(design, loss, &Settings::default()).fields_left_out(2.0).unwrap();
                 for (i, estimate) in (0..100).zip(estimates) {
                     let rest = design.subset(&(0..100).filter(|&j| j != i).collect::<Vec<_>>());
                     let fit = fit_once(&rest, loss, Solver::Auto, Learner::Soft(2.0)).unwrap();
-                    let exact = fields_of(&fit, &design, &[i])[0];
+                    let exact = fields_of(&fit, design, &[i])[0];
                     same_verdict += usize::from((estimate > 0.0) == (exact > 0.0));
                     excess_errors += i32::from(estimate <= 0.0) - i32::from(exact <= 0.0);
                     worst = worst.max((estimate - exact).abs());

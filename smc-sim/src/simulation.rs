@@ -1,24 +1,37 @@
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 
-use rayon::prelude::*;
 use smc_core::numeric::compact;
-use smc_core::{Error, Learner, Model, Result};
+use smc_core::{Cancellation, Dataset, Error, Learner, Model, Result};
 
-use crate::data::{GaussianSource, HypercubeSource, KernelGram, Streams};
-use crate::solver::{Design, Rotation, Settings};
-use crate::trial::{Source, Trial};
-use crate::{Outcome, Solver, Summary, selection};
+use crate::data::{Source, Streams, inputs_of};
+use crate::memory::{self, DEFAULT_MEMORY_LIMIT, Workload, gibibytes};
+use crate::solver::{Failure, Settings};
+use crate::trial::Trial;
+use crate::{Classifier, Outcome, Precision, Solver, Summary, selection};
 
+/// The most trials of one run.
+pub const MAX_TRIALS: usize = 10_000_000;
 /// The most numbers that one training set may hold.
 const MAX_ENTRIES: f64 = 1e10;
-const MAX_TRIALS: usize = 10_000_000;
-const GIB: f64 = (1u64 << 30) as f64;
+
+/// The patterns of one trial, and the teacher that labelled them.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct TrainingSet {
+    /// The patterns and their labels, with any noise.
+    pub data: Dataset,
+    /// w₀, so that the teacher's field is s = w₀·x.
+    ///
+    /// For a kernel these are the weights on the monomials of x: order by order from the constant, and
+    /// each order sorted by its indices.
+    pub teacher: Vec<f64>,
+}
 
 /// Many trials at one N and α. Within a trial, all learners share the training set.
 ///
 /// A trial's training set depends only on the model, the seed, N, M and the trial's index. Results
-/// do not depend on the number of threads, which is that of the current rayon pool.
+/// do not depend on the number of threads, which by default is that of the current rayon pool.
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct Simulation {
@@ -27,21 +40,15 @@ pub struct Simulation {
     count: usize,
     learners: Vec<Learner>,
     seed: u64,
-    solver: Solver,
+    settings: Settings,
+    threads: Option<usize>,
     memory_limit: f64,
 }
 
 impl Simulation {
     /// M is αN (αNᴸ for a kernel), rounded. The seed is 0, and the memory limit 8 GiB.
     pub fn new(model: &Model, dimension: usize, alpha: f64, learners: &[Learner]) -> Result<Self> {
-        let realised = model.at_dimension(dimension)?;
-        if model.kernel().is_none() && realised.blocks()?.len() != model.blocks()?.len() {
-            return Err(Error::invalid(
-                "N",
-                dimension,
-                "enough for every block to have a feature of its own",
-            ));
-        }
+        let width = inputs_of(model, dimension)?.width();
         Error::require("alpha", alpha, alpha > 0.0 && alpha.is_finite(), "a positive number")?;
         let unit = model.patterns_per_alpha(dimension);
         let count = (alpha * unit).round();
@@ -55,22 +62,15 @@ impl Simulation {
             count: count as usize,
             learners: learners.to_vec(),
             seed: 0,
-            solver: Solver::Auto,
-            memory_limit: 8.0 * GIB,
+            settings: Settings::default(),
+            threads: None,
+            memory_limit: DEFAULT_MEMORY_LIMIT as f64,
         };
-        let width = if model.kernel().is_some() { dimension as f64 } else { simulation.width() };
         if count * width > MAX_ENTRIES || count > f64::from(u32::MAX) {
             let (count, needed) = (compact(count), gibibytes(simulation.memory_per_trial()));
             return Err(Error::TooLarge(format!(
                 "N = {dimension} with M = {count} patterns would need {needed} for each trial; N x M may be at most {MAX_ENTRIES:e}"
             )));
-        }
-        if model.kernel().is_some() && dimension > KernelGram::MAX_DIMENSION {
-            return Err(Error::invalid(
-                "N",
-                dimension,
-                format!("at most {} with a kernel", KernelGram::MAX_DIMENSION),
-            ));
         }
         simulation.solver(Solver::Auto)
     }
@@ -85,13 +85,28 @@ impl Simulation {
         self.learners
             .iter()
             .try_for_each(|&learner| selection::check(learner, self.model.loss(), solver, self.count))?;
-        Ok(Self { solver, ..self })
+        Ok(Self { settings: Settings { solver, ..self.settings }, ..self })
+    }
+
+    /// Sets the tolerance and the effort.
+    pub fn precision(self, precision: Precision) -> Self {
+        Self { settings: Settings { precision, ..self.settings }, ..self }
+    }
+
+    /// Lets another thread stop the trials, even inside a solve.
+    pub fn cancellation(self, cancellation: Cancellation) -> Self {
+        Self { settings: Settings { cancellation, ..self.settings }, ..self }
+    }
+
+    /// Runs at most this many trials at once. With 1, they run on the calling thread.
+    pub fn threads(self, threads: usize) -> Self {
+        Self { threads: Some(threads.max(1)), ..self }
     }
 
     /// Runs no more trials at once than fit in this many bytes. Fails if not even one does.
     pub fn memory_limit(self, bytes: u64) -> Result<Self> {
         let simulation = Self { memory_limit: bytes as f64, ..self };
-        simulation.trials_at_once()?;
+        simulation.fitting_trials()?;
         Ok(simulation)
     }
 
@@ -110,14 +125,6 @@ impl Simulation {
         self.count as f64 / self.model.patterns_per_alpha(self.dimension)
     }
 
-    /// The number of features.
-    fn width(&self) -> f64 {
-        match self.model.kernel() {
-            Some(kernel) => HypercubeSource::sizes(kernel, self.dimension).0,
-            None => GaussianSource::width(&self.model, self.dimension).unwrap_or(f64::INFINITY),
-        }
-    }
-
     /// An upper estimate of the bytes that one trial needs.
     pub fn memory_per_trial(&self) -> f64 {
         self.memory_with(self.fitting_solver())
@@ -125,60 +132,69 @@ impl Simulation {
 
     /// Where the explicit method is slow on a kernel, `auto` factors its matrix, so that must fit too.
     fn fitting_solver(&self) -> Solver {
-        let may_be_explicit = self.solver == Solver::Auto && self.clone().solver(Solver::Explicit).is_ok();
+        let may_be_explicit =
+            self.settings.solver == Solver::Auto && self.clone().solver(Solver::Explicit).is_ok();
         let is_saving = || self.memory_with(Solver::Explicit) < self.memory_with(Solver::Auto);
         if may_be_explicit && self.memory_with(Solver::Auto) > self.memory_limit && is_saving() {
             Solver::Explicit
         } else {
-            self.solver
+            self.settings.solver
         }
     }
 
     fn memory_with(&self, solver: Solver) -> f64 {
-        let (count, features) = (self.count as f64, self.width());
-        let learners = self.learners.len() as f64;
-        let copies = if self.learners.iter().any(|learner| matches!(learner, Learner::CrossValidated(_))) {
-            2.0
-        } else {
-            1.0
-        };
-        let chooses_c =
-            self.learners.iter().any(|learner| !matches!(learner, Learner::Soft(_) | Learner::Msp));
-        let with_rows = |width: f64| {
-            if Design::is_too_wide(count, width) {
-                return 8.0 * (width + 8.0) * count
-                    + (1.0 + f64::from(chooses_c)) * Rotation::memory(count, width);
-            }
-            8.0 * (width + 8.0) * (copies * count + if chooses_c { 6.0 } else { 2.0 } * (width + 72.0))
-        };
-        let vectors =
-            8.0 * (30.0 + 3.0 * learners) * (count + features.min(count.max(self.dimension as f64)));
-        let Some(kernel) = self.model.kernel() else { return with_rows(features) + vectors };
-
-        let polynomials =
-            (8.0 + 4.0 * learners) * features + 12.0 * HypercubeSource::sizes(kernel, self.dimension).1;
-        let needs_factor = chooses_c || solver != Solver::Explicit;
-        let matrices = if HypercubeSource::has_features(kernel.coefficients(), self.dimension, count) {
-            with_rows(features)
-        } else {
-            KernelGram::bytes_per_pair(self.dimension) * count * count
-                + if needs_factor { with_rows(count) } else { 0.0 }
-        };
-        matrices + polynomials + vectors + count * self.dimension as f64 / 4.0
+        let work = Workload::new(self.count, &self.learners);
+        inputs_of(&self.model, self.dimension).map_or(f64::INFINITY, |inputs| inputs.memory(work, solver))
     }
 
-    fn trials_at_once(&self) -> Result<usize> {
+    /// How many trials fit in memory at once.
+    fn fitting_trials(&self) -> Result<usize> {
         let needed = self.memory_per_trial();
-        if needed > self.memory_limit {
-            return Err(Error::TooLarge(format!(
-                "one trial at N = {} with M = {} patterns would need {} of memory, but {} is available; lower N or alpha",
-                self.dimension,
-                self.count,
-                gibibytes(needed),
-                gibibytes(self.memory_limit)
-            )));
-        }
-        Ok(((self.memory_limit / needed) as usize).min(rayon::current_num_threads()))
+        let work = || format!("one trial at N = {} with M = {} patterns", self.dimension, self.count);
+        memory::check(needed, self.memory_limit, work)?;
+        Ok((self.memory_limit / needed) as usize)
+    }
+
+    fn plan<'a>(&'a self, source: &'a dyn Source, workers: usize) -> Trial<'a> {
+        let spare_memory = self.memory_limit / workers as f64 - self.memory_per_trial();
+        let settings = Settings { solver: self.fitting_solver(), spare_memory, ..self.settings.clone() };
+        Trial { source, count: self.count, loss: self.model.loss(), settings, learners: &self.learners }
+    }
+
+    fn source(&self) -> Result<Box<dyn Source>> {
+        self.fitting_trials()?;
+        inputs_of(&self.model, self.dimension)?.source()
+    }
+
+    fn streams(&self, trial: u64) -> Streams {
+        Streams::new(self.seed, self.dimension, self.count, trial)
+    }
+
+    /// The very set that the trial with this index trains on.
+    pub fn training_set(&self, trial: u64) -> Result<TrainingSet> {
+        let source = self.source()?;
+        let sample = source.draw(self.count, &mut self.streams(trial))?;
+        let inputs = sample.inputs();
+        let shape = (self.count, inputs.len() / self.count);
+        Ok(TrainingSet { data: Dataset::new(inputs, shape, sample.labels())?, teacher: sample.teacher() })
+    }
+
+    /// Each learner's classifier in that trial. A kernel's weights are on monomials, as its teacher's are.
+    pub fn classifiers(&self, trial: u64) -> Result<Vec<Result<Classifier>>> {
+        let (source, mut streams) = (self.source()?, self.streams(trial));
+        let sample = source.draw(self.count, &mut streams)?;
+        let trained = self.plan(&*source, 1).train(sample.design(), &streams.folds).into_iter();
+        let classifiers = trained.map(|trained| {
+            let (fit, c) = trained.map_err(Failure::into_error)?;
+            Ok(Classifier {
+                weights: sample.student(&fit),
+                bias: fit.bias,
+                duals: fit.duals,
+                c,
+                gap: fit.gap,
+            })
+        });
+        Ok(classifiers.collect())
     }
 
     /// Runs the trials 0 to `trials` − 1, and sums them up for each learner.
@@ -228,37 +244,39 @@ impl Simulation {
     where
         E: From<Error> + Send,
     {
-        let workers = self.trials_at_once()?;
-        let source = match self.model.kernel() {
-            Some(kernel) => Source::Hypercube(HypercubeSource::new(&self.model, kernel, self.dimension)?),
-            None => Source::Gaussian(GaussianSource::new(&self.model, self.dimension)?),
-        };
-        let plan = Trial {
-            source: &source,
-            count: self.count,
-            loss: self.model.loss(),
-            settings: Settings {
-                solver: self.fitting_solver(),
-                spare_memory: self.memory_limit / workers as f64 - self.memory_per_trial(),
-                ..Settings::default()
-            },
-            learners: &self.learners,
-        };
+        let workers =
+            self.threads.unwrap_or_else(pool_size).min(self.fitting_trials()?).min(trials.len()).max(1);
+        let source = self.source()?;
+        let plan = self.plan(&*source, workers);
         let (next, has_failed, on_trial) =
             (AtomicUsize::new(0), AtomicBool::new(false), Mutex::new(on_trial));
         let run_one = |trial: u64| {
-            let found = plan.run(Streams::new(self.seed, self.dimension, self.count, trial))?;
+            self.settings.cancellation.check()?;
+            let found = plan.run(self.streams(trial))?;
             on_trial.lock().unwrap_or_else(PoisonError::into_inner)(trial, found)
         };
-        (0..workers).into_par_iter().with_max_len(1).try_for_each(|_| {
+        let work = |_: usize| {
             while let Some(&trial) = trials.get(next.fetch_add(1, Ordering::Relaxed))
                 && !has_failed.load(Ordering::Relaxed)
             {
                 run_one(trial).inspect_err(|_: &E| has_failed.store(true, Ordering::Relaxed))?;
             }
             Ok(())
-        })
+        };
+        #[cfg(feature = "threads")]
+        if workers > 1 {
+            use rayon::prelude::*;
+            return (0..workers).into_par_iter().with_max_len(1).try_for_each(work);
+        }
+        work(0)
     }
+}
+
+fn pool_size() -> usize {
+    #[cfg(feature = "threads")]
+    return rayon::current_num_threads();
+    #[cfg(not(feature = "threads"))]
+    1
 }
 
 fn checked_trials(trials: usize) -> Result<usize> {
@@ -266,9 +284,4 @@ fn checked_trials(trials: usize) -> Result<usize> {
         return Ok(trials);
     }
     Err(Error::invalid("trials", trials, format!("a whole number from 1 to {MAX_TRIALS}")))
-}
-
-fn gibibytes(bytes: f64) -> String {
-    let size = bytes / GIB;
-    if size < 1e6 { format!("{size:.2} GiB") } else { format!("{size:.1e} GiB") }
 }

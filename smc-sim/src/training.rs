@@ -1,20 +1,22 @@
 use rand::SeedableRng;
-use smc_core::{Error, Learner, Loss, Result};
+use smc_core::{Cancellation, Dataset, Error, Learner, Loss, Result};
 
-use crate::Solver;
 use crate::data::{Centred, Rng};
 use crate::linalg::dot;
+use crate::memory::{self, Workload};
 use crate::selection::{self, Selection};
 use crate::solver::{Failure, Settings};
+use crate::{Classifier, Precision, Solver};
 
 /// The certified solvers, for your own data.
 ///
 /// ```
-/// use smc_core::{Learner, Loss};
+/// use smc_core::{Dataset, Learner, Loss};
 /// use smc_sim::Training;
 ///
 /// let training = Training::new(Loss::HINGE, Learner::Soft(1.0)).bias(true);
-/// let classifier = training.fit(&[99.0, 101.0], &[-1.0, 1.0])?;
+/// let classifier = training.train(&Dataset::new(vec![99.0, 101.0], (2, 1), &[-1.0, 1.0])?)?;
+/// assert_eq!(classifier.predict(&[0.0, 200.0])?, [-1.0, 1.0]);
 /// assert!((classifier.weights[0] - 1.0).abs() < 1e-7 && (classifier.bias + 100.0).abs() < 1e-5);
 /// # Ok::<(), smc_core::Error>(())
 /// ```
@@ -26,31 +28,22 @@ pub struct Training {
     has_bias: bool,
     solver: Solver,
     seed: u64,
-}
-
-/// The minimiser of ½|w|² + C Σ ℓ(τ(w·x + b)), with its certificate.
-///
-/// Where the weights vanish (Hebb's rule at C = 0) or diverge (the logistic loss at C = ∞ on a
-/// separable set), these are their direction.
-#[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
-pub struct Classifier {
-    /// w.
-    pub weights: Vec<f64>,
-    /// b, or 0 without a bias.
-    pub bias: f64,
-    /// The dual variable of each pattern. The support vectors are those where it is not zero.
-    pub duals: Vec<f64>,
-    /// The C given or chosen. `None` for the hard margin.
-    pub c: Option<f64>,
-    /// The relative duality gap, at most [`GAP_TOLERANCE`](crate::GAP_TOLERANCE).
-    pub gap: f64,
+    precision: Precision,
+    memory_limit: u64,
 }
 
 impl Training {
     /// Without a bias, and with the solver chosen automatically.
     pub fn new(loss: Loss, learner: Learner) -> Self {
-        Self { loss, learner, has_bias: false, solver: Solver::Auto, seed: 0 }
+        Self {
+            loss,
+            learner,
+            has_bias: false,
+            solver: Solver::Auto,
+            seed: 0,
+            precision: Precision::default(),
+            memory_limit: u64::MAX,
+        }
     }
 
     /// Whether to fit a bias, which is not regularised.
@@ -68,45 +61,63 @@ impl Training {
         Self { seed, ..self }
     }
 
-    /// Trains on `inputs`, which holds one pattern after another, with their `labels` of ±1.
-    ///
-    /// The hard margin on a set that isn't separable is [`Error::NotSeparable`].
-    pub fn fit(&self, inputs: &[f64], labels: &[f64]) -> Result<Classifier> {
-        check(inputs, labels)?;
-        selection::check(self.learner, self.loss, self.solver, labels.len())?;
-        let Centred { design, centre } = Centred::new(inputs, labels, self.has_bias);
-        let settings = Settings { solver: self.solver, ..Settings::default() };
-        let (fit, c) = Selection::new(&design, self.loss, &settings, Rng::seed_from_u64(self.seed))
-            .train(self.learner)
-            .map_err(Failure::into_error)?;
-        let bias = fit.bias - dot(&fit.weights, &centre);
-        Ok(Classifier { weights: fit.weights, bias, duals: fit.duals, c, gap: fit.gap })
+    /// Sets the tolerance and the effort.
+    pub fn precision(self, precision: Precision) -> Self {
+        Self { precision, ..self }
     }
-}
 
-fn check(inputs: &[f64], labels: &[f64]) -> Result<()> {
-    if inputs.is_empty()
-        || labels.is_empty()
-        || !inputs.len().is_multiple_of(labels.len())
-        || labels.len() > u32::MAX as usize
-    {
-        let given = format!("{} numbers for {} labels", inputs.len(), labels.len());
-        return Err(Error::invalid(
-            "inputs",
-            given,
-            "at least one pattern, and equally many numbers for each",
-        ));
+    /// Refuses data that would need more than this many bytes. By default there is no limit.
+    pub fn memory_limit(self, memory_limit: u64) -> Self {
+        Self { memory_limit, ..self }
     }
-    for (i, (pattern, &label)) in inputs.chunks_exact(inputs.len() / labels.len()).zip(labels).enumerate() {
-        Error::require("labels", label, label.abs() == 1.0, "+1 or -1")?;
-        // Without an early exit, this check vectorises.
-        if !pattern.iter().fold(true, |is_fine, x| is_fine & (x.abs() <= 1e50)) {
+
+    /// As [`train`](Self::train), on `inputs`, which holds one pattern after another, with their `labels` of ±1.
+    pub fn fit(&self, inputs: &[f64], labels: &[f64]) -> Result<Classifier> {
+        self.train(&Dataset::new(
+            inputs.to_vec(),
+            (labels.len(), inputs.len() / labels.len().max(1)),
+            labels,
+        )?)
+    }
+
+    /// Trains on `data`. The hard margin on a set that isn't separable is [`Error::NotSeparable`].
+    pub fn train(&self, data: &Dataset) -> Result<Classifier> {
+        self.train_until(data, &Cancellation::default())
+    }
+
+    /// As [`train`](Self::train), and can be stopped from another thread.
+    pub fn train_until(&self, data: &Dataset, cancellation: &Cancellation) -> Result<Classifier> {
+        let (patterns, features) = data.shape();
+        let kept: Vec<usize> =
+            (0..patterns).filter(|&i| data.weights().is_none_or(|weights| weights[i] > 0.0)).collect();
+        selection::check(self.learner, self.loss, self.solver, kept.len())?;
+        if self.solver == Solver::Explicit && data.weights().is_some() {
             return Err(Error::invalid(
-                "inputs",
-                format!("as in pattern {i}"),
-                "finite numbers within ±1e50",
+                "solver",
+                self.solver,
+                "auto or implicit, since the patterns have weights",
             ));
         }
+        let needed = Workload::new(patterns, &[self.learner]).with_rows(features as f64);
+        let work = || format!("training on {patterns} patterns of {features} features");
+        memory::check(needed, self.memory_limit as f64, work)?;
+        let settings = Settings {
+            solver: self.solver,
+            precision: self.precision,
+            spare_memory: self.memory_limit as f64 - needed,
+            cancellation: cancellation.clone(),
+        };
+        let Centred { design, centre } = Centred::new(data, &kept, self.has_bias);
+        let mut selection = Selection::new(&design, self.loss, &settings, Rng::seed_from_u64(self.seed));
+        let (fit, c) = selection.train(self.learner).map_err(Failure::into_error)?;
+        let mut duals = vec![0.0; patterns];
+        kept.into_iter().zip(fit.duals).for_each(|(i, a)| duals[i] = a);
+        Ok(Classifier {
+            bias: fit.bias - dot(&fit.weights, &centre),
+            weights: fit.weights,
+            duals,
+            c,
+            gap: fit.gap,
+        })
     }
-    Ok(())
 }

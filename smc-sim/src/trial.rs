@@ -2,7 +2,7 @@
 
 use smc_core::{Error, Learner, Loss, Observable, Observables, Result};
 
-use crate::data::{Assessment, GaussianSource, HypercubeSource, Rng, Streams};
+use crate::data::{Assessment, Rng, Source, Streams};
 use crate::selection::{Selection, count_errors};
 use crate::solver::{Design, Failure, Fit, Settings, Solved};
 
@@ -31,14 +31,8 @@ impl Outcome {
     }
 }
 
-#[derive(Debug)]
-pub enum Source {
-    Gaussian(GaussianSource),
-    Hypercube(HypercubeSource),
-}
-
 pub struct Trial<'a> {
-    pub source: &'a Source,
+    pub source: &'a dyn Source,
     pub count: usize,
     pub loss: Loss,
     pub settings: Settings,
@@ -50,22 +44,10 @@ type Trained = Solved<(Fit, Option<f64>)>;
 impl Trial<'_> {
     /// Each learner's outcome, with the stabilities of its training patterns.
     pub fn run(&self, mut streams: Streams) -> Result<Vec<(Outcome, Vec<f64>)>> {
-        let (trained, assessments) = match self.source {
-            Source::Gaussian(source) => {
-                let trained = self.train(&source.draw(self.count, &mut streams), &streams.folds);
-                let assessments = trained.iter().flatten().map(|(fit, _)| source.assess(fit)).collect();
-                (trained, assessments)
-            }
-            Source::Hypercube(source) => {
-                let set = source.draw(self.count, &mut streams)?;
-                let design = set.design();
-                let trained = self.train(&design, &streams.folds);
-                let fits: Vec<_> = trained.iter().flatten().map(|(fit, _)| fit).collect();
-                let assessments = set.assess(&design, &fits, &mut streams.inputs)?;
-                (trained, assessments)
-            }
-        };
-        let mut assessments = assessments.into_iter();
+        let sample = self.source.draw(self.count, &mut streams)?;
+        let trained = self.train(sample.design(), &streams.folds);
+        let fits: Vec<_> = trained.iter().flatten().map(|(fit, _)| fit).collect();
+        let mut assessments = sample.assess(&fits, &mut streams.inputs)?.into_iter();
         let outcome = |(trained, learner): (Trained, &Learner)| {
             let without_classifier = match trained.map(|trained| (trained, assessments.next())) {
                 Ok(((fit, c), Some(assessment))) => return Ok(self.measure(*learner, fit, c, assessment)),
@@ -83,8 +65,8 @@ impl Trial<'_> {
     }
 
     /// In order of rising C, so that each solve starts from the one before.
-    fn train(&self, design: &Design, shuffler: &Rng) -> Vec<Trained> {
-        let rank = |i: &usize| if let Learner::Soft(c) = self.learners[*i] { c } else { f64::INFINITY };
+    pub fn train(&self, design: &Design, shuffler: &Rng) -> Vec<Trained> {
+        let rank = |i: &usize| self.learners[*i].given_c().unwrap_or(f64::INFINITY);
         let mut order: Vec<usize> = (0..self.learners.len()).collect();
         order.sort_by(|i, j| rank(i).total_cmp(&rank(j)));
         let mut selection = Selection::new(design, self.loss, &self.settings, shuffler.clone());
@@ -106,7 +88,7 @@ impl Trial<'_> {
         // Without weights, a whole class lies on the hinge's margin, and any part of it can be the support.
         let is_kinked = self.loss == Loss::HINGE || learner == Learner::Msp;
         let has_support = if is_kinked { norm > 0.0 } else { self.loss.exponent().is_some() };
-        let chosen_c = c.filter(|_| !matches!(learner, Learner::Soft(_)));
+        let chosen_c = c.filter(|_| learner.chooses_c());
         let support = fit.duals.iter().filter(|&&a| a != 0.0).count() as f64 / count;
         let observables = Observables::default()
             .with(Observable::EpsG, student.eps_g)

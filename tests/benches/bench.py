@@ -59,7 +59,8 @@ def solve(rule: str, k: int, dimension: int, count: int, c: float) -> tuple[floa
 def race(rules: list[str], dimension: int, alphas: list[int], limit: float) -> list[Case]:
     cases = []
     for rule, k, alpha, c in product(rules, [1, 2], alphas, VALUES_OF_C):
-        seconds, rows, _, duals, weights = solve(rule, k, dimension, alpha * dimension, c)
+        seconds, inputs, labels, duals, weights = solve(rule, k, dimension, alpha * dimension, c)
+        rows = inputs * labels[:, None]
         dual = peers.dual(rows, duals, k, c)
         assert 1 - dual / peers.primal(rows, weights, k, c) <= GAP, "our own solution misses the gap"
         cases.append(Case(rule, k, alpha, c, seconds, peers.best_linear(rows, k, c, dual, limit)))

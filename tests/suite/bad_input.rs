@@ -28,7 +28,7 @@ fn bad_flags_are_refused_by_name() {
         ("theory --kernel 1,1 --bias", &["bias"]),
         ("theory --kernel 1,-0.5", &["--kernel", "-0.5"]),
         ("theory --kernel 1,1,1 -N 2", &["-N", "degree"]),
-        ("theory --kernel 0,1 --teacher 1", &["order 1", "-N"]),
+        ("theory --kernel 0,0,1 --teacher 1", &["order 1", "-N"]),
         (&format!("theory --kernel {}1", "1,".repeat(40)), &["--kernel", "degree up to 32"]),
         ("theory --format xml", &["--format", "xml", "csv"]),
         ("theory -o x.svg", &["-o", "--plot"]),

@@ -121,7 +121,7 @@ proptest! {
     fn the_simulator(model in model(), learner in learner(), alpha in awkward(), dimension in 0..7usize, trials in 0..3usize) {
         let simulation = Simulation::new(&model, dimension, alpha, &[learner]).and_then(|simulation| simulation.memory_limit(1 << 19));
         if let Ok(summaries) = simulation.and_then(|simulation| simulation.run(trials)) {
-            prop_assert!(summaries[0].max_gap <= if summaries[0].failure.is_some() { 1.0 } else { 1e-8 });
+            prop_assert!(summaries[0].max_gap <= 1e-8 || (summaries[0].failure.is_some() && summaries[0].max_gap <= 1.0));
             prop_assert!(summaries[0].get(Observable::EpsG).is_none_or(|estimate| (0.0..=1.0).contains(&estimate.mean)));
         }
         let checked = Check::new(&model, &[learner], &[alpha]).dimensions(&[dimension]).trials(trials).memory_limit(1 << 19).run();

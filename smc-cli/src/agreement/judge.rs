@@ -12,6 +12,10 @@ pub const JUDGED: [Observable; 4] = [Observable::EpsG, Observable::EpsT, Observa
 /// A kernel's ε_g is counted on at least this many fresh inputs in each trial.
 const TEST_INPUTS: f64 = 20_000.0;
 
+/// The drift is a series in the variance of b over Q. Past this, its second term matters.
+const LOOSE_BIAS: f64 = 0.25;
+pub const APPROXIMATE: &str = "the theory is approximate here, since the kernel's features are not Gaussian";
+
 /// One observable at one point, in theory and in simulation.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
@@ -37,6 +41,7 @@ pub struct Comparison {
     /// The part of that mean that vanishes as 1/N, with its standard error.
     pub drift: Option<(f64, f64)>,
     /// The simulation with its drift taken out, with its standard error. This is what is judged.
+    /// `None` where the drift, or that of Q, is too large or too bent to be a line in 1/N.
     pub extrapolated: Option<(f64, f64)>,
     /// The verdict.
     pub verdict: Verdict,
@@ -93,12 +98,21 @@ impl Check {
             let line = extrapolate(observable);
             let (verdict, note) = match (&obstacle, line) {
                 (Some(obstacle), _) => (Verdict::Inconclusive, Some(obstacle.as_str())),
-                (None, Some(line)) => line.verdict(threshold, norm.is_none_or(|norm| norm.is_surely_mild())),
+                (None, Some(line)) => {
+                    match line.verdict(threshold, norm.is_none_or(|norm| norm.is_surely_mild())) {
+                        (Verdict::Disagree, _) if has_status(&predictions, Status::Approximate) => {
+                            (Verdict::Inconclusive, Some(APPROXIMATE))
+                        }
+                        judged => judged,
+                    }
+                }
                 (None, None) if theory.is_some() && theory == simulated.map(|estimate| estimate.mean) => {
                     (Verdict::Agree, None)
                 }
                 (None, None) => (Verdict::Inconclusive, Some("there is no finite value to compare")),
             };
+            let is_straight = |line: &Extrapolation| line.flaw(threshold).is_none();
+            let trusted = line.filter(|line| is_straight(line) && norm.as_ref().is_none_or(is_straight));
             Comparison {
                 learner: self.learners[learner],
                 c: given_c(point.learners[learner]),
@@ -110,7 +124,7 @@ impl Check {
                 theory_limit: limit.as_ref().and_then(|limit| limit.get(observable)),
                 simulated,
                 drift: line.map(|line| (line.drift, line.drift_se)),
-                extrapolated: line.zip(theory).map(|(line, theory)| (theory + line.limit, line.limit_se)),
+                extrapolated: trusted.zip(theory).map(|(line, theory)| (theory + line.limit, line.limit_se)),
                 verdict,
                 note: note.map(String::from),
                 status: predictions[0].as_ref().ok().map(|prediction| prediction.status),
@@ -149,21 +163,37 @@ fn failure(predictions: &[&Result<Prediction, Error>], summaries: &[&Summary]) -
     of_theory.or_else(|| summaries.iter().find_map(|summary| summary.failure.clone()))
 }
 
+fn has_status(predictions: &[&Result<Prediction, Error>], status: Status) -> bool {
+    predictions
+        .iter()
+        .flat_map(|prediction| prediction.as_ref())
+        .any(|prediction| prediction.status == status)
+}
+
 /// Why theory and simulation do not describe the same thing here.
 fn obstacle(
     learner: Learner,
     predictions: &[&Result<Prediction, Error>],
     summaries: &[&Summary],
 ) -> Option<&'static str> {
-    let has_status =
-        |status| predictions.iter().any(|prediction| prediction.as_ref().is_ok_and(|p| p.status == status));
-    if has_status(Status::RsUnstable) || predictions.iter().any(|prediction| prediction.is_err()) {
+    if has_status(predictions, Status::RsUnstable) || predictions.iter().any(|prediction| prediction.is_err())
+    {
         Some("past alpha_MSP there is no hard margin to simulate")
-    } else if has_status(Status::BiasUndetermined) {
+    } else if has_status(predictions, Status::BiasUndetermined) {
         Some("the bias is undetermined, so each sample's imbalance decides it; raise C")
     } else if learner == Learner::Msp && summaries.iter().any(|summary| summary.not_separable > Some(0)) {
         Some("some sets are not separable, and leaving them out biases the mean; raise N")
     } else {
-        None
+        summaries.iter().find_map(|summary| finite_size_obstacle(summary))
     }
+}
+
+/// Why these trials are too far from the limit for any expansion in 1/N, if a bias makes them so.
+pub fn finite_size_obstacle(summary: &Summary) -> Option<&'static str> {
+    if summary.constant > 0 && summary.constant < summary.trials {
+        return Some("some classifiers are constant and some are not; raise N");
+    }
+    let variance = summary.get(Observable::B)?.se?.powi(2) * summary.trials as f64;
+    (variance > LOOSE_BIAS * summary.get(Observable::Q)?.mean)
+        .then_some("the bias varies between samples as much as the fields do; raise N or C")
 }

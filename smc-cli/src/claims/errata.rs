@@ -130,9 +130,18 @@ fn stabilities(ledger: &mut Ledger) -> Result<()> {
     let solved = theory("sandwich:2", 1.0)?.predict(Learner::Soft(2.0), 4.0)?;
     let (kappa, v, density) =
         (value(&solved, Observable::Kappa), 2.0 * solved.x.unwrap_or(f64::NAN), law(&solved)?);
+    // The density itself is integrated, on either side of its jump at the margin.
+    let integral = |from: f64, to: f64| -> f64 {
+        let width = (to - from) / 40.0;
+        let nodes = (0..40).flat_map(|panel| legendre(20.0).iter().map(move |node| (f64::from(panel), node)));
+        nodes
+            .map(|(panel, (node, weight))| weight * width * density.density(from + (panel + node) * width))
+            .sum()
+    };
     let mass = |shift_error: f64| {
-        density.cdf(kappa - shift_error - 1e-12) + density.atom().map_or(f64::NAN, |atom| atom.1) + 1.0
-            - density.cdf(kappa)
+        integral(-12.0, kappa - shift_error)
+            + density.atom().map_or(f64::NAN, |atom| atom.1)
+            + integral(kappa, 12.0)
     };
     let evidence = "the shift below the margin is xC/sqrt(Q); with xC the density is not normalised".into();
     ledger.erratum(

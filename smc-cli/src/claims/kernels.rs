@@ -5,7 +5,7 @@ use std::f64::consts::PI;
 use smc_core::{Inputs, Kernel, Learner, Model, Observable};
 use smc_replica::{Prediction, Theory};
 
-use super::{EXPONENT, Ledger, curve_slope, limit, prefactor, value};
+use super::{EXPONENT, Ledger, curve_slope, limit, prefactor, slope, value};
 use crate::Result;
 
 const QUADRATIC: [f64; 2] = [0.5, 0.5];
@@ -55,8 +55,20 @@ pub fn add(ledger: &mut Ledger) -> Result<()> {
             EXPONENT,
         );
     }
-    let middle = theory(&CUBIC, &CUBIC, 2, 0.0)?.predict(Learner::Msp, 1.0)?;
-    ledger.exact("DOS 1.5", "overlap of order 3 at scale 2", ("0", 0.0), middle.overlap_by_order[3], 1e-12);
+    // The limit has this built in, so it is measured on the finite-N spectrum.
+    let cubic = Model::builder().inputs(Inputs::Kernel(Kernel::new(&CUBIC)?.with_scale(2)?)).build()?;
+    let overlap = slope(1e5, |dimension| {
+        Ok(Theory::new(&cubic.at_dimension(dimension as usize)?)?
+            .predict(Learner::Msp, 1.0)?
+            .overlap_by_order[3])
+    })?;
+    ledger.exact(
+        "DOS 1.5",
+        "the overlap of order 3 vanishes at scale 2: its exponent in N",
+        ("-1", -1.0),
+        overlap,
+        EXPONENT,
+    );
 
     let overfitting = theory(&QUADRATIC, &[1.0], 1, 0.0)?;
     let ours = curve_slope(&overfitting, Learner::Msp, 1e10, Prediction::eps_g)?;

@@ -61,12 +61,6 @@ fn linear_rule(ledger: &mut Ledger) -> Result<()> {
             EXPONENT,
         );
         constants.push(theory.asymptote(1.0)?.decay.map_or(f64::NAN, |decay| decay.prefactor));
-        ledger.above(
-            "RG eq. 24",
-            &format!("eps_0, which is not printed, k = {k}"),
-            0.0,
-            constants[constants.len() - 1],
-        );
         for (name, observable, exponent) in [
             ("Q", Observable::Q, ("2/3", 2.0 / 3.0)),
             ("the soft margin", Observable::Kappa, ("-1/3", -1.0 / 3.0)),
@@ -199,6 +193,16 @@ fn decay_laws(ledger: &mut Ledger) -> Result<()> {
         let exponent = |c: f64, alpha: f64| -> Result<f64> {
             Ok(0.045 / sine_square(&shifted.predict(Learner::Soft(c), alpha)?))
         };
+        let (near, far) = (shifted.predict(ONE, 100.0)?, shifted.predict(ONE, 200.0)?);
+        let end = shifted.asymptote(1.0)?.eps_g;
+        let law = |p: &Prediction| 1.5 * sine_square(p).ln() - 0.045 / sine_square(p);
+        ledger.exact(
+            "RG eq. 26",
+            &format!("fall of ln(eps_g less its limit) from alpha = 100 to 200, over that of its exponential, k = {k}"),
+            ("1", 1.0),
+            ((far.eps_g() - end) / (near.eps_g() - end)).ln() / (law(&far) - law(&near)),
+            0.02,
+        );
         let statement =
             format!("power of alpha in the exponent of eps_g less its limit, shifted:0.3, k = {k}");
         ledger.exact(

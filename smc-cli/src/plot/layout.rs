@@ -53,7 +53,7 @@ pub fn render(figure: &Figure) -> String {
     }
     top += cell_height * count.div_ceil(columns) as f64;
     top += legend.draw(&mut canvas, top, width) + 4.0;
-    for line in wrapped(&figure.note, NOTE_FONT, width - 40.0) {
+    for line in wrapped(&figure.note, NOTE_FONT, 0.85 * width) {
         canvas.text(&line, (0.5 * width, top + 10.0), NOTE_FONT, Anchor::Middle, GREY);
         top += 20.0;
     }

@@ -67,6 +67,7 @@ fn status(solved: &Result<Prediction, ModelError>, table: &mut Table) -> &'stati
             match prediction.status {
                 Status::RsUnstable => table.warn("past alpha_MSP replica symmetry is probably broken, so rs-unstable rows are approximations"),
                 Status::BiasUndetermined => table.warn("in bias-undetermined rows a sample's chance imbalance decides b, so finite N can be far off"),
+                Status::Approximate => table.warn("in approximate rows the kernel learns into order 3, where the theory's Gaussian features can be far off"),
                 _ => {}
             }
             prediction.status.name()

@@ -156,7 +156,11 @@ impl<'a> Experiment<'a> {
             );
         }
         let row = row.with("max_gap", summary.max_gap).with("not_separable", summary.not_separable);
-        Ok(with_learner(row.with("status", status(point, index, &summary, table)), learner))
+        let row = with_learner(row.with("status", status(point, index, &summary, table)), learner);
+        Ok(row.with(
+            "constant",
+            Some(summary.constant).filter(|&count| count > 0 || self.request.model.has_bias()),
+        ))
     }
 }
 
@@ -166,6 +170,12 @@ fn status(point: &Point, index: usize, summary: &Summary, table: &mut Table) -> 
     if let Some(failure) = &summary.failure {
         table.warn(format!("{place}: {failure}"));
         return NOT_CONVERGED;
+    }
+    if 0 < summary.constant && summary.constant < summary.trials {
+        table.warn(format!(
+            "{place}: {} of {} classifiers are constant; the means of R and of the hinge's sv_fraction are over the others",
+            summary.constant, summary.trials
+        ));
     }
     match summary.not_separable.filter(|&count| count > 0 && learner == Learner::Msp) {
         Some(count) if count == summary.trials => "not-separable",

@@ -54,7 +54,7 @@ impl Kernel {
         self.dimension
     }
 
-    fn top_order(&self) -> usize {
+    pub(super) fn top_order(&self) -> usize {
         self.coefficients.len().max(self.teacher.len())
     }
 
@@ -92,10 +92,12 @@ impl Kernel {
     fn limiting_block(&self, order: usize) -> Result<Block> {
         let at = |list: &[f64]| order.checked_sub(1).and_then(|i| list.get(i)).copied().unwrap_or(0.0);
         let (trace, share) = (at(&self.coefficients), at(&self.teacher));
-        if trace == 0.0 && share > 0.0 && order < self.coefficients.len() {
+        // (x·y)ᵖ holds the orders p, p − 2, p − 4 and so on.
+        let has_leak = self.coefficients.iter().skip(order + 1).step_by(2).any(|&c| c > 0.0);
+        if trace == 0.0 && share > 0.0 && has_leak {
             return Err(Error::Unsupported(format!(
                 "the teacher uses order {order}, which the kernel lacks but higher orders leak into at any \
-                 finite N, so the limit N -> inf would mislead; give a dimension with -N"
+                 finite N, so the limit N -> inf would mislead; give a dimension N (-N on the command line)"
             )));
         }
         let size = match order.cmp(&self.scale) {

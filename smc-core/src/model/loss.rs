@@ -49,7 +49,21 @@ impl Loss {
     pub fn exponent(self) -> Option<f64> {
         match self {
             Self::Slack { k } => Some(k),
-            _ => None,
+            Self::Logistic | Self::Square => None,
+        }
+    }
+
+    /// 1 − |b| for the best constant classifier, where ln of the ratio of the classes is `log_odds` > 0.
+    ///
+    /// If there is one class only, b is its label.
+    #[doc(hidden)]
+    pub fn constant_slack(self, log_odds: f64) -> f64 {
+        let of_power = |k: f64| 2.0 / (1.0 + (log_odds / (k - 1.0)).exp());
+        match self {
+            _ if log_odds.is_infinite() => 0.0,
+            Self::Slack { k } => of_power(k),
+            Self::Square => of_power(2.0),
+            Self::Logistic => 1.0 - log_odds,
         }
     }
 

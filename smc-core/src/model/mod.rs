@@ -1,5 +1,6 @@
 //! How the data are made, and which loss the student minimises.
 
+mod combinations;
 mod kernel;
 mod loss;
 mod rule;
@@ -11,7 +12,7 @@ pub use rule::Rule;
 pub use spectrum::{Block, Spectrum};
 
 use crate::numeric::Population;
-use crate::{Error, Result};
+use crate::{Error, Learner, Result};
 
 /// The widest gap. It rejects 99.9% of the inputs.
 const MAX_GAP: f64 = 3.29;
@@ -85,8 +86,37 @@ impl Model {
     pub fn kernel(&self) -> Option<&Kernel> {
         match &self.inputs {
             Inputs::Kernel(kernel) => Some(kernel),
-            _ => None,
+            Inputs::Isotropic | Inputs::Anisotropic(_) => None,
         }
+    }
+
+    /// Whether the theory has a form for each finite N, beside the limit N → ∞.
+    pub fn has_finite_size_theory(&self) -> bool {
+        match self.inputs {
+            Inputs::Kernel(_) => true,
+            Inputs::Isotropic | Inputs::Anisotropic(_) => false,
+        }
+    }
+
+    /// L in M = αNᴸ.
+    pub fn scale(&self) -> usize {
+        match &self.inputs {
+            Inputs::Kernel(kernel) => kernel.scale(),
+            Inputs::Isotropic | Inputs::Anisotropic(_) => 1,
+        }
+    }
+
+    /// Into how many orders the overlap is split, from order 0. Only a kernel has any.
+    pub fn orders(&self) -> usize {
+        match &self.inputs {
+            Inputs::Kernel(kernel) => kernel.top_order() + 1,
+            Inputs::Isotropic | Inputs::Anisotropic(_) => 0,
+        }
+    }
+
+    /// Fails, with the reason, if this learner does not combine with the model.
+    pub fn admits(&self, learner: Learner) -> Result<()> {
+        combinations::check(self, learner)
     }
 
     /// The model as it is realised in `dimension` dimensions.
@@ -116,7 +146,7 @@ impl Model {
 
     /// The number of patterns that α = 1 stands for: N, or Nᴸ for a kernel at scale L.
     pub fn patterns_per_alpha(&self, dimension: usize) -> f64 {
-        (dimension as f64).powi(self.kernel().map_or(1, |kernel| kernel.scale() as i32))
+        (dimension as f64).powi(self.scale() as i32)
     }
 
     /// ⟨γ⟩ = E(sτ), the mean stability of the teacher's own direction.
@@ -153,7 +183,7 @@ impl ModelBuilder {
         Self(Model { loss, ..self.0 })
     }
 
-    /// Flips each label with this probability, below ½.
+    /// Flips each label with this probability, up to ½, where the labels are random.
     pub fn noise(self, noise: f64) -> Self {
         Self(Model { noise, ..self.0 })
     }
@@ -180,25 +210,12 @@ impl ModelBuilder {
         Error::require(
             "noise",
             model.noise,
-            (0.0..0.5).contains(&model.noise),
-            "a probability from 0 to below 0.5",
+            (0.0..=0.5).contains(&model.noise),
+            "a probability from 0 to 0.5",
         )?;
         let allowed = format!("a number from 0 to {MAX_GAP}; a wider gap rejects over 99.9% of the inputs");
         Error::require("gap", model.gap, (0.0..=MAX_GAP).contains(&model.gap), &allowed)?;
-        if model.kernel().is_some() {
-            if !model.rule.is_linear() {
-                return Err(Error::Unsupported(format!(
-                    "a kernel needs the linear rule, not {}: its constant feature would act as a bias, \
-                     which the theory leaves out",
-                    model.rule
-                )));
-            }
-            if model.bias {
-                return Err(Error::Unsupported(
-                    "a kernel cannot have a bias: the theory of kernels is derived without one".into(),
-                ));
-            }
-        }
+        model.admits(Learner::Msp)?;
         Ok(model)
     }
 }

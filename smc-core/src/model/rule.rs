@@ -79,6 +79,16 @@ impl Rule {
         if roots_above.is_multiple_of(2) { self.top_label } else { -self.top_label }
     }
 
+    /// δ, if this is a shifted rule, a sandwich or a wedge.
+    pub fn width(&self) -> Option<f64> {
+        match self.roots[..] {
+            [_, delta] if self.top_label < 0.0 => Some(delta),
+            [delta] if delta != 0.0 => Some(delta),
+            [low, 0.0, delta] if low == -delta => Some(delta),
+            _ => None,
+        }
+    }
+
     /// Whether this is the sign of s.
     pub fn is_linear(&self) -> bool {
         self.roots == [0.0]

@@ -1,9 +1,13 @@
 //! The loss side of the saddle point: averages of the response f over the patterns.
+//!
+//! A pattern's *deficit* is u = 1 − z, by which its field would miss the margin were it not trained on.
+//! Its *pull* is f, the force −ℓ′(h) with which it then draws the student.
 
 mod response;
 mod smooth;
 
 pub use response::Response;
+use response::Shape;
 use smc_core::Model;
 use smc_core::numeric::{Cell, Population, Slab, legendre};
 
@@ -17,8 +21,8 @@ pub struct Fields {
     pub v: f64,
     /// The field that the loss aims for: 1, except in problems without a scale.
     pub margin: f64,
-    /// margin − τ·b for the larger class. The hinge drives this to 0, where b itself would round.
-    pub reach: f64,
+    /// margin − |b|, the larger class's slack at w = 0. The hinge drives this to 0, where b itself would round.
+    pub majority_slack: f64,
     pub response: Response,
 }
 
@@ -92,15 +96,18 @@ impl LossSide {
     }
 
     pub fn bias(&self, fields: &Fields) -> f64 {
-        self.majority * (fields.margin - fields.reach)
+        self.majority * (fields.margin - fields.majority_slack)
     }
 
     /// For each cell, the law of the deficit u = margin − z.
     pub fn slabs(&self, fields: &Fields) -> impl Iterator<Item = (&Cell, Slab)> {
         let (fields, majority) = (*fields, self.majority);
         self.population.cells.iter().map(move |cell| {
-            let centre =
-                if cell.label == majority { fields.reach } else { 2.0 * fields.margin - fields.reach };
+            let centre = if cell.label == majority {
+                fields.majority_slack
+            } else {
+                2.0 * fields.margin - fields.majority_slack
+            };
             (cell, Slab::new(cell.lo, cell.hi, centre, -fields.m, fields.sigma))
         })
     }
@@ -133,27 +140,25 @@ impl LossSide {
             return Some(self.averages(fields));
         }
         // With equal classes the equation can be flat, and then b = 0 is the natural answer.
-        let start = if self.has_unequal_classes() { fields.reach } else { fields.margin };
+        let start = if self.has_unequal_classes() { fields.majority_slack } else { fields.margin };
         let mut sums = Averages::default();
-        let tangent = |reach: f64| {
-            sums = self.averages(&Fields { reach, ..*fields });
+        let tangent = |majority_slack: f64| {
+            sums = self.averages(&Fields { majority_slack, ..*fields });
             Tangent { value: sums.pull, slope: sums.slope, noise: 1e-14 * sums.magnitude }
         };
-        fields.reach = newton_root(tangent, start, fields.norm())?;
+        fields.majority_slack = newton_root(tangent, start, fields.norm())?;
         Some(sums)
     }
 }
 
 fn average_over(slab: &Slab, response: Response, v: f64) -> Averages {
-    let Some(ramp) = response.ramp(v) else {
-        return match response {
-            Response::Power(k) => smooth::average(&smooth::Power { k, v }, slab),
-            _ => smooth::average(&smooth::Logistic { v }, slab),
-        };
+    let (gain, from, to) = match response.shape(v) {
+        Shape::Ramp { gain, from, to } => (gain, from, to),
+        Shape::Power(k) => return smooth::average(&smooth::Power { k, v }, slab),
+        Shape::Logistic => return smooth::average(&smooth::Logistic { v }, slab),
     };
     let mut sums = Averages::default();
-    for (from, to, level, gain) in [(ramp.from, ramp.to, 0.0, ramp.gain), (ramp.to, f64::INFINITY, 1.0, 0.0)]
-    {
+    for (from, to, level, gain) in [(from, to, 0.0, gain), (to, f64::INFINITY, 1.0, 0.0)] {
         slab.panels(from, to, Slab::DEPTH, |panel| {
             for &(node, weight) in legendre(panel.nodes + 5.0) {
                 let offset = node * panel.width;
@@ -207,7 +212,7 @@ mod tests {
         for loss in powers.into_iter().chain([Loss::Logistic, Loss::Square]) {
             for (m, sigma, v) in [(0.8, 0.5, 0.7), (6.0, 0.9, 0.02), (-1.0, 3.0, 40.0)] {
                 let fields =
-                    Fields { m, sigma, v, margin: 1.0, reach: 1.0, response: Response::of(loss).unwrap() };
+                    Fields { m, sigma, v, margin: 1.0, majority_slack: 1.0, response: Response::of(loss) };
                 let sums = side.averages(&fields);
                 let expected = brute_force(loss, &fields);
                 for (found, expected) in
@@ -218,7 +223,7 @@ mod tests {
                         "{loss} at m = {m}: {found} against {expected}"
                     );
                 }
-                let shifted = |by: f64| side.averages(&Fields { reach: 1.0 + by, ..fields }).pull;
+                let shifted = |by: f64| side.averages(&Fields { majority_slack: 1.0 + by, ..fields }).pull;
                 assert!(
                     ((shifted(1e-5) - shifted(-1e-5)) / 2e-5 / sums.slope - 1.0).abs() < 1e-7,
                     "{loss} at m = {m}"

@@ -1,4 +1,5 @@
-use smc_core::{Error, Loss, Result};
+use smc_core::Loss;
+use smc_core::kinds::LossKind;
 
 /// How training moves a pattern's field: from z to h = z + V·f, as a function of the deficit u = 1 − z.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -21,27 +22,30 @@ pub enum Response {
     Logistic,
 }
 
-/// f = gain·u on from < u < to. Above a finite `to` it is 1, and below `from` it is 0.
-pub struct Ramp {
-    pub gain: f64,
-    pub from: f64,
-    pub to: f64,
+/// How a response is integrated.
+pub enum Shape {
+    /// f = gain·u on from < u < to. Above a finite `to` it is 1, and below `from` it is 0.
+    Ramp {
+        gain: f64,
+        from: f64,
+        to: f64,
+    },
+    Power(f64),
+    Logistic,
 }
 
 impl Response {
-    pub fn of(loss: Loss) -> Result<Self> {
-        match loss {
-            Loss::Slack { k: 1.0, .. } => Ok(Self::Hinge),
-            Loss::Slack { k: 2.0, .. } => Ok(Self::SquaredHinge),
-            Loss::Slack { k, .. } => Ok(Self::Power(k)),
-            Loss::Logistic => Ok(Self::Logistic),
-            Loss::Square => Ok(Self::Square),
-            _ => Err(Error::Unsupported(format!("the theory does not cover the {loss} loss"))),
+    pub fn of(loss: Loss) -> Self {
+        match loss.kind() {
+            LossKind::Slack(1.0) => Self::Hinge,
+            LossKind::Slack(2.0) => Self::SquaredHinge,
+            LossKind::Slack(k) => Self::Power(k),
+            LossKind::Logistic => Self::Logistic,
+            LossKind::Square => Self::Square,
         }
     }
 
-    /// The response's shape, if it is piecewise linear.
-    pub fn ramp(self, v: f64) -> Option<Ramp> {
+    pub fn shape(self, v: f64) -> Shape {
         const INF: f64 = f64::INFINITY;
         let (gain, from, to) = match self {
             Self::Hinge => (1.0 / v, 0.0, v),
@@ -50,9 +54,10 @@ impl Response {
             Self::Hard => (1.0 / v, 0.0, INF),
             Self::Interpolating => (1.0 / v, -INF, INF),
             Self::Hebb => (0.0, -INF, -INF),
-            Self::Power(_) | Self::Logistic => return None,
+            Self::Power(k) => return Shape::Power(k),
+            Self::Logistic => return Shape::Logistic,
         };
-        Some(Ramp { gain, from, to })
+        Shape::Ramp { gain, from, to }
     }
 
     /// The deficit u that training turns into the slack y, and du/dy.
@@ -78,6 +83,9 @@ impl Response {
     /// The range of deficits that training moves exactly onto the margin.
     pub fn atom(self, v: f64) -> Option<(f64, f64)> {
         let has_atom = matches!(self, Self::Hinge | Self::Hard | Self::Interpolating);
-        self.ramp(v).filter(|_| has_atom).map(|ramp| (ramp.from, ramp.to))
+        match self.shape(v) {
+            Shape::Ramp { from, to, .. } => has_atom.then_some((from, to)),
+            Shape::Power(_) | Shape::Logistic => None,
+        }
     }
 }

@@ -8,7 +8,7 @@
 use argmin::core::{Executor, IterState, KV, Problem, Solver, TerminationReason, TerminationStatus};
 use nalgebra::{Matrix3, Vector3};
 
-pub type Point = Vector3<f64>;
+pub type Triple = Vector3<f64>;
 
 /// Converged: both the residual and the next step are this small.
 const TOLERANCE: f64 = 1e-11;
@@ -18,18 +18,18 @@ const MAX_STEP: f64 = 2.0;
 
 pub trait Equations {
     /// `None` where the equations have no finite value.
-    fn residual(&self, x: &Point) -> Option<Point>;
+    fn residual(&self, x: &Triple) -> Option<Triple>;
     /// For each unknown, a distance (at most 1) within which the residual is nearly linear.
-    fn smooth_range(&self, x: &Point) -> Point;
+    fn smooth_range(&self, x: &Triple) -> Triple;
 }
 
 #[derive(Debug, Clone, Copy)]
 pub struct Root {
-    pub x: Point,
+    pub x: Triple,
     /// The largest residual at `x`.
     pub residual: f64,
     /// One Newton step past `x`: closer still, but not verified.
-    pub polished: Point,
+    pub polished: Triple,
     pub inverse_jacobian: Matrix3<f64>,
 }
 
@@ -41,8 +41,8 @@ enum Jacobian {
 }
 
 struct DampedNewton {
-    x: Point,
-    residual: Point,
+    x: Triple,
+    residual: Triple,
     inverse: Matrix3<f64>,
     jacobian: Jacobian,
     is_stalled: bool,
@@ -51,7 +51,7 @@ struct DampedNewton {
 type Iterate = IterState<(), (), (), (), (), f64>;
 
 impl DampedNewton {
-    fn step(&self) -> Point {
+    fn step(&self) -> Triple {
         -self.inverse * self.residual
     }
 
@@ -64,7 +64,7 @@ impl DampedNewton {
         let mut jacobian = Matrix3::zeros();
         for i in 0..3 {
             let shifted = |h: f64| {
-                let x = self.x + Point::ith(i, h);
+                let x = self.x + Triple::ith(i, h);
                 Some((x[i], equations.residual(&x)?))
             };
             let (ahead, behind) = if kind == Jacobian::Central {
@@ -138,7 +138,7 @@ impl<E: Equations> Solver<&E, Iterate> for DampedNewton {
 }
 
 /// Solves the equations from `start`, with the inverse Jacobian of a neighbour if there is one.
-pub fn solve(equations: &impl Equations, start: Point, inverse: Option<Matrix3<f64>>) -> Option<Root> {
+pub fn solve(equations: &impl Equations, start: Triple, inverse: Option<Matrix3<f64>>) -> Option<Root> {
     let mut newton = DampedNewton {
         x: start,
         residual: equations.residual(&start)?,

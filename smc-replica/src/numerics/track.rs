@@ -1,7 +1,7 @@
 //! Continuation: follows a root as one parameter of its equations changes.
 
 use super::lagrange_weights;
-use super::newton::{self, Equations, Point, Root};
+use super::newton::{self, Equations, Root, Triple};
 
 /// How many earlier roots the predictor may use.
 const MEMORY: usize = 6;
@@ -10,13 +10,23 @@ const MAX_ATTEMPTS: usize = 300;
 #[derive(Debug, Clone, Default)]
 pub struct Track {
     /// Parameters with their roots, the latest last.
-    history: Vec<(f64, Point)>,
+    history: Vec<(f64, Triple)>,
     latest: Option<Root>,
+    /// For an empty track, the root of similar equations, from which a first solve may succeed.
+    pub neighbour: Option<Root>,
 }
 
 impl Track {
     pub fn starting_at(parameter: f64, root: Root) -> Self {
-        Self { history: vec![(parameter, root.polished)], latest: Some(root) }
+        Self { history: vec![(parameter, root.polished)], latest: Some(root), neighbour: None }
+    }
+
+    pub fn beside(neighbour: Option<Root>) -> Self {
+        Self { neighbour, ..Self::default() }
+    }
+
+    pub fn latest(&self) -> Option<Root> {
+        self.latest
     }
 
     pub fn parameter(&self) -> Option<f64> {
@@ -48,7 +58,7 @@ impl Track {
         None
     }
 
-    fn record(&mut self, parameter: f64, root: Root) {
+    pub fn record(&mut self, parameter: f64, root: Root) {
         self.history.retain(|entry| entry.0 != parameter);
         if self.history.len() == MEMORY {
             self.history.remove(0);
@@ -58,9 +68,9 @@ impl Track {
     }
 
     /// Extrapolates at the highest order that spans a short range and amplifies errors little.
-    pub fn predict(&self, target: f64) -> Point {
-        let extrapolate = |recent: &[(f64, Point)]| {
-            let (mut guess, mut amplification) = (Point::zeros(), 0.0);
+    pub fn predict(&self, target: f64) -> Triple {
+        let extrapolate = |recent: &[(f64, Triple)]| {
+            let (mut guess, mut amplification) = (Triple::zeros(), 0.0);
             for (weight, entry) in lagrange_weights(recent.iter().map(|entry| entry.0), target).zip(recent) {
                 guess += weight * entry.1;
                 amplification += weight.abs();

@@ -1,7 +1,7 @@
 //! C_opt: the C in [0, ∞] with the least ε_g.
 //!
 //! A ladder of values of C, each followed along α, surveys the whole range, so that a jump to
-//! another minimum is not missed. The promising rungs are then refined.
+//! another minimum is not missed. Doubtful gaps are bisected, and the promising samples refined.
 //! Without a bias ε_g depends on C only through the angle, which is optimised in its place.
 
 mod search;
@@ -13,13 +13,26 @@ use crate::angle::Landscape;
 use crate::loss_side::Response;
 use crate::numerics::interpolate;
 use crate::numerics::track::Track;
-use crate::saddle::{Saddle, Setting};
+use crate::saddle::{Saddle, Setting, Unknowns};
 use crate::soft_margin::{SoftCurve, describe};
 use crate::{Prediction, Theory, limits};
 
 const INF: f64 = f64::INFINITY;
 /// Within this distance in ln α of the last survey, the rungs are extrapolated, not solved.
 const SURVEY_SPACING: f64 = 0.04;
+/// Within this distance in ln α of a bisection that found no rival to the best C, there is no new one.
+const BISECTION_SPACING: f64 = 0.5;
+/// A peak is followed across at most this distance in ln α.
+const PEAK_STRIDE: f64 = 0.3;
+/// The rungs of the ladder for one scale of features. A kink can give the angle several turns within a few decades.
+const RUNGS: (usize, usize) = (14, 28);
+/// The distance in ln C between the rungs that a wider range of scales adds, and the most that it may add.
+const EXTRA_RUNG_SPACING: f64 = 1.5;
+const MAX_EXTRA_RANGE: f64 = 90.0;
+/// The ladder starts at this over 1 + α, where the student is still Hebb's, and ends at this times α².
+const LADDER_ENDS: (f64, f64) = (3e-3, 300.0);
+/// ln C stays within the range that C may have.
+const MAX_LOG_C: f64 = 70.0;
 
 pub struct OptimalCurve<'a> {
     search: Search<'a>,
@@ -27,6 +40,8 @@ pub struct OptimalCurve<'a> {
     rungs: Vec<Track>,
     infinite_c: SoftCurve<'a>,
     peak: Option<Peak>,
+    /// The ln α up to which the best C is known to have no rival.
+    uncontested_until: f64,
 }
 
 /// An optimum at a finite C, followed along ln α.
@@ -41,15 +56,15 @@ struct Peak {
 impl<'a> OptimalCurve<'a> {
     pub fn new(theory: &'a Theory) -> Result<Self> {
         let (low, high) = theory.input_side.c_scales();
-        // The hinge's kink can give the angle several turns within a few decades.
-        let rungs = if has_kink(theory.response) { 28 } else { 14 };
-        let extra_range = (high / low).ln().clamp(0.0, 90.0) + logistic_tail(theory);
+        let rungs = if has_kink(theory.response) { RUNGS.1 } else { RUNGS.0 };
+        let extra_range = (high / low).ln().clamp(0.0, MAX_EXTRA_RANGE) + logistic_tail(theory);
         Ok(Self {
             search: Search { theory, saddle: Saddle::new(&theory.loss_side, &theory.input_side) },
             landscape: (!theory.loss_side.solves_for_bias()).then(|| Landscape::new(&theory.model)),
-            rungs: vec![Track::default(); rungs + (extra_range / 1.5) as usize],
+            rungs: vec![Track::default(); rungs + (extra_range / EXTRA_RUNG_SPACING) as usize],
             infinite_c: SoftCurve::new(theory)?,
             peak: None,
+            uncontested_until: -INF,
         })
     }
 
@@ -95,8 +110,8 @@ impl<'a> OptimalCurve<'a> {
         let mut peak = self
             .peak
             .take()
-            .filter(|peak| peak.recent.last().is_some_and(|last| log_alpha - last.0 < 0.3))?;
-        let log_c_at = |log_alpha: f64| interpolate(&peak.recent, log_alpha).clamp(-70.0, 70.0);
+            .filter(|peak| peak.recent.last().is_some_and(|last| log_alpha - last.0 < PEAK_STRIDE))?;
+        let log_c_at = |log_alpha: f64| interpolate(&peak.recent, log_alpha).clamp(-MAX_LOG_C, MAX_LOG_C);
         let setting_at = |log_alpha: f64| setting.with_log_alpha(log_alpha).with_log_c(log_c_at(log_alpha));
         let root = self.search.saddle.follow(&mut peak.track, setting_at, log_alpha).ok()?;
         let sample = self.search.polish(
@@ -114,8 +129,9 @@ impl<'a> OptimalCurve<'a> {
     fn is_clearly_best(&self, alpha: f64, peak: &Sample, ends: &[Sample; 2]) -> bool {
         let is_fresh =
             |rung: &Track| rung.parameter().is_some_and(|surveyed| alpha.ln() - surveyed < SURVEY_SPACING);
-        let rungs = self.rungs.iter().map(|rung| rung.predict(alpha.ln())[1]);
+        let rungs = self.rungs.iter().map(|rung| Unknowns::of(&rung.predict(alpha.ln())).angle);
         self.landscape.is_some()
+            && alpha.ln() < self.uncontested_until
             && self.rungs.iter().all(is_fresh)
             && ends.iter().all(|end| (end.score - peak.score).abs() > TIE)
             && self.wanted(rungs.chain([ends[0].score, ends[1].score, peak.score])).1 == peak.score
@@ -130,8 +146,8 @@ impl<'a> OptimalCurve<'a> {
         let mut samples: Vec<Sample> = Vec::new();
         for (i, rung) in self.rungs.iter_mut().enumerate() {
             let log_c_at = |alpha: f64| {
-                let bottom = (3e-3 * low / (1.0 + alpha)).ln();
-                let top = (300.0 * high).ln()
+                let bottom = (LADDER_ENDS.0 * low / (1.0 + alpha)).ln();
+                let top = (LADDER_ENDS.1 * high).ln()
                     + logistic_tail(theory)
                     + 2.0 * (1.0 / (size / alpha + size / alpha_msp)).ln_1p();
                 bottom + (top - bottom) * i as f64 / last
@@ -171,11 +187,16 @@ impl<'a> OptimalCurve<'a> {
         if target == lo || target == hi {
             let sign = if target == hi { 1.0 } else { -1.0 };
             let continued = continued.filter(|_| peak.as_ref().is_some_and(|peak| peak.sign == sign));
+            let log_alpha = setting.alpha.ln();
+            if log_alpha >= self.uncontested_until || continued.is_none() != peak.is_none() {
+                self.search.bisect_doubtful(setting, &mut samples, sign)?;
+                self.uncontested_until =
+                    log_alpha + if has_rival(&samples, sign) { 0.0 } else { BISECTION_SPACING };
+            }
             let extreme = self.extreme(setting, &samples, sign, continued)?;
             samples.insert(samples.partition_point(|sample| sample.log_c < extreme.log_c), extreme);
             let (lo, target, hi) = self.wanted(samples.iter().map(|sample| sample.score));
             if target == lo || target == hi {
-                let log_alpha = setting.alpha.ln();
                 let start = |root| Peak {
                     sign,
                     track: Track::starting_at(log_alpha, root),
@@ -241,11 +262,18 @@ impl<'a> OptimalCurve<'a> {
                 best = peak;
             }
         }
+        best = continued.filter(|peak| height(peak) > height(&best) + TIE).unwrap_or(best);
         // A rung on a plateau that is higher than both ends is as good as any C there.
         Ok(samples.iter().copied().fold(best, |best, sample| {
             if height(&sample) > height(&best) + 10.0 * TIE { sample } else { best }
         }))
     }
+}
+
+/// Whether sign × score has a dip, and so more than one candidate for its maximum.
+fn has_rival(samples: &[Sample], sign: f64) -> bool {
+    let rises = samples.windows(2).map(|pair| sign * (pair[1].score - pair[0].score));
+    rises.skip_while(|&rise| rise > -100.0 * TIE).any(|rise| rise > 100.0 * TIE)
 }
 
 fn has_kink(response: Response) -> bool {

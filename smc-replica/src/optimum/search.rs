@@ -7,10 +7,14 @@ use crate::loss_side::Response;
 use crate::numerics::newton::Root;
 use crate::numerics::scalar::root_between;
 use crate::numerics::track::Track;
-use crate::saddle::{Saddle, Setting};
+use crate::saddle::{Saddle, Setting, Unknowns};
 
 /// Scores that differ by less are equal, and then an end of the range or the smaller C wins.
 pub const TIE: f64 = 1e-11;
+/// Between two samples, the score is taken to bend at most this many times as much as it does around them.
+const CAUTION: f64 = 6.0;
+/// Samples need be no closer than this part of a peak's width.
+const RESOLUTION: f64 = 0.25;
 const GOLDEN: f64 = 0.381_966_011_250_105;
 
 #[derive(Debug, Clone, Copy)]
@@ -32,7 +36,7 @@ impl Search<'_> {
         let score = if self.theory.loss_side.solves_for_bias() {
             error_score(self.theory.eps_g(&self.saddle.fields(setting.with_log_c(log_c), &root.polished)?))
         } else {
-            root.polished[1]
+            Unknowns::of(&root.polished).angle
         };
         Ok(Sample { log_c, score, root: Some(root) })
     }
@@ -59,6 +63,45 @@ impl Search<'_> {
                 .copied()
                 .find(|end| end.root.is_none() && (end.score - angle).abs() < 1e-6)
                 .ok_or_else(lost),
+        }
+    }
+
+    /// Adds samples wherever sign × score bends enough to hide, between two of them, a peak above the best.
+    pub fn bisect_doubtful(&self, setting: Setting, samples: &mut Vec<Sample>, sign: f64) -> Result<()> {
+        let bend = |around: &[Sample]| {
+            let slope =
+                |i: usize| (around[i + 1].score - around[i].score) / (around[i + 1].log_c - around[i].log_c);
+            2.0 * (slope(1) - slope(0)).abs() / (around[2].log_c - around[0].log_c)
+        };
+        loop {
+            let top = samples.iter().map(|sample| sign * sample.score).fold(f64::NEG_INFINITY, f64::max);
+            let finite = &samples[1..samples.len() - 1];
+            let is_doubtful = |&i: &usize| {
+                let width = finite[i + 1].log_c - finite[i].log_c;
+                let nearby = &finite[i.saturating_sub(1)..finite.len().min(i + 3)];
+                let mut lift =
+                    CAUTION * nearby.windows(3).map(bend).fold(0.0, f64::max) * width * width / 8.0;
+                // A whole peak fits between samples this far apart, and need not show in their bend.
+                if width > 2.0 * RESOLUTION * peak_width(setting) {
+                    let rises = nearby.windows(2).map(|pair| (pair[1].score - pair[0].score).abs());
+                    lift += CAUTION * rises.fold(0.0, f64::max);
+                }
+                width > RESOLUTION * peak_width(setting)
+                    && lift > 100.0 * TIE
+                    && (sign * finite[i].score).max(sign * finite[i + 1].score) + lift > top
+            };
+            let middle = |i: usize| {
+                let mut track = track_from(finite[i]);
+                finite[i + 1].root.into_iter().for_each(|root| track.record(finite[i + 1].log_c, root));
+                self.probe(setting, &mut track, 0.5 * (finite[i].log_c + finite[i + 1].log_c))
+            };
+            let middles =
+                (0..finite.len() - 1).filter(is_doubtful).map(middle).collect::<Result<Vec<_>>>()?;
+            if middles.is_empty() {
+                return Ok(());
+            }
+            samples.extend(middles);
+            samples.sort_by(|a, b| a.log_c.total_cmp(&b.log_c));
         }
     }
 

@@ -1,5 +1,7 @@
 //! A user's own patterns, in whatever units they came.
 
+use smc_core::Dataset;
+
 use crate::linalg::{Rows, dot, median};
 use crate::solver::{Design, Scales};
 
@@ -16,10 +18,12 @@ pub struct Centred {
 }
 
 impl Centred {
-    /// `inputs` holds one pattern after another. Medians are used, which no outlier can move.
-    pub fn new(inputs: &[f64], labels: &[f64], has_bias: bool) -> Self {
-        let (count, features) = (labels.len(), inputs.len() / labels.len());
-        let column = |j: usize, step: usize| inputs[j..].iter().copied().step_by(step * features);
+    /// Takes the patterns `kept`. Medians are used, which no outlier can move.
+    pub fn new(data: &Dataset, kept: &[usize], has_bias: bool) -> Self {
+        let (count, features, inputs) = (kept.len(), data.shape().1, data.inputs());
+        let pick = |values: &[f64]| kept.iter().map(|&i| values[i]).collect::<Vec<_>>();
+        let labels = pick(data.labels());
+        let column = |j: usize, step: usize| kept.iter().step_by(step).map(move |i| inputs[i * features + j]);
         let (mut centre, mut sizes, mut values) = (Vec::new(), Vec::new(), Vec::new());
         for j in 0..features {
             values.clear();
@@ -34,7 +38,7 @@ impl Centred {
             centre.push(if has_bias { middle } else { 0.0 });
         }
         let (mut rows, mut total) = (Rows::zeros(count, features + usize::from(has_bias)), 0.0);
-        for (i, (pattern, label)) in inputs.chunks_exact(features).zip(labels).enumerate() {
+        for (i, (pattern, label)) in kept.iter().map(|&i| data.pattern(i)).zip(&labels).enumerate() {
             let row = rows.row_mut(i);
             row.iter_mut()
                 .zip(pattern)
@@ -43,6 +47,14 @@ impl Centred {
             total += dot(row, row);
         }
         let scales = Scales::new(sizes, total / count as f64);
-        Self { design: Design::of_features(rows, labels.to_vec(), has_bias, scales), centre }
+        let design = Design::of_features(rows, labels, has_bias, scales);
+        Self {
+            design: if let Some(weights) = data.weights() {
+                design.with_weights(pick(weights))
+            } else {
+                design
+            },
+            centre,
+        }
     }
 }

@@ -3,21 +3,30 @@
 //! The kernel is Σ Λ_l·χ(x)·χ(y) over the monomials χ of order l. So √Λ·χ are its features, and a
 //! student is a polynomial too, whose overlap with the teacher is an exact sum.
 
+use std::cell::OnceCell;
+
 use rand::RngExt;
 use rand_distr::StandardNormal;
 use smc_core::numeric::binomial;
 use smc_core::{Error, Kernel, Model, Result};
 
 use super::polynomial::{BATCH, Basis, Lanes, draw_batch};
-use super::{Assessment, KernelGram, Rng, Streams};
+use super::{Assessment, Inputs, KernelGram, Rng, Sample, Source, Streams};
+use crate::Solver;
 use crate::linalg::{Rows, dot};
+use crate::memory::Workload;
 use crate::solver::{Design, Fit, Scales};
 
 /// A field below this part of √Q is a guess. On a small cube some are exactly 0, and rounding must not sign them.
 const TIE: f32 = 1e-5;
 
-#[derive(Debug)]
-pub struct HypercubeSource {
+pub struct HypercubeInputs<'a> {
+    model: &'a Model,
+    kernel: &'a Kernel,
+    dimension: usize,
+}
+
+struct HypercubeSource {
     model: Model,
     coefficients: Vec<f64>,
     dimension: usize,
@@ -30,36 +39,73 @@ pub struct HypercubeSource {
 }
 
 /// One trial's teacher and training set.
-pub struct HypercubeSet<'a> {
+struct HypercubeSet<'a> {
     source: &'a HypercubeSource,
     teacher: Vec<f32>,
     /// `bits[w][i]` holds coordinates 64w to 64w + 63 of pattern i; a set bit is −1.
-    pub bits: Vec<Vec<u64>>,
-    pub labels: Vec<f64>,
+    bits: Vec<Vec<u64>>,
+    labels: Vec<f64>,
+    design: OnceCell<Design>,
+}
+
+impl<'a> HypercubeInputs<'a> {
+    pub fn new(model: &'a Model, kernel: &'a Kernel, dimension: usize) -> Result<Self> {
+        model.at_dimension(dimension)?;
+        if dimension > KernelGram::MAX_DIMENSION {
+            return Err(Error::invalid(
+                "N",
+                dimension,
+                format!("at most {} with a kernel", KernelGram::MAX_DIMENSION),
+            ));
+        }
+        Ok(Self { model, kernel, dimension })
+    }
+}
+
+impl Inputs for HypercubeInputs<'_> {
+    fn width(&self) -> f64 {
+        self.dimension as f64
+    }
+
+    fn memory(&self, work: Workload, solver: Solver) -> f64 {
+        let (count, coefficients) = (work.patterns, self.kernel.coefficients());
+        let [features, teacher] =
+            [coefficients, self.kernel.teacher()].map(|of| Basis::count(self.dimension, of.len()));
+        let training = if HypercubeSource::has_features(coefficients, self.dimension, count) {
+            work.with_rows(features)
+        } else {
+            let needs_factor = work.chooses_c || solver != Solver::Explicit;
+            KernelGram::bytes_per_pair(self.dimension) * count * count
+                + if needs_factor { work.with_rows(count) } else { work.vectors(count) }
+        };
+        training + (8.0 + 4.0 * work.learners) * features + 12.0 * teacher + count * self.width() / 4.0
+    }
+
+    fn source(&self) -> Result<Box<dyn Source>> {
+        Ok(Box::new(HypercubeSource::new(self.model, self.kernel, self.dimension)?))
+    }
+}
+
+impl Source for HypercubeSource {
+    fn draw(&self, count: usize, streams: &mut Streams) -> Result<Box<dyn Sample + '_>> {
+        Ok(Box::new(self.draw_set(count, streams)?))
+    }
 }
 
 impl HypercubeSource {
-    /// The numbers of the kernel's features and of the teacher's weights.
-    pub fn sizes(kernel: &Kernel, dimension: usize) -> (f64, f64) {
-        (
-            Basis::count(dimension, kernel.coefficients().len()),
-            Basis::count(dimension, kernel.teacher().len()),
-        )
-    }
-
     /// Explicit features serve where there are fewer of them than patterns, and where a matrix of the
     /// kernel's values would round its smallest order away.
-    pub fn has_features(coefficients: &[f64], dimension: usize, count: f64) -> bool {
+    fn has_features(coefficients: &[f64], dimension: usize, count: f64) -> bool {
         let (least, total) = extent(coefficients);
         Basis::count(dimension, coefficients.len()) < count || least < 1e-6 * total
     }
 
     /// How many fresh inputs measure ε_g. Their noise is then about a third of the spread between trials, or less.
-    pub fn test_inputs(count: usize) -> usize {
+    fn test_inputs(count: usize) -> usize {
         (20_000 + 12 * count).next_multiple_of(BATCH)
     }
 
-    pub fn new(model: &Model, kernel: &Kernel, dimension: usize) -> Result<Self> {
+    fn new(model: &Model, kernel: &Kernel, dimension: usize) -> Result<Self> {
         let blocks = model.at_dimension(dimension)?.blocks()?;
         let per_monomial = |weight: fn(&smc_core::Block) -> f64| {
             blocks.iter().enumerate().map(move |(order, block)| weight(block) / binomial(dimension, order))
@@ -75,7 +121,7 @@ impl HypercubeSource {
         })
     }
 
-    pub fn draw(&self, count: usize, streams: &mut Streams) -> Result<HypercubeSet<'_>> {
+    fn draw_set(&self, count: usize, streams: &mut Streams) -> Result<HypercubeSet<'_>> {
         let mut teacher = Vec::with_capacity(self.teacher.len());
         for (order, scale) in self.teacher.orders().zip(&self.teacher_scales) {
             teacher.extend(order.map(|_| (scale * streams.inputs.sample::<f64, _>(StandardNormal)) as f32));
@@ -98,7 +144,7 @@ impl HypercubeSource {
                 });
             }
         })?;
-        Ok(HypercubeSet { source: self, teacher, bits, labels })
+        Ok(HypercubeSet { source: self, teacher, bits, labels, design: OnceCell::new() })
     }
 
     /// Draws batches until `count` inputs lie outside the gap, and passes on those lanes with their labels.
@@ -147,19 +193,10 @@ fn extent(coefficients: &[f64]) -> (f64, f64) {
 }
 
 impl HypercubeSet<'_> {
-    pub fn pattern(&self, i: usize) -> Vec<f64> {
+    fn pattern(&self, i: usize) -> Vec<f64> {
         (0..self.source.dimension)
             .map(|j| 1.0 - 2.0 * (self.bits[j / 64][i] >> (j % 64) & 1) as f64)
             .collect()
-    }
-
-    pub fn design(&self) -> Design {
-        let HypercubeSource { coefficients, dimension, .. } = self.source;
-        if HypercubeSource::has_features(coefficients, *dimension, self.labels.len() as f64) {
-            self.features()
-        } else {
-            self.kernel_form()
-        }
     }
 
     /// The same for both forms, so that both try the same values of C.
@@ -187,7 +224,7 @@ impl HypercubeSet<'_> {
     }
 
     /// The student's weight on each monomial.
-    fn student(&self, design: &Design, fit: &Fit) -> Vec<f64> {
+    fn monomial_weights(&self, design: &Design, fit: &Fit) -> Vec<f64> {
         let basis = &self.source.student;
         if design.gram().is_none() {
             let mut weights = fit.weights.clone();
@@ -207,15 +244,38 @@ impl HypercubeSet<'_> {
         self.source.scale_orders(&mut weights, |eigenvalue| eigenvalue);
         weights
     }
+}
+
+impl Sample for HypercubeSet<'_> {
+    fn labels(&self) -> &[f64] {
+        &self.labels
+    }
+
+    fn inputs(&self) -> Vec<f64> {
+        (0..self.labels.len()).flat_map(|i| self.pattern(i)).collect()
+    }
+
+    fn design(&self) -> &Design {
+        let HypercubeSource { coefficients, dimension, .. } = self.source;
+        let has_features = HypercubeSource::has_features(coefficients, *dimension, self.labels.len() as f64);
+        self.design.get_or_init(|| if has_features { self.features() } else { self.kernel_form() })
+    }
+
+    fn teacher(&self) -> Vec<f64> {
+        self.teacher.iter().copied().map(f64::from).collect()
+    }
+
+    fn student(&self, fit: &Fit) -> Vec<f64> {
+        self.monomial_weights(self.design(), fit)
+    }
 
     /// The overlaps exactly, and ε_g by counting errors on fresh inputs, the same ones for all students.
-    pub fn assess(&self, design: &Design, fits: &[&Fit], rng: &mut Rng) -> Result<Vec<Assessment>> {
-        let source = self.source;
-        let teacher: Vec<f64> = self.teacher.iter().copied().map(f64::from).collect();
+    fn assess(&self, fits: &[&Fit], rng: &mut Rng) -> Result<Vec<Assessment>> {
+        let (source, teacher) = (self.source, self.teacher());
         let teacher_norm = dot(&teacher, &teacher).sqrt();
         let (mut assessments, mut students) = (Vec::new(), Vec::new());
         for fit in fits {
-            let weights = self.student(design, fit);
+            let weights = self.student(fit);
             let shared = source.student.orders().zip(source.teacher.orders());
             let mut m_by_order: Vec<f64> = shared
                 .map(|(order, _)| dot(&weights[order.clone()], &teacher[order]) / teacher_norm)
@@ -250,15 +310,15 @@ impl HypercubeSet<'_> {
 
 #[cfg(test)]
 mod tests {
-    use smc_core::{Inputs, Learner, Loss};
+    use smc_core::{Learner, Loss};
 
     use super::*;
     use crate::selection::fit_once;
-    use crate::solver::Solver;
 
     fn source(coefficients: &[f64], dimension: usize) -> HypercubeSource {
         let kernel = Kernel::new(coefficients).unwrap();
-        let model = Model::builder().gap(0.1).inputs(Inputs::Kernel(kernel.clone())).build().unwrap();
+        let model =
+            Model::builder().gap(0.1).inputs(smc_core::Inputs::Kernel(kernel.clone())).build().unwrap();
         HypercubeSource::new(&model, &kernel, dimension).unwrap()
     }
 
@@ -266,7 +326,7 @@ mod tests {
     fn the_kernel_form_and_explicit_features_give_one_classifier() {
         for (coefficients, dimension) in [(&[0.5, 0.5][..], 10), (&[0.5, 0.3, 0.2], 9), (&[1.0], 300)] {
             let source = source(coefficients, dimension);
-            let set = source.draw(90, &mut Streams::new(0, dimension, 90, 0)).unwrap();
+            let set = source.draw_set(90, &mut Streams::new(0, dimension, 90, 0)).unwrap();
             let cases = [
                 (Loss::HINGE, Learner::Msp, Solver::Explicit),
                 (Loss::HINGE, Learner::Soft(2.0), Solver::Implicit),
@@ -275,8 +335,9 @@ mod tests {
                 (Loss::HINGE, Learner::Soft(0.0), Solver::Auto),
             ];
             for (loss, learner, solver) in cases {
-                let [by_features, by_kernel] = [set.features(), set.kernel_form()]
-                    .map(|design| set.student(&design, &fit_once(&design, loss, solver, learner).unwrap()));
+                let [by_features, by_kernel] = [set.features(), set.kernel_form()].map(|design| {
+                    set.monomial_weights(&design, &fit_once(&design, loss, solver, learner).unwrap())
+                });
                 let distance: f64 = by_features.iter().zip(&by_kernel).map(|(a, b)| (a - b).powi(2)).sum();
                 assert!(
                     distance < 1e-7 * dot(&by_kernel, &by_kernel),
@@ -292,10 +353,9 @@ mod tests {
             let source = source(&[0.5, 0.5], dimension);
             let eps_g = |trial| {
                 let mut streams = Streams::new(0, dimension, count, trial);
-                let set = source.draw(count, &mut streams).unwrap();
-                let design = set.design();
-                let fit = fit_once(&design, Loss::HINGE, Solver::Auto, Learner::Msp).unwrap();
-                set.assess(&design, &[&fit], &mut streams.inputs).unwrap()[0].eps_g
+                let set = source.draw_set(count, &mut streams).unwrap();
+                let fit = fit_once(set.design(), Loss::HINGE, Solver::Auto, Learner::Msp).unwrap();
+                set.assess(&[&fit], &mut streams.inputs).unwrap()[0].eps_g
             };
             let estimate = crate::Estimate::of(&(0..30).map(eps_g).collect::<Vec<_>>()).unwrap();
             let noise =

@@ -7,11 +7,17 @@ mod hypercube;
 mod polynomial;
 
 pub use centred::Centred;
-pub use gaussian::GaussianSource;
+use gaussian::GaussianInputs;
 pub use gram::KernelGram;
-pub use hypercube::HypercubeSource;
+use hypercube::HypercubeInputs;
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
+use smc_core::kinds::InputKind;
+use smc_core::{Model, Result};
+
+use crate::Solver;
+use crate::memory::Workload;
+use crate::solver::{Design, Fit};
 
 /// Portable between platforms, unlike rand's standard generators.
 pub type Rng = Xoshiro256PlusPlus;
@@ -42,4 +48,48 @@ pub struct Assessment {
     pub eps_g: f64,
     /// For a kernel, the part of m from each order.
     pub m_by_order: Vec<f64>,
+}
+
+/// A kind of inputs at one N, before anything is allocated for it.
+pub trait Inputs {
+    /// How many numbers make one pattern.
+    fn width(&self) -> f64;
+
+    /// An upper estimate of the bytes that one trial needs.
+    fn memory(&self, work: Workload, solver: Solver) -> f64;
+
+    fn source(&self) -> Result<Box<dyn Source>>;
+}
+
+/// Draws training sets.
+pub trait Source: Sync {
+    fn draw(&self, count: usize, streams: &mut Streams) -> Result<Box<dyn Sample + '_>>;
+}
+
+/// One training set, with its teacher.
+pub trait Sample {
+    fn labels(&self) -> &[f64];
+
+    /// The patterns x, one after another.
+    fn inputs(&self) -> Vec<f64>;
+
+    /// The set as the solvers see it.
+    fn design(&self) -> &Design;
+
+    /// The weights whose product with a pattern's features is the teacher's field.
+    fn teacher(&self) -> Vec<f64>;
+
+    /// A student's weights on those same features.
+    fn student(&self, fit: &Fit) -> Vec<f64>;
+
+    /// What each student is worth on fresh inputs.
+    fn assess(&self, fits: &[&Fit], rng: &mut Rng) -> Result<Vec<Assessment>>;
+}
+
+/// Fails if the model's inputs cannot be drawn in this many dimensions.
+pub fn inputs_of(model: &Model, dimension: usize) -> Result<Box<dyn Inputs + '_>> {
+    Ok(match model.input_kind() {
+        InputKind::Isotropic | InputKind::Anisotropic(_) => Box::new(GaussianInputs::new(model, dimension)?),
+        InputKind::Kernel(kernel) => Box::new(HypercubeInputs::new(model, kernel, dimension)?),
+    })
 }

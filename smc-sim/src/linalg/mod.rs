@@ -59,3 +59,30 @@ pub fn median(values: &mut [f64]) -> Option<f64> {
     let middle = values.len().checked_sub(1)? / 2;
     Some(*values.select_nth_unstable_by(middle, f64::total_cmp).1)
 }
+
+/// The sums of `terms` over equally long columns, in independent partial sums as in [`dot`].
+#[inline(always)]
+pub fn sum_over<const IN: usize, const OUT: usize>(
+    columns: [&[f64]; IN],
+    terms: impl Fn([f64; IN]) -> [f64; OUT],
+) -> [f64; OUT] {
+    let count = columns[0].len();
+    let chunks = columns.map(|column| column[..count].as_chunks::<LANES>().0);
+    let mut sums = [[0.0; LANES]; OUT];
+    vectorized(
+        #[inline(always)]
+        || {
+            for i in 0..count / LANES {
+                let values: [&[f64; LANES]; IN] = std::array::from_fn(|k| &chunks[k][i]);
+                for lane in 0..LANES {
+                    let terms = terms(std::array::from_fn(|k| values[k][lane]));
+                    (0..OUT).for_each(|k| sums[k][lane] += terms[k]);
+                }
+            }
+        },
+    );
+    for i in count / LANES * LANES..count {
+        sums.iter_mut().zip(terms(columns.map(|column| column[i]))).for_each(|(sum, term)| sum[0] += term);
+    }
+    sums.map(|sum| sum.iter().sum())
+}

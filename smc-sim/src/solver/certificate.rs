@@ -12,7 +12,7 @@ use super::constant::Constant;
 use super::cost::Cost;
 use super::hessian::{Curvature, Hessian};
 use super::{Design, Settings};
-use crate::linalg::{add_scaled, dot, nonzero};
+use crate::linalg::{add_scaled, dot, nonzero, sum_over};
 
 /// The gap may be this many times the tolerance, as a part of |w|².
 const WEIGHT_ALLOWANCE: f64 = 1e3;
@@ -75,6 +75,8 @@ pub struct Gap {
 }
 
 impl Gap {
+    pub const UNKNOWN: Self = Self { relative: f64::INFINITY, excess: f64::INFINITY, stretch: 0.0 };
+
     pub fn is_small(self) -> bool {
         self.excess <= 1.0
     }
@@ -104,13 +106,12 @@ impl<'a> Problem<'a> {
     /// tolerance, so w is also tried stretched until they reach it.
     pub fn gap(&self, a: &[f64], slacks: &[f64], norms: Norms) -> Gap {
         let measure = |stretch: f64| {
-            let stretched = slacks.iter().map(|u| u - stretch * (1.0 - u));
-            let (loss, of_patterns) = self.cost.sums(&self.design.weights, a, stretched);
+            let [loss, of_patterns] = self.cost.sums(&self.design.weights, a, slacks, stretch);
             let Norms { weight_square, residual_square, overlap } = norms;
             let gap =
                 of_patterns + 0.5 * (residual_square + stretch * (2.0 * overlap + stretch * weight_square));
             let primal = loss + 0.5 * (1.0 + stretch).powi(2) * weight_square;
-            let allowed = self.settings.tolerance * primal.min(WEIGHT_ALLOWANCE * weight_square);
+            let allowed = self.settings.precision.tolerance * primal.min(WEIGHT_ALLOWANCE * weight_square);
             let or_infinite = |ratio: f64| if ratio.is_nan() { f64::INFINITY } else { ratio.abs() };
             Gap { relative: or_infinite(gap / primal), excess: or_infinite(gap / allowed), stretch }
         };
@@ -127,8 +128,8 @@ impl<'a> Problem<'a> {
 
     /// The size of |w − Zᵀa|² that rounding in the sum Zᵀa accounts for.
     pub fn rounding(&self, a: &[f64]) -> f64 {
-        let a = self.design.weighted(a);
-        f64::EPSILON.powi(2) * dot(&a, &a) * self.design.scales.row_square * a.len() as f64
+        let [square] = sum_over([a, &self.design.weights], |[a, weight]| [(a * weight).powi(2)]);
+        f64::EPSILON.powi(2) * square * self.design.scales.row_square * a.len() as f64
     }
 
     /// Whether these pulls show that there is no hard margin.
@@ -142,10 +143,10 @@ impl<'a> Problem<'a> {
     pub fn as_constant(&self, a: &[f64], combination_square: f64) -> Option<Iterate> {
         let a = self.constant.proof(self.design, self.cost, a, combination_square)?;
         let (w, fields) = self.constant_primal();
-        let (primal, _) = self.cost.sums(&self.design.weights, &a, self.slacks(&fields).into_iter());
+        let [primal, _] = self.cost.sums(&self.design.weights, &a, &self.slacks(&fields), 0.0);
         let gap = 0.5 * self.design.weight_square(&self.design.combination(&a)) / primal;
         // The proof holds at every C, so its gap is that of a small one if need be.
-        Some(Iterate { w, a, fields, gap: if gap <= self.settings.tolerance { gap } else { 0.0 } })
+        Some(Iterate { w, a, fields, gap: if gap <= self.settings.precision.tolerance { gap } else { 0.0 } })
     }
 
     /// The w and Zw of the best constant.
@@ -177,7 +178,7 @@ impl<'a> Problem<'a> {
         let slacks = self.slacks(&fields);
         let mut residual = w.clone();
         add_scaled(&mut residual, -1.0, &design.combination(&a));
-        if self.rounding(&a) > 0.01 * self.settings.tolerance * design.weight_square(&w) {
+        if self.rounding(&a) > 0.01 * self.settings.precision.tolerance * design.weight_square(&w) {
             residual = self.refine(&w, &mut a, &slacks, hessian);
         }
         let gap = self.gap(&a, &slacks, Norms::new(design, &w, &residual));

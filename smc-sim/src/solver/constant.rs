@@ -21,16 +21,14 @@ pub struct Constant {
 
 impl Constant {
     pub fn new(design: &Design, loss: Loss) -> Self {
-        let [positive, negative] = [1.0, -1.0].map(|label| design.class_weight(label));
+        let [positive, negative] =
+            [1.0, -1.0].map(|label| design.bias_column().map_or(1.0, |_| design.class_weight(label)));
         // Weights that were made to balance the classes do so only to rounding.
-        if design.bias_column().is_none() || (positive - negative).abs() <= 1e-13 * positive {
+        if (positive - negative).abs() <= 1e-13 * positive {
             return Self { majority: 0.0, log_odds: 0.0, slack: 1.0 };
         }
-        let log_odds = (positive / negative).abs().ln().abs();
-        let slack = match loss {
-            Loss::Logistic if log_odds.is_finite() => 1.0 - log_odds,
-            loss => 2.0 / (1.0 + (log_odds / (loss.exponent().unwrap_or(2.0) - 1.0)).exp()),
-        };
+        let log_odds = (positive / negative).ln().abs();
+        let slack = loss.constant_slack(log_odds);
         Self { majority: (positive - negative).signum(), log_odds, slack }
     }
 

@@ -1,6 +1,9 @@
 //! C·ℓ, pattern by pattern, as a function of the slack u = 1 − h.
 
 use smc_core::Loss;
+use smc_core::kinds::LossKind;
+
+use crate::linalg::sum_over;
 
 /// The dual of k = 1, k = 2 and the hard margin: minimise ½|Zᵀa|² + ½D|a|² − Σa over 0 ≤ a ≤ U.
 #[derive(Debug, Clone, Copy)]
@@ -37,60 +40,60 @@ impl Cost {
 
     /// The range of a pull.
     pub fn bounds(self) -> (f64, f64) {
-        match self.loss {
-            Loss::HINGE | Loss::Logistic => (0.0, self.c),
-            Loss::Slack { .. } => (0.0, f64::INFINITY),
-            _ => (f64::NEG_INFINITY, f64::INFINITY),
+        match self.loss.kind() {
+            LossKind::Slack(1.0) | LossKind::Logistic => (0.0, self.c),
+            LossKind::Slack(_) => (0.0, f64::INFINITY),
+            LossKind::Square => (f64::NEG_INFINITY, f64::INFINITY),
         }
     }
 
     /// −ℓ′ and ℓ″, away from any kink.
     #[inline(always)]
     pub fn derivatives(self, slack: f64) -> (f64, f64) {
-        match self.loss {
-            Loss::Slack { k, .. } if slack > 0.0 => {
+        match self.loss.kind() {
+            LossKind::Slack(k) if slack > 0.0 => {
                 let pull = k * slack.powf(k - 1.0);
                 (pull, (k - 1.0) * pull / slack)
             }
-            Loss::Slack { .. } => (0.0, 0.0),
-            Loss::Logistic => {
+            LossKind::Slack(_) => (0.0, 0.0),
+            LossKind::Logistic => {
                 let small = (-(slack - 1.0).abs()).exp();
                 let large = 1.0 / (1.0 + small);
                 (if slack > 1.0 { large } else { small * large }, small * large * large)
             }
-            Loss::Square => (2.0 * slack, 2.0),
-            loss => (loss.pull(1.0 - slack), loss.curvature(1.0 - slack)),
+            LossKind::Square => (2.0 * slack, 2.0),
         }
     }
 
     /// Σ C·ℓ, and the sum of each pattern's part of the duality gap, C·ℓ(h) + C·ℓ*(−a/C) + a·h.
     ///
     /// Each part is 0 or more, and is written so that nothing in it cancels.
-    pub fn sums(self, weights: &[f64], pulls: &[f64], slacks: impl Iterator<Item = f64>) -> (f64, f64) {
-        fn add(
-            patterns: impl Iterator<Item = ((f64, f64), f64)>,
-            terms: impl Fn(f64, f64) -> (f64, f64),
-        ) -> (f64, f64) {
-            patterns.fold((0.0, 0.0), |sums, ((weight, a), u)| {
-                let (loss, gap) = terms(a, u);
-                (sums.0 + weight * loss, sums.1 + weight * gap)
+    /// The slacks are those of (1 + `stretch`) times the fields.
+    pub fn sums(self, weights: &[f64], pulls: &[f64], slacks: &[f64], stretch: f64) -> [f64; 2] {
+        #[inline(always)]
+        fn add(columns: [&[f64]; 3], stretch: f64, terms: impl Fn(f64, f64) -> (f64, f64)) -> [f64; 2] {
+            sum_over(columns, |[weight, a, u]| {
+                let (loss, gap) = terms(a, u - stretch * (1.0 - u));
+                [weight * loss, weight * gap]
             })
         }
         // The largest finite C stands in for the hard margin's, so that a slack of 0 costs 0.
-        let c = self.c.min(f64::MAX);
-        let patterns = weights.iter().copied().zip(pulls.iter().copied()).zip(slacks);
-        let quadratic = |a: f64, u: f64| (c * u * u, c * (u - 0.5 / c * a).powi(2));
-        match self.loss {
-            Loss::HINGE => add(patterns, |a, u| (c * u.max(0.0), ((c - a) * u).max(-a * u))),
-            Loss::SQUARED_HINGE => add(patterns, |a, u| {
-                let (loss, gap) = quadratic(a, u.max(0.0));
-                (loss, gap - a * u.min(0.0))
+        let (c, columns) = (self.c.min(f64::MAX), [weights, pulls, slacks]);
+        let (per_pull, positive) = (0.5 / c, |u: f64| if u > 0.0 { u } else { 0.0 });
+        let quadratic = |a: f64, u: f64| (c * u * u, c * (u - per_pull * a).powi(2));
+        match self.loss.kind() {
+            LossKind::Slack(1.0) => {
+                add(columns, stretch, |a, u| (c * positive(u), (c - a) * positive(u) + a * positive(-u)))
+            }
+            LossKind::Slack(2.0) => add(columns, stretch, |a, u| {
+                let (loss, gap) = quadratic(a, positive(u));
+                (loss, gap + a * positive(-u))
             }),
-            Loss::Square => add(patterns, quadratic),
-            Loss::Slack { k, .. } => add(patterns, |a, u| power_terms(k, c, a, u)),
-            Loss::Logistic => add(patterns, |a, u| (c * softplus(u - 1.0), c * divergence(a / c, 1.0 - u))),
-            // A loss without a known conjugate can never be certified.
-            _ => (f64::INFINITY, f64::INFINITY),
+            LossKind::Square => add(columns, stretch, quadratic),
+            LossKind::Slack(k) => add(columns, stretch, |a, u| power_terms(k, c, a, u)),
+            LossKind::Logistic => {
+                add(columns, stretch, |a, u| (c * softplus(u - 1.0), c * divergence(a / c, 1.0 - u)))
+            }
         }
     }
 }
@@ -130,7 +133,7 @@ mod tests {
         let powers = [1.0, 1.3, 2.0, 4.0].map(|k| Loss::slack(k).unwrap());
         for loss in powers.into_iter().chain([Loss::Logistic, Loss::Square]) {
             let cost = Cost { loss, c: 3.0 };
-            let gap = |a: f64, u: f64| cost.sums(&[1.0], &[a], [u].into_iter()).1;
+            let gap = |a: f64, u: f64| cost.sums(&[1.0], &[a], &[u], 0.0)[1];
             for (a, u) in [(0.4, 0.7), (2.5, -0.3), (1.0, 2.0), (0.0, 0.5)] {
                 // −C·ℓ*(−a/C) is the least C·ℓ(h) + a·h.
                 let at = |h: f64| 3.0 * loss.value(h) + a * h;

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use crate::data::KernelGram;
-use crate::linalg::{Rows, dot, median, nonzero};
+use crate::linalg::{Rows, dot, median, nonzero, sum_over};
 
 /// How large the features are. They set step sizes and ranges of C, and never enter a result.
 #[derive(Debug, Clone)]
@@ -169,7 +169,7 @@ impl Design {
 
     /// A quick test that [`cancels`](Self::cancels) has a chance, from |Zᵀa|².
     pub fn may_cancel(&self, a: &[f64], combination_square: f64, tolerance: f64) -> bool {
-        let total: f64 = a.iter().zip(&self.weights).map(|(a, weight)| a.abs() * weight).sum();
+        let [total] = sum_over([a, &self.weights], |[a, weight]| [a.abs() * weight]);
         combination_square <= 100.0 * self.scales.row_square * (tolerance * total).powi(2)
     }
 }

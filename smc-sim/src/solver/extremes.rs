@@ -6,7 +6,7 @@ use super::Solved;
 use super::certificate::{Iterate, Problem};
 use super::hessian::Hessian;
 use super::implicit::Descent;
-use crate::linalg::dot;
+use crate::linalg::sum_over;
 
 /// At a minimum of the loss, its gradient cancels to this.
 const CANCELLED: f64 = 1e-14;
@@ -91,8 +91,8 @@ fn minimises_the_loss(problem: &Problem, w: &[f64], pulls: &[f64]) -> bool {
     let sizes = design.uncancelled(pulls);
     let noticed =
         w[..design.features()].iter().zip(&sizes).filter(|(w, size)| w.abs() > 30.0 * CANCELLED * **size);
-    let total = dot(&pulls.iter().map(|a| a.abs()).collect::<Vec<_>>(), &design.weights);
+    let [total] = sum_over([pulls, &design.weights], |[a, weight]| [a.abs() * weight]);
     noticed.map(|(w, _)| w * w).sum::<f64>() >= 0.9 * design.weight_square(w)
-        && cost.sums(&design.weights, pulls, slacks.into_iter()).1 <= ON_MARGIN * size * total
+        && cost.sums(&design.weights, pulls, &slacks, 0.0)[1] <= ON_MARGIN * size * total
         && design.cancels(pulls, CANCELLED)
 }

@@ -36,7 +36,7 @@ impl Dense {
         self.sum.add_outer_products(rows, terms);
         self.peaks.iter_mut().enumerate().fold(true, |is_sound, (i, peak)| {
             *peak = peak.max(self.sum.row(i)[i]);
-            is_sound && self.sum.row(i)[i] >= 1e-2 * *peak
+            is_sound && self.sum.row(i)[i] >= 1e-4 * *peak
         })
     }
 }

@@ -35,7 +35,7 @@ pub struct Descent<'a> {
 pub fn solve(problem: Problem, start: Option<&Iterate>, hessian: &mut Hessian) -> Solved<Iterate> {
     let mut descent = Descent::new(problem, start, hessian);
     let (largest_sigma, mut best, mut idle) = (descent.largest_sigma(), f64::INFINITY, 0);
-    let mut gap = descent.running_gap();
+    let mut gap = Gap::UNKNOWN;
     for _ in 0..problem.settings.steps(MAX_STEPS) {
         let newton_steps = descent.step(None)?;
         let combination_square = problem.design.weight_square(&descent.combination);
@@ -63,7 +63,7 @@ pub fn solve(problem: Problem, start: Option<&Iterate>, hessian: &mut Hessian) -
         descent.sigma =
             (descent.sigma * if newton_steps <= 2 { GROWTH.0 } else { GROWTH.1 }).min(largest_sigma);
     }
-    let cause = if gap.relative <= problem.settings.tolerance {
+    let cause = if gap.relative <= problem.settings.precision.tolerance {
         "the implicit solver found the cost, but could not prove the weights".into()
     } else {
         format!("the implicit solver stalled at a duality gap of {:.1e}", gap.relative.min(1.0))
@@ -201,7 +201,7 @@ impl<'a> Descent<'a> {
             let goal = match (exact_for, is_last) {
                 (Some(_), _) => 0.0,
                 // ½|w − Zᵀb|² is the part of the duality gap that this loop is responsible for.
-                (None, true) => 0.1 * settings.tolerance * size,
+                (None, true) => 0.1 * settings.precision.tolerance * size,
                 (None, false) => 0.5 * step.movement() / sigma,
             };
             if taken > 0 && square <= goal {

@@ -25,7 +25,7 @@ mod settings;
 pub use design::{Design, Scales};
 pub use path::{Fit, Path};
 pub use rotation::Rotation;
-pub use settings::{GAP_TOLERANCE, Settings, Solver};
+pub use settings::{GAP_TOLERANCE, Precision, Settings, Solver};
 use smc_core::Error;
 
 /// Why there is no classifier.

@@ -53,14 +53,45 @@ impl fmt::Display for Solver {
     }
 }
 
+/// How closely a solve must prove its answer, and how long it may try.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Precision {
+    pub(crate) tolerance: f64,
+    effort: f64,
+}
+
+impl Default for Precision {
+    fn default() -> Self {
+        Self { tolerance: GAP_TOLERANCE, effort: 1.0 }
+    }
+}
+
+impl Precision {
+    /// The relative duality gap to reach, from 1e-13 to 0.1. The default is [`GAP_TOLERANCE`].
+    ///
+    /// The gap must also fall below a thousand times this part of |w|².
+    pub fn tolerance(self, tolerance: f64) -> Result<Self> {
+        Error::require(
+            "tolerance",
+            tolerance,
+            (1e-13..=0.1).contains(&tolerance),
+            "a number from 1e-13 to 0.1",
+        )?;
+        Ok(Self { tolerance, ..self })
+    }
+
+    /// Multiplies the solvers' limits on their steps, by 0.001 to 1000. The default is 1.
+    pub fn effort(self, effort: f64) -> Result<Self> {
+        Error::require("effort", effort, (1e-3..=1e3).contains(&effort), "a factor from 0.001 to 1000")?;
+        Ok(Self { effort, ..self })
+    }
+}
+
 /// How a solve runs, and when it ends.
 #[derive(Debug, Clone)]
 pub struct Settings {
     pub solver: Solver,
-    /// On the relative duality gap.
-    pub tolerance: f64,
-    /// Multiplies every limit on steps.
-    pub effort: f64,
+    pub precision: Precision,
     /// The bytes that a rescue, such as rotating the rows, may take beyond what was budgeted.
     pub spare_memory: f64,
     pub cancellation: Cancellation,
@@ -70,8 +101,7 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             solver: Solver::Auto,
-            tolerance: GAP_TOLERANCE,
-            effort: 1.0,
+            precision: Precision::default(),
             spare_memory: f64::INFINITY,
             cancellation: Cancellation::default(),
         }
@@ -80,7 +110,7 @@ impl Default for Settings {
 
 impl Settings {
     pub(super) fn steps(&self, usual: usize) -> usize {
-        (usual as f64 * self.effort).ceil() as usize
+        (usual as f64 * self.precision.effort).ceil() as usize
     }
 
     pub(super) fn check_cancellation(&self) -> Solved<()> {

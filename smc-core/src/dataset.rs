@@ -1,0 +1,106 @@
+use std::sync::Arc;
+
+use crate::numeric::compact;
+use crate::{Error, Result};
+
+/// Patterns with labels of ±1, and perhaps a weight for each. Clones share the inputs.
+///
+/// ```
+/// let data = smc_core::Dataset::new(vec![0.0, 1.0, 2.0, 3.0, 4.0, 5.0], (3, 2), &[1.0, -1.0, 1.0])?;
+/// assert_eq!(data.pattern(1), [2.0, 3.0]);
+/// # Ok::<(), smc_core::Error>(())
+/// ```
+#[derive(Debug, Clone, PartialEq)]
+pub struct Dataset {
+    inputs: Arc<Vec<f64>>,
+    labels: Vec<f64>,
+    weights: Option<Vec<f64>>,
+}
+
+impl Dataset {
+    /// `inputs` holds one pattern after another, and `shape` is (patterns, features).
+    ///
+    /// Fails if the sizes disagree, a label is not ±1, or an input is not a number within ±1e50.
+    pub fn new(inputs: Vec<f64>, shape: (usize, usize), labels: &[f64]) -> Result<Self> {
+        let (patterns, features) = shape;
+        if inputs.is_empty()
+            || patterns.checked_mul(features) != Some(inputs.len())
+            || patterns > u32::MAX as usize
+        {
+            let given = format!("{} numbers for {patterns} patterns of {features} features", inputs.len());
+            return Err(Error::invalid(
+                "inputs",
+                given,
+                "at least one pattern, and equally many numbers for each",
+            ));
+        }
+        for (i, pattern) in inputs.chunks_exact(features).enumerate() {
+            // Without an early exit, this check vectorises.
+            if !pattern.iter().fold(true, |is_fine, x| is_fine & (x.abs() <= 1e50)) {
+                let fault = pattern.iter().find(|x| x.is_nan() || x.abs() > 1e50).map_or(f64::NAN, |x| *x);
+                let given = format!("{} in row {i}", compact(fault));
+                return Err(Error::invalid("inputs", given, "finite numbers within ±1e50"));
+            }
+        }
+        Self { inputs: Arc::new(inputs), labels: vec![1.0; patterns], weights: None }.with_labels(labels)
+    }
+
+    /// The same patterns with other labels.
+    pub fn with_labels(self, labels: &[f64]) -> Result<Self> {
+        self.one_for_each("labels", labels)?;
+        for &label in labels {
+            Error::require("labels", label, label.abs() == 1.0, "+1 or -1")?;
+        }
+        Ok(Self { labels: labels.to_vec(), ..self })
+    }
+
+    /// Multiplies each pattern's loss by its weight. A weight of 2 is the pattern twice, and 0 leaves it out.
+    pub fn with_weights(self, weights: &[f64]) -> Result<Self> {
+        self.one_for_each("weights", weights)?;
+        for &weight in weights {
+            let is_valid = weight == 0.0 || (1e-30..=1e30).contains(&weight);
+            Error::require("weights", weight, is_valid, "0, or numbers from 1e-30 to 1e30")?;
+        }
+        if weights.iter().all(|&weight| weight == 0.0) {
+            return Err(Error::invalid("weights", "all zero", "a weight above 0"));
+        }
+        Ok(Self { weights: Some(weights.to_vec()), ..self })
+    }
+
+    fn one_for_each(&self, name: &'static str, values: &[f64]) -> Result<()> {
+        if values.len() == self.labels.len() {
+            return Ok(());
+        }
+        let allowed = format!("one for each of the {} patterns", self.labels.len());
+        Err(Error::invalid(name, format!("{} numbers", values.len()), allowed))
+    }
+
+    /// The numbers of patterns and of features.
+    pub fn shape(&self) -> (usize, usize) {
+        (self.labels.len(), self.inputs.len() / self.labels.len())
+    }
+
+    /// One pattern after another.
+    pub fn inputs(&self) -> &[f64] {
+        &self.inputs
+    }
+
+    /// The features of one pattern.
+    ///
+    /// # Panics
+    ///
+    /// If there is no such pattern.
+    pub fn pattern(&self, index: usize) -> &[f64] {
+        &self.inputs[index * self.shape().1..][..self.shape().1]
+    }
+
+    /// +1 or −1 for each pattern.
+    pub fn labels(&self) -> &[f64] {
+        &self.labels
+    }
+
+    /// Each pattern's weight, if any were given.
+    pub fn weights(&self) -> Option<&[f64]> {
+        self.weights.as_deref()
+    }
+}

@@ -1,0 +1,53 @@
+//! Upper estimates of the memory that training takes, known before anything is allocated.
+
+use smc_core::{Error, Learner, Result};
+
+use crate::solver::{Design, Rotation};
+
+/// The bytes that work may use where nothing else is known: 8 GiB.
+pub const DEFAULT_MEMORY_LIMIT: u64 = 8 << 30;
+
+/// The learners of one training set.
+#[derive(Debug, Clone, Copy)]
+pub struct Workload {
+    pub patterns: f64,
+    pub learners: f64,
+    pub chooses_c: bool,
+}
+
+impl Workload {
+    pub fn new(patterns: usize, learners: &[Learner]) -> Self {
+        let chooses_c = learners.iter().any(|learner| learner.chooses_c());
+        Self { patterns: patterns as f64, learners: learners.len() as f64, chooses_c }
+    }
+
+    /// The solvers' vectors, for patterns and for features.
+    pub fn vectors(self, features: f64) -> f64 {
+        8.0 * (40.0 + 4.0 * self.learners) * (self.patterns + features)
+    }
+
+    /// The rows, Newton's matrices and the vectors. Choosing C takes a fold, or its own rotation, besides.
+    pub fn with_rows(self, features: f64) -> f64 {
+        let (rows, copies) = (8.0 * (features + 8.0) * self.patterns, 1.0 + f64::from(self.chooses_c));
+        let matrices = if Design::is_too_wide(self.patterns, features) {
+            rows + copies * Rotation::memory(self.patterns, features)
+        } else {
+            copies * rows + (2.0 * copies - 1.0) * 16.0 * (features + 8.0) * (features + 72.0)
+        };
+        matrices + self.vectors(features)
+    }
+}
+
+/// Refuses `work` that would need more bytes than there are.
+pub fn check(needed: f64, limit: f64, work: impl FnOnce() -> String) -> Result<()> {
+    if needed <= limit {
+        return Ok(());
+    }
+    let (needed, limit) = (gibibytes(needed), gibibytes(limit));
+    Err(Error::TooLarge(format!("{} would need {needed} of memory, but {limit} is available", work())))
+}
+
+pub fn gibibytes(bytes: f64) -> String {
+    let size = bytes / f64::from(1 << 30);
+    if (0.01..1e6).contains(&size) { format!("{size:.2} GiB") } else { format!("{size:.1e} GiB") }
+}
