@@ -36,6 +36,7 @@ JobAcctGatherType=jobacct_gather/none
 SelectType=select/cons_tres
 SlurmdParameters=config_overrides
 ReturnToService=2
+MaxArraySize=3
 NodeName=node NodeAddr=127.0.0.1 NodeHostname=$(hostname -s) CPUs=2
 PartitionName=main Nodes=node Default=YES State=UP
 CONF
@@ -61,9 +62,19 @@ within_two_minutes() {
 }
 
 within_two_minutes '[[ $(sinfo --noheader --format=%T 2>/dev/null) == idle ]]'
-flags=(--rule sandwich:2 -C 1,opt --alpha 1,4 --trials 50)
-"$submit" 3 "merged result.csv" "${flags[@]}"
-within_two_minutes '[[ -z $(squeue --noheader) ]]'
-"$SMC" simulate "${flags[@]}" -o single.csv
-cmp "merged result.csv" single.csv
-echo "3 shards through Slurm equal the single run"
+result="100%a merged.csv"
+through_slurm() {
+    "$submit" "$1" "$result" "${@:2}" --threads 2 --plot merged.svg
+    within_two_minutes '[[ -z $(squeue --noheader) ]]'
+    "$SMC" simulate "${@:2}" -o single.csv --plot single.svg
+    cmp "$result" single.csv
+    cmp merged.svg single.svg
+}
+flags=(--rule sandwich:2 -C "1,opt" --alpha "1,4" --trials 50)
+through_slurm 5 "${flags[@]}"
+echo "5 shards, in three arrays, equal the single run"
+through_slurm 5 "${flags[@]}"
+grep -q "finished already" "$result.shards/1.log"
+echo "a second submission computes nothing"
+through_slurm 2 "${flags[@]}" --noise 0.1
+echo "another request leaves the old shards out"

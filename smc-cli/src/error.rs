@@ -1,6 +1,8 @@
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
+use crate::wording::{Spelling, Wording, excerpt};
+
 /// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -11,7 +13,16 @@ pub enum Error {
     /// The theory or the simulator refused or failed.
     #[error(transparent)]
     Model(#[from] smc_core::Error),
-    /// A flag, recipe or table is wrong. The message says where, and what is allowed.
+    /// The parameters of a study don't fit together.
+    #[error("{message}")]
+    #[non_exhaustive]
+    Parameter {
+        /// The one at fault.
+        name: &'static str,
+        /// What is wrong.
+        message: Wording,
+    },
+    /// A recipe, table or saved result is wrong. The message says where, and what is allowed.
     #[error("{0}")]
     Input(String),
     /// A file cannot be read or written.
@@ -26,6 +37,33 @@ pub enum Error {
 }
 
 impl Error {
+    /// The parameter at fault, if there is one.
+    pub fn parameter(&self) -> Option<&'static str> {
+        match self {
+            Self::Model(smc_core::Error::Invalid { name, .. }) | Self::Parameter { name, .. } => Some(name),
+            _ => None,
+        }
+    }
+
+    /// The message, with its parameters spelt as one front end does.
+    pub fn spelt(&self, spelling: Spelling) -> String {
+        match self {
+            Self::Model(smc_core::Error::Invalid { name, value, allowed, .. }) => {
+                format!("{} cannot be {value}: expected {allowed}", spelling.of(name))
+            }
+            Self::Parameter { message, .. } => message.spelt(spelling),
+            other => other.to_string(),
+        }
+    }
+
+    pub(crate) fn about(name: &'static str, message: impl Into<String>) -> Self {
+        Self::Parameter { name, message: Wording::new(message) }
+    }
+
+    pub(crate) fn invalid(name: &'static str, text: &str, allowed: impl Into<String>) -> Self {
+        smc_core::Error::invalid(name, format!("'{}'", excerpt(text)), allowed).into()
+    }
+
     pub(crate) fn file(path: &Path) -> impl FnOnce(std::io::Error) -> Self {
         move |source| Self::File { path: path.to_owned(), source }
     }
@@ -33,7 +71,8 @@ impl Error {
     /// Says where in a file bad input stands.
     pub(crate) fn at(self, place: impl Display) -> Self {
         match self {
-            Self::Model(smc_core::Error::NotConverged(_)) => self,
+            Self::Model(smc_core::Error::NotConverged(_) | smc_core::Error::Cancelled) => self,
+            Self::Parameter { name, message } => Self::Parameter { name, message: message.after(place) },
             other => Self::Input(format!("{place}: {other}")),
         }
     }

@@ -12,48 +12,54 @@
 //! # Ok::<(), smc_cli::Error>(())
 //! ```
 //!
+//! The [`study`] module is the path that the command line takes, from named parameters to a table.
+//!
 //! # Features
 //!
-//! - `figures` adds `Recipe` and `Figure`, and with them plotters.
-//! - `cli` (the default) adds the command line, and with it clap.
+//! - `threads` runs studies and simulations on all cores, with rayon.
+//! - `figures` adds `formats`, `Recipe` and `Figure`, and with them plotters.
+//! - `images` adds PDF and PNG to those.
+//! - `cli` adds the command line, and with it clap.
+//!
+//! All are on by default.
 
-// Some of what `figures` compiles is reached only from the command line.
+// Some of the study is reached only from recipes or from the command line.
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 mod agreement;
 mod claims;
 mod error;
+pub mod study;
+mod wording;
 
 pub use agreement::{Check, Comparison, Verdict};
 pub use claims::{Claim, ClaimVerdict, claims};
 pub use error::{Error, Result};
-pub use smc_core::{self, Learner, Loss, Model, Observable, Rule};
-pub use smc_replica::{self, Theory};
-pub use smc_sim::{self, Simulation};
+pub use smc_core::{
+    self, Block, Cancellation, Dataset, Inputs, Kernel, Learner, Loss, Model, ModelBuilder, Observable,
+    Observables, Rule, Spectrum,
+};
+pub use smc_replica::{self, Asymptote, Decay, Prediction, Stabilities, Status, Theory};
+pub use smc_sim::{
+    self, Classifier, Estimate, Outcome, Precision, Simulation, Solver, Summary, Training, TrainingSet,
+};
+pub use wording::{Spelling, Wording};
 
 #[cfg(feature = "figures")]
-mod input;
+mod files;
+#[cfg(feature = "figures")]
+pub mod formats;
 #[cfg(feature = "figures")]
 mod plot;
 #[cfg(feature = "figures")]
 mod recipe;
-#[cfg(feature = "figures")]
-mod request;
-#[cfg(feature = "figures")]
-mod rows;
-#[cfg(feature = "figures")]
-mod table;
 
 #[cfg(feature = "figures")]
-pub use {plot::Figure, recipe::Effort, recipe::Recipe};
+pub use {plot::Axes, plot::Figure, recipe::Effort, recipe::Recipe};
 
 #[cfg(feature = "cli")]
 mod app;
-#[cfg(feature = "cli")]
-mod data_check;
-#[cfg(feature = "cli")]
-mod runs;
 
 #[cfg(feature = "cli")]
 #[doc(hidden)]
-pub use app::main;
+pub use app::{available_memory, main, run};

@@ -110,3 +110,25 @@ fn regimes_that_no_simulation_follows_are_inconclusive() {
         );
     }
 }
+
+#[test]
+fn a_loose_bias_is_no_disagreement() {
+    for flags in [
+        "--loss logistic --alpha 0.2",
+        "--loss square -C 0.02 --alpha 1",
+        "-k 2 -C 0.1 --alpha 0.3 --rule shifted:0.1",
+    ] {
+        let found = rows(&format!("check --bias {flags}"));
+        assert!(found.iter().all(|row| row["verdict"] == "inconclusive" && row["note"].as_str().unwrap().contains("bias")), "{flags}");
+    }
+}
+
+#[test]
+fn a_drift_that_is_no_line_is_not_extrapolated() {
+    let found = rows("check --kernel 0.5,0.5 --scale 2 -N 6 --alpha 2 --learner msp");
+    assert!(
+        found
+            .iter()
+            .all(|row| row["extrapolated"].is_null() && row["z"].is_null() && row["mean"].is_number())
+    );
+}

@@ -73,3 +73,71 @@ fn a_recipe_gives_its_figure() {
         );
     }
 }
+
+const CHOOSING: &str = "simulate --rule sandwich:0.7 --bias -C 1,cv:2 --alpha 9 -N 10 --trials 6";
+
+#[test]
+fn a_finished_result_resumes_in_every_format() {
+    let folder = fixtures();
+    let before = folder.read("simulate.json");
+    assert!(
+        folder
+            .smc(&format!("{RUN} -o simulate.json --resume"))
+            .succeeds()
+            .stderr
+            .contains("finished already")
+    );
+    assert_eq!(folder.read("simulate.json"), before);
+    for file in ["simulate.csv", "simulate.txt"] {
+        folder.smc(&format!("{RUN}1 -o {file} --resume")).is_refused(&[file, "other parameters"]);
+        folder.smc(&format!("{RUN} -o {file} --resume")).succeeds();
+    }
+}
+
+#[test]
+fn a_value_out_of_range_is_damage_where_there_is_no_checksum() {
+    let folder = fixtures();
+    let spoil = |text: String| text.replacen("{\"eps_g\":0.", "{\"eps_g\":7.", 1);
+    folder.write("shard-1.json", spoil(folder.read("shard-1.json")));
+    folder.smc("merge shard-1.json shard-2.json").is_refused(&["shard-1.json", "damaged"]);
+    folder.write("out.json.partial", spoil(folder.read("journal.jsonl")));
+    assert!(
+        folder
+            .smc(&format!("{RUN} -o out.json --resume"))
+            .succeeds()
+            .stderr
+            .contains("resuming after 2 of 8")
+    );
+    assert_keeps_the_rows(&folder.read("out.json"), &folder.read("simulate.json"));
+}
+
+#[test]
+fn old_and_new_shards_merge_unless_they_chose_c() {
+    let folder = fixtures();
+    folder.smc(&format!("{RUN} --shard 2/2 -o new.json")).succeeds();
+    assert_keeps_the_rows(
+        &folder.smc("merge shard-1.json new.json --format json").stdout,
+        &folder.read("simulate.json"),
+    );
+
+    assert_eq!(folder.smc("merge cv-shard-1.json cv-shard-2.json --format json").succeeds().rows().len(), 2);
+    folder.smc(&format!("{CHOOSING} --shard 2/2 -o cv-shard-2.json --resume")).succeeds();
+    folder.smc("merge cv-shard-1.json cv-shard-2.json").is_refused(&["earlier release", "--resume"]);
+    folder.smc(&format!("{CHOOSING} --shard 1/2 -o cv-shard-1.json --resume")).succeeds();
+    let fresh = folder.smc(&format!("{CHOOSING} --format json")).stdout;
+    assert_eq!(folder.smc("merge cv-shard-1.json cv-shard-2.json --format json").succeeds().stdout, fresh);
+
+    folder.write("out.json.partial", folder.read("cv-journal.jsonl"));
+    assert!(folder.smc(&format!("{CHOOSING} -o out.json --resume")).succeeds().stderr.contains("run again"));
+    assert_eq!(folder.read("out.json"), fresh);
+}
+
+#[test]
+fn a_field_that_old_trials_lack_is_left_empty() {
+    let folder = fixtures();
+    let merged = folder.smc("merge failed-shard.json --format json");
+    assert!(
+        merged.code == 3 && merged.rows()[0]["max_gap"].is_null() && merged.stderr.contains("left empty"),
+        "{merged:#?}"
+    );
+}

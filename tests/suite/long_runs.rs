@@ -1,5 +1,6 @@
 //! Runs that are killed and resumed, or split into shards and merged.
 
+use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
@@ -19,9 +20,10 @@ fn started(folder: &Folder, arguments: &str, lines: usize) -> Child {
     child
 }
 
+/// The signal that ended it.
 fn interrupt(mut child: Child, signal: &str) -> Option<i32> {
     Command::new("bash").args(["-c", &format!("kill -{signal} {}", child.id())]).status().unwrap();
-    child.wait().unwrap().code()
+    child.wait().unwrap().signal()
 }
 
 #[test]
@@ -34,7 +36,7 @@ fn a_killed_run_resumes_to_the_same_numbers() {
 
     folder.smc(&format!("{LONG} -o out.json")).is_refused(&["out.json.partial", "--resume"]);
     folder.smc(&format!("{LONG} -o out.json --resume --seed 1")).is_refused(&["--resume", "--seed"]);
-    assert_eq!(interrupt(started(&folder, &format!("{LONG} -o out.json --resume"), 170), "INT"), Some(130));
+    assert_eq!(interrupt(started(&folder, &format!("{LONG} -o out.json --resume"), 170), "INT"), Some(2));
     assert!(folder.smc(&format!("{LONG} -o out.json --resume")).succeeds().stderr.contains("resuming after"));
 
     assert_eq!(folder.read("out.json"), folder.smc(&format!("{LONG} --format json")).succeeds().stdout);
@@ -51,13 +53,13 @@ fn ctrl_c_does_not_wait_for_a_solve() {
     );
     std::thread::sleep(Duration::from_millis(500));
     folder.smc("simulate -o out.json").is_refused(&["another smc"]);
-    assert_eq!(interrupt(endless, "INT"), Some(130));
+    assert_eq!(interrupt(endless, "INT"), Some(2));
     assert_eq!(folder.read("out.json.partial").lines().count(), 1, "no trial can have ended");
 }
 
 #[test]
 fn resume_never_replaces_the_result_of_other_parameters() {
-    for file in ["out.json", "out.csv"] {
+    for file in ["out.json", "out.csv", "out.tsv", "out.txt"] {
         let folder = Folder::new();
         folder.smc(&format!("{SHORT} -o {file} --resume")).succeeds();
         let finished = folder.read(file);
@@ -73,9 +75,8 @@ fn a_failed_write_leaves_the_earlier_result() {
     folder.write("out.csv", "an earlier result");
     // A limit on file size fails a write just as a full disk does.
     for command in ["theory --alpha 1:2:100", SHORT] {
-        folder
-            .shell(&format!("trap '' XFSZ; ulimit -f 1; smc {command} -o out.csv"))
-            .is_refused(&["out.csv"]);
+        folder.shell(&format!("ulimit -f 1; smc {command} -o out.csv")).is_refused(&["out.csv"]);
+        assert_eq!(folder.shell("find . -name '.smc-*'").succeeds().stdout, "");
         assert_eq!(folder.read("out.csv"), "an earlier result");
     }
     folder.smc(&format!("{SHORT} -o out.csv --resume")).succeeds();
@@ -85,7 +86,9 @@ fn a_failed_write_leaves_the_earlier_result() {
 #[test]
 fn a_path_that_cannot_be_written_is_found_before_the_work() {
     for target in ["-o absent/out.csv", "-o .", "--plot absent/out.svg"] {
-        Folder::new().smc(&format!("simulate -N 2000 --alpha 5 --trials 1000000 {target}")).is_refused(&[]);
+        Folder::new()
+            .smc(&format!("simulate -N 2000 --alpha 5 --trials 1000000 {target}"))
+            .is_refused(&[&format!("{}: ", target.split_once(' ').unwrap().1)]);
     }
 }
 
@@ -94,12 +97,18 @@ fn links_and_pipes_are_written_through() {
     let script = "ln -s real.csv link.csv; touch real.csv; smc theory -o link.csv; test -L link.csv; grep -c eps_g real.csv
                   mkfifo pipe; smc simulate --trials 2 -o pipe & grep -c eps_g pipe; wait; test -p pipe";
     assert_eq!(Folder::new().shell(script).succeeds().stdout, "1\n1\n");
+    let dangling = "mkdir sub; ln -s ../new.csv sub/link.csv; smc theory -o sub/link.csv; test -L sub/link.csv; grep -c eps_g new.csv";
+    assert_eq!(Folder::new().shell(dangling).succeeds().stdout, "1\n");
+    let to_stdout = "echo before > log; ln -s log link; { smc theory --alpha 1 -o link; echo after; } >> log; test -L link; cut -c1-5 log";
+    assert_eq!(Folder::new().shell(to_stdout).succeeds().stdout, "befor\nalpha\n1    \nafter\n");
 }
 
 #[test]
 fn merged_shards_equal_the_single_run() {
     for run in [
         SHORT,
+        "simulate --rule wedge --delta 0.3,2 --loss hinge,square --learner smc,msp --alpha 1 -N 10 --trials 4",
+        "simulate --kernel 1 --kernel 1,1 --noise 0,0.1 --alpha 1 -N 10 --trials 4 --per-trial",
         "simulate --kernel 0.5,0.3,0.2 --learner msp --noise 0.2 --alpha 2,9 -N 5 --trials 7",
         "simulate --block 0.3,1,1 --block 0.7,2,2 --loss logistic -C inf --trials 3",
     ] {
@@ -148,4 +157,77 @@ fn merge_names_the_shard_at_fault() {
     faults.into_iter().for_each(|(name, cause)| {
         folder.smc(&format!("merge a.json b.json {name}.json")).is_refused(&[&format!("{name}.json"), cause])
     });
+}
+
+/// The text with the first digit of a value of ε_g changed, at its `nth` occurrence.
+fn with_one_digit_changed(text: &str, nth: usize) -> String {
+    let at = text.match_indices("\"eps_g\":0.").nth(nth).map(|(at, key)| at + key.len()).unwrap();
+    format!("{}{}{}", &text[..at], if &text[at..=at] == "9" { 8 } else { 9 }, &text[at + 1..])
+}
+
+#[test]
+fn one_changed_digit_is_found() {
+    let folder = Folder::new();
+    folder.shell(&format!("for i in 1 2; do smc {SHORT} --shard $i/2 -o $i.json; done")).succeeds();
+    let shard = folder.read("2.json");
+    for nth in [0, 30] {
+        folder.write("2.json", with_one_digit_changed(&shard, nth));
+        folder.smc("merge 1.json 2.json").is_refused(&["2.json", "damaged"]);
+    }
+    assert!(
+        folder.smc(&format!("{SHORT} --shard 2/2 -o 2.json --resume")).succeeds().stderr.contains("damaged")
+    );
+    assert_eq!(folder.read("2.json"), shard);
+
+    interrupt(started(&folder, &format!("{LONG} -o out.json"), 20), "KILL");
+    folder.write("out.json.partial", with_one_digit_changed(&folder.read("out.json.partial"), 4));
+    assert!(
+        folder
+            .smc(&format!("{LONG} -o out.json --resume"))
+            .succeeds()
+            .stderr
+            .contains("1 of its trials are damaged")
+    );
+    assert_eq!(folder.read("out.json"), folder.smc(&format!("{LONG} --format json")).stdout);
+}
+
+#[test]
+fn a_finished_json_result_is_not_computed_again() {
+    let folder = Folder::new();
+    folder.smc(&format!("{SHORT} -o out.json --plot first.svg")).succeeds();
+    let written = || std::fs::metadata(folder.path("out.json")).unwrap().modified().unwrap();
+    let before = written();
+    // No trial fits in this much memory.
+    let run =
+        folder.smc(&format!("{SHORT} -o out.json --resume --max-memory 160K --plot again.svg")).succeeds();
+    assert!(run.stderr.contains("finished already") && written() == before);
+    assert_eq!(folder.read("first.svg"), folder.read("again.svg"));
+}
+
+#[test]
+fn work_beyond_a_limit_on_memory_is_refused() {
+    let large = [
+        "theory --alpha 1:2:100000 -C 1:10:10",
+        "simulate -N 2 --alpha 1 --trials 1e7",
+        "simulate -N 2 --alpha 1:9:100000 -C 1,2 --trials 1",
+        "simulate -N 3000 --alpha 4",
+        "stabilities --alpha 1:2:5000",
+    ];
+    for limit in [
+        "ulimit -v 200000",
+        "ulimit -d 200000",
+        "export SLURM_MEM_PER_NODE=200",
+        "export SLURM_MEM_PER_CPU=200",
+    ] {
+        for command in large {
+            Folder::new().shell(&format!("{limit}; smc {command}")).is_refused(&["would need", "available"]);
+        }
+        Folder::new()
+            .shell(&format!("{limit}; smc simulate --trials 4; smc theory --alpha 1:2:20000 --format json"))
+            .succeeds();
+    }
+    Folder::new().shell("ulimit -v 200000; smc simulate --threads 500").is_refused(&["--threads", "500"]);
+    Folder::new()
+        .smc("simulate -N 3000 --alpha 4 --max-memory 0.2GiB")
+        .is_refused(&["would need", "0.20 GiB"]);
 }

@@ -16,4 +16,6 @@ mod raw_data;
 mod reference;
 mod simulate;
 mod solvers;
+mod study;
+mod sweeps;
 mod theory;

@@ -109,7 +109,12 @@ proptest! {
         let eps_g = model.generalization_error(x[0], x[1], x[2]);
         prop_assert!((0.0..=1.0).contains(&eps_g) || !x.iter().all(|x| x.is_finite()), "{eps_g}");
         let Ok(theory) = Theory::new(&model) else { return Ok(()) };
-        prop_assert!(theory.alpha_msp().is_ok_and(|alpha| alpha >= 0.0) || theory.alpha_msp().is_err());
+        // Random labels are the hardest to separate, and they are up to twice the number of features.
+        let features: f64 = model.blocks().unwrap().iter().filter(|block| block.trace() > 0.0).map(Block::size).sum();
+        match theory.alpha_msp() {
+            Ok(alpha) => prop_assert!(alpha >= 2.0 * features * (1.0 - 1e-9), "{alpha}"),
+            Err(error) => prop_assert!(matches!(error, smc_core::Error::NotConverged(_)), "{error}"),
+        }
         if let Ok(prediction) = theory.predict(learner, alpha) {
             prop_assert!((0.0..=1.0).contains(&prediction.eps_g()) && prediction.residual < 1e-7, "{prediction:?}");
             prop_assert!(prediction.stabilities.is_none_or(|law| (0.0..=1.0).contains(&law.cdf(x[0])) && law.density(x[0]) >= 0.0));
@@ -159,8 +164,8 @@ proptest! {
     fn flags(
         command in select(vec!["theory --plot p.svg", "rule", "stabilities --plot p.svg", "simulate -N 5 --trials 2 --plot p.svg", "check -N 5 --trials 2 --plot p.svg"]),
         flags in prop::collection::vec((
-            select(vec!["--rule", "-k", "--loss", "-C", "--learner", "--alpha", "--noise", "--gap", "--block", "--kernel", "--gamma"]),
-            "(shifted:|wedge:|roots:|log:|cv:)?(0|1|2|0\\.3|-1|1e-9|inf|nan|opt|msp|loo|square|é)([,:](0|1|2|0\\.3|inf)){0,2}",
+            select(vec!["--rule", "-k", "--loss", "-C", "--learner", "--alpha", "--noise", "--gap", "--block", "--kernel", "--gamma", "--delta", "--x", "--y", "--z"]),
+            "(shifted:|wedge:|roots:|log:|cv:)?(0|1|2|0\\.3|-1|1e-9|inf|nan|opt|msp|loo|square|wedge|hebb|noise|alpha|eps_g|Q|é)([,:](0|1|2|0\\.3|inf)){0,2}",
         ), 0..3),
     ) {
         let flags: String = flags.iter().map(|(flag, value)| format!(" {flag} {value}")).collect();

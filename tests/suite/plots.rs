@@ -66,9 +66,9 @@ fn zero_and_infinity_are_marked_beyond_a_log_axis() {
 
 #[test]
 fn a_users_text_stays_text() {
-    let text = "=1+1 <script>&amp;</text>, \"x\" {C} {nothing}";
+    let text = "=1+1 <script>&amp;</text>, \"x\" {C} {{nothing}} {1, 2}";
     let (svg, csv) = drawn(&format!("title = '{text}'\n[[panel]]\n[[panel.series]]\nlabel = '{text}'"));
-    let label = text.replace("{C}", "1");
+    let label = text.replace("{C}", "1").replace("{{nothing}}", "{nothing}");
     assert!(texts(&svg).contains(&text.into()) && texts(&svg).contains(&label));
     assert_eq!(
         csv::Reader::from_reader(csv.as_bytes()).records().next().unwrap().unwrap()[1],
@@ -81,4 +81,126 @@ fn a_recipe_reads_the_same_however_it_was_saved() {
     let clean = "[[panel]]\nx_axis = { log = true }\n[[panel.series]]\nrule = \"wedge:0.3\"\nC = [1, \"opt\"]\ny = \"eps_g\"\n";
     let variant = "\u{feff}# Mine\r\n\r\n[[Panel]]\r\n\tX-Axis = { Log = true }\r\n[[Panel.Series]]\r\nRULE='Wedge:0.3' # narrow\r\nc = '1, OPT'\r\nY = 'Eps_G'";
     assert_eq!(drawn(variant), drawn(clean));
+}
+
+const MAP: &str = "theory --rule wedge --delta 0.1:2:12 --alpha log:0.1:100:12 --x alpha --y delta";
+
+fn labels(csv: &str) -> Vec<String> {
+    let mut labels: Vec<String> =
+        csv::Reader::from_reader(csv.as_bytes()).records().map(|record| record.unwrap()[1].into()).collect();
+    labels.dedup();
+    labels
+}
+
+#[test]
+fn a_default_label_names_whatever_varies() {
+    let cases: [(&str, &str, &[&str]); 6] = [
+        ("k = 1", "k = 2", &["C = 1, k = 1", "C = 1, k = 2"]),
+        ("loss = 'hinge'", "loss = 'logistic'", &["C = 1, k = 1", "C = 1, logistic loss"]),
+        ("rule = 'wedge:2'", "rule = 'linear'", &["C = 1, wedge rule, δ = 2", "C = 1, linear rule"]),
+        (
+            "noise = [0, 0.1]",
+            "bias = true",
+            &["C = 1, noise = 0, no bias", "C = 1, noise = 0.1, no bias", "C = 1, noise = 0, with a bias"],
+        ),
+        ("kernel = [[1], [1, 1]]", "learner = 'msp'", &["C = 1, kernel 1", "C = 1, kernel 1,1", "MSP"]),
+        ("C = 3", "C = 3\ncommand = 'simulate'\ntrials = 2", &["C = 3"]),
+    ];
+    for (first, second, expected) in cases {
+        let (_, csv) = drawn(&format!(
+            "alpha = [1, 2]\n[[panel]]\n[[panel.series]]\n{first}\n[[panel.series]]\n{second}"
+        ));
+        assert_eq!(labels(&csv), expected);
+    }
+}
+
+#[test]
+fn each_column_has_its_own_source() {
+    let (_, csv) = drawn(
+        "[[panel]]\n[[panel.series]]\ncommand = 'stabilities'\nN = 20\ntrials = 3\ny = ['density', 'sim_density']",
+    );
+    assert!(
+        csv.contains("theory,gamma,0,density,")
+            && csv.contains("simulation,gamma,0,sim_density,")
+            && !csv.contains("simulation,gamma,0,density,")
+    );
+}
+
+#[test]
+fn a_range_that_hides_a_series_and_the_warnings_past_twenty_are_told() {
+    let folder = Folder::new();
+    folder.write(
+        "my.toml",
+        format!(
+            "[[panel]]\ny_axis = {{ range = [2, 3] }}\n{}",
+            "[[panel.series]]\nalpha = [1, 2]\n".repeat(23)
+        ),
+    );
+    let stderr = folder.smc("run my.toml").succeeds().stderr;
+    assert!(
+        stderr.matches("hides every point").count() == 20 && stderr.contains("3 more warnings"),
+        "{stderr}"
+    );
+}
+
+#[test]
+fn a_map_has_a_colour_bar_and_marks_the_cells_without_a_number() {
+    let cases = [
+        ("--z eps_g", "ε", None),
+        ("--z Q -C inf --loss logistic", "∞", Some("Infinite")),
+        ("--z Q --learner msp", "no value", Some("Missing")),
+    ];
+    for (flags, text, hatching) in cases {
+        let folder = Folder::new();
+        folder.smc(&format!("{MAP} {flags} --plot map.svg")).succeeds();
+        let svg = folder.read("map.svg");
+        assert!(
+            ["δ", "α", text].iter().all(|word| texts(&svg).iter().any(|found| found.starts_with(word))),
+            "{flags}"
+        );
+        // Both ends of viridis.
+        assert!(
+            svg.contains("#440154") && svg.contains("#FBE7") && svg.contains("url(#") == hatching.is_some(),
+            "{flags}"
+        );
+        assert!(hatching.is_none_or(|name| svg.contains(&format!("url(#{name})"))));
+    }
+}
+
+#[test]
+fn a_plot_runs_along_any_column() {
+    let cases = [
+        ("theory --noise 0:0.4:9 --alpha 2", "noise"),
+        ("theory --rule wedge --delta 0.1:2:9 --alpha 2 --learner smc,msp", "δ"),
+        ("theory -k 1:3:5 --alpha 1,2 --x k --y R,Q", "k"),
+        ("theory --x R --y Q", "R"),
+        ("rule --rule sandwich --delta 0.5:2:4", "δ"),
+        ("check --noise 0,0.1,0.2 --alpha 2 -N 20 --trials 10", "noise"),
+        ("simulate --alpha 2 -N 20 --trials 9 --per-trial --x R --y eps_g", "R"),
+    ];
+    for (command, axis) in cases {
+        let folder = Folder::new();
+        folder.smc(&format!("{command} --plot out.svg")).succeeds();
+        assert!(texts(&folder.read("out.svg")).contains(&axis.into()), "{command}");
+    }
+}
+
+#[test]
+fn pictures_come_as_pdf_and_png_at_the_size_asked_for() {
+    let folder = Folder::new();
+    folder.write(
+        "my.toml",
+        "width = 400\nheight = 300\nfont_size = 11\ntitle = 'α'\n[[panel]]\n[[panel.series]]",
+    );
+    folder.smc("run my.toml --out . --image svg,pdf,png").succeeds();
+    let bytes = |name: &str| std::fs::read(folder.path(name)).unwrap();
+    assert!(
+        folder.read("my.svg").contains("width=\"400\" height=\"300\"")
+            && folder.read("my.svg").contains("font-size=\"110")
+    );
+    let pdf = String::from_utf8_lossy(&bytes("my.pdf")).into_owned();
+    assert!(
+        pdf.starts_with("%PDF") && pdf.contains("MediaBox [0 0 300 225]") && pdf.contains("LiberationSans")
+    );
+    assert_eq!(bytes("my.png")[16..24], [1200u32.to_be_bytes(), 900u32.to_be_bytes()].concat());
 }

@@ -1,6 +1,9 @@
 //! `smc simulate` and the simulated side of `smc stabilities`.
 
-use crate::common::{number, rows, smc};
+use smc_core::Learner;
+use smc_replica::Theory;
+
+use crate::common::{assert_close, model, number, rows, smc};
 
 #[test]
 fn the_thread_count_changes_nothing() {
@@ -111,12 +114,57 @@ fn the_histogram_of_stabilities_follows_the_theory() {
         let found = rows(&format!(
             "stabilities --rule sandwich:2 -k {k} -C 2 --alpha 4 --gamma -2:2:21 -N 200 --trials 50"
         ));
-        for row in found.iter().filter(|row| (number(row, "gamma") - 0.9).abs() > 0.45) {
-            assert!((number(row, "sim_density") - number(row, "density")).abs() < 0.03, "{row}");
-            assert!((number(row, "sim_cdf") - number(row, "cdf")).abs() < 0.01, "{row}");
+        // The theory's weight in each bin, without the atom, which the histogram counts apart.
+        let theory = Theory::new(&model("sandwich:2", f64::from(k))).unwrap();
+        let law = theory.predict(Learner::Soft(2.0), 4.0).unwrap().stabilities.unwrap();
+        let smooth = |gamma: f64| {
+            law.cdf(gamma) - law.atom().filter(|atom| atom.0 <= gamma).map_or(0.0, |atom| atom.1)
+        };
+        for row in &found {
+            let gamma = number(row, "gamma");
+            assert!(
+                (number(row, "sim_density") - (smooth(gamma + 0.1) - smooth(gamma - 0.1)) / 0.2).abs() < 0.03,
+                "{row}"
+            );
+            // Each set has its own margin, so within their spread the atom is partly on either side.
+            let slack = law.atom().filter(|atom| (atom.0 - gamma).abs() < 0.1).map_or(0.0, |atom| atom.1);
+            assert!((number(row, "sim_cdf") - number(row, "cdf")).abs() < 0.01 + slack, "{row}");
         }
         assert!(
             k == 2 || (number(&found[0], "sim_atom_weight") - number(&found[0], "atom_weight")).abs() < 0.01
+        );
+    }
+}
+
+#[test]
+fn a_mean_over_the_trials_that_are_not_constant_says_so() {
+    let flags = "--rule sandwich:0.7 --bias --alpha 9 -N 40 --trials 60 --format json";
+    let runs =
+        ["implicit", "explicit"].map(|solver| smc(&format!("simulate {flags} --solver {solver}")).succeeds());
+    assert!(runs.iter().all(|run| run.rows()[0]["constant"] == 55 && run.stderr.contains("55 of 60")));
+    assert_close(number(&runs[0].rows()[0], "sv_fraction"), number(&runs[1].rows()[0], "sv_fraction"), 2e-3);
+    let trials = smc(&format!("simulate {flags} --per-trial")).succeeds().rows();
+    assert!(
+        trials.iter().all(|row| ["R", "sv_fraction"].map(|column| row[column].is_null())
+            == [row["status"] == "constant"; 2])
+    );
+}
+
+#[test]
+fn the_rows_of_the_trials_average_to_the_row_of_means() {
+    let command = "simulate --noise 0,0.1 -C 1,loo --alpha 1,2 -N 20 --trials 5";
+    let (means, trials) = (rows(command), rows(&format!("{command} --per-trial")));
+    assert_eq!(trials.len(), 5 * means.len());
+    for (mean, trials) in means.iter().zip(trials.chunks(5)) {
+        assert!(trials.iter().enumerate().all(|(i, row)| row["trial"] == i && row["noise"] == mean["noise"]));
+        assert_close(
+            trials.iter().map(|row| number(row, "eps_g")).sum::<f64>() / 5.0,
+            number(mean, "eps_g"),
+            1e-14,
+        );
+        assert_eq!(
+            trials.iter().map(|row| number(row, "max_gap")).fold(0.0, f64::max),
+            number(mean, "max_gap")
         );
     }
 }

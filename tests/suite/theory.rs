@@ -79,6 +79,14 @@ fn odd_regimes_are_named() {
         ("--rule sandwich:2 --learner msp --bias --alpha 4", "not-separable"),
         ("--noise 0.1 --learner msp --block 1,1,1 --alpha 4", "not-separable"),
         ("--kernel 0.5,0.5 --teacher 1 --scale 2 --alpha 1", "exact"),
+        ("--kernel 0.4,0.3,0.3 --scale 3 --loss square -C 100 --alpha 0.3", "approximate"),
+        ("--kernel 0.4,0.3,0.3 --scale 3 --teacher 1 --alpha 0.3", "exact"),
+        ("--kernel 0.4,0.3,0.3 --scale 3 --learner msp --alpha 0.3", "ok"),
+        ("--kernel 0.4,0.3,0.3 --scale 3 -C inf --alpha 0.3", "ok"),
+        ("--kernel 0.4,0.3,0.3 -N 24 --alpha 42", "ok"),
+        ("--kernel 0.4,0.3,0.3 -N 24 --alpha 43", "approximate"),
+        ("--kernel 0.5,0.5 -N 24 --alpha 43", "ok"),
+        ("--kernel 0,1 --teacher 1 --alpha 1", "ok"),
     ];
     for (flags, status) in cases {
         assert_eq!(rows(&format!("theory {flags}"))[0]["status"], status, "{flags}");
@@ -167,4 +175,45 @@ fn the_decay_laws_describe_the_curves() {
     let (law, far) =
         (theory.asymptote(1.0).unwrap().decay.unwrap(), theory.predict(Learner::Soft(1.0), 1e8).unwrap());
     assert_close(0.045 / far.sine.unwrap().powi(2) - law.rate * 1e8, law.root_rate * 1e4, 2e-3);
+}
+
+#[test]
+fn random_labels_are_gardners_storage_problem() {
+    assert_close(number(&rows("rule --noise 0.5")[0], "alpha_msp"), 2.0, 1e-12);
+    for row in rows("theory --noise 0.5 --learner smc,msp,bayes,hebb -C 1,opt,inf --alpha 1,3") {
+        assert_close(number(&row, "eps_g"), 0.5, 1e-12);
+    }
+    // Gardner's curve is 1/α = (1 + κ²)Φ(κ) + κφ(κ).
+    let kappa = number(&rows("theory --noise 0.5 --learner msp --alpha 1")[0], "kappa");
+    let density = (-0.5 * kappa * kappa).exp() / std::f64::consts::TAU.sqrt();
+    assert_close((1.0 + kappa * kappa) * 0.5 * libm::erfc(-kappa / 2f64.sqrt()) + kappa * density, 1.0, 1e-9);
+}
+
+#[test]
+fn a_rules_limits_with_a_bias_or_blocks_are_where_its_curve_ends() {
+    for flags in [
+        "--rule shifted:0.5 --bias",
+        "--rule shifted:0.5 --bias --loss square",
+        "--rule sandwich:2 --bias -k 2",
+        "--rule sandwich:0.7 --bias",
+        "--rule wedge:0.3 --block 0.1,0.9,0.5 --block 0.9,0.1,0.5",
+        "--rule shifted:0.5 --noise 0.1 --bias --loss logistic --block 0.5,1,0.8 --block 0.5,0,0.2",
+    ] {
+        let (rule, far) =
+            (&rows(&format!("rule {flags}"))[0], &rows(&format!("theory {flags} --alpha 1e9"))[0]);
+        assert!((number(rule, "eps_g_limit") - number(far, "eps_g")).abs() < 1e-4, "{flags}: {rule} {far}");
+        assert!((number(rule, "R_limit") - far["R"].as_f64().unwrap_or(0.0)).abs() < 1e-4, "{flags}");
+        assert!(
+            number(rule, "eps_g_best") <= number(rule, "eps_g_limit") + 1e-9 && rule["decay"].is_null(),
+            "{flags}"
+        );
+    }
+    let shifted = &rows("rule --rule shifted:0.5 --bias")[0];
+    assert!(shifted["alpha_msp"] == "inf" && shifted["eps_g_best"] == 0.0);
+    // A threshold at −δ errs only on 0 < s < δ.
+    assert_close(
+        number(&rows("rule --rule wedge:0.3 --bias")[0], "eps_g_best"),
+        0.5 * libm::erf(0.3 / 2f64.sqrt()),
+        1e-12,
+    );
 }

@@ -1,11 +1,12 @@
 //! From the theory and the simulations of one point to its comparisons.
 
-use smc_core::{Error, Inputs, Learner, Observable};
+use smc_core::kinds::InputKind;
+use smc_core::{Error, Learner, Observable};
 use smc_replica::{Prediction, Status, Theory};
 use smc_sim::{Estimate, Simulation, Summary};
 
 use super::verdict::{Deviation, Extrapolation, Verdict, with_counting_error};
-use super::{Check, Point, Rung, given_c};
+use super::{Check, Ladder, Rung};
 use crate::Result;
 
 pub const JUDGED: [Observable; 4] = [Observable::EpsG, Observable::EpsT, Observable::R, Observable::Q];
@@ -56,15 +57,15 @@ pub struct Comparison {
 impl Check {
     pub(super) fn judge(
         &self,
-        point: &Point,
+        ladder: &Ladder,
         learner: usize,
         summaries: &[&Summary],
         threshold: f64,
     ) -> Vec<Comparison> {
-        let predictions: Vec<_> = point.rungs.iter().map(|rung| &rung.predictions[learner]).collect();
-        let simulation = &point.rungs[0].simulation;
+        let predictions: Vec<_> = ladder.rungs.iter().map(|rung| &rung.predictions[learner]).collect();
+        let simulation = &ladder.rungs[0].simulation;
         let extrapolate = |observable| {
-            let sizes = point.rungs.iter().zip(&predictions).zip(summaries);
+            let sizes = ladder.rungs.iter().zip(&predictions).zip(summaries);
             let deviation =
                 |((rung, prediction), summary): ((&Rung, &&Result<Prediction, Error>), &&Summary)| {
                     let (theory, estimate) =
@@ -88,9 +89,9 @@ impl Check {
         let failure = failure(&predictions, summaries);
         let obstacle = failure
             .clone()
-            .or_else(|| obstacle(point.learners[learner], &predictions, summaries).map(String::from));
+            .or_else(|| obstacle(ladder.learners[learner], &predictions, summaries).map(String::from));
         let obstacle = obstacle.or_else(|| norm?.flaw(threshold).map(|flaw| format!("for Q, {flaw}")));
-        let limit = self.kernel_limit(point.learners[learner], simulation.alpha());
+        let limit = self.kernel_limit(ladder.learners[learner], simulation.alpha());
 
         let compare = |observable| {
             let (theory, simulated) =
@@ -115,7 +116,7 @@ impl Check {
             let trusted = line.filter(|line| is_straight(line) && norm.as_ref().is_none_or(is_straight));
             Comparison {
                 learner: self.learners[learner],
-                c: given_c(point.learners[learner]),
+                c: ladder.learners[learner].given_c(),
                 alpha: simulation.alpha(),
                 dimension: simulation.dimension(),
                 patterns: simulation.patterns(),
@@ -135,15 +136,16 @@ impl Check {
     }
 
     fn standard_error(&self, observable: Observable, se: f64, theory: f64, simulation: &Simulation) -> f64 {
-        match (observable, self.model.inputs()) {
-            (Observable::EpsT, _) => {
-                with_counting_error(se, theory, simulation.patterns() as f64 * self.trials as f64)
-            }
-            (Observable::EpsG, Inputs::Kernel(_)) => {
-                with_counting_error(se, theory, TEST_INPUTS * self.trials as f64)
-            }
-            _ => se,
-        }
+        let test_inputs = match self.model.input_kind() {
+            InputKind::Kernel(_) => Some(TEST_INPUTS),
+            InputKind::Isotropic | InputKind::Anisotropic(_) => None,
+        };
+        let counted = match observable {
+            Observable::EpsT => Some(simulation.patterns() as f64),
+            Observable::EpsG => test_inputs,
+            _ => None,
+        };
+        counted.map_or(se, |counted| with_counting_error(se, theory, counted * self.trials as f64))
     }
 
     fn kernel_limit(&self, learner: Learner, alpha: f64) -> Option<Prediction> {

@@ -3,11 +3,10 @@
 mod judge;
 pub mod verdict;
 
-use judge::JUDGED;
-pub use judge::{Comparison, scale};
-use smc_core::{Error, Learner, Model};
+pub use judge::{APPROXIMATE, Comparison, JUDGED, finite_size_obstacle, scale};
+use smc_core::{Cancellation, Error, Learner, Model};
 use smc_replica::{Prediction, Theory};
-use smc_sim::{Simulation, Solver, Summary};
+use smc_sim::{DEFAULT_MEMORY_LIMIT, MAX_TRIALS, Simulation, Solver, Summary};
 pub use verdict::Verdict;
 use verdict::threshold;
 
@@ -15,6 +14,8 @@ use crate::Result;
 
 /// The N of a simulation that names none.
 pub const DEFAULT_DIMENSION: usize = 100;
+/// The trials of a simulation that names none.
+pub const DEFAULT_TRIALS: usize = 200;
 
 /// Tests theory against simulation for ε_g, ε_t, R and Q, at every learner, α and N.
 ///
@@ -30,6 +31,8 @@ pub struct Check {
     seed: u64,
     solver: Solver,
     memory_limit: u64,
+    threads: Option<usize>,
+    cancellation: Cancellation,
     rival: Option<(Model, Learner)>,
 }
 
@@ -40,7 +43,8 @@ struct Rung {
     predictions: Vec<Result<Prediction, Error>>,
 }
 
-struct Point {
+/// One N and α, at its three sizes.
+pub struct Ladder {
     /// The N asked for comes first.
     rungs: Vec<Rung>,
     learners: Vec<Learner>,
@@ -54,10 +58,12 @@ impl Check {
             learners: learners.to_vec(),
             alphas: alphas.to_vec(),
             dimensions: vec![DEFAULT_DIMENSION],
-            trials: 200,
+            trials: DEFAULT_TRIALS,
             seed: 0,
             solver: Solver::Auto,
-            memory_limit: 8 << 30,
+            memory_limit: DEFAULT_MEMORY_LIMIT,
+            threads: None,
+            cancellation: Cancellation::default(),
             rival: None,
         }
     }
@@ -94,43 +100,49 @@ impl Check {
 
     /// The comparisons, by N, then α, then learner, then observable.
     pub fn run(&self) -> Result<Vec<Comparison>> {
-        self.run_with_progress(&|| ())
+        let ladders = self.ladders()?;
+        self.climb(&ladders, ladders.len() * self.learners.len() * JUDGED.len(), &|| ())
     }
 
-    pub(crate) fn total_trials(&self) -> u64 {
-        (3 * self.dimensions.len() * self.alphas.len()) as u64 * self.trials as u64
+    pub(crate) fn hosted(self, threads: usize, cancellation: Cancellation) -> Self {
+        Self { threads: Some(threads), cancellation, ..self }
     }
 
-    pub(crate) fn run_with_progress(&self, on_trial: &(dyn Fn() + Sync)) -> Result<Vec<Comparison>> {
-        if !(2..=10_000_000).contains(&self.trials) {
-            return Err(Error::invalid(
-                "trials",
-                self.trials,
-                "2 to 10000000, since a verdict needs a standard error",
-            )
-            .into());
+    /// Everything that can be refused is refused here, before the first trial.
+    pub(crate) fn ladders(&self) -> Result<Vec<Ladder>> {
+        if !(2..=MAX_TRIALS).contains(&self.trials) {
+            let allowed = format!("2 to {MAX_TRIALS}, since a verdict needs a standard error");
+            return Err(Error::invalid("trials", self.trials, allowed).into());
         }
-        // Everything that can be refused is refused before the first trial.
         let grid = self
             .dimensions
             .iter()
             .flat_map(|&dimension| self.alphas.iter().map(move |&alpha| (dimension, alpha)));
-        let points =
-            grid.map(|(dimension, alpha)| self.plan(dimension, alpha)).collect::<Result<Vec<_>>>()?;
-        let threshold = threshold(points.len() * self.learners.len() * JUDGED.len(), self.trials);
+        grid.map(|(dimension, alpha)| self.plan(dimension, alpha)).collect()
+    }
+
+    /// `in_the_run` counts every comparison that shares the chance of a false alarm with these.
+    pub(crate) fn climb(
+        &self,
+        ladders: &[Ladder],
+        in_the_run: usize,
+        on_trial: &(dyn Fn() + Sync),
+    ) -> Result<Vec<Comparison>> {
+        let threshold = threshold(in_the_run, self.trials);
         let mut comparisons = Vec::new();
-        for point in &points {
+        for ladder in ladders {
             let summarise = |rung: &Rung| rung.simulation.run_with_progress(self.trials, on_trial);
-            let summaries = point.rungs.iter().map(summarise).collect::<Result<Vec<_>, _>>()?;
+            let summaries = ladder.rungs.iter().map(summarise).collect::<Result<Vec<_>, _>>()?;
             for learner in 0..self.learners.len() {
                 let summaries: Vec<&Summary> = summaries.iter().map(|of_rung| &of_rung[learner]).collect();
-                comparisons.extend(self.judge(point, learner, &summaries, threshold));
+                comparisons.extend(self.judge(ladder, learner, &summaries, threshold));
             }
         }
         Ok(comparisons)
     }
 
-    fn plan(&self, dimension: usize, alpha: f64) -> Result<Point> {
+    fn plan(&self, dimension: usize, alpha: f64) -> Result<Ladder> {
+        self.cancellation.check()?;
         let true_alpha = Simulation::new(&self.model, dimension, alpha, &[])?.alpha();
         let theory = Theory::new(&self.model.at_dimension(dimension)?)?;
         let learners = self
@@ -143,6 +155,8 @@ impl Check {
             let simulation = Simulation::new(&model, size, alpha, &learners)?;
             let simulation =
                 simulation.seed(self.seed).solver(self.solver)?.memory_limit(self.memory_limit)?;
+            let simulation = self.threads.into_iter().fold(simulation, Simulation::threads);
+            let simulation = simulation.cancellation(self.cancellation.clone());
             let theory =
                 Theory::new(&self.rival.as_ref().map_or(Ok(model), |rival| rival.0.at_dimension(size))?)?;
             let predict = |&learner| {
@@ -153,7 +167,7 @@ impl Check {
             Ok(Rung { predictions: learners.iter().map(predict).collect::<Result<_>>()?, simulation })
         };
         // M doubles from size to size. If the smallest is too small to exist, go one size up instead.
-        let ratio = 2f64.powf(1.0 / self.model.kernel().map_or(1.0, |kernel| kernel.scale() as f64));
+        let ratio = 2f64.powf(1.0 / self.model.scale() as f64);
         let above = |size: usize| ((size as f64 * ratio).round() as usize).max(size + 1);
         let below = ((dimension as f64 / ratio).round() as usize).min(dimension - 1);
         let rungs = vec![
@@ -161,13 +175,8 @@ impl Check {
             rung(above(dimension))?,
             rung(below).or_else(|_| rung(above(above(dimension))))?,
         ];
-        Ok(Point { rungs, learners })
+        Ok(Ladder { rungs, learners })
     }
-}
-
-/// C, if the learner names a number.
-pub(crate) fn given_c(learner: Learner) -> Option<f64> {
-    if let Learner::Soft(c) = learner { Some(c) } else { None }
 }
 
 /// The learner with C_opt replaced by its value, which is what the simulator needs.

@@ -2,154 +2,143 @@
 
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 
-use crate::request::Options;
+use crate::Spelling;
+use crate::study::{self, Arguments, Kind, Parameter, Value};
 
+/// A parameter of the study, or one of the command line's own flags.
 struct Flag {
-    key: &'static str,
+    name: &'static str,
     /// Empty for a switch.
-    value: &'static str,
-    help: &'static str,
+    placeholder: &'static str,
+    help: String,
+    repeats: bool,
 }
 
-const fn flag(key: &'static str, value: &'static str, help: &'static str) -> Flag {
-    Flag { key, value, help }
-}
-
-const FLAGS: [Flag; 31] = [
-    flag("rule", "RULE", "linear, shifted:D, sandwich:D, wedge:D or roots:Z1,Z2,... [default: linear]"),
-    flag("k", "K", "Slack exponent, 1 or more [default: 1]"),
-    flag("loss", "LOSS", "hinge (k = 1), squared-hinge (k = 2), logistic or square"),
-    flag(
-        "C",
-        "GRID",
-        "Weight of the loss. May hold 0, inf and opt; in simulate also cv:FOLDS and loo [default: 1]",
-    ),
-    flag("noise", "P", "Probability that a label is flipped, below 0.5"),
-    flag("learner", "NAME", "smc (soft margin), msp (hard margin) or bayes [default: smc]"),
-    flag("alpha", "GRID", "Patterns per dimension: 1,2,5 or FROM:TO:COUNT or log:FROM:TO:COUNT"),
-    flag("gap", "GAMMA", "Remove the inputs whose teacher field has |s| < GAMMA"),
-    flag("bias", "", "Give the student a bias, which is not regularised"),
-    flag(
-        "block",
-        "N,TRACE,SHARE",
-        "A block of anisotropic inputs: its fraction of the N features, their total variance, and its share of the teacher. Repeats",
-    ),
-    flag("spectrum", "FILE", "Anisotropic inputs from a table with the columns eigenvalue and teacher"),
-    flag("kernel", "C1,C2,...", "Polynomial kernel on the hypercube"),
-    flag("teacher", "T1,T2,...", "The random teacher's coefficients [default: the kernel's]"),
-    flag("scale", "L", "With a kernel, M = alpha N^L [default: 1]"),
-    flag(
-        "N",
-        "LIST",
-        "Dimension. On theory, selects a kernel's finite-N spectrum [default: 100 in simulations]",
-    ),
-    flag("gamma", "GRID", "Stabilities at which to report [default: -3:4:141]"),
-    flag("trials", "COUNT", "Training sets at each point [default: 200]"),
-    flag("seed", "SEED", "Seed of the training sets [default: 0]"),
-    flag("solver", "NAME", "auto, explicit or implicit [default: auto]"),
-    flag("threads", "COUNT", "Trials to run at once [default: all cores]"),
-    flag("shard", "I/K", "Run share I of K of the trials, as JSON for `smc merge`"),
-    flag("resume", "", "Finish the interrupted run that was writing to -o"),
-    flag("data", "FILE", "Check this table of your own against theory"),
-    flag(
-        "tolerance",
-        "TOL",
-        "With --data: allowed difference, relative for values above 1 [default: the digits typed]",
-    ),
-    flag("format", "FORMAT", "table, csv or json [default: from the name given to -o, else table]"),
-    flag("o", "FILE", "Write the rows here, not to stdout"),
-    flag("plot", "FILE.svg", "Draw the rows too"),
-    flag("out", "DIR", "Folder for the SVG and CSV [default: figures]"),
-    flag("recipe", "ID", "Print this figure's recipe, to edit and give to `smc run`"),
-    flag("quick", "", "Use only a few trials"),
-    flag("theory-only", "", "Leave the simulations out"),
+/// The flags that say where and how to run, not what to compute.
+const OWN_FLAGS: [(&str, &str, &str); 15] = [
+    ("threads", "COUNT", "Threads to use [default: all cores]"),
+    ("max-memory", "SIZE", "The memory to use at most, such as 500M or 4G [default: what is free]"),
+    ("shard", "I/K", "Run share I of K of the trials, as JSON for `smc merge`"),
+    ("resume", "", "Finish the interrupted run that was writing to -o"),
+    ("format", "FORMAT", "table, csv, tsv or json [default: from the name given to -o, else table]"),
+    ("o", "FILE", "Write the rows here, not to stdout"),
+    ("plot", "FILE", "Draw the rows too, as .svg, .pdf or .png"),
+    ("x", "COLUMN", "The plot's x axis [default: alpha, or else the parameter that varies most]"),
+    ("y", "COLUMNS", "The columns to plot"),
+    ("z", "COLUMN", "Plot a heat map of this column, over --x and --y"),
+    ("out", "DIR", "Folder for the pictures and their CSV [default: figures]"),
+    ("image", "KINDS", "The pictures to write: any of svg, pdf and png [default: svg]"),
+    ("recipe", "ID", "Print this figure's recipe, to edit and give to `smc run`"),
+    ("quick", "", "Use only a few trials"),
+    ("theory-only", "", "Leave the simulations out"),
 ];
 
-const RULE: &str = "rule k loss C noise";
-const MODEL: &str = "learner alpha gap bias block spectrum kernel teacher scale N";
-const SAMPLING: &str = "trials seed solver threads";
+const MACHINE: &str = "threads max-memory";
 const OUTPUT: &str = "format o";
-const DRAWING: &str = "out quick theory-only threads";
+const PLOT: &str = "plot x y z";
+const DRAWING: &str = "out image quick theory-only";
 
-/// Name, purpose, flags and example.
+/// Name, purpose, the flags beside its parameters, and an example.
 const COMMANDS: [(&str, &str, &[&str], &str); 9] = [
     (
         "theory",
         "Predict learning curves with replica theory",
-        &[RULE, MODEL, OUTPUT, "plot"],
+        &[MACHINE, OUTPUT, PLOT],
         "smc theory --rule sandwich:2 -k 2 -C 1,opt --alpha log:0.1:100:7",
     ),
     (
         "simulate",
         "Train real classifiers at finite N, and report means with standard errors",
-        &[RULE, MODEL, SAMPLING, OUTPUT, "plot shard resume"],
+        &[MACHINE, OUTPUT, PLOT, "shard resume"],
         "smc simulate --rule wedge:0.3 -C 1,10 --alpha 1,2,4 -N 100 --trials 100 -o wedge.csv",
     ),
     (
         "check",
         "Test theory against simulation, or against a table of your own",
-        &[RULE, MODEL, SAMPLING, OUTPUT, "plot data tolerance"],
+        &[MACHINE, OUTPUT, PLOT],
         "smc check --rule shifted:0.3 -C 1 --alpha 1,2 --plot check.svg",
     ),
     (
         "stabilities",
         "The distribution of stabilities; with -N, a simulated histogram too",
-        &[RULE, MODEL, "gamma", SAMPLING, OUTPUT, "plot"],
+        &[MACHINE, OUTPUT, PLOT],
         "smc stabilities --rule sandwich:2 -C 2 --alpha 4 --gamma -3:3:13 -N 100",
     ),
     (
         "rule",
         "A rule's mean stability, alpha_MSP, best and limiting errors, and decay law",
-        &[RULE, OUTPUT],
+        &[MACHINE, OUTPUT, PLOT],
         "smc rule --rule wedge:0.3 -k 2",
     ),
     (
         "figures",
-        "Rebuild the papers' figures, and five beyond them, as SVG and CSV",
-        &[DRAWING, "recipe"],
+        "Rebuild the papers' figures, and those beyond them, with their CSV",
+        &[MACHINE, DRAWING, "recipe"],
         "smc figures fig03 fig08 --quick --out draft",
     ),
     (
         "run",
         "Make a figure from a recipe of your own",
-        &[DRAWING],
+        &[MACHINE, DRAWING],
         "smc figures --recipe fig03 > my.toml\n  smc run my.toml --quick --out draft",
     ),
     ("claims", "Recompute the papers' quantitative statements", &[OUTPUT], "smc claims --format csv"),
     (
         "merge",
         "Join the shards of one simulation",
-        &[OUTPUT, "plot"],
+        &[OUTPUT, PLOT, "max-memory per-trial"],
         "smc simulate --alpha 2 --shard 1/2 -o part1.json\n  smc simulate --alpha 2 --shard 2/2 -o part2.json\n  smc merge part1.json part2.json",
     ),
 ];
 
-fn takes(groups: &[&str], key: &str) -> bool {
-    groups.iter().flat_map(|group| group.split(' ')).any(|own| own == key)
+fn takes(command: &str, flag: &str) -> bool {
+    let groups = COMMANDS.iter().find(|own| own.0 == command).map_or(&[][..], |own| own.2);
+    let as_parameter = study::Command::named(command).zip(Parameter::named(flag));
+    as_parameter.is_some_and(|(command, parameter)| parameter.applies_to(command))
+        || groups.iter().flat_map(|group| group.split(' ')).any(|own| own == flag)
+}
+
+fn flags() -> impl Iterator<Item = Flag> {
+    let of_parameter = |parameter: &Parameter| {
+        let repeats = matches!(parameter.kind(), Kind::Rules | Kind::Vectors | Kind::Blocks);
+        let default = parameter.default().map_or(String::new(), |default| format!(" [default: {default}]"));
+        let help = format!("{}{}{default}", parameter.help(), if repeats { ". Repeats" } else { "" });
+        Flag { name: parameter.name(), placeholder: parameter.placeholder(), help, repeats }
+    };
+    let own = OWN_FLAGS.map(|(name, placeholder, help)| Flag {
+        name,
+        placeholder,
+        help: help.into(),
+        repeats: false,
+    });
+    Parameter::all()
+        .iter()
+        .map(of_parameter)
+        .chain(own)
+        .filter(|flag| COMMANDS.iter().any(|command| takes(command.0, flag.name)))
 }
 
 fn argument(flag: &Flag) -> Arg {
-    let argument = match flag.key.chars().next().filter(|_| flag.key.len() == 1) {
-        Some(letter) => Arg::new(flag.key).short(letter),
-        None => Arg::new(flag.key).long(flag.key),
+    let argument = match Spelling::Flag.of(flag.name).strip_prefix("--") {
+        Some(_) => Arg::new(flag.name).long(flag.name),
+        None => Arg::new(flag.name).short(flag.name.chars().next()),
     };
-    if flag.value.is_empty() {
-        return argument.help(flag.help).action(ArgAction::SetTrue);
+    if flag.placeholder.is_empty() {
+        return argument.help(&flag.help).action(ArgAction::SetTrue);
     }
     // A negative number must reach the check that can say what is wrong with it.
-    let argument = argument
-        .help(flag.help)
-        .value_name(flag.value)
-        .allow_hyphen_values(!flag.value.starts_with(['F', 'D']));
-    argument.action(if flag.key == "block" { ArgAction::Append } else { ArgAction::Set })
+    let argument = argument.help(&flag.help).value_name(flag.placeholder);
+    let argument = argument.allow_hyphen_values(!["FILE", "DIR", "FORMAT"].contains(&flag.placeholder));
+    argument.action(if flag.repeats { ArgAction::Append } else { ArgAction::Set })
 }
 
 /// With `accepts_all`, each command parses every flag, so that a useless one gets a reason and not a syntax error.
 pub fn command(accepts_all: bool) -> Command {
-    let subcommand = |&(name, about, groups, example): &(&'static str, &'static str, &[&str], &str)| {
-        let flags = FLAGS.iter().filter(|flag| accepts_all || takes(groups, flag.key));
+    let flags: Vec<Flag> = flags().collect();
+    let subcommand = |&(name, about, _, example): &(&'static str, &'static str, &[&str], &str)| {
+        let flags = flags.iter().filter(|flag| accepts_all || takes(name, flag.name));
         let command = Command::new(name).about(about).after_help(format!("Example:\n  {example}"));
-        let command = command.args(flags.map(|flag| argument(flag).hide(!takes(groups, flag.key))));
+        let command = command.args(flags.map(|flag| argument(flag).hide(!takes(name, flag.name))));
         let path = Arg::new("operands").value_parser(value_parser!(String));
         match name {
             "figures" => command.arg(
@@ -179,24 +168,25 @@ pub fn command(accepts_all: bool) -> Command {
 }
 
 /// The flags that were given. Fails on one that the command has no use for.
-pub fn options(name: &str, matches: &ArgMatches) -> crate::Result<Options> {
-    let mut options = Options::default();
-    for flag in &FLAGS {
-        if flag.value.is_empty() {
-            matches.get_flag(flag.key).then(|| options.set(flag.key, vec!["true".into()]));
-        } else if let Some(values) = matches.get_many::<String>(flag.key) {
-            options.set(flag.key, values.cloned().collect());
+pub fn given(command: &str, matches: &ArgMatches) -> crate::Result<Arguments> {
+    let mut arguments = Arguments::new();
+    for flag in flags() {
+        let value = if flag.placeholder.is_empty() {
+            matches.get_flag(flag.name).then_some(Value::Switch(true))
+        } else if flag.repeats {
+            // Each in a list of its own, so that `--kernel 1 --kernel 2` is not one vector.
+            matches
+                .get_many::<String>(flag.name)
+                .map(|texts| texts.map(|text| [text.as_str()]).collect::<Vec<_>>().into())
+        } else {
+            matches.get_one::<String>(flag.name).map(|text| text.as_str().into())
+        };
+        value.into_iter().for_each(|value| arguments.set(flag.name, value, false));
+        if !takes(command, flag.name) {
+            arguments.refuse(&[flag.name], &format!("on `smc {command}`"))?;
         }
     }
-    let groups = COMMANDS.iter().find(|command| command.0 == name).map_or(&[][..], |command| command.2);
-    let foreign: Vec<&str> = FLAGS.iter().map(|flag| flag.key).filter(|key| !takes(groups, key)).collect();
-    let scope = if name == "rule" {
-        ", which covers only soft margins on isotropic inputs, without a gap or a bias"
-    } else {
-        ""
-    };
-    options.refuse(&foreign, &format!("on `smc {name}`{scope}"))?;
-    Ok(options)
+    Ok(arguments)
 }
 
 pub fn operands(matches: &ArgMatches) -> Vec<String> {

@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use super::Exit;
-use super::machine::{Machine, set_threads};
-use super::output::{Target, print};
-use crate::input::suggestion;
-use crate::request::Options;
-use crate::{Effort, Error, Recipe, Result};
+use super::machine::Machine;
+use super::target::{Target, print};
+use crate::study::Arguments;
+use crate::wording::suggestion;
+use crate::{Effort, Error, Figure, Recipe, Result};
 
 /// The embedded recipes that an ID names: one figure, with or without its folder, or a whole folder.
 fn named(id: &str) -> Result<Vec<(&'static str, &'static str)>> {
@@ -26,11 +26,11 @@ fn named(id: &str) -> Result<Vec<(&'static str, &'static str)>> {
     Ok(found)
 }
 
-pub fn embedded(ids: &[String], mut options: Options, machine: &Machine) -> Result<Exit> {
-    if let Some(id) = options.take("recipe") {
-        options.refuse_the_rest("with --recipe, which only prints")?;
+pub fn embedded(ids: &[String], mut flags: Arguments, machine: &Machine) -> Result<Exit> {
+    if let Some(id) = flags.take_text("recipe") {
+        flags.refuse(&["out", "image", "quick", "theory-only"], "with --recipe, which only prints")?;
         return match (&named(&id)?[..], ids) {
-            ([(_, text)], []) => print(text).map(|()| Exit::Success),
+            ([(_, text)], []) => print(text.as_bytes()).map(|()| Exit::Success),
             _ => Err(Error::Input("--recipe prints one figure's recipe; give exactly one ID".into())),
         };
     }
@@ -43,53 +43,63 @@ pub fn embedded(ids: &[String], mut options: Options, machine: &Machine) -> Resu
         .into_iter()
         .map(|(id, text)| Ok((id.to_owned(), Recipe::parse(text)?)))
         .collect::<Result<Vec<_>>>()?;
-    draw(&recipes, options, machine, None)
+    draw(&recipes, flags, machine, None)
 }
 
-pub fn from_file(path: &str, options: Options, machine: &Machine) -> Result<Exit> {
+pub fn from_file(path: &str, flags: Arguments, machine: &Machine) -> Result<Exit> {
     let path = Path::new(path);
     let mut recipe = Recipe::from_file(path)?;
     recipe.inputs.push(path.into());
     let id = path.file_stem().map_or("figure".into(), |stem| stem.to_string_lossy().into_owned());
-    draw(&[(id, recipe)], options, machine, Some(path))
+    draw(&[(id, recipe)], flags, machine, Some(path))
 }
 
 fn draw(
     recipes: &[(String, Recipe)],
-    mut options: Options,
+    mut flags: Arguments,
     machine: &Machine,
     source: Option<&Path>,
 ) -> Result<Exit> {
-    let effort = if options.take_switch("theory-only")? {
-        options.refuse(&["quick", "threads"], "with --theory-only, since nothing is simulated")?;
+    let effort = if flags.take_switch("theory-only")? {
+        flags.refuse(&["quick"], "with --theory-only, since nothing is simulated")?;
         Effort::TheoryOnly
-    } else if options.take_switch("quick")? {
+    } else if flags.take_switch("quick")? {
         Effort::Quick
     } else {
         Effort::Full
     };
-    set_threads(&mut options)?;
-    let folder = PathBuf::from(options.take("out").unwrap_or("figures".into()));
+    let kinds = flags.take_text("image").unwrap_or("svg".into()).to_lowercase();
+    let mut kinds: Vec<&str> = kinds.split(',').map(str::trim).collect();
+    kinds.dedup();
+    if let Some(unknown) = kinds.iter().find(|kind| !Figure::EXTENSIONS.contains(kind)) {
+        return Err(Error::invalid("image", unknown, format!("any of {}", Figure::EXTENSIONS.join(", "))));
+    }
+    let folder = PathBuf::from(flags.take_text("out").unwrap_or("figures".into()));
     let targets = |(id, recipe): &(String, Recipe)| {
-        let [svg, csv] = ["svg", "csv"].map(|extension| folder.join(format!("{id}.{extension}")));
-        svg.parent().map_or(Ok(()), |folder| std::fs::create_dir_all(folder).map_err(Error::file(folder)))?;
-        Ok((Target::new(&svg, &recipe.inputs)?, Target::new(&csv, &recipe.inputs)?))
+        let path = |extension: &str| folder.join(format!("{id}.{extension}"));
+        path("csv")
+            .parent()
+            .map_or(Ok(()), |folder| std::fs::create_dir_all(folder).map_err(Error::file(folder)))?;
+        let pictures =
+            kinds.iter().map(|kind| Target::new(&path(kind), &recipe.inputs)).collect::<Result<Vec<_>>>()?;
+        Ok((pictures, Target::new(&path("csv"), &recipe.inputs)?))
     };
     let targets = recipes.iter().map(targets).collect::<Result<Vec<_>>>()?;
     let mut exit = Exit::Success;
-    for ((id, recipe), (svg, csv)) in recipes.iter().zip(targets) {
+    for ((id, recipe), (pictures, csv)) in recipes.iter().zip(targets) {
         machine.begin(id);
         let figure = recipe
             .run_on(effort, machine)
             .map_err(|error| error.at(source.unwrap_or(Path::new(id)).display()))?;
-        csv.write(&figure.to_csv())?;
-        svg.write(&figure.to_svg())?;
+        csv.write(figure.to_csv().as_bytes())?;
+        pictures.iter().zip(&kinds).try_for_each(|(picture, kind)| picture.write(&figure.to_image(kind)?))?;
         // The embedded figures say in their own notes what their warnings would.
         if source.is_some() || figure.has_failures() {
             figure.warnings().iter().for_each(|warning| machine.tell(&format!("warning: {id}: {warning}")));
         }
         exit = exit.max(if figure.has_failures() { Exit::NotConverged } else { Exit::Success });
-        machine.tell(&format!("wrote {} and {}", svg.path.display(), csv.path.display()));
+        let names: Vec<String> = pictures.iter().map(|picture| picture.path.display().to_string()).collect();
+        machine.tell(&format!("wrote {} and {}", names.join(", "), csv.path.display()));
     }
     Ok(exit)
 }

@@ -1,13 +1,14 @@
 //! The machine that smc runs on: its terminal, threads and memory.
 
 use std::io::Write;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-use crate::request::Options;
-use crate::rows::Host;
-use crate::{Error, Result};
+use super::memory::{self, Limits};
+use crate::study::{Arguments, Host, Quiet, parse_count};
+use crate::{Error, Result, files};
 
 const MAX_THREADS: usize = 1024;
 /// Work that ends sooner shows no bar.
@@ -18,21 +19,47 @@ pub struct Machine {
     started: Instant,
     shown: std::sync::Once,
     memory: u64,
+    threads: usize,
 }
 
 impl Machine {
-    pub fn new() -> Self {
+    /// Takes `--threads` and `--max-memory`.
+    pub fn new(flags: &mut Arguments) -> Result<Self> {
+        let limits = Limits::find();
+        let threads = match flags
+            .take_text("threads")
+            .map(|text| parse_count("threads", &text, 1, MAX_THREADS))
+            .transpose()?
+        {
+            Some(threads) if threads > limits.most_threads() => {
+                let allowed = format!(
+                    "at most {}, which is what this process's limit on memory holds",
+                    limits.most_threads()
+                );
+                return Err(smc_core::Error::invalid("threads", threads, allowed).into());
+            }
+            given => given.unwrap_or(Quiet.threads().min(limits.most_threads())),
+        };
+        let memory = flags
+            .take_text("max-memory")
+            .map_or(Ok(limits.for_work(threads)), |text| memory::parse_size(&text))?;
         let bar = ProgressBar::hidden();
         bar.set_length(0);
         if let Ok(style) = ProgressStyle::with_template("{msg}{wide_bar} {pos}/{len} [{elapsed}]") {
             bar.set_style(style);
         }
-        Self {
-            bar,
-            started: Instant::now(),
-            shown: std::sync::Once::new(),
-            memory: available_memory() / 10 * 9,
+        Ok(Self { bar, started: Instant::now(), shown: std::sync::Once::new(), memory, threads })
+    }
+
+    /// Reads a file, unless it would not fit in memory at `growth` times its size.
+    pub fn read(&self, path: &Path, limit_mib: u64, growth: f64) -> Result<Vec<u8>> {
+        let size = std::fs::metadata(path).map_err(Error::file(path))?.len();
+        if size <= limit_mib << 20 {
+            smc_sim::check_memory(size as f64 * growth, self.memory as f64, || {
+                format!("reading {}", path.display())
+            })?;
         }
+        files::read_bytes(path, limit_mib)
     }
 
     /// Starts the bar afresh for a named piece of work.
@@ -53,6 +80,10 @@ impl Machine {
 }
 
 impl Host for Machine {
+    fn threads(&self) -> usize {
+        self.threads
+    }
+
     fn memory_limit(&self) -> u64 {
         self.memory
     }
@@ -70,39 +101,8 @@ impl Host for Machine {
     }
 }
 
-pub fn set_threads(options: &mut Options) -> Result<()> {
-    let Some(threads) = options.take_count("threads", 1, MAX_THREADS)? else { return Ok(()) };
-    rayon::ThreadPoolBuilder::new()
-        .num_threads(threads)
-        .build_global()
-        .map_err(|error| Error::Input(format!("--threads {threads}: {error}")))
-}
-
-/// The least of free memory, the limits of this process's control groups, and its address-space limit.
-/// Where the system tells none of these, 8 GiB.
-fn available_memory() -> u64 {
-    let read = |path: &str| std::fs::read_to_string(path).unwrap_or_default();
-    let number_after = |path: &str, name: &str| {
-        read(path)
-            .lines()
-            .find_map(|line| line.strip_prefix(name)?.split_whitespace().next()?.parse::<u64>().ok())
-    };
-    let mut limits = vec![
-        number_after("/proc/meminfo", "MemAvailable:").map(|kib| kib << 10),
-        number_after("/proc/self/limits", "Max address space"),
-    ];
-    // Slurm and containers set a limit on the group, or on one above it.
-    for line in read("/proc/self/cgroup").lines() {
-        let (root, file, group) = match line.splitn(3, ':').collect::<Vec<_>>()[..] {
-            [_, "", group] => ("/sys/fs/cgroup", "memory.max", group),
-            [_, "memory", group] => ("/sys/fs/cgroup/memory", "memory.limit_in_bytes", group),
-            _ => continue,
-        };
-        limits.extend(
-            std::path::Path::new(group)
-                .ancestors()
-                .map(|group| number_after(&format!("{root}{}/{file}", group.display()), "")),
-        );
+impl Drop for Machine {
+    fn drop(&mut self) {
+        self.finish();
     }
-    limits.into_iter().flatten().min().unwrap_or(8 << 30)
 }

@@ -1,25 +1,32 @@
-//! The command line: from arguments to rows, files and an exit code.
+//! The command line: from arguments to a study, and from its table to files and an exit code.
 
 mod arguments;
 mod figures;
+mod finished;
+mod journal;
 mod machine;
+mod memory;
 mod output;
+mod shard;
+mod signals;
 mod simulate;
+mod target;
 
-use std::path::PathBuf;
+use std::ffi::OsString;
+use std::io::Write;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::ArgMatches;
-use machine::{Machine, set_threads};
-use output::{Output, print};
-use serde_json::{Value, json};
+use machine::Machine;
+pub use memory::available_memory;
+use output::Output;
 
-use crate::plot::quick;
-use crate::request::options::flag;
-use crate::request::{Options, Request};
-use crate::rows::{self, NOT_CONVERGED};
-use crate::table::{Row, Table};
-use crate::{Claim, Error, Result, data_check, runs};
+use crate::study::{Arguments, Command, Kind, Parameter, Study};
+use crate::{Error, Result, Spelling, files, formats};
+
+/// How much larger than its text a table or a JSON file is once it is read.
+const PARSED_GROWTH: f64 = 20.0;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Exit {
@@ -31,139 +38,70 @@ enum Exit {
 
 /// Runs `smc` on the arguments of this process.
 pub fn main() -> ExitCode {
-    let matches = arguments::command(true).get_matches();
-    let Some((name, matches)) = matches.subcommand() else { return ExitCode::from(Exit::BadInput as u8) };
-    let machine = Machine::new();
-    let outcome = run(name, matches, &machine);
-    machine.finish();
-    let exit = outcome.unwrap_or_else(|error| {
-        let (message, exit) = match &error {
-            Error::Model(smc_core::Error::Invalid { name, value, allowed, .. }) => {
-                (format!("{} cannot be {value}: expected {allowed}", flag(name)), Exit::BadInput)
-            }
-            Error::Model(smc_core::Error::NotConverged(_)) => (error.to_string(), Exit::NotConverged),
-            _ => (error.to_string(), Exit::BadInput),
-        };
-        machine.tell(&format!("error: {message}"));
-        exit
-    });
-    ExitCode::from(exit as u8)
+    ExitCode::from(run(std::env::args_os().collect()))
 }
 
-fn run(name: &str, matches: &ArgMatches, machine: &Machine) -> Result<Exit> {
+/// Runs `smc` as the whole of this process, and returns its exit code. The first argument is its own name.
+pub fn run(arguments: Vec<OsString>) -> u8 {
+    let matches = arguments::command(true).get_matches_from(arguments);
+    let Some((name, matches)) = matches.subcommand() else { return Exit::BadInput as u8 };
+    signals::handle();
+    let exit = dispatch(name, matches).unwrap_or_else(|error| {
+        // A closed stderr changes nothing about the exit code.
+        drop(writeln!(std::io::stderr(), "error: {}", error.spelt(Spelling::Flag)));
+        if matches!(error, Error::Model(smc_core::Error::NotConverged(_))) {
+            Exit::NotConverged
+        } else {
+            Exit::BadInput
+        }
+    });
+    exit as u8
+}
+
+fn dispatch(name: &str, matches: &ArgMatches) -> Result<Exit> {
     if let Ok(Some(&shell)) = matches.try_get_one::<clap_complete::Shell>("shell") {
         let mut script = Vec::new();
         clap_complete::generate(shell, &mut arguments::command(false), "smc", &mut script);
-        return print(&String::from_utf8_lossy(&script)).map(|()| Exit::Success);
+        return target::print(&script).map(|()| Exit::Success);
     }
-    let (mut options, operands) = (arguments::options(name, matches)?, arguments::operands(matches));
-    match name {
-        "figures" => return figures::embedded(&operands, options, machine),
-        "run" => return figures::from_file(&operands[0], options, machine),
-        "stabilities" if !options.has("N") => {
-            options.refuse(&["threads"], "without -N, since nothing is simulated")?
+    let (mut flags, operands) = (arguments::given(name, matches)?, arguments::operands(matches));
+    let machine = &Machine::new(&mut flags)?;
+    match (name, Command::named(name)) {
+        (_, Some(command)) => {
+            let inputs = load_files(&mut flags, machine)?;
+            let output = Output::new(&mut flags, inputs)?;
+            if command == Command::Simulate {
+                return simulate::run(flags, output, machine);
+            }
+            let study = Study::new(command, flags)?;
+            output.rehearse(&study, machine)?;
+            let table = study.run_on(machine)?;
+            output.write(&output.text(&table), machine)?;
+            output.conclude(&study, &table, machine)
         }
-        _ => set_threads(&mut options)?,
-    }
-    let files = ["data", "spectrum"].into_iter().filter_map(|key| matches.get_one::<String>(key));
-    let inputs: Vec<PathBuf> = operands.iter().chain(files).map(PathBuf::from).collect();
-    if name == "simulate" {
-        return simulate::run(options, inputs, machine);
-    }
-    let output = Output::new(&mut options, inputs.clone())?;
-    let report = Report { output: &output, machine };
-    match name {
-        "theory" => {
-            let request = Request::for_theory(&mut options)?;
-            let table = rows::theory(&request, machine)?;
-            report.finish(&table, &request.to_json(name), || quick::learning_curves(&request, &table.rows))
+        ("merge", _) => {
+            let paths: Vec<PathBuf> = operands.iter().map(PathBuf::from).collect();
+            let output = Output::new(&mut flags, paths.clone())?;
+            let (study, table) = shard::merge(&paths, flags.take_switch("per-trial")?, machine)?;
+            output.write(&output.text(&table), machine)?;
+            output.conclude(&study, &table, machine)
         }
-        "check" => check(options, &report),
-        "stabilities" => {
-            let (request, gammas) = Request::for_stabilities(&mut options)?;
-            let table = rows::stabilities(&request, &gammas, machine)?;
-            report.finish(&table, &with(request.to_json(name), "gamma", json!(gammas)), || {
-                quick::stabilities(&request, &table.rows)
-            })
-        }
-        "rule" => {
-            let request = Request::for_rule(&mut options)?;
-            report.write(&rows::rule(&request)?, &request.to_json(name))
-        }
-        "merge" => {
-            let runs::Merged { request, table } = runs::merge(&inputs)?;
-            report.finish(&table, &request.to_json("simulate"), || {
-                quick::learning_curves(&request, &table.rows)
-            })
-        }
-        _ => report.write(
-            &Table { rows: crate::claims()?.iter().map(claim_row).collect(), ..Table::default() },
-            &json!({"command": name}),
-        ),
+        ("run", _) => figures::from_file(&operands[0], flags, machine),
+        _ => figures::embedded(&operands, flags, machine),
     }
 }
 
-fn check(mut options: Options, report: &Report) -> Result<Exit> {
-    let Some(path) = options.take("data") else {
-        options.refuse(&["tolerance"], "without --data")?;
-        let request = Request::for_check(&mut options)?;
-        let table = rows::check(&request, report.machine)?;
-        return report
-            .finish(&table, &request.to_json("check"), || quick::comparison(&request, &table.rows, "mean"));
-    };
-    let tolerance = options.clone().take_number("tolerance")?;
-    let (request, table) = data_check::check(path.as_ref(), &mut options, report.machine)?;
-    let saved = with(with(request.to_json("check"), "data", json!(path)), "tolerance", json!(tolerance));
-    report.finish(&table, &saved, || quick::comparison(&request, &table.rows, "value"))
-}
-
-fn claim_row(claim: &Claim) -> Row {
-    Row::default()
-        .with("place", claim.place)
-        .with("claim", claim.statement.clone())
-        .with("printed", claim.printed.clone())
-        .with("ours", claim.ours)
-        .with("verdict", claim.verdict.name())
-        .with("tolerance", claim.tolerance)
-        .with("evidence", claim.evidence.clone())
-}
-
-fn with(mut object: Value, key: &str, value: Value) -> Value {
-    object[key] = value;
-    object
-}
-
-struct Report<'a> {
-    output: &'a Output,
-    machine: &'a Machine,
-}
-
-impl Report<'_> {
-    /// The rows come first, so that a plot that fails costs no numbers.
-    fn finish(
-        &self,
-        table: &Table,
-        request: &Value,
-        figure: impl FnOnce() -> Result<crate::Figure>,
-    ) -> Result<Exit> {
-        let exit = self.write(table, request)?;
-        self.output.plot(figure).map(|()| exit)
+/// Replaces each file's name by its contents, and returns the paths.
+fn load_files(flags: &mut Arguments, machine: &Machine) -> Result<Vec<PathBuf>> {
+    let mut paths = Vec::new();
+    for parameter in
+        Parameter::all().iter().filter(|parameter| parameter.kind() == Kind::File).map(Parameter::name)
+    {
+        if let Some(name) = flags.take_text(parameter) {
+            let bytes = machine.read(Path::new(&name), files::MAX_TEXT, PARSED_GROWTH)?;
+            flags.set(parameter, formats::load(parameter, &name, &bytes)?, false);
+            paths.push(name.into());
+        }
     }
-
-    fn write(&self, table: &Table, request: &Value) -> Result<Exit> {
-        self.write_text(table, &self.output.text(table, request, &[]))
-    }
-
-    fn write_text(&self, table: &Table, text: &str) -> Result<Exit> {
-        self.machine.finish();
-        self.output.write(text)?;
-        table.warnings.iter().for_each(|warning| self.machine.tell(&format!("warning: {warning}")));
-        Ok(if table.has("verdict", "disagree") || table.has("verdict", "fails") {
-            Exit::Failed
-        } else if table.has("status", NOT_CONVERGED) {
-            Exit::NotConverged
-        } else {
-            Exit::Success
-        })
-    }
+    Ok(paths)
 }

@@ -1,135 +1,36 @@
-//! Where results go. A file is checked before the work, and replaced in one step after it.
+//! `--format`, `-o` and `--plot`: where a table goes.
 
-use std::fs::{self, OpenOptions};
-use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
-use tempfile::NamedTempFile;
+use super::Exit;
+use super::machine::Machine;
+use super::target::{Target, print};
+use crate::formats::{self, Format};
+use crate::study::{Arguments, Command, Study, Table};
+use crate::{Axes, Error, Figure, Result};
 
-use crate::plot::Figure;
-use crate::request::Options;
-use crate::request::options::invalid;
-use crate::table::Table;
-use crate::{Error, Result};
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Format {
-    Table,
-    Csv,
-    Json,
-}
-
-impl Format {
-    fn named(name: &str) -> Option<Self> {
-        [("table", Self::Table), ("csv", Self::Csv), ("json", Self::Json)]
-            .into_iter()
-            .find(|entry| entry.0.eq_ignore_ascii_case(name))
-            .map(|entry| entry.1)
-    }
-}
-
-/// A path that was writable when it was checked.
-pub struct Target {
-    /// As the user wrote it.
-    pub path: PathBuf,
-    /// Through any links, so that replacing the file leaves them in place.
-    resolved: PathBuf,
-    /// A device or a pipe, which is written to and never replaced.
-    pub is_stream: bool,
-}
-
-impl Target {
-    /// Fails if the path cannot be written, or is one of the `inputs`.
-    pub fn new(path: &Path, inputs: &[PathBuf]) -> Result<Self> {
-        let refuse = |cause: &str| Err(Error::Input(format!("{}: {cause}", path.display())));
-        let existing = fs::metadata(path).ok();
-        if existing.as_ref().is_some_and(|metadata| metadata.is_dir())
-            || path.file_name().is_none()
-            || path.to_string_lossy().ends_with('/')
-        {
-            return refuse("expected the name of a file to write, not of a folder");
-        }
-        let target = Self {
-            path: path.into(),
-            resolved: resolved(path),
-            is_stream: existing.as_ref().is_some_and(|metadata| !metadata.is_file()),
-        };
-        if !target.is_stream {
-            if inputs.iter().any(|input| resolved(input) == target.resolved) {
-                return refuse(
-                    "this run also reads or writes that file, and would overwrite it; choose another name",
-                );
-            }
-            if existing.is_some() {
-                OpenOptions::new().append(true).open(path).map_err(Error::file(path))?;
-            }
-            target.draft().map_err(|error| {
-                Error::Input(format!("{}: cannot write there: {}", path.display(), error.kind()))
-            })?;
-        }
-        Ok(target)
-    }
-
-    fn draft(&self) -> std::io::Result<NamedTempFile> {
-        // An ordinary file, whose permissions follow the umask.
-        let create = |path: &Path| OpenOptions::new().write(true).create_new(true).open(path);
-        tempfile::Builder::new()
-            .prefix(".smc-")
-            .make_in(self.resolved.parent().unwrap_or(Path::new(".")), create)
-    }
-
-    pub fn write(&self, text: &str) -> Result<()> {
-        let replace = || {
-            let mut draft = self.draft()?;
-            draft.as_file_mut().write_all(text.as_bytes())?;
-            if let Ok(old) = fs::metadata(&self.resolved) {
-                draft.as_file().set_permissions(old.permissions())?;
-            }
-            draft.as_file().sync_all()?;
-            draft.persist(&self.resolved).map(drop).map_err(|failure| failure.error)
-        };
-        if self.is_stream { fs::write(&self.path, text) } else { replace() }.map_err(Error::file(&self.path))
-    }
-}
-
-fn resolved(path: &Path) -> PathBuf {
-    let through_folder = || {
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        Some(folder.canonicalize().ok()?.join(path.file_name()?))
-    };
-    path.canonicalize().ok().or_else(through_folder).unwrap_or(path.into())
-}
-
-/// A reader that has gone, as `head` does, is no error.
-pub fn print(text: &str) -> Result<()> {
-    let mut stdout = std::io::stdout().lock();
-    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(Error::file(Path::new("stdout"))(error)),
-        _ => Ok(()),
-    }
-}
-
-/// `--format`, `-o` and `--plot`.
 pub struct Output {
     /// `None` if neither the flag nor the file's name says.
     pub format: Option<Format>,
     pub file: Option<Target>,
-    plot: Option<Target>,
+    plot: Option<(Target, Axes)>,
+}
+
+fn extension(path: &Path) -> String {
+    path.extension().map_or(String::new(), |extension| extension.to_string_lossy().to_lowercase())
 }
 
 impl Output {
-    pub fn new(options: &mut Options, mut inputs: Vec<PathBuf>) -> Result<Self> {
-        let named = options
-            .take("format")
-            .map(|name| Format::named(&name).ok_or_else(|| invalid("format", &name, "table, csv or json")))
-            .transpose()?;
-        let path = options.take("o").filter(|path| path != "-").map(PathBuf::from);
-        let extension = |path: &Path| {
-            path.extension().map_or(String::new(), |extension| extension.to_string_lossy().to_lowercase())
+    pub fn new(flags: &mut Arguments, mut inputs: Vec<PathBuf>) -> Result<Self> {
+        let format = |name: String| {
+            Format::named(&name).ok_or_else(|| Error::invalid("format", &name, "table, csv, tsv or json"))
         };
-        if let Some(path) = path.as_ref().filter(|path| extension(path) == "svg") {
-            return Err(invalid(
+        let named = flags.take_text("format").map(format).transpose()?;
+        let path = flags.take_text("o").filter(|path| path != "-").map(PathBuf::from);
+        if let Some(path) =
+            path.as_ref().filter(|path| ["svg", "pdf", "png"].contains(&extension(path).as_str()))
+        {
+            return Err(Error::invalid(
                 "o",
                 &path.to_string_lossy(),
                 "a file for the rows; a picture goes to --plot",
@@ -138,26 +39,64 @@ impl Output {
         let format = named.or_else(|| Format::named(&extension(path.as_ref()?)));
         let file = path.as_ref().map(|path| Target::new(path, &inputs)).transpose()?;
         inputs.extend(path);
-        let plot = options.take("plot").map(|name| match extension(Path::new(&name)).as_str() {
-            "svg" => Target::new(Path::new(&name), &inputs),
-            _ => Err(invalid("plot", &name, "a file name that ends in .svg")),
-        });
-        Ok(Self { format, file, plot: plot.transpose()? })
+        let Some(name) = flags.take_text("plot") else {
+            flags.refuse(&["x", "y", "z"], "without ⟨plot⟩")?;
+            return Ok(Self { format, file, plot: None });
+        };
+        if !Figure::EXTENSIONS.contains(&extension(Path::new(&name)).as_str()) {
+            return Err(Error::invalid(
+                "plot",
+                &name,
+                format!("a file name that ends in .{}", Figure::EXTENSIONS.join(", .")),
+            ));
+        }
+        let axes = flags.take_text("x").iter().fold(Axes::default(), |axes, x| axes.x(x));
+        let axes = flags.take_text("y").iter().flat_map(|ys| ys.split(',')).fold(axes, Axes::y);
+        let axes = flags.take_text("z").iter().fold(axes, |axes, z| axes.z(z));
+        Ok(Self { format, file, plot: Some((Target::new(Path::new(&name), &inputs)?, axes)) })
     }
 
-    pub fn text(&self, table: &Table, request: &Value, extra: &[(&str, Vec<Value>)]) -> String {
-        match self.format.unwrap_or(Format::Table) {
-            Format::Table => table.to_text(),
-            Format::Csv => table.to_csv(),
-            Format::Json => table.to_json(request, extra),
+    /// Finds a plot that cannot be drawn before any long work, from the rows without their trials.
+    pub fn rehearse(&self, study: &Study, machine: &Machine) -> Result<()> {
+        match (&self.plot, study.command()) {
+            (Some((target, _)), Command::Rule) if study.row_count() == 1.0 => Err(Error::about(
+                "plot",
+                format!("⟨plot⟩ {} has no effect on a single row; sweep a parameter", target.path.display()),
+            )),
+            (Some((_, axes)), Command::Simulate | Command::Stabilities) if study.trials() > 0 => {
+                Figure::of(&[&study.with_trials_at_most(0).run_on(machine)?], axes).map(drop)
+            }
+            _ => Ok(()),
         }
     }
 
-    pub fn write(&self, text: &str) -> Result<()> {
-        self.file.as_ref().map_or_else(|| print(text), |file| file.write(text))
+    pub fn text(&self, table: &Table) -> String {
+        formats::write(table, self.format.unwrap_or(Format::Table))
     }
 
-    pub fn plot(&self, figure: impl FnOnce() -> Result<Figure>) -> Result<()> {
-        self.plot.as_ref().map_or(Ok(()), |target| target.write(&figure()?.to_svg()))
+    pub fn write(&self, text: &str, machine: &Machine) -> Result<()> {
+        machine.finish();
+        self.file.as_ref().map_or_else(|| print(text.as_bytes()), |file| file.write(text.as_bytes()))
+    }
+
+    /// The warnings and the plot. They follow the rows, so that a plot that fails costs no numbers.
+    pub fn conclude(&self, study: &Study, table: &Table, machine: &Machine) -> Result<Exit> {
+        table.warnings().iter().for_each(|warning| machine.tell(&format!("warning: {warning}")));
+        if let Some((target, axes)) = &self.plot {
+            let figure = match study.command() {
+                Command::Check if !axes.is_map() => {
+                    Figure::of(&[table, &study.theory_along(table, &axes.x_of(table)?, machine)?], axes)
+                }
+                _ => Figure::of(&[table], axes),
+            };
+            target.write(&figure?.to_image(&extension(&target.path))?)?;
+        }
+        Ok(if table.has_disagreements() {
+            Exit::Failed
+        } else if table.has_failures() {
+            Exit::NotConverged
+        } else {
+            Exit::Success
+        })
     }
 }

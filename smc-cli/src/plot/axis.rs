@@ -1,6 +1,6 @@
 //! Ranges and ticks that suit any data.
 
-use crate::table::{round_to_digits, rounded};
+use crate::wording::{round_to_digits, rounded};
 
 /// What a recipe may fix about an axis. The data decide the rest.
 #[derive(Debug, Clone, Default)]
@@ -29,7 +29,62 @@ fn extent(values: impl Iterator<Item = f64>) -> Option<(f64, f64)> {
     })
 }
 
+/// The distinct finite values, rising.
+fn distinct(values: impl Iterator<Item = f64>) -> Vec<f64> {
+    let mut values: Vec<f64> = values.filter(|value| value.abs() < 1e300).collect();
+    values.sort_by(f64::total_cmp);
+    values.dedup();
+    values
+}
+
 impl Axis {
+    /// A log axis for a geometric grid, and a linear one for an even grid.
+    pub fn for_grid(values: impl Iterator<Item = f64>) -> Self {
+        let values = distinct(values);
+        let is_geometric = match values[..] {
+            [first, ..] if first <= 0.0 => false,
+            [first, _, .., last] => {
+                last > 3.0 * first
+                    && (values[(values.len() - 1) / 2] < 1.02 * (first * last).sqrt()
+                        || (last > 30.0 * first && values[values.len() / 2] < 0.25 * last))
+            }
+            [first, last] => last > 30.0 * first,
+            _ => false,
+        };
+        Self { log: Some(is_geometric), ..Self::default() }
+    }
+
+    /// Colours that span the values, in logarithms if a few large ones would leave the rest one shade.
+    pub fn for_colours(values: impl Iterator<Item = f64>) -> Self {
+        let values = distinct(values);
+        let (Some(&lo), Some(&hi)) = (values.first(), values.last()) else { return Self::default() };
+        let log = Some(lo > 1e-300 && values[values.len() / 2] < 0.1 * hi);
+        Self { log, range: (hi - lo > 1e-9 * hi.abs()).then_some([lo, hi]), label: None }
+    }
+
+    /// Takes from `other` what this leaves open.
+    pub fn or(&self, other: Self) -> Self {
+        let log = self.log.or(other.log.filter(|_| self.range.is_none_or(|[lo, _]| lo > 0.0)));
+        let range = self.range.or(other.range.filter(|[lo, _]| *lo > 0.0 || log != Some(true)));
+        Self { label: self.label.clone(), log, range }
+    }
+
+    /// The axis of a map on this grid. A fine one ends at its last values, and a coarse one shows its cells whole.
+    pub fn for_cells(&self, values: impl Iterator<Item = f64> + Clone) -> Self {
+        let axis = self.or(Self::for_grid(values.clone()));
+        let is_log = axis.log == Some(true);
+        let values = distinct(values.filter(|&value| !is_log || value > 0.0));
+        let beyond = |end: f64, next: f64| match (values.len() < 16, is_log) {
+            (false, _) => end,
+            (true, true) => end * (end / next).sqrt(),
+            (true, false) => end + 0.5 * (end - next),
+        };
+        let last = values.len().saturating_sub(1);
+        let range =
+            (last > 0).then(|| [beyond(values[0], values[1]), beyond(values[last], values[last - 1])]);
+        axis.or(Self { range, ..Self::default() })
+    }
+
     /// The scale for `values`. `minor` values, such as a training error of 1e-200, widen a log axis only a little.
     pub fn scale(&self, values: &[f64], minor: &[f64]) -> Scale {
         let usable = |values: &[f64], is_log: bool| {
@@ -121,7 +176,7 @@ impl Scale {
     }
 }
 
-fn written(value: f64) -> String {
+pub fn written(value: f64) -> String {
     let text = rounded(value, 12);
     text.split_once('e')
         .map_or(text.clone(), |(digits, exponent)| format!("{digits}×10^{{{exponent}}}"))

@@ -38,13 +38,20 @@ impl Stroke {
     }
 }
 
-#[derive(Default)]
-pub struct Canvas {
-    body: String,
+/// How a cell of a map looks that holds no finite number.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Hatching {
+    /// Slanted lines on grey.
+    Missing,
+    /// Red crosses on white.
+    Infinite,
 }
 
-fn zoomed((x, y): Xy) -> (i32, i32) {
-    ((x * ZOOM).round() as i32, (y * ZOOM).round() as i32)
+pub struct Canvas {
+    body: String,
+    /// The units of the viewBox in one of the layout. A larger font makes all that is drawn larger.
+    zoom: f64,
+    has_hatching: bool,
 }
 
 /// The SVG elements that `draw` makes.
@@ -57,20 +64,55 @@ fn elements<E>(draw: impl FnOnce(&DrawingArea<SVGBackend, Shift>) -> Result<(), 
 }
 
 impl Canvas {
+    pub fn new(magnification: f64) -> Self {
+        Self { body: String::new(), zoom: ZOOM * magnification, has_hatching: false }
+    }
+
+    fn zoomed(&self, (x, y): Xy) -> (i32, i32) {
+        ((x * self.zoom).round() as i32, (y * self.zoom).round() as i32)
+    }
+
+    pub fn hatch(&mut self, from: Xy, to: Xy, hatching: Hatching) {
+        if !std::mem::replace(&mut self.has_hatching, true) {
+            let (size, width) = ((7.0 * self.zoom).round(), self.zoom.round());
+            let middle = 0.5 * size;
+            for (name, ground, ink, path) in [
+                (Hatching::Missing, "#E4E4E4", "#8C8C8C", format!("M{middle} 0V{size}")),
+                (Hatching::Infinite, "#FFFFFF", "#D55E00", format!("M{middle} 0V{size}M0 {middle}H{size}")),
+            ] {
+                self.body += &format!(
+                    "<pattern id=\"{name:?}\" width=\"{size}\" height=\"{size}\" patternUnits=\"userSpaceOnUse\" patternTransform=\"rotate(45)\">\
+                     <rect width=\"{size}\" height=\"{size}\" fill=\"{ground}\"/><path d=\"{path}\" stroke=\"{ink}\" stroke-width=\"{width}\"/></pattern>\n"
+                );
+            }
+        }
+        let ((left, top), (right, bottom)) = (self.zoomed(from), self.zoomed(to));
+        // The plain ground keeps the cell below from showing through the pattern's seams.
+        for fill in ["#FFFFFF".into(), format!("url(#{hatching:?})")] {
+            self.body += &format!("<path d=\"M{left} {top}H{right}V{bottom}H{left}Z\" fill=\"{fill}\"/>\n");
+        }
+    }
+
     pub fn line(&mut self, points: &[Xy], stroke: Stroke) {
-        let style = stroke.color.stroke_width((stroke.width * ZOOM) as u32);
+        let style = stroke.color.stroke_width((stroke.width * self.zoom) as u32);
         let path = elements(|area| {
-            area.draw(&PathElement::new(points.iter().copied().map(zoomed).collect::<Vec<_>>(), style))
+            area.draw(&PathElement::new(
+                points.iter().copied().map(|at| self.zoomed(at)).collect::<Vec<_>>(),
+                style,
+            ))
         });
         let dashes: Vec<String> =
-            stroke.dashes.iter().map(|length| (length * ZOOM).round().to_string()).collect();
+            stroke.dashes.iter().map(|length| (length * self.zoom).round().to_string()).collect();
         let dashed = format!("<polyline stroke-dasharray=\"{}\"", dashes.join(" "));
         self.body += &if dashes.is_empty() { path } else { path.replace("<polyline", &dashed) };
     }
 
     pub fn shape(&mut self, corners: &[Xy], fill: RGBAColor, outline: Option<Stroke>) {
         self.body += &elements(|area| {
-            area.draw(&Polygon::new(corners.iter().copied().map(zoomed).collect::<Vec<_>>(), fill.filled()))
+            area.draw(&Polygon::new(
+                corners.iter().copied().map(|at| self.zoomed(at)).collect::<Vec<_>>(),
+                fill.filled(),
+            ))
         });
         if let Some(outline) = outline {
             // Going round by one more side closes the last joint.
@@ -92,10 +134,11 @@ impl Canvas {
         let styles = fill
             .map(|fill| fill.filled())
             .into_iter()
-            .chain([outline.color.stroke_width((outline.width * ZOOM) as u32)]);
+            .chain([outline.color.stroke_width((outline.width * self.zoom) as u32)]);
         for style in styles {
-            self.body +=
-                &elements(|area| area.draw(&Circle::new(zoomed(centre), (radius * ZOOM) as u32, style)));
+            self.body += &elements(|area| {
+                area.draw(&Circle::new(self.zoomed(centre), (radius * self.zoom) as u32, style))
+            });
         }
     }
 
@@ -104,7 +147,8 @@ impl Canvas {
         if text.trim().is_empty() {
             return;
         }
-        let font = ("Helvetica, Arial, 'Liberation Sans', sans-serif", size * ZOOM * FONT_FACTOR).into_font();
+        let font =
+            ("Helvetica, Arial, 'Liberation Sans', sans-serif", size * self.zoom * FONT_FACTOR).into_font();
         let (font, side) = match anchor {
             Anchor::Start => (font, HPos::Left),
             Anchor::Middle => (font, HPos::Center),
@@ -112,26 +156,25 @@ impl Canvas {
             Anchor::Upright => (font.transform(FontTransform::Rotate270), HPos::Center),
         };
         let style = font.color(&color).pos(Pos::new(side, VPos::Center));
-        let element = elements(|area| area.draw(&Text::new(printable(text), zoomed(at), style)));
+        let element = elements(|area| area.draw(&Text::new(printable(text), self.zoomed(at), style)));
         // plotters has escaped the text, so the only markup in it is what is added here.
         if let Some((tag, content)) =
             element.split_once(">\n").and_then(|(tag, rest)| Some((tag, rest.rsplit_once("\n</text>")?.0)))
         {
-            self.body += &format!("{tag}>{}</text>\n", with_scripts(content, size * ZOOM));
+            self.body += &format!("{tag}>{}</text>\n", with_scripts(content, size * self.zoom));
         }
     }
 
     pub fn finish(self, title: &str, (width, height): Xy) -> String {
         let plain: String = runs(&printable(title)).into_iter().map(|run| run.1).collect();
         let title = plain.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-        let (inner_width, inner_height) = zoomed((width.ceil(), height.ceil()));
+        let [width, height] = [width, height].map(|length| (length * self.zoom / ZOOM - 1e-6).ceil());
+        let (inner_width, inner_height) = (width * ZOOM, height * ZOOM);
         format!(
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{}\" height=\"{}\" viewBox=\"0 0 {inner_width} {inner_height}\" \
              stroke-linejoin=\"round\" role=\"img\">\n<title>{title}</title>\n\
              <rect width=\"{inner_width}\" height=\"{inner_height}\" fill=\"#FFFFFF\"/>\n{}</svg>\n",
-            width.ceil(),
-            height.ceil(),
-            self.body
+            width, height, self.body
         )
     }
 }

@@ -4,30 +4,60 @@ use plotters::style::{Color as _, RGBColor, WHITE};
 
 use super::axis::Scale;
 use super::canvas::{Anchor, Canvas, INK, Stroke, text_width, wrapped};
-use super::legend::{GREY, Legend};
+use super::labels::symbol;
+use super::legend::{FONT, GREY, Legend};
 use super::marks::{Area, Frame};
-use super::series::{Point, symbol};
-use super::{Figure, Mark, Panel, Series};
+use super::series::Point;
+use super::{Axis, Figure, Mark, Panel, Series, map};
 
 const TITLE_FONT: f64 = 21.0;
 const NOTE_FONT: f64 = 14.0;
 /// The height of one series in the strips that hold y = 0 and y = ∞.
 const LANE: f64 = 12.0;
 
+/// The least room for a panel with its labels, at the usual size of font.
+const SMALLEST_CELL: (f64, f64) = (240.0, 160.0);
+
+/// What a recipe may fix about the page, in pixels.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Page {
+    /// How many panels stand side by side.
+    pub columns: Option<usize>,
+    pub width: Option<f64>,
+    pub height: Option<f64>,
+    /// That of the legend. All other text, lines and markers keep in proportion.
+    pub font_size: Option<f64>,
+}
+
 pub fn render(figure: &Figure) -> String {
+    let Page { columns, width, height, font_size } = figure.page;
+    let magnification = font_size.map_or(1.0, |size| size / FONT);
     let count = figure.panels.iter().filter(|panel| panel.inset.is_none()).count().max(1);
-    let columns = if figure.columns > 0 { figure.columns } else { 2 }.min(count);
-    let (cell_width, cell_height) = match (columns, count) {
+    let columns = columns.unwrap_or(2).min(count);
+    let rows = count.div_ceil(columns) as f64;
+    let usual = match (columns, count) {
         (1, 1) => (800.0, 520.0),
         _ if count > columns => (550.0, 380.0),
         _ => (550.0, 470.0),
     };
-    let width = cell_width * columns as f64;
+    // Where the font is too large for the page, it shrinks until the panels fit.
+    let width = width.unwrap_or(usual.0 * columns as f64);
+    let magnification = magnification.min(width / columns as f64 / SMALLEST_CELL.0);
+    let magnification =
+        magnification.min(height.map_or(f64::INFINITY, |height| height / (rows * SMALLEST_CELL.1 + 80.0)));
+    let (width, mut canvas) = (width / magnification, Canvas::new(magnification));
     let legend = Legend::new(figure.panels.iter().flat_map(|panel| &panel.series));
-    let mut canvas = Canvas::default();
+    let (title, note) =
+        (wrapped(&figure.title, TITLE_FONT, width - 30.0), wrapped(&figure.note, NOTE_FONT, 0.85 * width));
+    let margins = 22.0 + 30.0 * title.len() as f64 + legend.height(width) + 20.0 * note.len() as f64;
+    let cell_width = width / columns as f64;
+    let cell_height = match height {
+        Some(height) => ((height / magnification - margins) / rows).max(0.7 * SMALLEST_CELL.1),
+        None => (cell_width * usual.1 / usual.0).max(SMALLEST_CELL.1),
+    };
 
     let mut top = 10.0;
-    for line in wrapped(&figure.title, TITLE_FONT, width - 30.0) {
+    for line in title {
         canvas.text(&line, (0.5 * width, top + 16.0), TITLE_FONT, Anchor::Middle, INK);
         top += 30.0;
     }
@@ -51,13 +81,52 @@ pub fn render(figure: &Figure) -> String {
             placed += 1;
         }
     }
-    top += cell_height * count.div_ceil(columns) as f64;
-    top += legend.draw(&mut canvas, top, width) + 4.0;
-    for line in wrapped(&figure.note, NOTE_FONT, 0.85 * width) {
+    top += cell_height * rows;
+    legend.draw(&mut canvas, top, width);
+    top += legend.height(width) + 4.0;
+    for line in note {
         canvas.text(&line, (0.5 * width, top + 10.0), NOTE_FONT, Anchor::Middle, GREY);
         top += 20.0;
     }
     canvas.finish(if figure.title.is_empty() { "smc figure" } else { &figure.title }, (width, top + 8.0))
+}
+
+pub fn scales(panel: &Panel, series: &[Series]) -> (Scale, Scale, Scale) {
+    let points =
+        |minor: bool| series.iter().filter(move |s| s.is_training_error() == minor).flat_map(|s| &s.points);
+    let heights = |minor| -> Vec<f64> {
+        let with_bars =
+            |point: &Point| [0.0, 1.0].map(|side| point.y.map(|y| y + side * point.se.unwrap_or(0.0)));
+        points(minor).flat_map(with_bars).flatten().collect()
+    };
+    let cells = series.iter().filter(|series| series.mark.has_z()).flat_map(|series| &series.points);
+    let (x_axis, y_axis) = match cells.clone().next() {
+        Some(_) => (
+            panel.x_axis.for_cells(cells.clone().filter_map(|point| point.x)),
+            panel.y_axis.for_cells(cells.clone().filter_map(|point| point.y)),
+        ),
+        None => (panel.x_axis.clone(), panel.y_axis.clone()),
+    };
+    let depths: Vec<f64> = cells.filter_map(|point| point.z).collect();
+    (
+        x_axis.scale(&points(false).chain(points(true)).filter_map(|point| point.x).collect::<Vec<_>>(), &[]),
+        y_axis.scale(&heights(false), &heights(true)),
+        panel.z_axis.or(Axis::for_colours(depths.iter().copied())).scale(&depths, &[]),
+    )
+}
+
+/// The texts along the x and the y axis.
+pub fn axis_labels(panel: &Panel, series: &[Series]) -> (String, String) {
+    // Guides name their own quantity in the legend.
+    let curves = || series.iter().filter(|series| !series.mark.is_guide());
+    let mut y_symbols: Vec<String> = Vec::new();
+    for symbol in curves().map(|series| symbol(&series.y_name)) {
+        if !y_symbols.contains(&symbol) {
+            y_symbols.push(symbol);
+        }
+    }
+    let x_label = panel.x_axis.label.clone().or_else(|| curves().next().map(|series| symbol(&series.x_name)));
+    (x_label.unwrap_or_default(), panel.y_axis.label.clone().unwrap_or_else(|| y_symbols.join(", ")))
 }
 
 /// Returns the frame that is left once the strips have their room.
@@ -70,17 +139,11 @@ fn draw_panel(
 ) -> Frame {
     let is_inset = panel.inset.is_some();
     let (tick_font, label_font) = if is_inset { (13.0, 15.0) } else { (15.0, 19.0) };
-    let points =
-        |minor: bool| series.iter().filter(move |s| s.is_training_error() == minor).flat_map(|s| &s.points);
-    let heights = |minor| -> Vec<f64> {
-        let with_bars =
-            |point: &Point| [0.0, 1.0].map(|side| point.y.map(|y| y + side * point.se.unwrap_or(0.0)));
-        points(minor).flat_map(with_bars).flatten().collect()
-    };
-    let x = panel
-        .x_axis
-        .scale(&points(false).chain(points(true)).filter_map(|point| point.x).collect::<Vec<_>>(), &[]);
-    let y = panel.y_axis.scale(&heights(false), &heights(true));
+    let (x, y, z) = scales(panel, series);
+    let map = series.iter().find(|series| series.mark == Mark::Map);
+    if map.is_some() {
+        frame.right -= map::BAR_ROOM;
+    }
 
     canvas.text(
         &panel.title,
@@ -95,24 +158,21 @@ fn draw_panel(
     if y.is_log {
         frame.bottom -= draw_strip(canvas, series, 0.0, (x, outer), legend, tick_font);
     }
-    let area = Area { frame, x, y };
-    let tick_width = draw_axes(canvas, &area, outer.bottom, tick_font, if is_inset { 3 } else { 6 });
-
-    // Guides name their own quantity in the legend.
-    let curves = || series.iter().filter(|series| !matches!(series.mark, Mark::Horizontal | Mark::Vertical));
-    let mut y_symbols: Vec<String> = Vec::new();
-    for symbol in curves().map(|series| symbol(&series.y_name)) {
-        if !y_symbols.contains(&symbol) {
-            y_symbols.push(symbol);
-        }
+    let area = Area { frame, x, y, z, has_map: map.is_some() };
+    if let Some(map) = map {
+        area.draw(canvas, map, legend.look(map));
+        map::draw_bar(canvas, &area, map, &panel.z_axis, (tick_font, label_font));
     }
-    let x_label = panel
-        .x_axis
-        .label
-        .clone()
-        .or_else(|| curves().next().map(|series| symbol(&series.x_name)))
-        .unwrap_or_default();
-    let y_label = panel.y_axis.label.clone().unwrap_or_else(|| y_symbols.join(", "));
+    let room = ((frame.right - frame.left) / 55.0).min((frame.bottom - frame.top) / 35.0);
+    let tick_width = draw_axes(
+        canvas,
+        &area,
+        outer.bottom,
+        tick_font,
+        if is_inset { 3 } else { (room as usize).clamp(3, 6) },
+    );
+
+    let (x_label, y_label) = axis_labels(panel, series);
     let (middle_x, middle_y) = frame.at((0.5, 0.5));
     canvas.text(
         &x_label,
@@ -130,9 +190,9 @@ fn draw_panel(
     );
 
     // Bars lie at the back, and markers in front.
-    let mut layered: Vec<&Series> = series.iter().collect();
+    let mut layered: Vec<&Series> = series.iter().filter(|series| series.mark != Mark::Map).collect();
     layered.sort_by_key(|series| match series.mark {
-        Mark::Bars | Mark::Horizontal | Mark::Vertical => 0,
+        Mark::Map | Mark::Contour | Mark::Bars | Mark::Horizontal | Mark::Vertical => 0,
         Mark::Line | Mark::Stems => 1,
         Mark::Points | Mark::Rings => 2,
     });
@@ -142,13 +202,16 @@ fn draw_panel(
 
 /// Returns the width of the widest label on the y axis.
 fn draw_axes(canvas: &mut Canvas, area: &Area, baseline: f64, font: f64, count: usize) -> f64 {
-    let (frame, rule, grid) =
-        (area.frame, Stroke::solid(INK, 1.0), Stroke::solid(RGBColor(236, 236, 236), 1.0));
+    let (frame, rule, grid) = (
+        area.frame,
+        Stroke::solid(INK, 1.0),
+        (!area.has_map).then(|| Stroke::solid(RGBColor(236, 236, 236), 1.0)),
+    );
     for tick in area.x.ticks(count) {
         let x = frame.at((area.x.part(tick.value).unwrap_or(0.0), 0.0)).0;
         canvas.line(&[(x, baseline), (x, baseline + if tick.label.is_some() { 5.0 } else { 3.0 })], rule);
         if let Some(label) = tick.label {
-            canvas.line(&[(x, frame.top), (x, frame.bottom)], grid);
+            grid.into_iter().for_each(|grid| canvas.line(&[(x, frame.top), (x, frame.bottom)], grid));
             canvas.text(&label, (x, baseline + 1.1 * font), font, Anchor::Middle, INK);
         }
     }
@@ -157,7 +220,7 @@ fn draw_axes(canvas: &mut Canvas, area: &Area, baseline: f64, font: f64, count: 
         let y = frame.at((0.0, area.y.part(tick.value).unwrap_or(0.0))).1;
         canvas.line(&[(frame.left, y), (frame.left - if tick.label.is_some() { 5.0 } else { 3.0 }, y)], rule);
         if let Some(label) = tick.label {
-            canvas.line(&[(frame.left, y), (frame.right, y)], grid);
+            grid.into_iter().for_each(|grid| canvas.line(&[(frame.left, y), (frame.right, y)], grid));
             canvas.text(&label, (frame.left - 8.0, y), font, Anchor::End, INK);
             widest = widest.max(text_width(&label, font));
         }

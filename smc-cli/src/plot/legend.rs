@@ -5,7 +5,7 @@ use plotters::style::{BLACK, Color as _, RGBColor, WHITE};
 use super::canvas::{Anchor, Canvas, INK, Stroke, Xy, text_width};
 use super::{Mark, Series};
 
-const FONT: f64 = 16.0;
+pub const FONT: f64 = 16.0;
 const SAMPLE: f64 = 44.0;
 const ROW: f64 = 26.0;
 pub const GREY: RGBColor = RGBColor(110, 110, 110);
@@ -100,20 +100,30 @@ impl Legend {
     /// The first series with a label sets that label's look.
     pub fn new<'a>(all: impl Iterator<Item = &'a Series> + Clone) -> Self {
         let (mut entries, mut used) = (Vec::<Entry>::new(), 0);
-        for series in all.clone() {
+        let has_map = all.clone().any(|series| series.mark == Mark::Map);
+        for series in all.clone().filter(|series| series.mark != Mark::Map) {
             if let Some(entry) = entries.iter_mut().find(|entry| entry.label == series.label) {
                 entry.marks.push(series.mark);
                 continue;
             }
-            let is_guide = matches!(series.mark, Mark::Horizontal | Mark::Vertical);
-            let (color, dash) = if is_guide {
+            let is_guide = series.mark.is_guide()
+                || (series.mark == Mark::Contour && (has_map || series.label.is_empty()));
+            let (color, dash) = if is_guide && series.mark == Mark::Contour {
+                (Color(INK), Dash::NAMED[0].1)
+            } else if is_guide {
                 (Color(GREY), Dash::NAMED[5].1)
             } else {
                 (Color::NAMED[used % 7].1, Dash::NAMED[used % 6].1)
             };
             let stroke = Stroke {
                 color: series.color.unwrap_or(color).0,
-                width: if is_guide { 1.3 } else { 2.3 },
+                width: if series.mark == Mark::Contour {
+                    0.9
+                } else if is_guide {
+                    1.3
+                } else {
+                    2.3
+                },
                 dashes: series.dash.unwrap_or(dash).0,
             };
             entries.push(Entry {
@@ -149,36 +159,47 @@ impl Legend {
         Look { stroke, ..look }.for_training_error(series.is_training_error())
     }
 
-    /// Draws centred rows under the panels, where they cover no data. Returns the height used.
-    pub fn draw(&self, canvas: &mut Canvas, top: f64, width: f64) -> f64 {
-        let width_of = |entry: &Entry| SAMPLE + 8.0 + text_width(&entry.label, FONT) + 20.0;
+    /// The entries in rows, each with its width.
+    fn rows(&self, width: f64) -> Vec<(f64, Vec<&Entry>)> {
         let entries: Vec<&Entry> = self.entries.iter().filter(|entry| !entry.label.is_empty()).collect();
-        let total: f64 = entries.iter().map(|entry| width_of(entry)).sum();
+        let total: f64 = entries.iter().map(|entry| entry.width()).sum();
         // Rows of about equal length look better than a full one and a stub.
         let even = total / (total / (width - 90.0)).ceil();
         let mut rows: Vec<(f64, Vec<&Entry>)> = Vec::new();
         for entry in entries {
             match rows.last_mut() {
-                Some((used, row)) if *used < even - 1e-6 && *used + width_of(entry) <= width - 10.0 => {
-                    *used += width_of(entry);
+                Some((used, row)) if *used < even - 1e-6 && *used + entry.width() <= width - 10.0 => {
+                    *used += entry.width();
                     row.push(entry);
                 }
-                _ => rows.push((width_of(entry), vec![entry])),
+                _ => rows.push((entry.width(), vec![entry])),
             }
         }
-        for (i, (used, row)) in rows.iter().enumerate() {
+        rows
+    }
+
+    pub fn height(&self, width: f64) -> f64 {
+        ROW * self.rows(width).len() as f64
+    }
+
+    /// Draws centred rows under the panels, where they cover no data.
+    pub fn draw(&self, canvas: &mut Canvas, top: f64, width: f64) {
+        for (i, (used, row)) in self.rows(width).iter().enumerate() {
             let (mut x, y) = (0.5 * (width - used + 20.0).max(0.0), top + ROW * (i as f64 + 0.5));
             for entry in row {
                 entry.draw_sample(canvas, (x, y));
                 canvas.text(&entry.label, (x + SAMPLE + 8.0, y), FONT, Anchor::Start, INK);
-                x += width_of(entry);
+                x += entry.width();
             }
         }
-        ROW * rows.len() as f64
     }
 }
 
 impl Entry {
+    fn width(&self) -> f64 {
+        SAMPLE + 8.0 + text_width(&self.label, FONT) + 20.0
+    }
+
     fn draw_sample(&self, canvas: &mut Canvas, (x, y): Xy) {
         let (has, middle) = (|mark| self.marks.contains(&mark), x + 0.5 * SAMPLE);
         if has(Mark::Bars) {
@@ -189,7 +210,7 @@ impl Entry {
                 None,
             );
         }
-        if has(Mark::Line) || has(Mark::Horizontal) {
+        if has(Mark::Line) || has(Mark::Contour) || has(Mark::Horizontal) {
             canvas.line(&[(x, y), (x + SAMPLE, y)], self.look.stroke);
         } else if has(Mark::Vertical) {
             canvas.line(&[(middle, y - 10.0), (middle, y + 10.0)], self.look.stroke);

@@ -1,13 +1,13 @@
 //! Draws series inside a frame. Whatever lies outside is cut off, never pressed onto the edge.
 
-use plotters::style::Color as _;
+use plotters::style::{Color as _, WHITE};
 
 use super::axis::Scale;
 use super::canvas::{Anchor, Canvas, Stroke, Xy};
 use super::legend::Look;
 use super::series::Point;
-use super::{Mark, Series};
-use crate::table::rounded;
+use super::{Mark, Series, contour, map};
+use crate::wording::rounded;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Frame {
@@ -21,6 +21,9 @@ pub struct Area {
     pub frame: Frame,
     pub x: Scale,
     pub y: Scale,
+    pub z: Scale,
+    /// Over a map, a line needs a white edge to show on every shade.
+    pub has_map: bool,
 }
 
 fn is_inside(part: f64) -> bool {
@@ -55,6 +58,8 @@ impl Area {
         let solid = |width| Stroke::solid(look.stroke.color, width);
         match series.mark {
             Mark::Line => self.draw_line(canvas, series, look),
+            Mark::Map => map::draw(canvas, self, series),
+            Mark::Contour => contour::draw(canvas, self, series, look.stroke),
             Mark::Bars => self.draw_bars(canvas, series, look),
             Mark::Points => {
                 for (point, (x, y)) in self.visible(series) {
@@ -124,23 +129,30 @@ impl Area {
                     look.stroke,
                 );
             }
-            let mut pieces: Vec<Vec<Xy>> = Vec::new();
-            for [from, to] in run
-                .windows(2)
-                .filter_map(|pair| clipped(pair[0], pair[1]))
-                .map(|ends| ends.map(|end| self.frame.at(end)))
-            {
-                match pieces.last_mut() {
-                    Some(piece)
-                        if piece.last().is_some_and(|end| (end.0 - from.0).hypot(end.1 - from.1) < 1e-6) =>
-                    {
-                        piece.push(to)
-                    }
-                    _ => pieces.push(vec![from, to]),
+            for piece in self.pieces(&run) {
+                if self.has_map {
+                    canvas.line(&piece, Stroke::solid(WHITE, look.stroke.width + 2.4));
                 }
+                canvas.line(&piece, look.stroke);
             }
-            pieces.iter().for_each(|piece| canvas.line(piece, look.stroke));
         }
+    }
+
+    /// The stretches of a line that lie inside the frame, in pixels.
+    pub fn pieces(&self, line: &[Xy]) -> Vec<Vec<Xy>> {
+        let mut pieces: Vec<Vec<Xy>> = Vec::new();
+        let inside = line.windows(2).filter_map(|pair| clipped(pair[0], pair[1]));
+        for [from, to] in inside.map(|ends| ends.map(|end| self.frame.at(end))) {
+            match pieces.last_mut() {
+                Some(piece)
+                    if piece.last().is_some_and(|end| (end.0 - from.0).hypot(end.1 - from.1) < 1e-6) =>
+                {
+                    piece.push(to)
+                }
+                _ => pieces.push(vec![from, to]),
+            }
+        }
+        pieces
     }
 
     /// Each bar reaches halfway to its neighbours.

@@ -1,26 +1,35 @@
-//! Figures: what they hold, and how they become SVG and CSV.
+//! From tables to pictures. Nothing is solved here.
 
 mod axis;
 mod canvas;
+mod contour;
+#[cfg(feature = "images")]
+mod image;
+mod labels;
 mod layout;
 mod legend;
+mod map;
 mod marks;
-pub mod quick;
+mod quick;
 mod series;
 
 pub use axis::Axis;
+pub use labels::name_series;
+pub use layout::Page;
 pub use legend::{Color, Dash};
-pub use series::{Mark, Plotting, Series};
+pub use quick::Axes;
+pub use series::{Levels, Mark, Plotting, Series, Source, usual_x};
 
-use crate::table::{Row, Table};
+use crate::formats::{self, Format};
+use crate::study::{Column, Record, Table};
+use crate::{Error, Result};
 
 /// Computed curves and points, ready to draw.
 #[derive(Debug, Clone, Default)]
 pub struct Figure {
     pub(crate) title: String,
     pub(crate) note: String,
-    /// How many panels stand side by side.
-    pub(crate) columns: usize,
+    pub(crate) page: Page,
     pub(crate) panels: Vec<Panel>,
     pub(crate) warnings: Vec<String>,
     pub(crate) has_failures: bool,
@@ -31,40 +40,98 @@ pub struct Panel {
     pub title: String,
     pub x_axis: Axis,
     pub y_axis: Axis,
+    /// The colours of a map.
+    pub z_axis: Axis,
     /// Left, bottom, width and height, as parts of the panel before. An inset without series magnifies that panel.
     pub inset: Option<[f64; 4]>,
     pub series: Vec<Series>,
 }
 
+impl Panel {
+    /// Whether the ranges of the axes leave nothing of these series to see.
+    pub fn hides(&self, series: &[Series]) -> bool {
+        let misses = |axis: &Axis, ends: [Option<f64>; 2]| match (axis.range, ends) {
+            (Some([lo, hi]), [Some(a), Some(b)]) if a.is_finite() && b.is_finite() => {
+                a.max(b) < lo || a.min(b) > hi
+            }
+            _ => false,
+        };
+        let is_hidden = |series: &Series| {
+            let next = |i: usize| {
+                series.points.get(i + usize::from(series.mark == Mark::Line)).unwrap_or(&series.points[i])
+            };
+            let mut stretches = series
+                .points
+                .iter()
+                .enumerate()
+                .filter(|(_, point)| point.y.is_some() || series.mark == Mark::Vertical);
+            stretches.all(|(i, from)| {
+                misses(&self.x_axis, [from.x, next(i).x])
+                    || misses(&self.y_axis, [from.y, next(i).y.or(from.y)])
+            })
+        };
+        !series.is_empty() && series.iter().all(is_hidden)
+    }
+}
+
 impl Figure {
+    /// The kinds of picture that this build writes.
+    pub const EXTENSIONS: &[&str] = if cfg!(feature = "images") { &["svg", "pdf", "png"] } else { &["svg"] };
+
     /// The picture. It needs no font but a plain sans-serif.
     pub fn to_svg(&self) -> String {
         layout::render(self)
     }
 
-    /// Every plotted number, with its series.
-    pub fn to_csv(&self) -> String {
+    /// The picture as the bytes of a file with this extension: `svg`, or with the `images` feature `pdf` or `png`.
+    pub fn to_image(&self, extension: &str) -> Result<Vec<u8>> {
+        match extension.to_lowercase().as_str() {
+            "svg" => Ok(self.to_svg().into_bytes()),
+            #[cfg(feature = "images")]
+            "pdf" => self.to_pdf(),
+            #[cfg(feature = "images")]
+            "png" => self.to_png(),
+            other => Err(Error::Input(format!(
+                "a picture cannot be '{other}': expected {}",
+                Self::EXTENSIONS.join(", ")
+            ))),
+        }
+    }
+
+    /// Every plotted number, with its series. A figure with a map or contours has `z_name` and `z` too.
+    pub fn to_table(&self) -> Table {
         let mut table = Table::default();
+        let has_z = self.panels.iter().flat_map(|panel| &panel.series).any(|series| series.mark.has_z());
         for (index, panel) in self.panels.iter().enumerate() {
             for (series, point) in
                 panel.series.iter().flat_map(|series| series.points.iter().map(move |point| (series, point)))
             {
-                let row = Row::default()
+                let row = Record::default()
                     .with("panel", index + 1)
-                    .with("series", series.label.clone())
-                    .with("source", series.source)
-                    .with("x_name", series.x_name.clone())
+                    .with("series", series.label.as_str())
+                    .with("source", series.source.name())
+                    .with("x_name", series.x_name.as_str())
                     .with("x", point.x)
-                    .with("y_name", series.y_name.clone())
+                    .with("y_name", series.y_name.as_str())
                     .with_error("y", point.y, point.se);
-                table.rows.push(row);
+                table.push(if has_z {
+                    row.with("z_name", series.z_name.as_str()).with("z", point.z)
+                } else {
+                    row
+                });
             }
         }
-        if table.rows.is_empty() {
-            "panel,series,source,x_name,x,y_name,y,y_se\n".into()
+        let names = ["panel", "series", "source", "x_name", "x", "y_name", "y", "y_se"];
+        if table.is_empty() {
+            Table::from_columns(names.map(|name| Column::new(name, Vec::new())).into())
         } else {
-            table.to_csv()
+            table
         }
+    }
+
+    /// That [table](Self::to_table) as CSV.
+    pub fn to_csv(&self) -> String {
+        formats::write(&self.to_table(), Format::Csv)
     }
 
     /// What the solvers had to say about the numbers.

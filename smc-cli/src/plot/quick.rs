@@ -1,176 +1,272 @@
-//! The figures that `--plot` makes of a command's rows.
+//! The figure of a table, with no recipe: what `--plot` draws.
 
-use smc_core::{Inputs, Learner};
-
-use super::series::symbol;
+use super::labels::{name_series, symbol, title};
+use super::series::{Source, column_named, parameter_of, usual_x, varying};
 use super::{Axis, Color, Figure, Mark, Panel, Plotting, Series};
-use crate::Result;
-use crate::agreement::given_c;
-use crate::request::Request;
-use crate::rows::{self, Quiet};
-use crate::table::{Row, rounded};
+use crate::study::{Row, Table};
+use crate::{Error, Result, Verdict};
 
-fn title(request: &Request) -> String {
-    let model = &request.model;
-    let list = |values: &[f64]| values.iter().map(|&value| rounded(value, 4)).collect::<Vec<_>>().join(", ");
-    let has_loss = !matches!(request.learners[0], Learner::Msp | Learner::Bayes);
-    let parts = [
-        Some(match model.inputs() {
-            Inputs::Kernel(kernel) => {
-                format!("Kernel ({}), M = αN^{{{}}}", list(kernel.coefficients()), kernel.scale())
+const MAX_MAPS: usize = 12;
+/// A map with at least this many cells is smooth enough for contours.
+const CONTOURED: usize = 400;
+
+/// Which columns to draw. What is left out is chosen to suit the table.
+#[derive(Debug, Clone, Default)]
+#[must_use]
+pub struct Axes {
+    x: Option<String>,
+    ys: Vec<String>,
+    z: Option<String>,
+}
+
+impl Axes {
+    /// The column along the x axis. The default is α, or else the parameter that varies most.
+    pub fn x(self, column: &str) -> Self {
+        Self { x: Some(column.into()), ..self }
+    }
+
+    /// Adds a column for the y axis. For a check, it picks an observable.
+    pub fn y(mut self, column: &str) -> Self {
+        self.ys.push(column.trim().into());
+        self
+    }
+
+    /// Makes it a heat map of this column, over x and y.
+    pub fn z(self, column: &str) -> Self {
+        Self { z: Some(column.into()), ..self }
+    }
+
+    /// Whether this is a heat map.
+    pub fn is_map(&self) -> bool {
+        self.z.is_some()
+    }
+
+    /// The column along the x axis of this table.
+    pub fn x_of(&self, table: &Table) -> Result<String> {
+        let usual = || {
+            if table.column("density").is_some() && self.z.is_none() {
+                "gamma"
+            } else {
+                usual_x(&table.rows().collect::<Vec<_>>())
             }
-            Inputs::Anisotropic(_) => format!("Rule {}, anisotropic inputs", model.rule()),
-            _ => format!("Rule {}", model.rule()),
-        }),
-        has_loss.then(|| {
-            model.loss().exponent().map_or(format!("{} loss", model.loss()), |k| format!("k = {k}"))
-        }),
-        (model.noise() > 0.0).then(|| format!("noise {}", model.noise())),
-        (model.gap() > 0.0).then(|| format!("gap {}", model.gap())),
-        model.has_bias().then(|| "with a bias".into()),
-        (request.alphas.len() == 1).then(|| format!("α = {}", list(&request.alphas))),
-        (request.dimensions.len() == 1).then(|| format!("N = {}", request.dimensions[0])),
-    ];
-    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
-}
+        };
+        column_named(table, self.x.as_deref().unwrap_or_else(|| usual()))
+    }
 
-/// The given values of C, without 0 and ∞.
-fn cs_on_an_axis(request: &Request) -> impl Iterator<Item = f64> {
-    request.learners.iter().copied().filter_map(given_c).filter(|c| *c > 0.0 && c.is_finite())
-}
-
-/// α, unless it is C or N that is swept.
-fn abscissa(request: &Request) -> &'static str {
-    let finite_cs = cs_on_an_axis(request).count();
-    match request.alphas.len() {
-        1 if finite_cs > 1 => "C",
-        alphas if finite_cs > alphas.max(6) => "C",
-        1 if request.dimensions.len() > 1 => "N",
-        _ => "alpha",
+    fn ys_or<'a>(&'a self, usual: &[&'a str]) -> Vec<&'a str> {
+        if self.ys.is_empty() { usual.to_vec() } else { self.ys.iter().map(String::as_str).collect() }
     }
 }
 
-/// A log axis for a geometric grid, and a linear one for an even grid.
-fn axis_for(values: impl Iterator<Item = f64>) -> Axis {
-    let mut values: Vec<f64> = values.filter(|value| *value > 0.0 && value.is_finite()).collect();
-    values.sort_by(f64::total_cmp);
-    values.dedup();
-    let is_geometric = match values[..] {
-        [first, _, .., last] => {
-            values[(values.len() - 1) / 2] < 1.02 * (first * last).sqrt()
-                || (last > 30.0 * first && values[values.len() / 2] < 0.25 * last)
-        }
-        [first, last] => last > 30.0 * first,
-        _ => false,
-    };
-    Axis { log: Some(is_geometric), ..Axis::default() }
+impl Figure {
+    /// Draws tables over one another: theory as lines, and simulations as markers.
+    ///
+    /// A check gets a panel for each observable, with its curves from the tables of theory among them.
+    pub fn of(tables: &[&Table], axes: &Axes) -> Result<Self> {
+        let has = |table: &Table, column: &str| table.column(column).is_some();
+        let checks: Vec<&Table> = tables.iter().copied().filter(|table| has(table, "observable")).collect();
+        let lead = checks
+            .first()
+            .or(tables.iter().max_by_key(|table| table.len()))
+            .filter(|table| !table.is_empty());
+        let lead = *lead.ok_or_else(|| Error::Input("there are no rows to plot".into()))?;
+        let x = axes.x_of(lead)?;
+        let mut panels = match &axes.z {
+            Some(z) => maps(tables, &x, axes, z)?,
+            None if !checks.is_empty() => comparison(tables, &x, axes)?,
+            None if x == "gamma" && axes.ys.is_empty() => stabilities(tables)?,
+            None if has(lead, "alpha_msp") => curves(tables, &x, &axes.ys_or(&["alpha_msp"]), false)?,
+            None if has(lead, "density") => curves(tables, &x, &axes.ys_or(&["atom_weight"]), false)?,
+            None if has(lead, "eps_t") => {
+                curves(tables, &x, &axes.ys_or(&["eps_g", "eps_t"]), axes.ys.is_empty())?
+            }
+            None => curves(tables, &x, &axes.ys_or(&["eps_g"]), false)?,
+        };
+        name_series(&mut panels);
+        let series = || panels.iter().flat_map(|panel| &panel.series);
+        let has = |is: &dyn Fn(&Series) -> bool| series().any(is);
+        let notes = [
+            (has(&|s| s.source == Source::Theory && s.mark == Mark::Line), "Lines: replica theory."),
+            (
+                has(&|s| s.mark == Mark::Points && s.source == Source::Simulation),
+                "Markers: simulation, with any standard errors.",
+            ),
+            (has(&|s| s.source == Source::Data), "Markers: what was checked, with any standard errors."),
+            (has(&|s| s.mark == Mark::Bars), "Shaded: simulation."),
+            (has(&|s| s.mark == Mark::Stems), "Arrows: the weight on the margin."),
+            (has(&|s| s.mark == Mark::Map && s.source == Source::Theory), "Replica theory."),
+            (has(&|s| s.mark == Mark::Map && s.source != Source::Theory), "Simulation."),
+        ];
+        let note = notes.iter().filter(|note| note.0).map(|note| note.1).collect::<Vec<_>>().join(" ");
+        Ok(Self { title: title(series(), axes.z.is_some()), note, panels, ..Self::default() })
+    }
+}
+
+fn rows_where(table: &Table, keeps: impl Fn(Row) -> bool) -> Vec<Row<'_>> {
+    table.rows().filter(|&row| keeps(row)).collect()
 }
 
 fn panel(series: Vec<Series>) -> Panel {
+    let longest = series
+        .iter()
+        .filter(|series| !series.mark.is_guide())
+        .max_by_key(|series| (series.source != Source::Theory, series.points.len()));
     let x_axis =
-        axis_for(series.last().into_iter().flat_map(|series| &series.points).filter_map(|point| point.x));
+        Axis::for_grid(longest.into_iter().flat_map(|series| &series.points).filter_map(|point| point.x));
     Panel { x_axis, series, ..Panel::default() }
 }
 
-fn figure(request: &Request, panels: Vec<Panel>, note: &str) -> Figure {
-    Figure { title: title(request), note: note.into(), panels, ..Figure::default() }
-}
-
-/// Both errors, from `theory` or `simulate`. Beside them C itself, if it is optimised or chosen.
-pub fn learning_curves(request: &Request, rows: &[Row]) -> Result<Figure> {
-    let (mark, source, note) = match request.sampling {
-        Some(_) => (Mark::Points, "simulation", "Simulation: means with their standard errors."),
-        None => (Mark::Line, "theory", "Replica theory."),
-    };
-    let x = abscissa(request);
-    // C = 0 and C = ∞ have no place on an axis of C, and are drawn as levels.
-    let (levels, placed): (Vec<Row>, Vec<Row>) = rows
-        .iter()
-        .cloned()
-        .partition(|row| x == "C" && row.number("C").is_some_and(|c| c == 0.0 || c.is_infinite()));
-    let mut series = Plotting::new(x, &["eps_g"], Mark::Horizontal, source).series(&levels)?;
-    series
-        .iter_mut()
-        .zip([Color::NAMED[6].1, Color::NAMED[7].1])
-        .for_each(|(level, color)| level.color = Some(color));
-    series.extend(Plotting::new(x, &["eps_g", "eps_t"], mark, source).series(&placed)?);
-    let mut panels = vec![panel(series)];
-    let found: Vec<Row> =
-        rows.iter().filter(|row| !["", "given"].contains(&row.text("C_choice"))).cloned().collect();
-    if !found.is_empty() && x != "C" {
-        let y_axis = Axis { log: Some(true), ..Axis::default() };
-        panels.push(Panel { y_axis, ..panel(Plotting::new(x, &["C"], mark, source).series(&found)?) });
-    }
-    Ok(figure(request, panels, note))
-}
-
-/// A panel for each observable: the rows' `column` as points, over a dense theory curve.
-pub fn comparison(request: &Request, rows: &[Row], column: &str) -> Result<Figure> {
-    let x = abscissa(request);
-    let smooth = rows::theory(&densified(request, x), &Quiet)?.rows;
-    let mut observables: Vec<&str> = Vec::new();
-    for row in rows {
-        if !observables.contains(&row.text("observable")) {
-            observables.push(row.text("observable"));
+/// `with_c` adds a panel for C itself, where it is optimised or chosen.
+fn curves(tables: &[&Table], x: &str, ys: &[&str], with_c: bool) -> Result<Vec<Panel>> {
+    let (mut series, mut of_c) = (Vec::new(), Vec::new());
+    for table in tables {
+        // C = 0 and C = ∞ have no place on an axis of C, nor the MSP on one of k. They are drawn as levels.
+        let is_level = |row: Row| {
+            parameter_of(table, x) == Some(x)
+                && row.number(x).is_none_or(|value| x == "C" && !value.is_normal())
+        };
+        let mut levels =
+            Plotting::new(x, &ys[..1], Some(Mark::Horizontal)).series(&rows_where(table, is_level))?;
+        levels
+            .iter_mut()
+            .zip(Color::NAMED.iter().rev().cycle().skip(1))
+            .for_each(|(level, color)| level.color = Some(color.1));
+        series.extend(levels);
+        series.extend(Plotting::new(x, ys, None).series(&rows_where(table, |row| !is_level(row)))?);
+        if with_c && x != "C" {
+            let found = rows_where(table, |row| {
+                row.text("C_choice").is_some_and(|choice| choice != "given") && !is_level(row)
+            });
+            of_c.extend(Plotting::new(x, &["C"], None).series(&found)?);
         }
     }
+    // One look for several quantities would not tell them apart, but for the two errors.
     let mut panels = Vec::new();
-    for observable in observables {
-        let own: Vec<Row> = rows.iter().filter(|row| row.text("observable") == observable).cloned().collect();
-        let flagged: Vec<Row> = own.iter().filter(|row| row.text("verdict") == "disagree").cloned().collect();
-        let rings = Plotting {
-            label: Some("disagrees".into()),
-            color: Some(Color::NAMED[1].1),
-            ..Plotting::new(x, &[column], Mark::Rings, "data")
-        };
-        let is_level = x == "N" && request.model.kernel().is_none();
-        let mut series =
-            Plotting::new(x, &[observable], if is_level { Mark::Horizontal } else { Mark::Line }, "theory")
-                .series(&smooth)?;
-        series.extend(rings.series(&flagged)?);
-        series.extend(Plotting::new(x, &[column], Mark::Points, "data").series(&own)?);
+    while let Some(name) = series.first().map(|series: &Series| series.y_name.clone()) {
+        let is_error = |name: &str| ["eps_g", "eps_t"].contains(&name);
+        let alike = series
+            .extract_if(.., |series| series.y_name == name || (is_error(&name) && is_error(&series.y_name)));
+        panels.push(panel(alike.collect()));
+    }
+    if !of_c.is_empty() {
+        panels.push(Panel { y_axis: Axis { log: Some(true), ..Axis::default() }, ..panel(of_c) });
+    }
+    Ok(if panels.is_empty() { vec![Panel::default()] } else { panels })
+}
+
+/// A panel for each combination of the other parameters.
+fn maps(tables: &[&Table], x: &str, axes: &Axes, z: &str) -> Result<Vec<Panel>> {
+    let mut maps = Vec::new();
+    for table in tables {
+        let first = table.rows().next().and_then(|row| row.text("observable"));
+        let rows = rows_where(table, |row| row.text("observable") == first);
+        let other = varying(&rows)
+            .into_iter()
+            .map(|entry| entry.0)
+            .find(|&name| Some(name) != parameter_of(table, x));
+        let usual = other.or(table.column("gamma").map(|_| "gamma"));
+        let ys = axes.ys_or(usual.as_slice());
+        if ys.is_empty() {
+            return Err(Error::about("z", "⟨z⟩ needs two parameters that vary"));
+        }
+        maps.extend(Plotting { z: z.into(), ..Plotting::new(x, &ys, Some(Mark::Map)) }.series(&rows)?);
+    }
+    if maps.len() > MAX_MAPS {
+        return Err(Error::about(
+            "z",
+            format!("the other parameters make {} maps, and ⟨z⟩ draws at most {MAX_MAPS}", maps.len()),
+        ));
+    }
+    let mut together = [Panel { series: maps, ..Panel::default() }];
+    name_series(&mut together);
+    let [Panel { series: maps, .. }] = together;
+    let (count, z_axis) =
+        (maps.len(), Axis::for_colours(maps.iter().flat_map(|map| &map.points).filter_map(|point| point.z)));
+    let panel = |map: Series| {
+        let contours = (map.source == Source::Theory && map.points.len() >= CONTOURED).then(|| Series {
+            mark: Mark::Contour,
+            identity: None,
+            label: String::new(),
+            ..map.clone()
+        });
+        let title = if count > 1 { map.label.clone() } else { String::new() };
+        Panel {
+            title,
+            z_axis: z_axis.clone(),
+            series: [map].into_iter().chain(contours).collect(),
+            ..Panel::default()
+        }
+    };
+    Ok(maps.into_iter().map(panel).collect())
+}
+
+/// A panel for each observable: what was checked as points, over the theory.
+fn comparison(tables: &[&Table], x: &str, axes: &Axes) -> Result<Vec<Panel>> {
+    let mut observables: Vec<&str> = Vec::new();
+    for observable in tables.iter().flat_map(|table| table.rows()).filter_map(|row| row.text("observable")) {
+        if !observables.contains(&observable) {
+            observables.push(observable);
+        }
+    }
+    if let Some(unknown) = axes.ys.iter().find(|y| !observables.contains(&y.as_str())) {
+        return Err(Error::invalid(
+            "y",
+            unknown,
+            format!("one of the observables {}", observables.join(", ")),
+        ));
+    }
+    let has_curves = tables.iter().any(|table| table.column("observable").is_none());
+    let mut panels = Vec::new();
+    for observable in axes.ys_or(&observables) {
+        let (mut lines, mut markers) = (Vec::new(), Vec::new());
+        for table in tables {
+            if table.column("observable").is_none() {
+                let mark = (x == "N" && table.column("N").is_none()).then_some(Mark::Horizontal);
+                if mark.is_some() || column_named(table, x).is_ok() {
+                    lines.extend(Plotting::new(x, &[observable], mark).series(&rows_where(table, |_| true))?);
+                }
+                continue;
+            }
+            let column = if table.column("value").is_some() { "value" } else { "mean" };
+            let own = rows_where(table, |row| row.text("observable") == Some(observable));
+            let flagged: Vec<Row> = own
+                .iter()
+                .copied()
+                .filter(|row| row.text("verdict") == Some(Verdict::Disagree.name()))
+                .collect();
+            let rings = Plotting {
+                label: Some("disagrees".into()),
+                color: Some(Color::NAMED[1].1),
+                ..Plotting::new(x, &[column], Some(Mark::Rings))
+            };
+            if !has_curves {
+                lines.extend(Plotting::new(x, &["theory"], None).series(&own)?);
+            }
+            markers.extend(
+                Plotting::new(x, &[column], None).series(&own)?.into_iter().chain(rings.series(&flagged)?),
+            );
+        }
+        lines.extend(markers);
         // Each observable has its own panel, so the training error needs no look of its own.
-        series.iter_mut().for_each(|series| series.y_name = symbol(observable));
+        lines.iter_mut().for_each(|series| series.y_name = symbol(observable));
         panels.push(Panel {
             y_axis: Axis { label: Some(symbol(observable)), ..Axis::default() },
-            ..panel(series)
+            ..panel(lines)
         });
     }
-    Ok(figure(request, panels, "Lines: replica theory. Markers: what was checked, with any standard errors."))
+    Ok(panels)
 }
 
-/// The same theory on a fine grid that spans the points.
-fn densified(request: &Request, x: &str) -> Request {
-    let fine = |values: &mut dyn Iterator<Item = f64>| {
-        let (lo, hi) = values.fold((f64::INFINITY, 0f64), |(lo, hi), value| (lo.min(value), hi.max(value)));
-        let (lo, hi) = if lo == hi { (0.7 * lo, 1.3 * hi) } else { (lo, hi) };
-        (0..=120).map(move |i| (lo * (hi / lo).powf(f64::from(i) / 120.0)).clamp(1e-30, 1e30))
-    };
-    let mut dense = Request { sampling: None, ..request.clone() };
-    if request.model.kernel().is_none() {
-        dense.dimensions.clear();
-    }
-    match x {
-        "alpha" => dense.alphas = fine(&mut request.alphas.iter().copied()).collect(),
-        "C" => dense.learners = fine(&mut cs_on_an_axis(request)).map(Learner::Soft).collect(),
-        _ => {}
-    }
-    dense
-}
-
-pub fn stabilities(request: &Request, rows: &[Row]) -> Result<Figure> {
-    let mut series = Plotting::new("gamma", &["density"], Mark::Line, "theory").series(rows)?;
-    series.extend(Plotting::new("atom_at", &["atom_weight"], Mark::Stems, "theory").series(rows)?);
-    let has_atoms = series.iter().any(|series| series.mark == Mark::Stems);
-    if request.sampling.is_some() {
-        series.extend(Plotting::new("gamma", &["sim_density"], Mark::Bars, "simulation").series(rows)?);
+fn stabilities(tables: &[&Table]) -> Result<Vec<Panel>> {
+    let mut series = Vec::new();
+    for table in tables {
+        let rows = rows_where(table, |_| true);
+        series.extend(Plotting::new("gamma", &["density"], None).series(&rows)?);
+        series.extend(Plotting::new("atom_at", &["atom_weight"], Some(Mark::Stems)).series(&rows)?);
+        if table.column("sim_density").is_some() {
+            series.extend(Plotting::new("gamma", &["sim_density"], None).series(&rows)?);
+        }
     }
     let linear = Axis { log: Some(false), ..Axis::default() };
-    let notes = [
-        Some("Lines: replica theory."),
-        request.sampling.map(|_| "Shaded: simulation."),
-        has_atoms.then_some("Arrows: the weight on the margin."),
-    ];
-    let panel = Panel { x_axis: linear.clone(), y_axis: linear, series, ..Panel::default() };
-    Ok(figure(request, vec![panel], &notes.into_iter().flatten().collect::<Vec<_>>().join(" ")))
+    Ok(vec![Panel { x_axis: linear.clone(), y_axis: linear, series, ..Panel::default() }])
 }

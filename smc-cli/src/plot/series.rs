@@ -1,9 +1,14 @@
-//! From rows to series: one for each quantity, and each value of the parameters that vary.
+//! From rows to series: one for each quantity, and each value of the parameters that are on no axis.
 
+use std::collections::HashMap;
+
+use super::labels::{Identity, filled};
 use super::{Color, Dash};
-use crate::input::{plain_name, suggestion};
-use crate::table::{Cell, Row};
+use crate::study::{Cell, Parameter, Row, Table};
+use crate::wording::{plain_name, suggestion};
 use crate::{Error, Result};
+
+const MAX_CURVES: usize = 200;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Mark {
@@ -18,6 +23,62 @@ pub enum Mark {
     Vertical,
     /// A ring around a point that needs attention.
     Rings,
+    /// Cells coloured by z.
+    Map,
+    /// Lines of equal z.
+    Contour,
+}
+
+impl Mark {
+    pub const NAMED: [(&str, Self); 8] = [
+        ("line", Self::Line),
+        ("points", Self::Points),
+        ("bars", Self::Bars),
+        ("stems", Self::Stems),
+        ("horizontal", Self::Horizontal),
+        ("vertical", Self::Vertical),
+        ("map", Self::Map),
+        ("contour", Self::Contour),
+    ];
+
+    pub fn has_z(self) -> bool {
+        matches!(self, Self::Map | Self::Contour)
+    }
+
+    pub fn is_guide(self) -> bool {
+        matches!(self, Self::Horizontal | Self::Vertical)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Source {
+    Theory,
+    Simulation,
+    /// What a check judged.
+    Data,
+}
+
+impl Source {
+    /// In a simulation's rows every value is simulated. Elsewhere, those with a standard error are.
+    pub fn of(row: Row, column: &str) -> Self {
+        let is_simulation = row.table().column("max_gap").is_some()
+            && *row.cell("residual") == Cell::Missing
+            && row.number("M").is_some();
+        match row.table().column(&format!("{column}_se")) {
+            _ if is_simulation => Self::Simulation,
+            Some(_) if row.table().column("observable").is_some() => Self::Data,
+            Some(_) if row.table().column("max_gap").is_none() => Self::Simulation,
+            _ => Self::Theory,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Theory => "theory",
+            Self::Simulation => "simulation",
+            Self::Data => "data",
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -25,18 +86,31 @@ pub struct Point {
     pub x: Option<f64>,
     pub y: Option<f64>,
     pub se: Option<f64>,
+    pub z: Option<f64>,
+}
+
+/// Where contours lie.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Levels {
+    /// About this many, at round values.
+    About(usize),
+    At(Vec<f64>),
 }
 
 #[derive(Debug, Clone)]
 pub struct Series {
     /// Series with one label share a colour, a dash, a marker and an entry in the legend.
     pub label: String,
-    pub source: &'static str,
+    /// The parameters from which the figure makes the label, unless one was given.
+    pub identity: Option<Identity>,
+    pub source: Source,
     pub x_name: String,
     pub y_name: String,
+    pub z_name: String,
     pub mark: Mark,
     pub color: Option<Color>,
     pub dash: Option<Dash>,
+    pub levels: Levels,
     pub points: Vec<Point>,
 }
 
@@ -52,35 +126,17 @@ impl Series {
 pub struct Plotting {
     pub x: String,
     pub ys: Vec<String>,
-    pub mark: Mark,
-    pub source: &'static str,
+    pub z: String,
+    /// `None` for lines from theory, and markers or bars from simulation.
+    pub mark: Option<Mark>,
     /// `{column}` stands for that column's value. Without a label, the parameters make one.
     pub label: Option<String>,
     pub color: Option<Color>,
     pub dash: Option<Dash>,
+    pub levels: Levels,
 }
 
-/// How a column is written on an axis or in a legend.
-pub fn symbol(column: &str) -> String {
-    match column.strip_prefix("sim_").unwrap_or(column) {
-        "alpha" => "α".into(),
-        "alpha_msp" => "α_{MSP}".into(),
-        "gamma" | "atom_at" => "stability γ".into(),
-        "kappa" => "κ".into(),
-        "eps_g" | "eps_g_limit" | "eps_g_best" => "ε_{g}".into(),
-        "eps_t" => "ε_{t}".into(),
-        "eps_g_lost" => "ε_{g} lost against C_{opt}".into(),
-        "sv_fraction" => "share of support vectors".into(),
-        "density" | "atom_weight" => "density ρ(γ)".into(),
-        other => other.split_once('_').map_or(other.into(), |(base, index)| format!("{base}_{{{index}}}")),
-    }
-}
-
-fn shown(cell: &Cell) -> String {
-    cell.rounded(4).replace("inf", "∞")
-}
-
-fn value(row: &Row, column: &str) -> Option<f64> {
+fn value(row: Row, column: &str) -> Option<f64> {
     match column {
         // A row without an N is the limit.
         "1/N" => Some(row.number("N").map_or(0.0, f64::recip)),
@@ -88,74 +144,136 @@ fn value(row: &Row, column: &str) -> Option<f64> {
     }
 }
 
-impl Plotting {
-    pub fn new(x: &str, ys: &[&str], mark: Mark, source: &'static str) -> Self {
-        Self {
-            x: x.into(),
-            ys: ys.iter().map(|&y| y.into()).collect(),
-            mark,
-            source,
-            label: None,
-            color: None,
-            dash: None,
+/// The table's column that `name` means, in any letter case.
+pub fn column_named(table: &Table, name: &str) -> Result<String> {
+    let known = || table.columns().iter().map(|column| column.name()).chain(["1/N"]);
+    let found = known()
+        .find(|column| *column == name)
+        .or_else(|| known().find(|column| plain_name(column) == plain_name(name)));
+    match found {
+        Some(found)
+            if table.column(found).is_some_and(|column| {
+                column.cells().iter().any(|cell| cell.text().is_some() || matches!(cell, Cell::Switch(_)))
+            }) =>
+        {
+            Err(Error::Input(format!("the column `{found}` holds no numbers to plot")))
         }
+        Some(found) => Ok(found.into()),
+        None => {
+            Err(Error::Input(format!("there is no column `{name}` to plot{}", suggestion(name, known()))))
+        }
+    }
+}
+
+/// The parameter that a column stands for, if it is no result.
+pub fn parameter_of(table: &Table, column: &str) -> Option<&'static str> {
+    match column {
+        "1/N" => Some("N"),
+        "M" => Some("alpha"),
+        "trial" => Some("trial"),
+        "R" if table.column("alpha").is_some() => None,
+        "tolerance" => None,
+        _ => Parameter::named(column).map(Parameter::name),
+    }
+}
+
+/// The numeric parameters that vary, with how many values each takes, the most first.
+pub fn varying(rows: &[Row]) -> Vec<(&'static str, usize)> {
+    let count = |name: &'static str| {
+        // One α rounds differently at each N, and a C that was found is a result.
+        let counts = |row: &&Row| match name {
+            "alpha" => row.cell("N") == rows[0].cell("N"),
+            "C" => {
+                row.text("C_choice").is_none_or(|choice| choice == "given")
+                    && row.number("C").is_some_and(f64::is_normal)
+            }
+            _ => true,
+        };
+        let mut values: Vec<f64> = rows.iter().filter(counts).filter_map(|row| row.number(name)).collect();
+        values.sort_by(f64::total_cmp);
+        values.dedup();
+        (name, values.len())
+    };
+    let names = ["alpha", "C", "N"].into_iter().chain(Parameter::of_model().map(Parameter::name));
+    let mut counts: Vec<_> = names.map(count).filter(|entry| entry.1 > 1).collect();
+    counts.sort_by_key(|entry| std::cmp::Reverse(entry.1));
+    counts
+}
+
+/// α, unless it stands still, or C has many more values.
+pub fn usual_x(rows: &[Row]) -> &'static str {
+    let varying = varying(rows);
+    let count = |name: &str| varying.iter().find(|entry| entry.0 == name).map_or(1, |entry| entry.1);
+    match (count("alpha"), varying.first()) {
+        (1, Some(most)) => most.0,
+        (alphas, _) if count("C") > alphas.max(6) => "C",
+        _ => "alpha",
+    }
+}
+
+impl Plotting {
+    pub fn new(x: &str, ys: &[&str], mark: Option<Mark>) -> Self {
+        let (x, ys) = (x.into(), ys.iter().map(|&y| y.into()).collect());
+        Self { x, ys, z: String::new(), mark, label: None, color: None, dash: None, levels: Levels::About(8) }
     }
 
     pub fn series(&self, rows: &[Row]) -> Result<Vec<Series>> {
-        let Some(first) = rows.first() else { return Ok(Vec::new()) };
-        let column = |name: &str| {
-            let known = || first.columns().chain(["1/N"]);
-            let found = known().find(|column| plain_name(column) == plain_name(name)).map(String::from);
-            found.ok_or_else(|| {
-                Error::Input(format!("there is no column `{name}` to plot{}", suggestion(name, known())))
-            })
+        let Some(table) = rows.first().map(|row| row.table()) else { return Ok(Vec::new()) };
+        let unless = |mark: Mark, name: &str| {
+            if self.mark == Some(mark) { Ok(String::new()) } else { column_named(table, name) }
         };
-        let x_name = if self.mark == Mark::Horizontal { String::new() } else { column(&self.x)? };
-        let y_names = if self.mark == Mark::Vertical {
-            vec![String::new()]
-        } else {
-            self.ys.iter().map(|y| column(y)).collect::<Result<_>>()?
-        };
+        let x_name = unless(Mark::Horizontal, &self.x)?;
+        let mut y_names = self.ys.iter().map(|y| unless(Mark::Vertical, y)).collect::<Result<Vec<_>>>()?;
+        y_names.dedup();
+        let has_z = self.mark.is_some_and(Mark::has_z);
+        let z_name = if has_z { column_named(table, &self.z)? } else { String::new() };
 
-        let varying = varying_parameters(rows, &x_name);
-        let mut groups: Vec<(String, Vec<&Row>)> = Vec::new();
-        for row in rows {
-            let key = description(row, &x_name, &varying, &Cell::to_json);
-            match groups.iter_mut().rfind(|group| group.0 == key) {
-                Some(group) => group.1.push(row),
-                None => groups.push((key, vec![row])),
-            }
-            if groups.len() > 200 {
+        // The parameters that one curve, or one map, runs along.
+        let (of_x, of_y) = (parameter_of(table, &x_name), parameter_of(table, &y_names[0]));
+        let along: Vec<&str> = match (self.mark, of_x, of_y) {
+            (_, Some(x), Some(y)) if has_z && x != y && y_names.len() == 1 => vec![x, y],
+            _ if has_z => {
                 return Err(Error::Input(
-                    "a plot of more than 200 curves cannot be read; use smaller grids".into(),
+                    "a map or a contour needs two different parameters for x and y".into(),
                 ));
             }
-        }
+            (Some(Mark::Horizontal | Mark::Vertical | Mark::Stems), x, _) => x.into_iter().collect(),
+            (_, x, y) => vec![x.or(y).unwrap_or_else(|| usual_x(rows))],
+        };
+        let order = if of_x.is_some() { &x_name } else { along.first().copied().unwrap_or(&x_name) };
+
         let mut series = Vec::new();
-        for (_, rows) in &groups {
-            let label = match &self.label {
-                Some(template) => filled(template, rows[0]),
-                None => description(rows[0], &x_name, &varying, &shown),
-            };
+        for (identity, mut rows) in groups(rows, &along)? {
+            let label = self.label.as_ref().map(|template| filled(template, rows[0])).transpose()?;
+            rows.sort_by(|a, b| value(*a, order).unwrap_or(0.0).total_cmp(&value(*b, order).unwrap_or(0.0)));
             for y_name in &y_names {
-                let point = |row: &&Row| Point {
+                let error_name = format!("{y_name}_se");
+                let point = |&row: &Row| Point {
                     x: value(row, &x_name),
                     y: value(row, y_name),
-                    se: row.number(&format!("{y_name}_se")),
+                    se: row.number(&error_name),
+                    z: row.number(&z_name),
                 };
                 let mut points: Vec<Point> = rows.iter().map(point).collect();
-                points.sort_by(|a, b| a.x.unwrap_or(0.0).total_cmp(&b.x.unwrap_or(0.0)));
                 points.dedup();
-                if points.iter().any(|point| point.y.is_some() || self.mark == Mark::Vertical) {
-                    let Self { mark, source, color, dash, .. } = *self;
+                let source = Source::of(rows[0], if has_z { &z_name } else { y_name });
+                let mark = self.mark.unwrap_or(match source {
+                    Source::Theory => Mark::Line,
+                    _ if y_name == "sim_density" => Mark::Bars,
+                    _ => Mark::Points,
+                });
+                if points.iter().any(|point| point.y.is_some() || mark == Mark::Vertical) {
                     series.push(Series {
-                        label: label.clone(),
+                        label: label.clone().unwrap_or_default(),
+                        identity: label.is_none().then(|| identity.clone()),
                         source,
                         x_name: x_name.clone(),
                         y_name: y_name.clone(),
+                        z_name: z_name.clone(),
                         mark,
-                        color,
-                        dash,
+                        color: self.color,
+                        dash: self.dash,
+                        levels: self.levels.clone(),
                         points,
                     });
                 }
@@ -165,53 +283,21 @@ impl Plotting {
     }
 }
 
-/// Which of N and α tell curves apart: those that vary, and are not on the axis.
-fn varying_parameters(rows: &[Row], x_name: &str) -> Vec<&'static str> {
-    let varies = |column: &&str| rows.iter().any(|row| row.cell(column) != rows[0].cell(column));
-    let mut varying: Vec<&str> = ["N", "alpha"].into_iter().filter(varies).collect();
-    varying.retain(|&column| column != x_name.trim_start_matches("1/") && (column, x_name) != ("alpha", "M"));
-    // One α rounds differently at each N.
-    let same_size: Vec<&Row> = rows.iter().filter(|row| row.cell("N") == rows[0].cell("N")).collect();
-    varying.retain(|&column| {
-        column != "alpha" || same_size.iter().any(|row| row.cell("alpha") != rows[0].cell("alpha"))
-    });
-    varying
-}
-
-/// The learner and the varying parameters of a row, with numbers written by `write`.
-fn description<T: ToString>(row: &Row, x_name: &str, varying: &[&str], write: &dyn Fn(&Cell) -> T) -> String {
-    let learner = match (row.text("learner"), row.text("C_choice")) {
-        ("msp", _) => Some("MSP".into()),
-        ("bayes", _) => Some("Bayes".into()),
-        (_, "opt") => Some("C_{opt}".into()),
-        (_, "loo") => Some("leave-one-out".into()),
-        (_, "given") => (x_name != "C").then(|| format!("C = {}", write(row.cell("C")).to_string())),
-        (_, choice) => choice.strip_prefix("cv:").map(|folds| format!("{folds}-fold cross-validation")),
-    };
-    let parameters =
-        varying.iter().map(|column| format!("{} = {}", symbol(column), write(row.cell(column)).to_string()));
-    learner.into_iter().chain(parameters).collect::<Vec<_>>().join(", ")
-}
-
-/// The template with each `{column}` replaced. Braces after `_` or `^` are markup, and stay.
-fn filled(template: &str, row: &Row) -> String {
-    let mut text = String::new();
-    let mut rest = template;
-    while let Some((before, after)) = rest.split_once('{') {
-        text.push_str(before);
-        match after
-            .split_once('}')
-            .filter(|(name, _)| !text.ends_with(['_', '^']) && row.columns().any(|column| column == *name))
-        {
-            Some((name, after)) => {
-                text.push_str(&shown(row.cell(name)));
-                rest = after;
-            }
-            None => {
-                text.push('{');
-                rest = after;
-            }
+/// The rows that have all their other parameters in common.
+fn groups<'a>(rows: &[Row<'a>], along: &[&str]) -> Result<Vec<(Identity, Vec<Row<'a>>)>> {
+    let has_one_alpha = !varying(rows).iter().any(|entry| entry.0 == "alpha");
+    let (mut groups, mut places) = (Vec::<(Identity, Vec<Row>)>::new(), HashMap::new());
+    for &row in rows {
+        let identity = Identity::of(row, along, if has_one_alpha { rows[0] } else { row }.cell("alpha"));
+        let place = *places.entry((identity.key(), Source::of(row, ""))).or_insert(groups.len());
+        if place == MAX_CURVES {
+            return Err(Error::Input(format!(
+                "a plot of more than {MAX_CURVES} curves cannot be read; use smaller grids, or a map"
+            )));
+        } else if place == groups.len() {
+            groups.push((identity, Vec::new()));
         }
+        groups[place].1.push(row);
     }
-    text + rest
+    Ok(groups)
 }

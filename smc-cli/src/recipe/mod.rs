@@ -1,15 +1,13 @@
-//! A figure as data: a TOML recipe whose series are requests, like those that flags make.
+//! A figure as data: a TOML recipe whose series are studies, like those that flags make.
 
 mod read;
 mod section;
 
 use std::path::{Path, PathBuf};
 
-use crate::plot::{Figure, Plotting};
-use crate::request::Request;
-use crate::rows::{self, Experiment, Host, NOT_CONVERGED, Quiet};
-use crate::table::Table;
-use crate::{Error, Result, input};
+use crate::plot::{Figure, Mark, Plotting, Series, Source, name_series, usual_x};
+use crate::study::{Command, Host, Quiet, Study, Table, WarningKind};
+use crate::{Error, Result, Spelling, files, formats};
 
 const QUICK_TRIALS: usize = 4;
 
@@ -33,6 +31,7 @@ const EMBEDDED: &[(&str, &str)] = embedded![
     "svm1",
     "svm2",
     "beyond/wedge",
+    "beyond/wedge-map",
     "beyond/hierarchy",
     "beyond/noise",
     "beyond/bias",
@@ -69,36 +68,35 @@ pub struct Recipe {
     pub(crate) inputs: Vec<PathBuf>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq)]
-enum Task {
-    Theory,
-    Simulate,
-    Stabilities,
-    Rule,
-    Overlap,
-}
-
 #[derive(Debug, Clone)]
 struct Job {
     panel: usize,
     line: usize,
-    task: Task,
-    request: Request,
-    /// The values of γ or R.
-    grid: Vec<f64>,
+    study: Study,
+    /// Whether the recipe names the x axis.
+    has_x: bool,
     plotting: Plotting,
 }
 
 impl Recipe {
     /// Reads a recipe. A spectrum that it names is looked for from the current folder.
     pub fn parse(text: &str) -> Result<Self> {
-        read::recipe(&input::decode(text.as_bytes()), Path::new(""))
+        Self::beside(Path::new(""), text.as_bytes())
     }
 
     /// Reads a recipe file. A spectrum that it names is looked for beside it.
     pub fn from_file(path: &Path) -> Result<Self> {
-        let text = input::read_text(path, input::MAX_RECIPE)?;
-        read::recipe(&text, path.parent().unwrap_or(Path::new(""))).map_err(|error| error.at(path.display()))
+        let bytes = files::read_bytes(path, files::MAX_RECIPE)?;
+        Self::beside(path.parent().unwrap_or(Path::new("")), &bytes).map_err(|error| error.at(path.display()))
+    }
+
+    fn beside(folder: &Path, bytes: &[u8]) -> Result<Self> {
+        let mut inputs = Vec::new();
+        let recipe = read::recipe(&formats::decode(bytes), &mut |parameter, name| {
+            inputs.push(folder.join(name));
+            formats::load(parameter, name, &files::read_bytes(&folder.join(name), files::MAX_TEXT)?)
+        })?;
+        Ok(Self { inputs, ..recipe })
     }
 
     /// The ID and the text of each figure that `smc figures` makes.
@@ -111,37 +109,56 @@ impl Recipe {
         self.run_on(effort, &Quiet)
     }
 
-    pub(crate) fn run_on(&self, effort: Effort, host: &dyn Host) -> Result<Figure> {
-        let at_line = |job: &Job| {
-            let line = job.line;
-            move |error: Error| error.at(format!("line {line}"))
-        };
-        let jobs =
-            || self.jobs.iter().filter(|job| effort != Effort::TheoryOnly || job.plotting.source == "theory");
+    /// As [`run`](Self::run), on this host.
+    pub fn run_on(&self, effort: Effort, host: &dyn Host) -> Result<Figure> {
+        let jobs = self
+            .jobs
+            .iter()
+            .filter(|job| effort != Effort::TheoryOnly || job.study.command() != Command::Simulate);
         // A rehearsal without trials finds a wrong column or an impossible size before the long work.
-        for job in jobs().filter(|job| job.task == Task::Simulate) {
-            let rehearsal = Experiment::new(&job.request, host.memory_limit())
-                .and_then(|experiment| experiment.run(&[], Default::default(), &Quiet, |_, _, _| Ok(())));
-            rehearsal.and_then(|table| job.plotting.series(&table.rows)).map_err(at_line(job))?;
+        for job in jobs.clone().filter(|job| job.study.trials() > 0) {
+            job.run(0, host)?;
         }
-        let mut ordered: Vec<(usize, &Job)> = jobs().enumerate().collect();
-        ordered.sort_by_key(|(_, job)| job.request.sampling.is_some());
-
-        let (mut figure, mut drawn) = (self.figure.clone(), Vec::new());
+        let mut ordered: Vec<(usize, &Job)> = jobs.enumerate().collect();
+        ordered.sort_by_key(|(_, job)| job.study.trials() > 0);
+        let most_trials = match effort {
+            Effort::Full => usize::MAX,
+            Effort::Quick => QUICK_TRIALS,
+            Effort::TheoryOnly => 0,
+        };
+        let (mut figure, mut drawn, mut notes) = (self.figure.clone(), Vec::new(), Table::default());
         for (index, job) in ordered {
-            let table = job.rows(effort, host).map_err(at_line(job))?;
-            let series = job.plotting.series(&table.rows).map_err(at_line(job))?;
-            if series.is_empty() {
-                figure.warnings.push(format!("line {}: the series has no values to draw", job.line));
+            let (table, mut series) = job.run(most_trials, host)?;
+            if series.is_empty() && (job.study.trials() == 0 || most_trials > 0) {
+                notes.warn(
+                    WarningKind::Picture,
+                    format!("line {}: the series has no values to draw", job.line),
+                );
+            } else if figure.panels[job.panel].hides(&series) {
+                notes.warn(
+                    WarningKind::Picture,
+                    format!("line {}: the range of an axis hides every point of the series", job.line),
+                );
             }
-            drawn.push((index, job.panel, series));
-            figure.has_failures |= table.has("status", NOT_CONVERGED);
-            figure.warnings.extend(table.warnings);
+            series.retain(|series| effort != Effort::TheoryOnly || series.source == Source::Theory);
+            figure.has_failures |= table.has_failures();
+            notes.take_warnings_of(&table);
+            drawn.push((index, job, series));
         }
         drawn.sort_by_key(|entry| entry.0);
-        drawn.into_iter().for_each(|(_, panel, series)| figure.panels[panel].series.extend(series));
+        for (_, job, series) in drawn {
+            let in_panel = &mut figure.panels[job.panel].series;
+            in_panel.extend(series);
+            if in_panel.iter().filter(|series| series.mark == Mark::Map).count() > 1 {
+                return Err(Error::Input(format!(
+                    "line {}: a panel holds one map, so only x and y may vary in it",
+                    job.line
+                )));
+            }
+        }
+        name_series(&mut figure.panels);
         // A draft must not pass for the figure itself.
-        if self.jobs.iter().any(|job| job.request.sampling.is_some()) {
+        if self.jobs.iter().any(|job| job.study.trials() > 0) {
             match effort {
                 Effort::Full => {}
                 Effort::Quick => {
@@ -153,24 +170,30 @@ impl Recipe {
                 }
             }
         }
-        figure.warnings.sort();
-        figure.warnings.dedup();
+        figure.warnings = notes.warnings().iter().map(|warning| warning.spelt(Spelling::Keyword)).collect();
         Ok(figure)
     }
 }
 
 impl Job {
-    fn rows(&self, effort: Effort, host: &dyn Host) -> Result<Table> {
-        let mut request = self.request.clone();
-        if let Some(sampling) = request.sampling.as_mut().filter(|_| effort != Effort::Full) {
-            sampling.trials = sampling.trials.min(QUICK_TRIALS);
-        }
-        match self.task {
-            Task::Theory => rows::theory(&request, host),
-            Task::Simulate => Experiment::new(&request, host.memory_limit())?.run_all(host),
-            Task::Stabilities => rows::stabilities(&request, &self.grid, host),
-            Task::Rule => rows::rule(&request),
-            Task::Overlap => rows::errors_by_overlap(&request, &self.grid),
-        }
+    fn run(&self, most_trials: usize, host: &dyn Host) -> Result<(Table, Vec<Series>)> {
+        let compute = || {
+            let table = self.study.with_trials_at_most(most_trials).run_on(host)?;
+            let (rows, mut plotting) = (table.rows().collect::<Vec<_>>(), self.plotting.clone());
+            if !self.has_x
+                && plotting.x == "alpha"
+                && rows.iter().all(|row| row.cell("alpha") == rows[0].cell("alpha"))
+            {
+                // At one α, a swept parameter of the model takes the axis. Values of C or N stay curves of their own.
+                plotting.x =
+                    Some(usual_x(&rows)).filter(|x| !["C", "N"].contains(x)).unwrap_or("alpha").into();
+            }
+            let series = plotting.series(&rows)?;
+            Ok((table, series))
+        };
+        compute().map_err(|error: Error| match error {
+            Error::Model(smc_core::Error::NotConverged(_) | smc_core::Error::Cancelled) => error,
+            other => Error::Input(format!("line {}: {}", self.line, other.spelt(Spelling::Keyword))),
+        })
     }
 }

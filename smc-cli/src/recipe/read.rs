@@ -1,47 +1,34 @@
-//! From a recipe's text to validated requests.
-
-use std::path::{Path, PathBuf};
+//! From a recipe's text to validated studies.
 
 use super::section::{self, Section};
-use super::{Job, Recipe, Task};
-use crate::plot::{Axis, Color, Dash, Figure, Mark, Panel, Plotting};
-use crate::request::options::KEYS;
-use crate::request::{Options, Request, grid};
-use crate::table::SCHEMA;
-use crate::{Error, Result};
+use super::{Job, Recipe};
+use crate::formats::json::SCHEMA;
+use crate::plot::{Axis, Color, Dash, Figure, Levels, Mark, Page, Panel, Plotting};
+use crate::study::{Arguments, Command, Kind, Parameter, Study, Value};
+use crate::{Error, Result, Spelling};
 
 const MAX_SERIES: usize = 500;
-/// Giving one key of such a group overrides the shared defaults of all of it.
-const ALTERNATIVES: [&[&str]; 2] = [&["k", "loss"], &["block", "spectrum", "kernel"]];
+const COMMANDS: [Command; 5] =
+    [Command::Theory, Command::Simulate, Command::Stabilities, Command::Rule, Command::Overlap];
 
-const COMMANDS: [(&str, Task); 5] = [
-    ("theory", Task::Theory),
-    ("simulate", Task::Simulate),
-    ("stabilities", Task::Stabilities),
-    ("rule", Task::Rule),
-    ("overlap", Task::Overlap),
-];
-const MARKS: [(&str, Mark); 6] = [
-    ("line", Mark::Line),
-    ("points", Mark::Points),
-    ("bars", Mark::Bars),
-    ("stems", Mark::Stems),
-    ("horizontal", Mark::Horizontal),
-    ("vertical", Mark::Vertical),
-];
+/// Gives a parameter its value from the file that the recipe names.
+pub type Files<'a> = &'a mut dyn FnMut(&str, &str) -> Result<Value>;
 
 struct Reader<'a> {
-    folder: &'a Path,
-    inputs: Vec<PathBuf>,
-    /// The lines of the options that some series has used.
+    files: Files<'a>,
+    /// The lines of the parameters that some series has used.
     used: Vec<(usize, &'static str)>,
 }
 
-fn keys(own: &[&'static str]) -> Vec<&'static str> {
-    [own, &KEYS].concat()
+fn parameters() -> impl Iterator<Item = &'static Parameter> {
+    Parameter::all().iter().filter(|parameter| COMMANDS.iter().any(|&command| parameter.applies_to(command)))
 }
 
-pub fn recipe(text: &str, folder: &Path) -> Result<Recipe> {
+fn keys(own: &[&'static str]) -> Vec<&'static str> {
+    own.iter().copied().chain(parameters().map(Parameter::name)).collect()
+}
+
+pub fn recipe(text: &str, files: Files) -> Result<Recipe> {
     // Text pasted from a web page or a chat brings no-break spaces and Markdown fences.
     let text = &text
         .replace('\u{a0}', " ")
@@ -50,24 +37,28 @@ pub fn recipe(text: &str, folder: &Path) -> Result<Recipe> {
         .collect::<Vec<_>>()
         .join("\n");
     let document = section::parse(text)?;
-    let top =
-        Section::new(text, 1, document.get_ref(), &keys(&["schema", "title", "note", "columns", "panel"]))?;
+    let top = Section::new(
+        text,
+        1,
+        document.get_ref(),
+        &keys(&["schema", "title", "note", "columns", "width", "height", "font_size", "panel"]),
+    )?;
     let allowed = format!("{SCHEMA}; a later schema needs a later smc");
     top.read("schema", &allowed, |text| text.parse().ok().filter(|schema| (1..=SCHEMA).contains(schema)))?;
     let mut figure = Figure {
         title: top.text("title")?.unwrap_or_default(),
         note: top.text("note")?.unwrap_or_default(),
-        columns: top
-            .read("columns", "1 to 8", |text| text.parse().ok().filter(|columns| (1..=8).contains(columns)))?
-            .unwrap_or(0),
+        page: page(&top)?,
         ..Figure::default()
     };
-    let (mut reader, mut jobs) = (Reader { folder, inputs: Vec::new(), used: Vec::new() }, Vec::new());
-    let panels = top.sections("panel", &keys(&["title", "x_axis", "y_axis", "inset", "series"]))?;
+    let (mut reader, mut jobs) = (Reader { files, used: Vec::new() }, Vec::new());
+    let panels = top.sections("panel", &keys(&["title", "x_axis", "y_axis", "z_axis", "inset", "series"]))?;
     for (index, panel) in panels.iter().enumerate() {
         figure.panels.push(frame(panel, index)?);
-        let series =
-            panel.sections("series", &keys(&["command", "x", "y", "draw", "label", "color", "dash", "R"]))?;
+        let series = panel.sections(
+            "series",
+            &keys(&["command", "x", "y", "z", "levels", "draw", "label", "color", "dash"]),
+        )?;
         if series.is_empty() && figure.panels[index].inset.is_none() {
             return Err(Error::Input(format!("line {}: the panel has no [[panel.series]]", panel.line)));
         }
@@ -86,16 +77,15 @@ pub fn recipe(text: &str, folder: &Path) -> Result<Recipe> {
             "the recipe has no [[panel]]; start from `smc figures --recipe fig03`".into(),
         ));
     }
-    let defaults = panels
-        .iter()
-        .chain([&top])
-        .flat_map(|section| KEYS.into_iter().filter_map(|key| Some((section.line_of(key)?, key))));
+    let defaults = panels.iter().chain([&top]).flat_map(|section| {
+        parameters().map(Parameter::name).filter_map(|key| Some((section.line_of(key)?, key)))
+    });
     if let Some((line, key)) = defaults.into_iter().find(|default| !reader.used.contains(default)) {
         return Err(Error::Input(format!(
             "line {line}: `{key}` has no effect, since every series overrides it or has no use for it"
         )));
     }
-    Ok(Recipe { figure, jobs, inputs: reader.inputs })
+    Ok(Recipe { figure, jobs, inputs: Vec::new() })
 }
 
 fn numbers<const N: usize>(text: &str) -> Option<[f64; N]> {
@@ -104,6 +94,22 @@ fn numbers<const N: usize>(text: &str) -> Option<[f64; N]> {
         .map(|item| item.trim().parse().ok().filter(|value: &f64| value.abs() < 1e300))
         .collect();
     values?.try_into().ok()
+}
+
+fn page(top: &Section) -> Result<Page> {
+    let pixels = |key: &str, least: f64, most: f64| {
+        top.read(key, &format!("{least} to {most} pixels"), |text| {
+            text.parse().ok().filter(|size| (least..=most).contains(size))
+        })
+    };
+    Ok(Page {
+        columns: top.read("columns", "1 to 8", |text| {
+            text.parse().ok().filter(|columns| (1..=8).contains(columns))
+        })?,
+        width: pixels("width", 100.0, 10_000.0)?,
+        height: pixels("height", 100.0, 10_000.0)?,
+        font_size: pixels("font_size", 4.0, 100.0)?,
+    })
 }
 
 fn frame(panel: &Section, index: usize) -> Result<Panel> {
@@ -130,6 +136,7 @@ fn frame(panel: &Section, index: usize) -> Result<Panel> {
         title: panel.text("title")?.unwrap_or_default(),
         x_axis: axis("x_axis")?,
         y_axis: axis("y_axis")?,
+        z_axis: axis("z_axis")?,
         inset,
         series: Vec::new(),
     })
@@ -139,90 +146,93 @@ impl Reader<'_> {
     /// `scopes` are the series, its panel and the recipe. The nearest that has a key decides.
     fn job(&mut self, panel: usize, scopes: [&Section; 3]) -> Result<Job> {
         let series = scopes[0];
-        let task = series.choice("command", &COMMANDS)?.unwrap_or(Task::Theory);
-        let (mut options, mut lines) = (Options::default(), Vec::new());
-        for key in KEYS {
-            let rivals = ALTERNATIVES
-                .into_iter()
-                .find(|group| group.contains(&key))
-                .unwrap_or(std::slice::from_ref(&key))
-                .to_vec();
-            let Some(depth) =
-                scopes.iter().position(|scope| rivals.iter().any(|rival| scope.line_of(rival).is_some()))
+        let command = series
+            .choice("command", &COMMANDS.map(|command| (command.name(), command)))?
+            .unwrap_or(Command::Theory);
+        let (mut arguments, mut lines) = (Arguments::new(), Vec::new());
+        for parameter in parameters() {
+            let has_group = |scope: &&Section| {
+                parameters()
+                    .any(|rival| rival.group == parameter.group && scope.line_of(rival.name()).is_some())
+            };
+            let (name, Some(depth)) = (parameter.name(), scopes.iter().position(has_group)) else { continue };
+            let (Some(mut value), Some(line)) = (scopes[depth].value(name)?, scopes[depth].line_of(name))
             else {
                 continue;
             };
-            let (Some(mut values), Some(line)) = (scopes[depth].texts(key)?, scopes[depth].line_of(key))
-            else {
-                continue;
-            };
-            if key == "spectrum" {
-                self.inputs.push(self.folder.join(values.join(",")));
-                values = vec![self.folder.join(values.join(",")).display().to_string()];
-            } else if key == "block" && !values[0].contains(',') {
-                values = vec![values.join(",")];
+            if parameter.kind() == Kind::File {
+                value = (self.files)(name, &value.to_string())
+                    .map_err(|error| error.at(format!("line {line}")))?;
             }
-            if depth == 0 {
-                options.set(key, values)
-            } else {
-                options.set_shared(key, values)
-            }
-            lines.push((line, key));
+            arguments.set(name, value, depth > 0);
+            lines.push((line, name));
         }
-        let (request, grid) = request(task, &mut options, series).map_err(|error| {
-            let at_fault = |(_, key): &&(usize, &str)| match &error {
-                Error::Model(smc_core::Error::Invalid { name, .. }) => name == key,
-                other => other.to_string().trim_start_matches('-').starts_with(&format!("{key} ")),
-            };
-            let line = lines.iter().find(at_fault).map_or(series.line, |entry| entry.0);
-            error.at(format!("line {line}"))
+        let study = Study::taking(command, &mut arguments).map_err(|error| {
+            let line = lines
+                .iter()
+                .find(|entry| Some(entry.1) == error.parameter())
+                .map_or(series.line, |entry| entry.0);
+            Error::Input(format!("line {line}: {}", error.spelt(Spelling::Keyword)))
         })?;
-        self.used.extend(lines.into_iter().filter(|(_, key)| !options.was_set_aside(key)));
-        Ok(Job { panel, line: series.line, plotting: plotting(task, series)?, task, request, grid })
+        self.used.extend(lines.into_iter().filter(|(_, name)| !arguments.was_set_aside(name)));
+        Ok(Job {
+            panel,
+            line: series.line,
+            plotting: plotting(command, series)?,
+            has_x: series.line_of("x").is_some(),
+            study,
+        })
     }
 }
 
-/// The request, with the grid of γ or R if the task has one.
-fn request(task: Task, options: &mut Options, series: &Section) -> Result<(Request, Vec<f64>)> {
-    let overlaps = series.text("R")?;
-    if overlaps.is_some() && task != Task::Overlap {
-        return Err(Error::Input("`R` is for command = \"overlap\" alone".into()));
-    }
-    let found = match task {
-        Task::Theory => (Request::for_theory(options)?, Vec::new()),
-        Task::Simulate => (Request::for_simulate(options)?, Vec::new()),
-        Task::Stabilities => Request::for_stabilities(options)?,
-        Task::Rule => (Request::for_rule(options)?, Vec::new()),
-        Task::Overlap => {
-            options.refuse(
-                &["learner", "C", "k", "loss", "alpha", "bias", "block", "spectrum", "kernel"],
-                "on eps_g against R",
-            )?;
-            (Request::for_theory(options)?, grid::numbers("R", overlaps.as_deref().unwrap_or("-1:1:201"))?)
+fn plotting(command: Command, series: &Section) -> Result<Plotting> {
+    let (x, y) = match command {
+        Command::Stabilities => ("gamma", "density"),
+        Command::Rule => ("alpha_msp", "eps_g_limit"),
+        Command::Overlap => ("R", "eps_g"),
+        _ => ("alpha", "eps_g"),
+    };
+    let (z, has_both) = (series.text("z")?, series.line_of("x").and(series.line_of("y")).is_some());
+    let usual = if z.is_some() {
+        Some(Mark::Map)
+    } else {
+        (command == Command::Rule && !has_both).then_some(Mark::Horizontal)
+    };
+    let mark = series.choice("draw", &Mark::NAMED)?.or(usual);
+    for (key, marks, has_effect) in [
+        ("z", "map or contour", mark.is_some_and(Mark::has_z)),
+        ("levels", "contour", mark == Some(Mark::Contour)),
+    ] {
+        if let Some(line) = series.line_of(key).filter(|_| !has_effect) {
+            return Err(Error::Input(format!("line {line}: `{key}` has no effect unless draw is {marks}")));
         }
-    };
-    options.refuse_the_rest("on this series")?;
-    Ok(found)
-}
-
-fn plotting(task: Task, series: &Section) -> Result<Plotting> {
-    let (x, y, mark) = match task {
-        Task::Theory => ("alpha", "eps_g", Mark::Line),
-        Task::Simulate => ("alpha", "eps_g", Mark::Points),
-        Task::Stabilities => ("gamma", "density", Mark::Line),
-        Task::Rule => ("alpha_msp", "eps_g_limit", Mark::Horizontal),
-        Task::Overlap => ("R", "eps_g", Mark::Line),
-    };
-    let ys: Vec<String> =
-        series.text("y")?.unwrap_or(y.into()).split(',').map(|name| name.trim().into()).collect();
-    let is_simulated = task == Task::Simulate || ys.iter().any(|name| name.to_lowercase().starts_with("sim"));
+    }
     Ok(Plotting {
         x: series.text("x")?.unwrap_or(x.into()),
-        ys,
-        mark: series.choice("draw", &MARKS)?.unwrap_or(mark),
-        source: if is_simulated { "simulation" } else { "theory" },
+        ys: series.text("y")?.unwrap_or(y.into()).split(',').map(|name| name.trim().into()).collect(),
+        z: z.unwrap_or(y.into()),
+        mark,
         label: series.text("label")?,
         color: series.choice("color", &Color::NAMED)?,
         dash: series.choice("dash", &Dash::NAMED)?,
+        levels: levels(series)?,
     })
+}
+
+fn levels(series: &Section) -> Result<Levels> {
+    let refusal =
+        || series.refusal("levels", "a list or a grid of up to 100 values, or how many there are to be");
+    match series.value("levels")? {
+        None => Ok(Levels::About(8)),
+        Some(Value::Text(count)) if count.parse::<usize>().is_ok_and(|count| (2..=100).contains(&count)) => {
+            count.parse().map(Levels::About).map_err(|_| refusal())
+        }
+        Some(values) => {
+            let levels = crate::study::grid_of("levels", &values.to_string()).ok();
+            levels
+                .filter(|levels| levels.len() <= 100 && levels.iter().all(|level| level.is_finite()))
+                .map(Levels::At)
+                .ok_or_else(refusal)
+        }
+    }
 }

@@ -3,7 +3,8 @@
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use crate::input::{plain_name, suggestion};
+use crate::study::Value;
+use crate::wording::{plain_name, suggestion};
 use crate::{Error, Result};
 
 pub struct Section<'a> {
@@ -37,15 +38,15 @@ pub fn parse(text: &str) -> Result<Spanned<DeTable<'_>>> {
     })
 }
 
-/// A plain value as a flag would have it.
-fn as_typed(value: &DeValue) -> Option<String> {
+/// Numbers keep the digits that were typed, as a flag would have them.
+fn as_value(value: &DeValue) -> Option<Value> {
     match value {
-        DeValue::String(text) => Some(text.to_string()),
+        DeValue::String(text) => Some(text.as_ref().into()),
         DeValue::Integer(number) if number.radix() == 10 => Some(number.as_str().into()),
         DeValue::Float(number) => Some(number.as_str().into()),
-        DeValue::Boolean(switch) => Some(switch.to_string()),
-        DeValue::Array(items) => {
-            Some(items.iter().map(|item| as_typed(item.get_ref())).collect::<Option<Vec<_>>>()?.join(","))
+        DeValue::Boolean(switch) => Some((*switch).into()),
+        DeValue::Array(items) if !items.is_empty() => {
+            items.iter().map(|item| as_value(item.get_ref())).collect::<Option<Vec<_>>>().map(Value::List)
         }
         _ => None,
     }
@@ -73,7 +74,7 @@ impl<'a> Section<'a> {
         Ok(Self { text, line, entries })
     }
 
-    fn value(&self, key: &str) -> Option<&'a DeValue<'a>> {
+    fn raw(&self, key: &str) -> Option<&'a DeValue<'a>> {
         self.entries.iter().find(|entry| entry.0 == key).map(|entry| entry.2.get_ref())
     }
 
@@ -82,28 +83,22 @@ impl<'a> Section<'a> {
     }
 
     pub fn refusal(&self, key: &str, allowed: &str) -> Error {
-        let given = self.value(key).and_then(as_typed).map_or("this".into(), |text| format!("'{text}'"));
+        let given = self.raw(key).and_then(as_value).map_or("this".into(), |text| format!("'{text}'"));
         Error::Input(format!(
             "line {}: {key} cannot be {given}: expected {allowed}",
             self.line_of(key).unwrap_or(self.line)
         ))
     }
 
-    /// The items of a list, or the one value.
-    pub fn texts(&self, key: &str) -> Result<Option<Vec<String>>> {
-        let texts = match self.value(key) {
-            None => return Ok(None),
-            Some(DeValue::Array(items)) => items.iter().map(|item| as_typed(item.get_ref())).collect(),
-            Some(single) => as_typed(single).map(|text| vec![text]),
-        };
-        texts
-            .filter(|texts| !texts.is_empty())
-            .map(Some)
-            .ok_or_else(|| self.refusal(key, "a number, a text, or a list of them"))
+    pub fn value(&self, key: &str) -> Result<Option<Value>> {
+        self.raw(key)
+            .map(|raw| as_value(raw).ok_or_else(|| self.refusal(key, "a number, a text, or a list of them")))
+            .transpose()
     }
 
+    /// A list becomes its items, between commas.
     pub fn text(&self, key: &str) -> Result<Option<String>> {
-        Ok(self.texts(key)?.map(|texts| texts.join(",")))
+        Ok(self.value(key)?.map(|value| value.to_string()))
     }
 
     /// The value as `read` understands it.

@@ -2,7 +2,7 @@ use super::Block;
 use crate::numeric::binomial;
 use crate::{Error, Result};
 
-const MAX_DEGREE: usize = 32;
+const MAX_DEGREE: usize = Kernel::MAX_DEGREE;
 
 /// The kernel K = Σ c_l (x·y/N)ˡ on the hypercube, its random teacher, and the scale M = αNᴸ.
 #[derive(Debug, Clone, PartialEq)]
@@ -14,6 +14,9 @@ pub struct Kernel {
 }
 
 impl Kernel {
+    /// The highest degree of a kernel or its teacher, and the largest scale.
+    pub const MAX_DEGREE: usize = 32;
+
     /// The kernel with coefficients c₁, c₂, …, a teacher of the same kind, and M = αN.
     pub fn new(coefficients: &[f64]) -> Result<Self> {
         let coefficients = polynomial("kernel", coefficients)?;

@@ -3,9 +3,6 @@ use std::{fmt, str::FromStr};
 use crate::numeric::compact;
 use crate::{Error, Result};
 
-/// Past this, the k-th power of an ordinary slack nears the end of the floating-point range.
-const MAX_EXPONENT: f64 = 100.0;
-
 /// The cost ℓ(h) of a pattern with aligned field h.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
@@ -29,6 +26,8 @@ impl Default for Loss {
 }
 
 impl Loss {
+    /// The largest k. Past it, the power of an ordinary slack nears the end of the floating-point range.
+    pub const MAX_EXPONENT: f64 = 100.0;
     /// The slack to the power k = 1.
     pub const HINGE: Self = Self::Slack { k: 1.0 };
     /// The slack to the power k = 2.
@@ -36,8 +35,8 @@ impl Loss {
 
     /// The slack to the power `k`, from 1 to 100.
     pub fn slack(k: f64) -> Result<Self> {
-        let allowed = format!("a slack exponent from 1 to {MAX_EXPONENT}");
-        Error::require("k", k, (1.0..=MAX_EXPONENT).contains(&k), &allowed).map(|k| Self::Slack { k })
+        let allowed = format!("a slack exponent from 1 to {}", Self::MAX_EXPONENT);
+        Error::require("k", k, (1.0..=Self::MAX_EXPONENT).contains(&k), &allowed).map(|k| Self::Slack { k })
     }
 
     /// Checks the exponent, which a caller can reach through a pattern.

@@ -14,9 +14,6 @@ pub use spectrum::{Block, Spectrum};
 use crate::numeric::Population;
 use crate::{Error, Learner, Result};
 
-/// The widest gap. It rejects 99.9% of the inputs.
-const MAX_GAP: f64 = 3.29;
-
 /// The distribution of the inputs, and the features that the student sees.
 #[derive(Debug, Clone, PartialEq, Default)]
 #[non_exhaustive]
@@ -42,6 +39,9 @@ pub struct Model {
 }
 
 impl Model {
+    /// The widest gap. It rejects 99.9% of the inputs.
+    pub const MAX_GAP: f64 = 3.29;
+
     /// Starts from the default model.
     pub fn builder() -> ModelBuilder {
         Self::default().to_builder()
@@ -213,8 +213,9 @@ impl ModelBuilder {
             (0.0..=0.5).contains(&model.noise),
             "a probability from 0 to 0.5",
         )?;
-        let allowed = format!("a number from 0 to {MAX_GAP}; a wider gap rejects over 99.9% of the inputs");
-        Error::require("gap", model.gap, (0.0..=MAX_GAP).contains(&model.gap), &allowed)?;
+        let allowed =
+            format!("a number from 0 to {}; a wider gap rejects over 99.9% of the inputs", Model::MAX_GAP);
+        Error::require("gap", model.gap, (0.0..=Model::MAX_GAP).contains(&model.gap), &allowed)?;
         model.admits(Learner::Msp)?;
         Ok(model)
     }

@@ -4,8 +4,7 @@ use crate::numeric::compact;
 use crate::{Error, Result};
 
 const MAX_ROOTS: usize = 64;
-/// Beyond this a root leaves less than 1e-190 of the inputs on its far side.
-const MAX_ROOT: f64 = 30.0;
+const MAX_ROOT: f64 = Rule::MAX_ROOT;
 const SYNTAX: &str = "linear, shifted:D, sandwich:D, wedge:D or roots:Z1,Z2,...";
 
 /// The label τ(s) = ±1 as a function of the teacher's field s. It changes sign at each root.
@@ -26,6 +25,9 @@ impl Default for Rule {
 }
 
 impl Rule {
+    /// The farthest that a root may lie. Less than 1e-190 of the inputs are beyond it.
+    pub const MAX_ROOT: f64 = 30.0;
+
     /// The sign of s.
     pub fn linear() -> Self {
         Self { roots: vec![0.0], top_label: 1.0 }

@@ -27,7 +27,7 @@ impl Constant {
         if (positive - negative).abs() <= 1e-13 * positive {
             return Self { majority: 0.0, log_odds: 0.0, slack: 1.0 };
         }
-        let log_odds = (positive / negative).ln().abs();
+        let log_odds = (positive / negative).abs().ln().abs();
         let slack = loss.constant_slack(log_odds);
         Self { majority: (positive - negative).signum(), log_odds, slack }
     }

@@ -1,0 +1,90 @@
+//! What `--resume` makes of a result that has no journal.
+
+use std::path::Path;
+
+use super::PARSED_GROWTH;
+use super::machine::Machine;
+use super::shard::Run;
+use crate::formats::{self, json, record, results};
+use crate::study::{Cell, Row, Study, Table};
+use crate::{Result, files};
+
+/// The certificate holds the weights to this, and a mean may move by this part of its standard error besides.
+const TOLERANCE: (f64, f64) = (1e-3, 0.05);
+
+pub enum Earlier {
+    /// There is none, or it is of this run and must be made again.
+    Nothing,
+    /// The whole result of this very run.
+    Finished(Table),
+    /// A format that doesn't name its parameters. Only a new result can tell if they were the same.
+    Unnamed(Vec<u8>),
+}
+
+/// Fails if the file is the JSON of another run.
+pub fn find(file: &Path, run: &Run, study: &Study, machine: &Machine) -> Result<Earlier> {
+    let bytes = machine.read(file, files::MAX_SAVED, PARSED_GROWTH)?;
+    let Ok(saved) = json::parse_saved(&formats::decode(&bytes)) else {
+        return Ok(if bytes.is_empty() { Earlier::Nothing } else { Earlier::Unnamed(bytes) });
+    };
+    let earlier = Run::from_json(&saved["request"]).map_err(|error| error.at(file.display()))?;
+    earlier.check_resumes_as(run).map_err(|error| error.at(file.display()))?;
+    let (table, is_intact) = (results::from_json(&saved).ok(), json::is_intact(&saved, 0));
+    let is_whole = |table: &Table| {
+        let is_share = |row: Row| row.number("eps_g").is_none_or(|share| (0.0..=1.0).contains(&share));
+        let has_trials = saved["trials"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .all(|trial| record::from_json(trial, 0).is_some());
+        is_intact
+            .unwrap_or(table.len() as f64 == study.row_count() && table.rows().all(is_share) && has_trials)
+    };
+    let again = match table {
+        _ if earlier.request.get("per-trial") != run.request.get("per-trial") => {
+            "has its trials in another form"
+        }
+        Some(table) if !is_whole(&table) => "is damaged",
+        Some(_) if is_intact.is_none() && study.chooses_c() => "chose C as an earlier release did",
+        Some(table) if is_intact.is_none() && table.has_failures() => {
+            "has trials on which an earlier release failed"
+        }
+        Some(table) => {
+            machine.tell(&format!("{} is finished already", file.display()));
+            return Ok(Earlier::Finished(table));
+        }
+        None => "is damaged",
+    };
+    machine.tell(&format!("warning: {} {again}, so it is computed again", file.display()));
+    Ok(Earlier::Nothing)
+}
+
+/// Whether the old file's columns hold what the new table's do, to the solver's tolerance.
+pub fn is_same(old: &[u8], new: &Table) -> bool {
+    let Ok(old) = formats::read(old) else { return false };
+    // Only the rounded format lacks the columns that say nothing.
+    let is_earlier_release = old.column("learner").is_some() && old.column("constant").is_none();
+    let are_same = |(old_row, new_row): (Row, Row)| {
+        let has_changed = is_earlier_release
+            && (new_row.text("C_choice").is_some_and(|choice| !["given", "opt"].contains(&choice))
+                || old_row.status() == Some(crate::study::Status::NotConverged));
+        old.columns().iter().map(|column| column.name()).all(|name| {
+            match (old_row.cell(name), new_row.cell(name)) {
+                _ if name == "max_gap"
+                    || (has_changed && !["alpha", "N", "M", "trials", "C_choice"].contains(&name)) =>
+                {
+                    true
+                }
+                _ if name.starts_with("sv_fraction") && new_row.number("constant") > Some(0.0) => true,
+                (Cell::Number(before), Cell::Number(now)) if before.is_finite() => {
+                    let error = new_row.number(&format!("{name}_se")).unwrap_or(0.0);
+                    let (relative, error) =
+                        if name.ends_with("_se") { (0.1, 0.0) } else { (TOLERANCE.0, TOLERANCE.1 * error) };
+                    (before - now).abs() <= relative * before.abs() + error
+                }
+                (before, now) => before.to_string() == now.to_string(),
+            }
+        })
+    };
+    old.len() == new.len() && old.rows().zip(new.rows()).all(are_same)
+}

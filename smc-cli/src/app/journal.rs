@@ -1,0 +1,138 @@
+//! The file FILE.partial, to which `simulate -o FILE` appends each trial as it ends.
+//!
+//! Its first line is the request. Each further line is one trial, with a checksum that ties it to that
+//! request. So a kill costs at most a torn last line, and damage costs the lines that it touches.
+
+use std::fs::{File, OpenOptions, TryLockError};
+use std::io::{Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+use smc_sim::Outcome;
+
+use super::machine::Machine;
+use super::shard::Run;
+use crate::formats::json::{self, Checksum};
+use crate::formats::record::{self, Saved};
+use crate::study::Trials;
+use crate::{Error, Result, files};
+
+pub struct Journal {
+    path: PathBuf,
+    file: File,
+    has_trials: bool,
+    chooses_c: bool,
+    /// The checksum of the request, from which those of the trials start.
+    seal: u32,
+}
+
+impl Journal {
+    pub fn path_for(output: &Path) -> PathBuf {
+        let mut name = output.as_os_str().to_owned();
+        name.push(".partial");
+        name.into()
+    }
+
+    /// Starts a journal, or with `resume` continues one and returns the trials in it.
+    pub fn open(
+        output: &Path,
+        run: &Run,
+        resume: bool,
+        chooses_c: bool,
+        accepts: &dyn Fn(&Saved) -> bool,
+        machine: &Machine,
+    ) -> Result<(Self, Trials)> {
+        let path = Self::path_for(output);
+        let refuse = |cause: &str| Error::Input(format!("{}: {cause}", path.display()));
+        let file = OpenOptions::new()
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .open(&path)
+            .map_err(Error::file(&path))?;
+        // Some network file systems have no locks, and then the run goes on without one.
+        if let Err(TryLockError::WouldBlock) = file.try_lock() {
+            return Err(refuse("another smc is writing to it"));
+        }
+        let bytes = files::read_bytes(&path, files::MAX_SAVED)?;
+        let lines: Vec<&[u8]> =
+            bytes.split_inclusive(|&byte| byte == b'\n').filter(|line| line.ends_with(b"\n")).collect();
+        let mut header = json::sealed(json::heading(run.to_json()).into(), 0);
+        if let Some((first, records)) = lines.split_first() {
+            let saved = json::parse_saved(&String::from_utf8_lossy(first))
+                .map_err(|error| error.at(path.display()))?;
+            if !resume && !records.is_empty() {
+                let count = records.len();
+                return Err(refuse(&format!(
+                    "it holds {count} trials of an unfinished run; add --resume, or delete it to start afresh"
+                )));
+            } else if resume && json::is_intact(&saved, 0) == Some(false) {
+                return Err(refuse("its first line is damaged; delete it to start afresh"));
+            } else if resume {
+                Run::from_json(&saved["request"])
+                    .and_then(|earlier| earlier.check_resumes_as(run))
+                    .map_err(|error| error.at(path.display()))?;
+            }
+            header = if records.is_empty() { header } else { saved };
+        }
+        let (seal, is_sealed) = (Checksum::of(&header["request"], 0), json::is_intact(&header, 0).is_some());
+        let (mut trials, mut damaged, mut outdated) = (Trials::new(), 0, 0);
+        for line in lines.iter().skip(1) {
+            let line: Value = serde_json::from_slice(line).unwrap_or_default();
+            let is_old = json::is_intact(&line, seal).is_none();
+            match record::from_json(&line, seal).filter(|saved| !(is_old && is_sealed) && accepts(saved)) {
+                None => damaged += 1,
+                Some(saved) if chooses_c && !saved.is_current => outdated += 1,
+                // The solver that failed on it has been mended since.
+                Some(saved) if is_old && saved.outcomes.iter().any(|outcome| outcome.failure.is_some()) => {
+                    outdated += 1
+                }
+                Some(saved) => drop(trials.insert(saved.key, saved.outcomes)),
+            }
+        }
+        for (count, why) in
+            [(damaged, "are damaged"), (outdated, "chose C, or failed, as an earlier release did")]
+        {
+            if count > 0 {
+                machine.tell(&format!(
+                    "warning: {}: {count} of its trials {why}, and are run again",
+                    path.display()
+                ));
+            }
+        }
+        let mut journal = Self { path, file, has_trials: lines.len() > 1, chooses_c, seal };
+        let length = if journal.has_trials { lines.iter().map(|line| line.len() as u64).sum() } else { 0 };
+        let file = &mut journal.file;
+        file.set_len(length)
+            .and_then(|()| file.seek(SeekFrom::End(0)))
+            .map_err(Error::file(&journal.path))?;
+        if length == 0 {
+            journal.write_line(&header)?;
+        }
+        Ok((journal, trials))
+    }
+
+    pub fn append(&mut self, key: (usize, u64), outcomes: &[Outcome]) -> Result<()> {
+        // Even if this write fails, the journal stays, and shows that the file beside it is an earlier one.
+        self.has_trials = true;
+        self.write_line(&record::to_json(key, outcomes, self.chooses_c, Some(self.seal)))
+    }
+
+    fn write_line(&mut self, line: &Value) -> Result<()> {
+        self.file.write_all(format!("{line}\n").as_bytes()).map_err(Error::file(&self.path))
+    }
+
+    /// Call once the result is safely written.
+    pub fn discard(mut self) {
+        self.has_trials = false;
+    }
+}
+
+impl Drop for Journal {
+    fn drop(&mut self) {
+        if !self.has_trials {
+            // A journal left behind does no harm: the next run takes it over.
+            drop(std::fs::remove_file(&self.path));
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! How much memory this process may take.
+
+use crate::{Error, Result};
+
+/// The address space of a thread: its stack, and the arena that glibc reserves for it.
+const THREAD_BYTES: u64 = 68 << 20;
+/// Under `ulimit -d` only the stack counts.
+const STACK_BYTES: u64 = 3 << 20;
+
+pub struct Limits {
+    /// What is free, and what Slurm and the control groups allow.
+    physical: u64,
+    /// What `ulimit -v` and `ulimit -d` leave, each with what a thread takes of it.
+    mapped: Vec<(u64, u64)>,
+}
+
+/// The bytes that work on one thread may use here.
+pub fn available_memory() -> u64 {
+    Limits::find().for_work(1)
+}
+
+fn number_after(path: &str, name: &str) -> Option<u64> {
+    let text = std::fs::read_to_string(path).ok()?;
+    text.lines().find_map(|line| line.strip_prefix(name)?.split_whitespace().next()?.parse().ok())
+}
+
+#[cfg(target_os = "linux")]
+fn free_memory() -> Option<u64> {
+    number_after("/proc/meminfo", "MemAvailable:").map(|kib| kib << 10)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn free_memory() -> Option<u64> {
+    let mut system = sysinfo::System::new();
+    system.refresh_memory();
+    // Some systems report little as free, since they compress or cache the rest.
+    Some(system.available_memory().max(system.total_memory() / 2)).filter(|&bytes| bytes > 0)
+}
+
+/// Slurm may watch a job's memory without a control group. Its variables are in MiB, and 0 is no limit.
+fn slurm_limit() -> Option<u64> {
+    let variable = |name: &str| std::env::var(name).ok()?.parse::<u64>().ok().filter(|&number| number > 0);
+    let cpus = variable("SLURM_CPUS_PER_TASK").or(variable("SLURM_CPUS_ON_NODE")).unwrap_or(1);
+    let mebibytes = variable("SLURM_MEM_PER_NODE")
+        .or(variable("SLURM_MEM_PER_CPU").map(|each| each.saturating_mul(cpus)));
+    mebibytes.map(|mebibytes| mebibytes.saturating_mul(1 << 20))
+}
+
+/// A limit may be set on this process's group, or on one above it.
+fn group_limit() -> Option<u64> {
+    let limit = |line: &str| {
+        let (root, file, group) = match line.splitn(3, ':').collect::<Vec<_>>()[..] {
+            [_, "", group] => ("/sys/fs/cgroup", "memory.max", group),
+            [_, "memory", group] => ("/sys/fs/cgroup/memory", "memory.limit_in_bytes", group),
+            _ => return None,
+        };
+        let groups = std::path::Path::new(group).ancestors();
+        groups.filter_map(|group| number_after(&format!("{root}{}/{file}", group.display()), "")).min()
+    };
+    std::fs::read_to_string("/proc/self/cgroup").ok()?.lines().filter_map(limit).min()
+}
+
+impl Limits {
+    pub fn find() -> Self {
+        let left = |(limit, used, per_thread): (&str, &str, u64)| {
+            let used = number_after("/proc/self/status", used)? << 10;
+            Some((number_after("/proc/self/limits", limit)?.saturating_sub(used), per_thread))
+        };
+        let kinds =
+            [("Max address space", "VmSize:", THREAD_BYTES), ("Max data size", "VmData:", STACK_BYTES)];
+        let physical = [free_memory(), group_limit(), slurm_limit()].into_iter().flatten().min();
+        Self {
+            physical: physical.unwrap_or(smc_sim::DEFAULT_MEMORY_LIMIT),
+            mapped: kinds.into_iter().filter_map(left).collect(),
+        }
+    }
+
+    /// Threads may take half of the room. One is the caller's own, and takes none.
+    pub fn most_threads(&self) -> usize {
+        self.mapped.iter().map(|(room, each)| (room / 2 / each).max(1) as usize).min().unwrap_or(usize::MAX)
+    }
+
+    /// Nine tenths of what is left beside these threads.
+    pub fn for_work(&self, threads: usize) -> u64 {
+        let spawned = if threads > 1 { threads as u64 } else { 0 };
+        self.mapped
+            .iter()
+            .map(|(room, each)| room.saturating_sub(spawned * each))
+            .fold(self.physical, u64::min)
+            / 10
+            * 9
+    }
+}
+
+/// A number of bytes, or of K, M, G or T, which are powers of 1024 however they are spelt.
+pub fn parse_size(text: &str) -> Result<u64> {
+    let lower = text.trim().to_lowercase();
+    let digits = lower.trim_end_matches(|c: char| c.is_ascii_alphabetic());
+    let unit = lower[digits.len()..].trim_end_matches('b').trim_end_matches('i');
+    let power = ["", "k", "m", "g", "t"].iter().position(|known| *known == unit);
+    let bytes = digits
+        .trim()
+        .parse::<f64>()
+        .ok()
+        .zip(power)
+        .map(|(number, power)| number * 1024f64.powi(power as i32));
+    let bytes = bytes.filter(|bytes| (1.0..1e19).contains(bytes)).map(|bytes| bytes as u64);
+    bytes.ok_or_else(|| Error::invalid("max-memory", text, "a size such as 500M or 4G"))
+}

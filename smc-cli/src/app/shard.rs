@@ -1,0 +1,214 @@
+//! Shard I of K runs the trials whose index is I − 1 modulo K. Its JSON keeps each trial's numbers.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::PARSED_GROWTH;
+use super::machine::Machine;
+use crate::formats::record::{self, Saved};
+use crate::formats::{self, json};
+use crate::study::{Command, Experiment, Host, Request, Study, Table, Trials};
+use crate::{Error, Result, files};
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Shard {
+    index: usize,
+    count: usize,
+}
+
+impl Shard {
+    pub fn parse(text: &str, trials: usize) -> Result<Self> {
+        let numbers = text
+            .split_once('/')
+            .and_then(|(index, count)| Some((index.trim().parse().ok()?, count.trim().parse().ok()?)));
+        match numbers {
+            Some((index, count)) if 1 <= index && index <= count && count <= trials => {
+                Ok(Self { index, count })
+            }
+            _ => Err(Error::invalid(
+                "shard",
+                text,
+                format!("I/K with 1 <= I <= K, and K at most the {trials} trials"),
+            )),
+        }
+    }
+
+    pub fn size(self, total: usize) -> usize {
+        total.div_ceil(self.count)
+    }
+
+    /// The trials of a shard, or all of them.
+    pub fn trials(shard: Option<Self>, total: usize) -> Vec<u64> {
+        let Self { index, count } = shard.unwrap_or(Self { index: 1, count: 1 });
+        (index as u64 - 1..total as u64).step_by(count).collect()
+    }
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}/{}", self.index, self.count)
+    }
+}
+
+/// What a journal or a shard says of the run that wrote it.
+#[derive(Clone)]
+pub struct Run {
+    pub request: Request,
+    pub shard: Option<Shard>,
+}
+
+impl Run {
+    /// An older request gains the parameters that it lacks, with their defaults.
+    pub fn from_json(saved: &Value) -> Result<Self> {
+        let request = json::request_from_json(saved)?;
+        if request.command() != Command::Simulate {
+            return Err(Error::Input("it is not the result of `smc simulate`".into()));
+        }
+        let study = Study::new(Command::Simulate, request.arguments()?)?;
+        let shard = saved["shard"].as_str().map(|shard| Shard::parse(shard, study.trials())).transpose()?;
+        Ok(Self { request: study.request()?, shard })
+    }
+
+    pub fn to_json(&self) -> Value {
+        let mut request = json::request_to_json(&self.request);
+        self.shard.iter().for_each(|shard| request["shard"] = json!(shard.to_string()));
+        request
+    }
+
+    /// Refuses to resume a run that was started with other parameters.
+    pub fn check_resumes_as(&self, wanted: &Self) -> Result<()> {
+        let name = |run: &Self| run.shard.map_or("none".into(), |shard| shard.to_string());
+        let other_shard = (self.shard != wanted.shard)
+            .then(|| format!("⟨shard⟩ {} there, {} here", name(self), name(wanted)));
+        self.request.difference(&wanted.request).or(other_shard).map_or(Ok(()), |difference| {
+            Err(Error::about(
+                "resume",
+                format!("⟨resume⟩ needs the parameters that the run was started with ({difference})"),
+            ))
+        })
+    }
+}
+
+struct Part {
+    request: Request,
+    shard: Shard,
+    /// `None` where a trial is damaged.
+    trials: Vec<Option<Saved>>,
+}
+
+impl Part {
+    fn open(path: &Path, machine: &Machine) -> Result<Self> {
+        let bytes = machine.read(path, files::MAX_SAVED, PARSED_GROWTH)?;
+        let read = || {
+            let saved = json::parse_saved(&formats::decode(&bytes))?;
+            if json::is_intact(&saved, 0) == Some(false) {
+                return Err(Error::Input(
+                    "it is damaged: its checksum doesn't match; run that shard again".into(),
+                ));
+            }
+            let Run { request, shard } = Run::from_json(&saved["request"])?;
+            let shard =
+                shard.ok_or_else(|| Error::Input("it is not a shard: its run had no --shard".into()))?;
+            let trials =
+                saved["trials"].as_array().into_iter().flatten().map(|trial| record::from_json(trial, 0));
+            Ok(Self { request, shard, trials: trials.collect() })
+        };
+        read().map_err(|error: Error| error.at(path.display()))
+    }
+
+    /// How this differs from a shard of the same run.
+    fn difference(&self, other: &Self) -> Option<String> {
+        let counts = (self.shard.count, other.shard.count);
+        let is_current = |part: &Self| part.trials.iter().flatten().any(|trial| trial.is_current);
+        let selection =
+            "only one of them chose C as an earlier release did; run that one again, with ⟨resume⟩";
+        let has_trials = [self, other].iter().all(|part| part.trials.iter().any(Option::is_some));
+        self.request
+            .difference(&other.request)
+            .or((counts.0 != counts.1).then(|| format!("{} shards there, {} here", counts.0, counts.1)))
+            .or((has_trials && is_current(self) != is_current(other)).then(|| selection.into()))
+    }
+}
+
+/// Nothing is simulated in a merge, so no trial has to fit in this machine's memory.
+struct Merging;
+
+impl Host for Merging {
+    fn threads(&self) -> usize {
+        1
+    }
+
+    fn memory_limit(&self) -> u64 {
+        u64::MAX
+    }
+}
+
+/// The rows that one run over all the trials gives. `paths` is not empty.
+pub fn merge(paths: &[PathBuf], is_per_trial: bool, machine: &Machine) -> Result<(Study, Table)> {
+    let size: u64 = paths
+        .iter()
+        .filter_map(|path| path.metadata().ok())
+        .map(|own| own.len())
+        .filter(|size| size >> 20 <= files::MAX_SAVED)
+        .sum();
+    let kept = 3.0 * size as f64;
+    smc_sim::check_memory(kept, machine.memory_limit() as f64, || "the trials of these shards".into())?;
+    let parts = paths.iter().map(|path| Part::open(path, machine)).collect::<Result<Vec<_>>>()?;
+    // The run that most files belong to is the one meant, so that the right file gets the blame.
+    let likes = |i: &usize| parts.iter().filter(|other| parts[*i].difference(other).is_none()).count();
+    let meant = (0..parts.len().min(9)).rev().max_by_key(likes).unwrap_or(0);
+    for (path, part) in paths.iter().zip(&parts) {
+        if let Some(difference) = parts[meant].difference(part) {
+            let message =
+                format!("this shard belongs to another run than {} ({difference})", paths[meant].display());
+            return Err(Error::about("shard", message).at(path.display()));
+        }
+    }
+    let (arguments, count) = (parts[meant].request.arguments()?, parts[meant].shard.count);
+    let study = Study::new(
+        Command::Simulate,
+        if is_per_trial { arguments.with("per-trial", true) } else { arguments },
+    )?;
+    study.budgeted(machine, kept)?;
+    let experiment = Experiment::new(&study, &Merging)?;
+    let (mut sources, mut trials) = (vec![None::<&PathBuf>; count], Trials::new());
+
+    for (path, Part { shard, trials: saved, .. }) in paths.iter().zip(parts) {
+        let refuse = |cause: String| Err(Error::Input(format!("{}: {cause}", path.display())));
+        if let Some(earlier) = sources[shard.index - 1].replace(path) {
+            return refuse(format!("shard {shard} is repeated; {} holds it already", earlier.display()));
+        }
+        let (wanted, before) = (Shard::trials(Some(shard), study.trials()), trials.len());
+        let accepted = saved
+            .into_iter()
+            .flatten()
+            .filter(|saved| experiment.accepts(&wanted, saved.key, &saved.outcomes));
+        trials.extend(accepted.map(|saved| (saved.key, saved.outcomes)));
+        if trials.len() - before != wanted.len() * experiment.point_count() {
+            return refuse(format!(
+                "shard {shard} is damaged: some of its trials are missing, or out of range"
+            ));
+        }
+    }
+    let missing: Vec<String> = (1..=count)
+        .filter(|index| sources[index - 1].is_none())
+        .map(|index| Shard { index, count }.to_string())
+        .collect();
+    if !missing.is_empty() {
+        let more =
+            if missing.len() > 20 { format!(" and {} more", missing.len() - 20) } else { String::new() };
+        return Err(Error::Input(format!(
+            "missing shard {}{more}; run what is missing, and merge again",
+            missing[..missing.len().min(20)].join(", ")
+        )));
+    }
+    let table = study.signed(experiment.run(
+        &Shard::trials(None, study.trials()),
+        trials,
+        &Merging,
+        |_, _, _| Ok(()),
+    )?)?;
+    Ok((study, table))
+}

@@ -1,0 +1,211 @@
+//! The words on axes, in legends and in titles.
+
+use super::series::Source;
+use super::{Panel, Series};
+use crate::study::{Cell, Parameter, Row};
+use crate::wording::{rounded, suggestion};
+use crate::{Error, Result};
+
+/// The C of a rule's limits names no learner, and is mentioned only where it varies.
+const C_OF_A_RULE: &str = "C of a rule";
+
+/// How a column is written on an axis or in a legend.
+pub fn symbol(column: &str) -> String {
+    match column.strip_prefix("sim_").unwrap_or(column) {
+        "alpha_msp" => "α_{MSP}".into(),
+        "atom_at" => symbol("gamma"),
+        C_OF_A_RULE => "C".into(),
+        "kappa" => "κ".into(),
+        "eps_g" | "eps_g_limit" | "eps_g_best" => "ε_{g}".into(),
+        "eps_t" => "ε_{t}".into(),
+        "eps_g_lost" => "ε_{g} lost against C_{opt}".into(),
+        "sv_fraction" => "share of support vectors".into(),
+        "mean_stability" => "mean stability".into(),
+        "density" | "atom_weight" => "density ρ(γ)".into(),
+        other => match (Parameter::named(other), other.split_once('_')) {
+            (Some(parameter), _) => parameter.symbol().into(),
+            (None, Some((base, index))) => format!("{base}_{{{index}}}"),
+            (None, None) => other.into(),
+        },
+    }
+}
+
+fn shown(cell: &Cell) -> String {
+    match cell {
+        Cell::Number(_) => cell.rounded(4).replace("inf", "∞"),
+        // A vector, or a rule with its width.
+        Cell::Text(text) => {
+            let short = |piece: &str| {
+                let digits = piece.trim_end_matches([',', ';', ':']);
+                digits.parse().map_or(digits.into(), |number| rounded(number, 4)) + &piece[digits.len()..]
+            };
+            text.split_inclusive([',', ';', ':']).map(short).collect()
+        }
+        other => other.rounded(4),
+    }
+}
+
+/// The parameters of one series, but for those that it runs along.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Identity(Vec<(&'static str, Cell)>);
+
+impl Identity {
+    pub fn of(row: Row, along: &[&str], alpha: &Cell) -> Self {
+        let cell = |name: &'static str| match (name, row.cell(name)) {
+            _ if along.contains(&name) => Cell::Missing,
+            ("alpha", _) => alpha.clone(),
+            ("C", _) if row.text("C_choice").is_some_and(|choice| choice != "given") => Cell::Missing,
+            // A kernel's theory without an N is the limit.
+            ("N", Cell::Missing) if row.text("kernel").is_some() => Cell::Number(f64::INFINITY),
+            ("N", own) => own.number().map_or(Cell::Missing, Cell::Number),
+            // The width and the exponent have columns of their own.
+            ("rule", Cell::Text(rule)) if row.number("delta").is_some() => {
+                Cell::Text(rule.split(':').next().unwrap_or(rule).into())
+            }
+            ("loss", _) if row.number("k").is_some() => Cell::Text("slack".into()),
+            (_, own) => own.clone(),
+        };
+        let names = ["learner", "C_choice", "C"]
+            .into_iter()
+            .chain(Parameter::of_model().map(Parameter::name))
+            .chain(["N", "alpha"]);
+        let key = |name| if name == "C" && row.text("C_choice").is_none() { C_OF_A_RULE } else { name };
+        Self(names.map(|name| (key(name), cell(name))).filter(|entry| entry.1 != Cell::Missing).collect())
+    }
+
+    pub fn key(&self) -> Vec<(&'static str, String)> {
+        self.0.iter().map(|(name, cell)| (*name, cell.to_string())).collect()
+    }
+
+    fn get(&self, name: &str) -> Option<&Cell> {
+        self.0.iter().find(|entry| entry.0 == name).map(|entry| &entry.1)
+    }
+
+    fn learner(&self) -> Option<String> {
+        match (self.get("learner").and_then(Cell::text), self.get("C_choice").and_then(Cell::text)) {
+            (Some("msp"), _) => Some("MSP".into()),
+            (Some("bayes"), _) => Some("Bayes".into()),
+            (_, Some("opt")) => Some("C_{opt}".into()),
+            (_, Some("loo")) => Some("leave-one-out".into()),
+            (_, Some("given")) => self.get("C").map(|c| format!("C = {}", shown(c))),
+            (_, choice) => choice?.strip_prefix("cv:").map(|folds| format!("{folds}-fold cross-validation")),
+        }
+    }
+
+    /// The learner if `with_learner`, and the parameters that `is_named`.
+    fn words(&self, with_learner: bool, is_named: impl Fn(&str) -> bool) -> Vec<String> {
+        let phrase = |(name, cell): &(&str, Cell)| match (*name, cell) {
+            ("learner" | "C_choice" | "C", _) => None,
+            // Beside another loss, a power of the slack is told by its exponent.
+            ("loss", _) if cell.text() == Some("slack") => None,
+            ("k", _) if is_named("loss") => Some(format!("k = {}", shown(cell))),
+            _ if !is_named(name) => None,
+            ("rule", _) => Some(format!("{} rule", shown(cell))),
+            ("loss", _) => Some(format!("{cell} loss")),
+            (_, Cell::Switch(is_on)) => Some(format!("{} {name}", if *is_on { "with a" } else { "no" })),
+            (_, Cell::Text(_)) => Some(format!("{name} {}", shown(cell))),
+            _ => Some(format!("{} = {}", symbol(name), shown(cell))),
+        };
+        self.learner().filter(|_| with_learner).into_iter().chain(self.0.iter().filter_map(phrase)).collect()
+    }
+}
+
+/// The parameters in which two of these series differ.
+fn differences<'a>(series: impl Iterator<Item = &'a Series>) -> Vec<&'static str> {
+    let (mut seen, mut differing) = (Vec::<(&str, Option<Source>, &Cell)>::new(), Vec::new());
+    for series in series {
+        for (name, cell) in series.identity.iter().flat_map(|identity| &identity.0) {
+            // Markers belong to their curve, although a simulation has its own N and rounds α.
+            let scope = ["N", "alpha"].contains(name).then_some(series.source);
+            match seen.iter().find(|entry| (entry.0, entry.1) == (name, scope)) {
+                Some(first) if first.2 != cell && !differing.contains(name) => differing.push(*name),
+                Some(_) => {}
+                None => seen.push((name, scope, cell)),
+            }
+        }
+    }
+    differing
+}
+
+/// Gives each series without a label one that names its learner, and whatever varies within some panel.
+pub fn name_series(panels: &mut [Panel]) {
+    let named: Vec<&str> = panels.iter().flat_map(|panel| varying_in(&panel.series)).collect();
+    for series in panels.iter_mut().flat_map(|panel| &mut panel.series) {
+        if let Some(identity) = &series.identity {
+            series.label = identity.words(true, |name| named.contains(&name)).join(", ");
+        }
+    }
+}
+
+fn varying_in(series: &[Series]) -> Vec<&'static str> {
+    let mut differing = differences(series.iter());
+    // Blocks and kernels also differ from isotropic inputs, which have no cell. A guide knows nothing of them.
+    let identities = || {
+        series.iter().filter(|series| !series.mark.is_guide()).filter_map(|series| series.identity.as_ref())
+    };
+    for name in Parameter::of_model().filter(|parameter| parameter.group == "inputs").map(Parameter::name) {
+        let has = |is_there: bool| identities().any(|identity| identity.get(name).is_some() == is_there);
+        differing.extend((has(true) && has(false)).then_some(name));
+    }
+    // A teacher that follows its kernel needs no mention.
+    let follows = |a: &Identity| {
+        identities().all(|b| a.get("kernel") != b.get("kernel") || a.get("teacher") == b.get("teacher"))
+    };
+    differing.retain(|&name| name != "teacher" || !identities().all(follows));
+    differing
+}
+
+/// What all these series have in common, but for defaults.
+pub fn title<'a>(series: impl Iterator<Item = &'a Series> + Clone, with_learner: bool) -> String {
+    let differing = differences(series.clone());
+    let mut common = Identity(Vec::new());
+    for (name, cell) in series.flat_map(|series| &series.identity).flat_map(|identity| &identity.0) {
+        let is_default =
+            *cell == Cell::Switch(false) || (["noise", "gap"].contains(name) && cell.number() == Some(0.0));
+        if !is_default && !differing.contains(name) && common.get(name).is_none() {
+            common.0.push((name, cell.clone()));
+        }
+    }
+    let is_kernel = common.get("kernel").is_some() || differing.contains(&"kernel");
+    let with_learner =
+        with_learner && !["learner", "C_choice", "C"].iter().any(|name| differing.contains(name));
+    let mut words = common.words(false, |name| !(is_kernel && name == "rule"));
+    words.extend(common.learner().filter(|_| with_learner));
+    let text = words.join(", ");
+    let mut letters = text.chars();
+    // A symbol keeps its case.
+    let is_word = text.chars().take(2).all(|c| c.is_ascii_alphabetic());
+    letters
+        .next()
+        .map(|first| if is_word { first.to_ascii_uppercase() } else { first })
+        .into_iter()
+        .chain(letters)
+        .collect()
+}
+
+/// The template with each `{column}` replaced. Braces after `_` or `^` are markup, and `{{` is a brace.
+pub fn filled(template: &str, row: Row) -> Result<String> {
+    let (mut text, mut rest) = (String::new(), template);
+    let is_name = |name: &str| {
+        name.starts_with(char::is_alphabetic) && name.chars().all(|c| c.is_alphanumeric() || c == '_')
+    };
+    while let Some((before, after)) = rest.split_once('{') {
+        text.push_str(before);
+        if let Some((literal, later)) = after.strip_prefix('{').and_then(|inner| inner.split_once("}}")) {
+            (text, rest) = (format!("{text}{{{literal}}}"), later);
+        } else if let Some((name, later)) =
+            after.split_once('}').filter(|(name, _)| !text.ends_with(['_', '^']) && is_name(name))
+        {
+            if row.table().column(name).is_none() {
+                let hint = suggestion(name, row.table().columns().iter().map(|column| column.name()));
+                return Err(Error::Input(format!(
+                    "the label's {{{name}}} is no column (write {{{{{name}}}}} for braces){hint}"
+                )));
+            }
+            (text, rest) = (text + &shown(row.cell(name)), later);
+        } else {
+            (text, rest) = (text + "{", after);
+        }
+    }
+    Ok(text + rest)
+}

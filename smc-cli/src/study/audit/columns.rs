@@ -1,0 +1,116 @@
+//! Decides what the doubtful columns of a user's table mean, and says so.
+
+use super::measurements::{
+    Measurements, SheetRow, TRIAL_COLUMNS, Typed, means_over_trials, with_standard_errors,
+};
+use crate::study::sweep::is_value_of;
+use crate::study::{Arguments, Kind, Parameter, Table, WarningKind};
+use crate::wording::{plain_name, suggestion};
+
+/// Columns of smc's own output that there is no need to warn of.
+const UNJUDGED: [&str; 9] =
+    ["M", "status", "max_gap", "not_separable", "constant", "C_se", "C_opt", "eps_g_lost", "eps_g_lost_se"];
+
+/// The rows, each one point with its means.
+pub fn understood(measurements: &Measurements, flags: &Arguments, notes: &mut Table) -> Vec<SheetRow> {
+    warn_of_ignored(&measurements.ignored, notes);
+    let mut rows: Vec<SheetRow> = measurements.rows.iter().cloned().map(with_standard_errors).collect();
+    read_small_n(&mut rows, flags, notes);
+    Parameter::of_model().for_each(|parameter| keep_if_valid(&mut rows, parameter, notes));
+    let Some(means) = means_over_trials(&rows).filter(|_| !flags.has("tolerance")) else { return rows };
+    if !TRIAL_COLUMNS.iter().any(|name| rows[0].text(name).is_some()) {
+        notes.warn(
+            WarningKind::Input,
+            "rows with the same parameters are taken as trials, and their mean is judged",
+        );
+    }
+    means
+}
+
+fn warn_of_ignored(headings: &[String], notes: &mut Table) {
+    let is_order = |heading: &str| {
+        heading.strip_prefix("R_").is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
+    };
+    let is_own = |heading: &str| {
+        is_order(heading) || UNJUDGED.iter().any(|name| plain_name(name) == plain_name(heading))
+    };
+    for heading in headings.iter().filter(|heading| !is_own(heading)) {
+        let hint = match plain_name(heading).as_str() {
+            "se" | "sem" | "err" | "stderr" => {
+                "; name a standard error after its column, as in eps_g_se".into()
+            }
+            name if name.len() < 3 => String::new(),
+            _ => suggestion(heading, Measurements::layout().optional.iter().map(String::as_str)),
+        };
+        notes.warn(WarningKind::Input, format!("the column `{heading}` is not judged{hint}"));
+    }
+}
+
+/// A column `n` is the dimension in physics, and the number of patterns in statistics.
+fn read_small_n(rows: &mut [SheetRow], flags: &Arguments, notes: &mut Table) {
+    let pairs: Vec<(f64, f64)> =
+        rows.iter().filter_map(|row| Some((row.get("alpha")?.value, row.get("n")?.value))).collect();
+    let Some(&(first_alpha, first_n)) = pairs.first() else { return };
+    let has_many_alphas = pairs.iter().any(|pair| pair.0 != first_alpha);
+    let is_constant = pairs.iter().all(|pair| pair.1 == first_n);
+    let dimension =
+        pairs.iter().map(|pair| pair.1).sum::<f64>() / pairs.iter().map(|pair| pair.0).sum::<f64>();
+    let grows_with_alpha = has_many_alphas
+        && !is_constant
+        && pairs.iter().all(|(alpha, n)| (n - alpha * dimension).abs() <= 1.0);
+    let given = flags.get("N").and_then(|value| value.to_string().parse::<f64>().ok());
+    let doubt = "the column `n` could be the dimension N or the number of patterns";
+    let (as_dimension, message): (&dyn Fn(f64) -> Option<f64>, _) =
+        if rows.iter().any(|row| row.get("N").is_some()) {
+            (&|_| None, Some("the column `n` is not used, since there is an `N`".into()))
+        } else if let Some(given) = given {
+            (
+                &|_| None,
+                (!is_constant || first_n != given)
+                    .then(|| format!("{doubt}; it is not used, since ⟨N⟩ is given")),
+            )
+        } else if grows_with_alpha {
+            let message = format!(
+                "the column `n` grows with alpha, so it is read as the number of patterns, at N = {}",
+                dimension.round()
+            );
+            (&|_| Some(dimension.round()), Some(message))
+        } else {
+            (
+                &Some,
+                (!(is_constant && has_many_alphas))
+                    .then(|| format!("{doubt}, and is read as N; name it N or M")),
+            )
+        };
+    message.into_iter().for_each(|message| notes.warn(WarningKind::Input, message));
+    for row in rows {
+        let dimension = row.get("n").and_then(|n| as_dimension(n.value));
+        row.numbers.retain(|entry| entry.0 != "n");
+        row.numbers.extend(dimension.map(|value| ("N".into(), Typed { value, unit: 1.0 })));
+    }
+}
+
+/// A `loss` or a `bias` in a user's table may be a measurement, and not a parameter of the model.
+fn keep_if_valid(rows: &mut [SheetRow], parameter: &Parameter, notes: &mut Table) {
+    let name = parameter.name();
+    for (_, text) in rows.iter_mut().flat_map(|row| &mut row.texts).filter(|entry| entry.0 == name) {
+        if matches!(parameter.kind(), Kind::Numbers | Kind::Counts) {
+            *text = text.replace(',', ".");
+        }
+    }
+    let mut texts: Vec<&str> = rows.iter().filter_map(|row| row.text(name)).collect();
+    texts.sort_unstable();
+    texts.dedup();
+    // A duality gap, or one between two errors, differs in every row and has all its digits.
+    let is_measured = name == "gap"
+        && texts.len() == rows.len()
+        && texts.iter().all(|text| text.len() > 6)
+        && rows[0].text("rule").is_none();
+    if is_measured || !texts.iter().all(|text| is_value_of(parameter, text)) {
+        notes.warn(
+            WarningKind::Input,
+            format!("the column `{name}` is not judged, and does not hold values of ⟨{name}⟩"),
+        );
+        rows.iter_mut().for_each(|row| row.texts.retain(|entry| entry.0 != name));
+    }
+}

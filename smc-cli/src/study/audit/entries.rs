@@ -1,0 +1,281 @@
+//! From the rows of a user's table, and the flags, to the numbers that are to be judged.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use smc_core::numeric::checked_alpha;
+use smc_core::{Error as ModelError, Learner, Model};
+
+use super::measurements::{Measurements, Quantity, SheetRow, Typed};
+use crate::study::sweep::cell_of;
+use crate::study::variant::{Method, Variant};
+use crate::study::{Arguments, Cell, Command, Parameter, Record, Study, Table, WarningKind};
+use crate::wording::round_to_digits;
+use crate::{Error, Result};
+
+#[derive(Debug, Clone)]
+pub struct Datum {
+    pub quantity: Quantity,
+    pub value: f64,
+    /// One unit of the last digit typed.
+    pub unit: f64,
+    pub se: Option<f64>,
+    /// Whether it is judged as a mean at finite N, and not as theory.
+    pub is_simulated: bool,
+}
+
+/// One point of the table.
+#[derive(Debug, Clone)]
+pub struct Entry {
+    pub line: usize,
+    pub setting: Arc<Setting>,
+    pub alpha: f64,
+    /// How far α may be from the value typed.
+    pub alpha_error: f64,
+    pub learner: Learner,
+    pub dimension: Option<usize>,
+    pub trials: Option<usize>,
+    pub data: Vec<Datum>,
+}
+
+/// What the flags and the model's columns of some rows make together.
+#[derive(Debug)]
+pub struct Setting {
+    pub study: Study,
+    pub variant: Variant,
+}
+
+impl Entry {
+    /// A kernel at a given N has its finite-N spectrum.
+    pub fn model(&self) -> Result<Model> {
+        let model = &self.setting.variant.model;
+        let dimension = self.dimension.filter(|_| model.has_finite_size_theory());
+        Ok(dimension.map_or(Ok(model.clone()), |dimension| model.at_dimension(dimension))?)
+    }
+
+    pub fn columns(&self) -> Record {
+        let mut variant = self.setting.variant.clone();
+        variant.learner = Method::of(self.learner);
+        self.setting.study.sweep.columns(&variant, &[])
+    }
+}
+
+pub struct Reading<'a> {
+    pub measurements: &'a Measurements,
+    pub rows: &'a [SheetRow],
+    pub flags: &'a Arguments,
+    pub has_tolerance: bool,
+    /// Whether a flag says that the table is a simulation.
+    pub is_said_simulated: bool,
+}
+
+impl Reading<'_> {
+    fn is_simulated(&self, row: &SheetRow) -> bool {
+        let has_size = self.is_said_simulated || row.get("N").is_some() || row.get("trials").is_some();
+        row.has_errors() || (has_size && !row.is_own_theory() && !self.has_tolerance)
+    }
+
+    pub fn entries(&self, notes: &mut Table) -> Result<Vec<Entry>> {
+        let is_simulated = self.rows.iter().any(|row| self.is_simulated(row));
+        let (mut settings, mut entries) = (HashMap::new(), Vec::new());
+        for row in self.rows {
+            let at_line = |error: Error| error.at(format!("{}: line {}", self.measurements.name, row.line));
+            let key: Vec<_> = Parameter::of_model().map(|parameter| row.text(parameter.name())).collect();
+            let setting = match settings.get(&key) {
+                Some(known) => Arc::clone(known),
+                None => {
+                    let is_plain = key.iter().all(Option::is_none);
+                    let setting = self
+                        .setting(row, is_simulated, notes)
+                        .map_err(|error| if is_plain { error } else { at_line(error) })?;
+                    Arc::clone(settings.entry(key).or_insert(Arc::new(setting)))
+                }
+            };
+            let entry = self.entry(row, setting).map_err(at_line)?;
+            if matches!((entry.learner.given_c(), row.get("C")), (Some(c), Some(typed)) if !is_same(c, typed.value))
+            {
+                notes.warn(
+                    WarningKind::Input,
+                    "the table's C column differs from ⟨C⟩; the model comes from the flags",
+                );
+            }
+            entries.push(entry);
+        }
+        Ok(entries)
+    }
+
+    /// The flags decide. Where they are silent, the row's columns do, and then the file's saved request.
+    fn setting(&self, row: &SheetRow, is_simulated: bool, notes: &mut Table) -> Result<Setting> {
+        let mut arguments = self.flags.clone();
+        let saved =
+            self.measurements.saved.as_ref().map(|saved| saved.arguments()).transpose()?.unwrap_or_default();
+        let in_group = |own: &Parameter, has: &dyn Fn(&str) -> bool| {
+            Parameter::all().iter().any(|other| other.group == own.group && has(other.name()))
+        };
+        for parameter in Parameter::of_model().filter(|own| !in_group(own, &|name| self.flags.has(name))) {
+            let name = parameter.name();
+            let value = match (row.text(name), saved.get(name)) {
+                (Some(text), None) if name == "spectrum" => {
+                    return Err(Error::about(
+                        name,
+                        format!("the row was made with the spectrum {text}; give it with ⟨spectrum⟩"),
+                    ));
+                }
+                (Some(text), _) if name != "spectrum" => Some(text.into()),
+                (None, _) if in_group(parameter, &|name| row.text(name).is_some()) => None,
+                (_, saved) => {
+                    saved.filter(|_| !parameter.can_be_swept() || row.text("rule").is_none()).cloned()
+                }
+            };
+            value.into_iter().for_each(|value| arguments.set(name, value, true));
+        }
+        if !is_simulated {
+            arguments.refuse(
+                &["trials", "seed", "solver"],
+                "on a table that is judged as theory, since nothing is simulated",
+            )?;
+        }
+        let study = Study::of_models(Command::Check, &mut arguments, is_simulated)?;
+        if study.dimensions.len() > 1 {
+            return Err(Error::about("N", "with ⟨data⟩, ⟨N⟩ must be one value"));
+        }
+        let differing = |variant: &Variant| {
+            let differs =
+                |own: &&Parameter| row.text(own.name()).is_some_and(|text| !names(own, text, variant));
+            Parameter::of_model().filter(differs).map(Parameter::name).collect::<Vec<_>>()
+        };
+        let mut variants = study.sweep.variants().collect::<Result<Vec<_>>>()?;
+        if variants.iter().any(|variant| variant.model != variants[0].model) {
+            variants.retain(|variant| differing(variant).is_empty());
+        }
+        let is_one_model = |first: &&Variant| {
+            variants.iter().all(|variant| variant.model == first.model || variant.loss().is_none())
+        };
+        let Some(variant) = variants.first().filter(is_one_model).cloned() else {
+            return Err(Error::about(
+                "data",
+                "the flags sweep the model, and the row's columns don't pick one of their values",
+            ));
+        };
+        for name in differing(&variant) {
+            notes.warn(
+                WarningKind::Input,
+                format!("the table was made with another ⟨{name}⟩; the model comes from the flags"),
+            );
+        }
+        Ok(Setting { study, variant })
+    }
+
+    fn entry(&self, row: &SheetRow, setting: Arc<Setting>) -> Result<Entry> {
+        let alpha = row.get("alpha").ok_or_else(|| Error::Input("alpha has no value".into()))?;
+        checked_alpha(alpha.value)?;
+        let count = |name: &'static str| {
+            let is_count = |value: f64| value.fract() == 0.0 && (1.0..=1e9).contains(&value);
+            let check = |typed: Typed| {
+                ModelError::require(name, typed.value, is_count(typed.value), "a whole number, 1 or more")
+            };
+            row.get(name).map(check).transpose().map(|value| value.map(|value| value as usize))
+        };
+        let given = setting.study.dimensions.first().copied();
+        let dimension = match count("N")? {
+            Some(own)
+                if (self.flags.has("N") || self.flags.has("spectrum"))
+                    && given.is_some_and(|given| given != own) =>
+            {
+                return Err(Error::Input(format!("N is {own} here, which contradicts the flags")));
+            }
+            own => own.or(given.filter(|_| self.is_simulated(row) || self.flags.has("N"))),
+        };
+        let data =
+            Quantity::all().filter_map(|quantity| Some(self.datum(row, quantity, row.get(quantity.name())?)));
+        // 0.316 may be rounded; 0.3, 2.5 and 100 are taken as they stand.
+        let has_many_digits = round_to_digits(alpha.value, 2) != alpha.value && alpha.unit < 1.0;
+        let alpha_error =
+            if has_many_digits && alpha.unit > 1e-11 * alpha.value { 0.5 * alpha.unit } else { 0.0 };
+        let by_flag = (self.flags.has("trials") && !row.has_errors()).then(|| setting.study.trials());
+        Ok(Entry {
+            line: row.line,
+            alpha: alpha.value,
+            alpha_error,
+            learner: self.learner(row, &setting.study)?,
+            dimension,
+            trials: count("trials")?.or(by_flag),
+            data: data.collect::<Result<_>>()?,
+            setting,
+        })
+    }
+
+    fn datum(&self, row: &SheetRow, quantity: Quantity, typed: Typed) -> Result<Datum> {
+        let se = row.of(quantity, "se");
+        if let Some(Typed { value, .. }) = se.filter(|se| !(se.value >= 0.0 && se.value.is_finite())) {
+            return Err(Error::Input(format!(
+                "{}_se cannot be {value}: expected a finite number, 0 or more",
+                quantity.name()
+            )));
+        }
+        // Programs write 0.000 as 0 or 0.0, which must not excuse an error of 0.1. The column shows what was meant.
+        let is_bare = |typed: &Typed| typed.unit > 0.05 && [0.0, 1.0].contains(&typed.value.abs());
+        let column = self.rows.iter().take(1000).filter_map(|row| row.get(quantity.name()));
+        let usual =
+            || column.filter(|other| !is_bare(other)).map(|other| other.unit).reduce(f64::max).unwrap_or(1.0);
+        let unit = match se {
+            // A mean is written to the digits of its error, whatever zeros were dropped.
+            Some(se) => typed.unit.min(se.unit).min(se.value),
+            None if is_bare(&typed) => usual().min(0.01),
+            None => typed.unit,
+        };
+        let is_simulated =
+            se.is_some() || (self.is_simulated(row) && !self.has_tolerance && quantity != Quantity::X);
+        Ok(Datum { quantity, value: typed.value, unit, se: se.map(|se| se.value), is_simulated })
+    }
+
+    /// The flags decide. Without them, or to pick among several values of C, the table's columns do.
+    fn learner(&self, row: &SheetRow, study: &Study) -> Result<Learner> {
+        let own = match (row.text("learner"), row.text("C_choice"), row.get("C")) {
+            (Some("msp"), ..) => Some(Learner::Msp),
+            (Some("bayes"), ..) => Some(Learner::Bayes),
+            (Some("hebb"), ..) => Some(Learner::Soft(0.0)),
+            (_, Some("opt"), _) => Some(Learner::Optimal),
+            (_, Some(choice), _) if choice == "loo" || choice.starts_with("cv:") => {
+                return Err(Error::Input(format!(
+                    "C was chosen by {choice}, for which there is no theory to check against"
+                )));
+            }
+            (_, _, c) => c.map(|c| Learner::Soft(c.value).validated()).transpose()?,
+        };
+        let matches = |given: &&Learner| match (**given, row.get("C")) {
+            (Learner::Soft(c), Some(typed)) => own != Some(Learner::Optimal) && is_same(c, typed.value),
+            (given, _) => Some(given) == own,
+        };
+        let has_one_c = || self.rows.iter().take(1000).all(|other| other.get("C") == row.get("C"));
+        let mut given: Vec<Learner> =
+            study.sweep.methods().iter().flat_map(|method| method.learners(&study.by_c)).copied().collect();
+        given.dedup();
+        match (self.flags.has("C") || self.flags.has("learner"), own, &given[..]) {
+            (false, Some(own), _) => Ok(own),
+            (_, None, [only]) => Ok(*only),
+            (_, Some(_), [only]) if only.given_c().is_none() || has_one_c() => Ok(*only),
+            (_, _, given) => given.iter().find(matches).copied().ok_or_else(|| {
+                Error::about("C", "the row's C is not one of those given with ⟨C⟩; leave ⟨C⟩ out to use the table's C column")
+            }),
+        }
+    }
+}
+
+fn is_same(value: f64, typed: f64) -> bool {
+    value == typed || (value - typed).abs() <= 1e-3 * value.abs().min(typed.abs())
+}
+
+/// Whether a cell's text is this variant's value of the parameter. One that has no value there is any.
+fn names(parameter: &Parameter, text: &str, variant: &Variant) -> bool {
+    match (cell_of(parameter, variant), text.parse::<f64>()) {
+        (Cell::Missing, _) => true,
+        (Cell::Number(value), Ok(typed)) => is_same(value, typed),
+        _ if parameter.name() == "rule" => {
+            text.parse().map_or(variant.rule_name().starts_with(text), |rule: smc_core::Rule| {
+                rule == *variant.model.rule()
+            })
+        }
+        (cell, _) => parameter.name() == "spectrum" || cell.to_string() == text.replace('_', "-"),
+    }
+}

@@ -1,0 +1,171 @@
+//! A user's table, as it was read and before it is understood.
+
+use std::collections::HashMap;
+
+use smc_core::Observable;
+use smc_replica::Prediction;
+use smc_sim::Estimate;
+
+use crate::study::{Parameter, Request};
+
+/// Columns that number the trials.
+pub const TRIAL_COLUMNS: [&str; 6] = ["trial", "seed", "run", "rep", "repeat", "replicate"];
+/// With fewer trials than this, smc's own simulation knows their spread better than they do.
+const FEW_TRIALS: usize = 10;
+
+/// A table of results to check against theory. `formats::load` reads one.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Measurements {
+    pub(crate) name: String,
+    pub(crate) rows: Vec<SheetRow>,
+    /// The headings that name no known column.
+    pub(crate) ignored: Vec<String>,
+    /// The request, if it is a saved result.
+    pub(crate) saved: Option<Request>,
+}
+
+/// A number, with the precision to which it was written.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Typed {
+    pub value: f64,
+    /// One unit of the last digit.
+    pub unit: f64,
+}
+
+/// The columns that a table may have.
+pub struct Layout {
+    pub required: &'static [&'static str],
+    pub optional: Vec<String>,
+    /// Columns that are kept as text.
+    pub text: Vec<&'static str>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct SheetRow {
+    pub line: usize,
+    pub numbers: Vec<(String, Typed)>,
+    /// None is empty.
+    pub texts: Vec<(String, String)>,
+}
+
+impl SheetRow {
+    pub fn get(&self, column: &str) -> Option<Typed> {
+        self.numbers.iter().find(|entry| entry.0 == column).map(|entry| entry.1)
+    }
+
+    pub fn text(&self, column: &str) -> Option<&str> {
+        self.texts.iter().find(|entry| entry.0 == column).map(|entry| entry.1.as_str())
+    }
+
+    /// A statistic of a quantity, such as its `se`.
+    pub fn of(&self, quantity: Quantity, statistic: &str) -> Option<Typed> {
+        self.get(&format!("{}_{statistic}", quantity.name()))
+    }
+
+    /// smc's own theory has a residual.
+    pub fn is_own_theory(&self) -> bool {
+        self.text("residual").is_some()
+    }
+
+    pub fn has_errors(&self) -> bool {
+        Quantity::all().any(|quantity| self.of(quantity, "se").is_some())
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Quantity {
+    Observable(Observable),
+    X,
+}
+
+impl Quantity {
+    pub fn all() -> impl Iterator<Item = Self> {
+        Observable::ALL.iter().copied().map(Self::Observable).chain([Self::X])
+    }
+
+    pub fn name(self) -> &'static str {
+        if let Self::Observable(observable) = self { observable.name() } else { "x" }
+    }
+
+    pub fn of(self, prediction: &Prediction) -> Option<f64> {
+        if let Self::Observable(observable) = self { prediction.get(observable) } else { prediction.x }
+    }
+}
+
+impl Measurements {
+    pub(crate) fn layout() -> Layout {
+        let statistics = |quantity: Quantity| {
+            ["", "_se", "_std", "_count"].map(|suffix| format!("{}{suffix}", quantity.name()))
+        };
+        let optional =
+            Quantity::all().flat_map(statistics).chain(["N", "n", "C", "trials"].map(String::from));
+        let text = Parameter::of_model().map(Parameter::name).chain(["learner", "C_choice", "residual"]);
+        Layout {
+            required: &["alpha"],
+            optional: optional.collect(),
+            text: text.chain(TRIAL_COLUMNS).collect(),
+        }
+    }
+}
+
+/// Turns a count and a deviation, as `groupby().agg()` gives them, into `trials` and a standard error.
+pub fn with_standard_errors(mut row: SheetRow) -> SheetRow {
+    if let (None, Some(count)) =
+        (row.get("trials"), Quantity::all().find_map(|quantity| row.of(quantity, "count")))
+    {
+        row.numbers.push(("trials".into(), count));
+    }
+    for quantity in Quantity::all() {
+        if let (None, Some(std), Some(trials)) =
+            (row.of(quantity, "se"), row.of(quantity, "std"), row.get("trials"))
+        {
+            row.numbers.push((
+                format!("{}_se", quantity.name()),
+                Typed { value: std.value / trials.value.sqrt(), ..std },
+            ));
+        }
+    }
+    row
+}
+
+/// The mean at each point, if the table has a row for each trial.
+pub fn means_over_trials(rows: &[SheetRow]) -> Option<Vec<SheetRow>> {
+    if rows.iter().any(|row| row.has_errors() || row.is_own_theory() || row.get("trials").is_some()) {
+        return None;
+    }
+    let is_measured =
+        |name: &str| Quantity::all().any(|quantity| quantity.name() == name) || TRIAL_COLUMNS.contains(&name);
+    let (mut groups, mut places) = (Vec::<Vec<&SheetRow>>::new(), HashMap::new());
+    for row in rows {
+        let numbers: Vec<_> = row
+            .numbers
+            .iter()
+            .filter(|entry| !is_measured(&entry.0))
+            .map(|(name, typed)| (name, typed.value.to_bits()))
+            .collect();
+        let texts: Vec<_> = row.texts.iter().filter(|entry| !is_measured(&entry.0)).collect();
+        let place = *places.entry((numbers, texts)).or_insert(groups.len());
+        groups.resize(groups.len().max(place + 1), Vec::new());
+        groups[place].push(row);
+    }
+    let is_numbered = rows.iter().all(|row| row.text("trial").is_some());
+    let scatters = groups.iter().any(|group| group.iter().any(|row| row.numbers != group[0].numbers));
+    let mean = |group: &Vec<&SheetRow>| {
+        let mut mean = group[0].clone();
+        mean.numbers.retain(|entry| !is_measured(&entry.0));
+        mean.numbers.push(("trials".into(), Typed { value: group.len() as f64, unit: 1.0 }));
+        for name in Quantity::all().map(Quantity::name) {
+            let (values, units): (Vec<f64>, Vec<f64>) =
+                group.iter().filter_map(|row| row.get(name)).map(|typed| (typed.value, typed.unit)).unzip();
+            let (Some(estimate), unit) = (Estimate::of(&values), units.into_iter().fold(1e-3, f64::min))
+            else {
+                continue;
+            };
+            mean.numbers.push((name.into(), Typed { value: estimate.mean, unit }));
+            let se = estimate.se.filter(|_| estimate.count >= FEW_TRIALS);
+            mean.numbers.extend(se.map(|value| (format!("{name}_se"), Typed { value, unit })));
+        }
+        mean
+    };
+    (is_numbered || scatters).then(|| groups.iter().map(mean).collect())
+}

@@ -1,0 +1,96 @@
+use smc_core::Observable;
+use smc_replica::{Prediction, Theory};
+use smc_sim::{Simulation, Summary};
+
+use super::Allowance;
+use super::entries::{Datum, Entry};
+use super::measurements::Quantity;
+use crate::Result;
+use crate::agreement::verdict::{is_surely_large, threshold, with_counting_error};
+use crate::agreement::{scale, with_c_resolved};
+use crate::study::{Host, Sampling};
+
+/// The drift is measured at the table's own N up to this, and scaled by 1/N beyond it.
+const LARGEST_REFERENCE: usize = 200;
+/// The trials assumed behind a standard error, where the table doesn't say.
+const ASSUMED_TRIALS: usize = 30;
+/// A mean with neither an error nor a count may be over as few trials as this.
+const FEWEST_TRIALS: f64 = 5.0;
+
+/// Our own simulation of a point, which measures how far a correct one drifts from theory.
+pub struct Reference {
+    pub summary: Summary,
+    theory: Option<Prediction>,
+    patterns: f64,
+    /// Its N over the table's.
+    ratio: f64,
+}
+
+impl Reference {
+    pub(in crate::study) fn measure(sampling: Sampling, entry: &Entry, host: &dyn Host) -> Result<Self> {
+        let whole = &entry.setting.variant.model;
+        let own = entry.dimension.unwrap_or(LARGEST_REFERENCE);
+        let fits = |size: usize| Simulation::new(&whole.at_dimension(size)?, size, entry.alpha, &[]);
+        let size = Some(own.min(LARGEST_REFERENCE)).filter(|&size| fits(size).is_ok()).unwrap_or(own);
+        let model = whole.at_dimension(size)?;
+        let (theory, alpha) = (Theory::new(&model)?, fits(size)?.alpha());
+        let learner = with_c_resolved(&theory, entry.learner, alpha)?;
+        let simulation = sampling.simulation(&model, (size, alpha), &[learner], host)?;
+        let summary = simulation.run_with_progress(sampling.trials, || host.advance())?.swap_remove(0);
+        Ok(Self {
+            summary,
+            theory: theory.predict(learner, alpha).ok(),
+            patterns: simulation.patterns() as f64,
+            ratio: size as f64 / own as f64,
+        })
+    }
+
+    /// Whether it was run at a smaller N than the table's.
+    pub fn is_scaled(&self) -> bool {
+        self.ratio < 1.0
+    }
+
+    pub fn allowance(&self, entry: &Entry, datum: &Datum, theory: f64, comparisons: usize) -> Allowance {
+        let measured = |observable| {
+            let (estimate, theory) = (self.summary.get(observable)?, self.theory.as_ref()?.get(observable)?);
+            Some((estimate.mean - theory, estimate.se?, scale(observable, estimate.mean)))
+                .filter(|found| found.0.is_finite())
+        };
+        let Quantity::Observable(observable) = datum.quantity else {
+            return Allowance { doubt: f64::INFINITY, ..Allowance::default() };
+        };
+        let Some((drift, drift_se, size)) = measured(observable) else {
+            return Allowance { doubt: f64::INFINITY, ..Allowance::default() };
+        };
+        let trials = entry.trials.unwrap_or(ASSUMED_TRIALS);
+        // A mean without an error has the spread of our own trials, which falls as 1/√N.
+        let spread = drift_se * (self.ratio * self.summary.trials as f64).sqrt();
+        let known_from =
+            if datum.se.is_some() { trials.min(self.summary.trials) } else { self.summary.trials };
+        let threshold = threshold(comparisons, known_from);
+        let is_blind = datum.se.is_none() && entry.trials.is_none();
+        let mut se = datum.se.unwrap_or(spread / (trials as f64).sqrt()).hypot(self.ratio * drift_se);
+        if matches!(observable, Observable::EpsT | Observable::SvFraction) {
+            se = with_counting_error(
+                se,
+                theory.min(1.0 - theory),
+                self.patterns / self.ratio * trials.min(self.summary.trials) as f64,
+            );
+        }
+        // At the table's own N the drift is measured. Scaling it to a larger N assumes that it is small.
+        let is_large = |(drift, se, size)| is_surely_large(drift, se, size);
+        let doubt = match self.is_scaled() {
+            true if is_large((drift, drift_se, size)) || measured(Observable::Q).is_some_and(is_large) => {
+                drift.abs() + 4.0 * drift_se
+            }
+            true => 0.5 * self.ratio * drift.abs(),
+            false => 0.0,
+        };
+        Allowance {
+            drift: Some(self.ratio * drift),
+            tolerance: threshold * se + 0.5 * datum.unit,
+            doubt: doubt
+                + if is_blind { threshold * (spread / FEWEST_TRIALS.sqrt() - se).max(0.0) } else { 0.0 },
+        }
+    }
+}

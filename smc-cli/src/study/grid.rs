@@ -1,0 +1,128 @@
+//! Grids: `1,2,5`, `0.1:10:50` (from, to, count), `log:0.1:1e4:50`, or any list of those.
+
+use smc_core::Learner;
+
+use super::arguments::{parse, parse_count};
+use crate::wording::round_to_digits;
+use crate::{Error, Result};
+
+const MAX_POINTS: usize = 100_000;
+const SYNTAX: &str = "numbers such as 1,2,5, a range FROM:TO:COUNT, or log:FROM:TO:COUNT";
+
+pub fn numbers(key: &'static str, text: &str) -> Result<Vec<f64>> {
+    list(key, text, |item| item_values(key, item, SYNTAX))
+}
+
+pub fn dimensions(text: &str) -> Result<Vec<usize>> {
+    list("N", text, |item| {
+        // A range may land between whole numbers; a number typed may not.
+        let whole = |value: f64| if item.contains(':') { value.round().to_string() } else { item.to_owned() };
+        item_values("N", item, SYNTAX)?
+            .into_iter()
+            .map(|value| parse_count("N", &whole(value), 1, 1_000_000_000))
+            .collect()
+    })
+}
+
+pub fn learners(text: &str) -> Result<Vec<Learner>> {
+    list("C", text, |item| match (item, item.strip_prefix("cv:")) {
+        ("opt", _) => Ok(vec![Learner::Optimal]),
+        ("loo", _) => Ok(vec![Learner::LeaveOneOut]),
+        (_, Some(folds)) => {
+            let folds = folds
+                .trim()
+                .parse()
+                .map_err(|_| Error::invalid("C", item, "cv:FOLDS, with 2 or more folds"))?;
+            Ok(vec![Learner::CrossValidated(folds).validated()?])
+        }
+        _ => {
+            let values = item_values("C", item, &format!("{SYNTAX}; or 0, inf, opt, cv:FOLDS or loo"))?;
+            values.into_iter().map(|c| Ok(Learner::Soft(c).validated()?)).collect()
+        }
+    })
+}
+
+pub fn list<T>(key: &'static str, text: &str, read: impl Fn(&str) -> Result<Vec<T>>) -> Result<Vec<T>> {
+    let mut values = Vec::new();
+    for item in text.split(',') {
+        values.extend(read(&item.trim().to_lowercase())?);
+        if values.len() > MAX_POINTS {
+            return Err(Error::invalid(key, text, format!("a grid of at most {MAX_POINTS} points")));
+        }
+    }
+    Ok(values)
+}
+
+fn item_values(key: &'static str, item: &str, syntax: &str) -> Result<Vec<f64>> {
+    let (is_log, range) = item.strip_prefix("log:").map_or((false, item), |range| (true, range));
+    let (from, to, count): (f64, f64, usize) = match range.split(':').collect::<Vec<_>>()[..] {
+        [single] if !is_log => return Ok(vec![parse(key, single, syntax)?]),
+        [from, to, count] => {
+            let count = parse_count(key, count, 1, MAX_POINTS).map_err(|_| {
+                Error::invalid(
+                    key,
+                    item,
+                    format!("FROM:TO:COUNT, with a count (not a step) from 1 to {MAX_POINTS}"),
+                )
+            })?;
+            (parse(key, from, syntax)?, parse(key, to, syntax)?, count)
+        }
+        _ => return Err(Error::invalid(key, item, syntax)),
+    };
+    if !(to - from).is_finite() || (is_log && from.min(to) <= 0.0) {
+        return Err(Error::invalid(key, item, if is_log { "finite, positive ends" } else { "finite ends" }));
+    }
+    if count == 1 && from != to {
+        return Err(Error::invalid(
+            key,
+            item,
+            "a count of 2 or more; the third number is a count, not a step",
+        ));
+    }
+    let value = |i: usize| {
+        let part = i as f64 / (count - 1).max(1) as f64;
+        let value = if is_log {
+            (from.ln() * (1.0 - part) + to.ln() * part).exp()
+        } else {
+            from + (to - from) * part
+        };
+        // So that a grid holds 0.3 and 0, not 0.30000000000000004 and 4e-16.
+        let is_zero = !is_log && value.abs() < 1e-14 * (to - from).abs();
+        if i == 0 {
+            from
+        } else if i == count - 1 {
+            to
+        } else if is_zero {
+            0.0
+        } else {
+            round_to_digits(value, 13)
+        }
+    };
+    Ok((0..count).map(value).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ranges_hit_round_values() {
+        assert_eq!(
+            numbers("alpha", "0.1:0.4:4, LOG:1:1e3:4,7").unwrap(),
+            [0.1, 0.2, 0.3, 0.4, 1.0, 10.0, 100.0, 1000.0, 7.0]
+        );
+        assert_eq!(numbers("gamma", "-0.3:0.6:4").unwrap(), [-0.3, 0.0, 0.3, 0.6]);
+    }
+
+    #[test]
+    fn c_takes_words() {
+        let expected = [
+            Learner::Soft(0.0),
+            Learner::Soft(f64::INFINITY),
+            Learner::Optimal,
+            Learner::CrossValidated(5),
+            Learner::LeaveOneOut,
+        ];
+        assert_eq!(learners("0,Inf,opt,cv:5,loo").unwrap(), expected);
+    }
+}

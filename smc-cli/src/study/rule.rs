@@ -1,0 +1,95 @@
+use smc_core::Error as ModelError;
+use smc_replica::{Decay, Theory};
+
+use super::host::for_each_job;
+use super::variant::Variant;
+use super::{Host, Record, Status, Study, Table, WarningKind};
+use crate::Result;
+use crate::wording::round_to_digits;
+
+pub fn run(study: &Study, host: &dyn Host) -> Result<Table> {
+    host.expect(study.point_count() as u64);
+    let mut table = study.empty_table();
+    let job = |index| implications(study, &study.sweep.variant(index)?, host);
+    for_each_job(host, study.sweep.len(), job, |part| table.append(part))?;
+    Ok(table)
+}
+
+/// What a rule implies for a student, at each C.
+fn implications(study: &Study, variant: &Variant, host: &dyn Host) -> Result<Table> {
+    let (model, theory) = (&variant.model, Theory::new(&variant.model)?);
+    let (best_overlap, best_error) = theory.best_student()?;
+    // Only isotropic inputs without a bias have a known law of decay.
+    let has_law = !model.has_bias() && variant.blocks().is_none();
+    let mut table = Table::default();
+    for learner in &study.by_c {
+        host.cancellation().check()?;
+        let c = learner
+            .given_c()
+            .ok_or_else(|| ModelError::invalid("C", "chosen or optimised", "a finite number above 0"))?;
+        let (alpha_msp, asymptote) = (theory.alpha_msp(), theory.asymptote(c));
+        let failure = alpha_msp.as_ref().err().or(asymptote.as_ref().err()).cloned();
+        match &failure {
+            Some(error @ ModelError::NotConverged(_)) => {
+                table.warn(WarningKind::NotConverged, error.to_string())
+            }
+            Some(error) => return Err(error.clone().into()),
+            None => {}
+        }
+        let asymptote = asymptote.ok();
+        let decay = asymptote.and_then(|asymptote| asymptote.decay);
+        let is_unresolved =
+            has_law && decay.is_none() && asymptote.is_some_and(|asymptote| asymptote.overlap != 0.0);
+        if is_unresolved {
+            table.warn(
+                WarningKind::LeftOut,
+                "the decay law sets in only at an alpha too large to resolve, so its constants are left out",
+            );
+        }
+        let row = Record::default()
+            .with("rule", variant.rule_name())
+            .with("C", c)
+            .with("mean_stability", model.mean_stability())
+            .with("alpha_msp", alpha_msp.ok())
+            .with("R_best", best_overlap)
+            .with("eps_g_best", best_error)
+            .with("R_limit", asymptote.map(|asymptote| asymptote.overlap))
+            .with("eps_g_limit", asymptote.map(|asymptote| asymptote.eps_g))
+            .with(
+                "decay",
+                asymptote
+                    .filter(|_| has_law)
+                    .map(|_| decay.map_or(if is_unresolved { "unresolved" } else { "none" }, law)),
+            )
+            // These are extrapolated, and carry only the digits that this settles.
+            .with(
+                "prefactor",
+                decay.map(|decay| round_to_digits(decay.prefactor, if decay.rate > 0.0 { 3 } else { 7 })),
+            )
+            .with("exponent", decay.map(|decay| decay.exponent))
+            .with("rate", decay.map(|decay| round_to_digits(decay.rate, 8)))
+            .with("root_rate", decay.map(|decay| round_to_digits(decay.root_rate, 5)))
+            .with("status", if failure.is_some() { Status::NotConverged } else { Status::OK });
+        table.push(row.followed_by(&study.sweep.columns(variant, &["rule"])));
+        host.advance();
+    }
+    Ok(table)
+}
+
+fn law(decay: Decay) -> &'static str {
+    if decay.rate > 0.0 { "exponential" } else { "power" }
+}
+
+/// ε_g against R, which is pure geometry.
+pub fn errors_by_overlap(study: &Study) -> Result<Table> {
+    let mut table = study.empty_table();
+    for variant in study.sweep.variants() {
+        let variant = variant?;
+        let columns = study.sweep.columns(&variant, &["loss", "k", "bias"]);
+        for &overlap in &study.abscissae {
+            let eps_g = variant.model.generalization_error(overlap, (1.0 - overlap * overlap).sqrt(), 0.0);
+            table.push(Record::default().with("R", overlap).with("eps_g", eps_g).followed_by(&columns));
+        }
+    }
+    Ok(table)
+}

@@ -1,0 +1,209 @@
+use smc_core::{Learner, Observable};
+use smc_replica::Theory;
+use smc_sim::Simulation;
+
+use super::host::{for_each_job, with_threads};
+use super::variant::{Method, Variant};
+use super::{Host, Record, Status, Study, Table, WarningKind, theory};
+use crate::{Error, Result};
+
+/// A stability within this relative distance of the margin lies on it, to the solver's tolerance.
+const ON_MARGIN: f64 = 1e-5;
+/// The width of the bin around a single value of γ.
+const LONE_BIN: f64 = 0.1;
+
+pub fn run(study: &Study, host: &dyn Host) -> Result<Table> {
+    if study.sweep.methods().contains(&Method::Bayes) {
+        return Err(Error::about("learner", "⟨learner⟩ bayes has no weights, and so no stabilities"));
+    }
+    let mut table = study.empty_table();
+    let job = |index| {
+        let (variant, mut part) = (study.sweep.variant(index)?, Table::default());
+        study
+            .dimensions_or_limit()
+            .try_for_each(|dimension| add_rows(study, &variant, dimension, host, &mut part))?;
+        Ok(part)
+    };
+    if study.sampling.is_some() {
+        host.expect(study.point_count() as u64 * study.trials() as u64);
+        with_threads(host, || {
+            (0..study.sweep.len()).try_for_each(|index| job(index).map(|part| table.append(part)))
+        })?;
+    } else {
+        for_each_job(host, study.sweep.len(), job, |part| table.append(part))?;
+    }
+    Ok(table)
+}
+
+fn add_rows(
+    study: &Study,
+    variant: &Variant,
+    dimension: Option<usize>,
+    host: &dyn Host,
+    table: &mut Table,
+) -> Result<()> {
+    let (model, gammas, columns) = (&variant.model, &study.abscissae, study.sweep.columns(variant, &[]));
+    let theory =
+        Theory::new(&dimension.map_or(Ok(model.clone()), |dimension| model.at_dimension(dimension))?)?;
+    let simulation = |alpha: f64, learners: &[Learner]| {
+        let at = study.sampling.zip(dimension);
+        at.map(|(sampling, dimension)| sampling.simulation(model, (dimension, alpha), learners, host))
+            .transpose()
+    };
+    let true_alpha =
+        |&alpha: &f64| Ok(simulation(alpha, &[])?.map_or(alpha, |simulation| simulation.alpha()));
+    let alphas = study.alphas.iter().map(true_alpha).collect::<Result<Vec<_>>>()?;
+    for &learner in study.learners(variant) {
+        for (solved, &alpha) in theory.curve(learner, &alphas)?.into_iter().zip(&alphas) {
+            host.cancellation().check()?;
+            let mut status = theory::status(&solved, table);
+            let c = solved.as_ref().map_or(learner.given_c(), |prediction| prediction.c);
+            let law = solved.as_ref().ok().and_then(|prediction| prediction.stabilities.as_ref());
+            let atom = law.and_then(|law| law.atom());
+            let count = |simulation| Histogram::of(&simulation, study.trials(), gammas, atom.is_some(), host);
+            let histogram = simulation(alpha, &[c.map_or(learner, Learner::Soft)])?.map(count).transpose()?;
+            if let Some(failure) = histogram.as_ref().and_then(|histogram| histogram.failure.as_ref()) {
+                table.warn(WarningKind::NotConverged, failure);
+                status = Status::NotConverged;
+            } else if let Some(Histogram { sets, .. }) =
+                histogram.as_ref().filter(|own| own.sets < study.trials())
+            {
+                let why = "the other sets have no hard margin, or a constant classifier";
+                table.warn(
+                    WarningKind::Subset,
+                    format!(
+                        "alpha = {alpha}: the histogram is over {sets} of {} sets; {why}",
+                        study.trials()
+                    ),
+                );
+            }
+            for &gamma in gammas {
+                let mut row = Record::default()
+                    .with("alpha", alpha)
+                    .with("C", c)
+                    .with("gamma", gamma)
+                    .with("density", law.map(|law| law.density(gamma)))
+                    .with("cdf", law.map(|law| law.cdf(gamma)))
+                    .with("atom_at", atom.map(|atom| atom.0))
+                    .with("atom_weight", atom.map(|atom| atom.1));
+                if let Some(histogram) = &histogram {
+                    row = histogram.extend(row.with("N", dimension), gamma);
+                }
+                table.push(row.with("status", status).with_learner(learner).followed_by(&columns));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// A count and its square, summed over trials. Whole numbers make the order of trials irrelevant.
+#[derive(Clone, Copy, Default)]
+struct Tally(u128, u128);
+
+impl Tally {
+    fn add(&mut self, count: usize) {
+        *self = Self(self.0 + count as u128, self.1 + (count as u128).pow(2));
+    }
+}
+
+/// Bins centred on the grid. Patterns on the margin are counted apart, like the theory's atom.
+struct Histogram {
+    centres: Vec<f64>,
+    edges: Vec<f64>,
+    bins: Vec<Tally>,
+    below: Vec<Tally>,
+    atom: Option<Tally>,
+    sets: usize,
+    patterns: usize,
+    failure: Option<String>,
+}
+
+impl Histogram {
+    fn of(
+        simulation: &Simulation,
+        trials: usize,
+        gammas: &[f64],
+        has_atom: bool,
+        host: &dyn Host,
+    ) -> Result<Self> {
+        let mut centres = gammas.to_vec();
+        centres.sort_by(f64::total_cmp);
+        centres.dedup();
+        let mut edges: Vec<f64> = centres.windows(2).map(|pair| 0.5 * (pair[0] + pair[1])).collect();
+        let (first, last) = (centres[0], centres[centres.len() - 1]);
+        let top = edges.last().map_or(last + 0.5 * LONE_BIN, |edge| 2.0 * last - edge);
+        edges.insert(0, edges.first().map_or(first - 0.5 * LONE_BIN, |edge| 2.0 * first - edge));
+        edges.push(top);
+        let empty = vec![Tally::default(); centres.len()];
+        let atom = has_atom.then(Tally::default);
+        let mut histogram = Self {
+            centres,
+            edges,
+            bins: empty.clone(),
+            below: empty,
+            atom,
+            sets: 0,
+            patterns: simulation.patterns(),
+            failure: None,
+        };
+
+        simulation.run_with_stabilities(
+            &(0..trials as u64).collect::<Vec<_>>(),
+            |_, found| -> Result<()> {
+                for (outcome, stabilities) in found {
+                    histogram.failure = histogram.failure.take().or(outcome.failure);
+                    // A set without a hard margin, or a student without weights, has no stabilities.
+                    if let Some(margin) =
+                        outcome.observables.get(Observable::R).and(outcome.observables.get(Observable::Kappa))
+                    {
+                        histogram.add(stabilities, margin);
+                    }
+                }
+                host.advance();
+                Ok(())
+            },
+        )?;
+        Ok(histogram)
+    }
+
+    fn add(&mut self, mut stabilities: Vec<f64>, margin: f64) {
+        stabilities.sort_by(f64::total_cmp);
+        for (tally, centre) in self.below.iter_mut().zip(&self.centres) {
+            tally.add(stabilities.partition_point(|gamma| gamma <= centre));
+        }
+        if let Some(atom) = &mut self.atom {
+            stabilities.retain(|gamma| (gamma / margin - 1.0).abs() > ON_MARGIN);
+            atom.add(self.patterns - stabilities.len());
+        }
+        for (tally, bin) in self.bins.iter_mut().zip(self.edges.windows(2)) {
+            tally.add(
+                stabilities.partition_point(|&gamma| gamma < bin[1])
+                    - stabilities.partition_point(|&gamma| gamma < bin[0]),
+            );
+        }
+        self.sets += 1;
+    }
+
+    fn extend(&self, row: Record, gamma: f64) -> Record {
+        let i = self.centres.partition_point(|&centre| centre < gamma);
+        let with_share = |row: Record, column: &str, tally: Option<Tally>, width: f64| {
+            let (sets, unit) = (self.sets as f64, self.patterns as f64 * width);
+            let tally = tally.filter(|_| self.failure.is_none());
+            let variance = tally.map(|Tally(sum, square)| {
+                (square * self.sets as u128 - sum * sum) as f64 / (sets * sets * (sets - 1.0))
+            });
+            row.with_error(
+                column,
+                tally.map(|tally| tally.0 as f64 / sets / unit),
+                variance.map(|variance| variance.sqrt() / unit),
+            )
+        };
+        let row = with_share(
+            row.with("trials", self.sets),
+            "sim_density",
+            Some(self.bins[i]),
+            self.edges[i + 1] - self.edges[i],
+        );
+        with_share(with_share(row, "sim_cdf", Some(self.below[i]), 1.0), "sim_atom_weight", self.atom, 1.0)
+    }
+}

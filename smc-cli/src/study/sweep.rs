@@ -1,0 +1,268 @@
+//! From the model's parameters, each with its values, to every combination that differs.
+
+use smc_core::Loss;
+
+use super::arguments::{parse, parse_switch};
+use super::parameters::{Part, number};
+use super::table::{Content, Record};
+use super::variant::{ANY_SLACK, Draft, Method, Variant};
+use super::{Arguments, Cell, Kind, MAX_ROWS, Parameter, Value, grid, too_many_rows};
+use crate::{Error, Result};
+
+/// One parameter of the model, and what the sweep has made of it.
+#[derive(Debug, Clone)]
+struct Axis {
+    parameter: &'static Parameter,
+    /// Empty if it is neither given nor has a default.
+    values: Vec<Value>,
+    /// Why the last combination had no use for it, until one has.
+    unused: Option<&'static str>,
+    /// Its value in the first model that has one, and whether any other differs.
+    found: Option<(Value, bool)>,
+}
+
+impl Axis {
+    fn part(&self) -> &'static Part {
+        self.parameter.part.as_ref().expect("an axis is made only for a parameter of the model")
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Sweep {
+    axes: Vec<Axis>,
+    /// For each variant, the index of its value on each axis, as the digits of one number.
+    choices: Vec<u64>,
+    methods: Vec<Method>,
+}
+
+impl Sweep {
+    /// Takes the model's parameters out of `arguments`, and validates every combination.
+    pub fn new(arguments: &mut Arguments) -> Result<Self> {
+        refuse_rival_inputs(arguments)?;
+        let axis = |parameter: &'static Parameter| {
+            let given = arguments.get(parameter.name()).cloned().or(parameter.default().map(Value::from));
+            let values = given.map_or(Ok(Vec::new()), |given| values_of(parameter, given))?;
+            Ok(Axis { parameter, values, unused: Some(""), found: None })
+        };
+        let of_model = Parameter::all().iter().filter(|parameter| parameter.part.is_some());
+        let mut sweep = Self {
+            axes: of_model.map(axis).collect::<Result<_>>()?,
+            choices: Vec::new(),
+            methods: Vec::new(),
+        };
+        sweep.join_loss_and_exponent(arguments)?;
+        let product: f64 = sweep.axes.iter().map(|axis| axis.values.len().max(1) as f64).product();
+        if product > 1e15 {
+            return Err(too_many_rows(product));
+        }
+        sweep.expand(0, Draft::new(), 0)?;
+        for axis in &sweep.axes {
+            axis.unused.map_or(Ok(()), |because| arguments.refuse(&[axis.parameter.name()], because))?;
+            arguments.take(axis.parameter.name());
+        }
+        Ok(sweep)
+    }
+
+    /// With `k` given, the named powers of the slack are one family, which `k` sweeps.
+    fn join_loss_and_exponent(&mut self, arguments: &Arguments) -> Result<()> {
+        let exponents: Vec<f64> = self.values("k").iter().map(number).collect();
+        let (Some(k), Some(named)) = (arguments.get("k"), arguments.get("loss")) else { return Ok(()) };
+        let contradiction =
+            || Error::about("k", format!("⟨k⟩ {k} contradicts ⟨loss⟩ {named}; give one of them"));
+        let mut losses = Vec::new();
+        for name in self.values("loss") {
+            let exponent = if name.to_string() == ANY_SLACK {
+                exponents.first().copied()
+            } else {
+                name.to_string().parse::<Loss>()?.exponent()
+            };
+            match exponent {
+                Some(exponent) if !exponents.contains(&exponent) => return Err(contradiction()),
+                Some(_) if losses.contains(&ANY_SLACK.into()) => {}
+                Some(_) => losses.push(ANY_SLACK.into()),
+                None => losses.push(name.clone()),
+            }
+        }
+        if !losses.contains(&ANY_SLACK.into()) {
+            return Err(contradiction());
+        }
+        self.axes
+            .iter_mut()
+            .filter(|axis| axis.parameter.name() == "loss")
+            .for_each(|axis| axis.values = losses.clone());
+        Ok(())
+    }
+
+    fn expand(&mut self, depth: usize, draft: Draft, choice: u64) -> Result<()> {
+        let Some(axis) = self.axes.get_mut(depth) else { return self.add(draft.finish()?, choice) };
+        let (part, count) = (axis.part(), axis.values.len());
+        let unused = (part.unused)(&draft);
+        axis.unused = axis.unused.and(unused);
+        if unused.is_some() || count == 0 {
+            return self.expand(depth + 1, draft, choice * count.max(1) as u64);
+        }
+        for i in 0..count {
+            let mut draft = draft.clone();
+            (part.set)(&mut draft, &self.axes[depth].values[i])?;
+            self.expand(depth + 1, draft, choice * count as u64 + i as u64)?;
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, variant: Variant, choice: u64) -> Result<()> {
+        if self.choices.len() == MAX_ROWS {
+            return Err(too_many_rows(f64::INFINITY));
+        }
+        for axis in self.axes.iter_mut().filter(|axis| !matches!(axis.found, Some((_, true)))) {
+            match (&mut axis.found, (axis.parameter.part.as_ref()).and_then(|part| (part.get)(&variant))) {
+                (Some((first, varies)), Some(value)) => *varies = *first != value,
+                (found @ None, value) => *found = value.map(|value| (value, false)),
+                (Some(_), None) => {}
+            }
+        }
+        self.choices.push(choice);
+        self.methods.push(variant.learner);
+        Ok(())
+    }
+
+    pub fn len(&self) -> usize {
+        self.choices.len()
+    }
+
+    /// Each variant's kind of learner.
+    pub fn methods(&self) -> &[Method] {
+        &self.methods
+    }
+
+    /// Variants are built when they are needed, since a million of them would fill the memory.
+    pub fn variant(&self, index: usize) -> Result<Variant> {
+        let mut place: u64 = self.axes.iter().map(|axis| axis.values.len().max(1) as u64).product();
+        let mut draft = Draft::new();
+        for axis in self.axes.iter().filter(|axis| !axis.values.is_empty()) {
+            let count = axis.values.len() as u64;
+            place /= count;
+            if (axis.part().unused)(&draft).is_none() {
+                (axis.part().set)(&mut draft, &axis.values[(self.choices[index] / place % count) as usize])?;
+            }
+        }
+        draft.finish()
+    }
+
+    pub fn variants(&self) -> impl Iterator<Item = Result<Variant>> {
+        (0..self.len()).map(|index| self.variant(index))
+    }
+
+    fn axis(&self, name: &str) -> Option<&Axis> {
+        self.axes.iter().find(|axis| axis.parameter.name() == name)
+    }
+
+    pub fn values(&self, name: &str) -> &[Value] {
+        self.axis(name).map_or(&[], |axis| &axis.values)
+    }
+
+    /// What the saved request holds: the list that is swept, or else the one value that the models have.
+    pub fn saved(&self, name: &str) -> Option<Value> {
+        let axis = self.axis(name)?;
+        match (&axis.values[..], &axis.found) {
+            (_, None) => None,
+            ([_, _, ..], _) if axis.unused.is_none() => Some(Value::List(axis.values.clone())),
+            (_, Some((value, false))) => Some(value.clone()),
+            (given, Some((_, true))) => given.first().cloned(),
+        }
+    }
+
+    /// The swept parameters of a variant, each followed by a comma, to say where a warning belongs.
+    pub fn describe(&self, variant: &Variant) -> String {
+        let swept = self.axes.iter().filter(|axis| axis.values.len() > 1);
+        let cells = swept.map(|axis| (axis.parameter.name(), cell_of(axis.parameter, variant)));
+        cells
+            .filter(|(_, cell)| *cell != Cell::Missing)
+            .map(|(name, cell)| format!("{name} = {cell}, "))
+            .collect()
+    }
+
+    /// The columns that name a variant's model, with `left_out` left out.
+    pub fn columns(&self, variant: &Variant, left_out: &[&str]) -> Record {
+        let is_shown = |parameter: &&Parameter| {
+            !left_out.contains(&parameter.name())
+                && (parameter.is_always_shown
+                    || self.axis(parameter.name()).is_some_and(|axis| axis.found.is_some()))
+        };
+        Parameter::of_model().filter(is_shown).fold(Record::default(), |record, parameter| {
+            record.with_cell(parameter.name(), parameter.column_kind(), cell_of(parameter, variant))
+        })
+    }
+}
+
+/// A parameter's value in a variant, as its flag would take it.
+pub fn cell_of(parameter: &Parameter, variant: &Variant) -> Cell {
+    match parameter.part.as_ref().and_then(|part| (part.get)(variant)) {
+        None => Cell::Missing,
+        Some(Value::Number(number)) => number.cell(),
+        Some(Value::Count(count)) => count.cell(),
+        Some(Value::Switch(switch)) => Cell::Switch(switch),
+        Some(Value::List(blocks)) if parameter.kind() == Kind::Blocks => {
+            blocks.iter().map(Value::to_string).collect::<Vec<_>>().join(";").cell()
+        }
+        Some(other) => other.to_string().cell(),
+    }
+}
+
+/// Whether `text` is one value that the parameter could have.
+pub fn is_value_of(parameter: &Parameter, text: &str) -> bool {
+    let is_valid = |value: &Value| match (parameter.limits(), &parameter.part) {
+        (Some([least, most]), _) => (least..=most).contains(&number(value)),
+        (None, Some(part)) => parameter.kind() == Kind::File || (part.set)(&mut Draft::new(), value).is_ok(),
+        (None, None) => true,
+    };
+    values_of(parameter, text.into()).is_ok_and(|values| values.len() == 1 && is_valid(&values[0]))
+}
+
+fn refuse_rival_inputs(arguments: &Arguments) -> Result<()> {
+    let mut given = Parameter::all()
+        .iter()
+        .filter(|parameter| parameter.group == "inputs" && arguments.has(parameter.name()));
+    match (given.next().map(Parameter::name), given.next().map(Parameter::name)) {
+        (Some(first), Some(second)) => Err(Error::about(
+            second,
+            format!("⟨{first}⟩ and ⟨{second}⟩ each describe all of the inputs; give one of them"),
+        )),
+        _ => Ok(()),
+    }
+}
+
+/// The values to sweep, each in the form that the parameter's entry expects.
+fn values_of(parameter: &Parameter, given: Value) -> Result<Vec<Value>> {
+    let name = parameter.name();
+    let vector = |text: &str| -> Result<Value> {
+        let numbers = text.split(',').map(|item| parse::<f64>(name, item, "numbers separated by commas"));
+        Ok(numbers.collect::<Result<Vec<_>>>()?.into())
+    };
+    // A list of numbers is one value, and a list of anything else is several.
+    let items = || match &given {
+        Value::List(items)
+            if items.iter().any(|item| {
+                matches!(item, Value::List(_)) || item.to_string().trim().parse::<f64>().is_err()
+            }) =>
+        {
+            items.iter().map(Value::to_string).collect()
+        }
+        single => vec![single.to_string()],
+    };
+    match parameter.kind() {
+        Kind::Numbers | Kind::Counts => {
+            Ok(grid::numbers(name, &given.to_string())?.into_iter().map(Value::from).collect())
+        }
+        Kind::Number | Kind::Count => Ok(vec![parse::<f64>(name, &given.to_string(), "a number")?.into()]),
+        Kind::Names(_) => grid::list(name, &given.to_string(), |item| Ok(vec![item.into()])),
+        Kind::Name(_) => Ok(vec![given.to_string().trim().to_lowercase().into()]),
+        Kind::Rules => Ok(items().into_iter().map(|rule| rule.trim().to_lowercase().into()).collect()),
+        Kind::Vector => Ok(vec![vector(&given.to_string())?]),
+        Kind::Vectors => items().iter().map(|text| vector(text)).collect(),
+        Kind::Blocks => {
+            Ok(vec![items().join(";").split(';').map(vector).collect::<Result<Vec<_>>>()?.into()])
+        }
+        Kind::Switch => Ok(vec![parse_switch(name, &given)?.into()]),
+        Kind::File => Ok(vec![given]),
+    }
+}

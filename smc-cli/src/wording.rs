@@ -1,0 +1,96 @@
+//! Messages that name parameters, numbers for reading by eye, and names as people mistype them.
+
+use std::fmt;
+
+use smc_core::numeric::compact;
+
+/// How a front end writes the name of a parameter.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Spelling {
+    /// `--per-trial` and `-C`, as on the command line.
+    Flag,
+    /// `per_trial` and `C`, as in Python and in recipes.
+    Keyword,
+}
+
+impl Spelling {
+    /// The parameter's name in this spelling.
+    pub fn of(self, name: &str) -> String {
+        match self {
+            Self::Flag if name.len() == 1 && !"xyz".contains(name) => format!("-{name}"),
+            Self::Flag => format!("--{name}"),
+            Self::Keyword => name.replace('-', "_"),
+        }
+    }
+}
+
+/// A message whose parameters each front end spells its own way. It displays with flags.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Wording(String);
+
+impl Wording {
+    /// In `text`, a parameter's name stands in angle brackets: `⟨noise⟩`.
+    pub(crate) fn new(text: impl Into<String>) -> Self {
+        Self(text.into())
+    }
+
+    pub(crate) fn after(&self, place: impl fmt::Display) -> Self {
+        Self(format!("{place}: {}", self.0))
+    }
+
+    /// The message for one front end.
+    pub fn spelt(&self, spelling: Spelling) -> String {
+        let is_name = |name: &str| name.chars().all(|c| c.is_ascii_alphabetic() || c == '-');
+        let mut pieces = self.0.split('⟨');
+        let first = pieces.next().unwrap_or_default().to_owned();
+        pieces.fold(first, |text, piece| match piece.split_once('⟩') {
+            Some((name, rest)) if is_name(name) => text + &spelling.of(name) + rest,
+            _ => text + "⟨" + piece,
+        })
+    }
+}
+
+impl fmt::Display for Wording {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.spelt(Spelling::Flag))
+    }
+}
+
+pub fn round_to_digits(value: f64, digits: usize) -> f64 {
+    format!("{value:.*e}", digits - 1).parse().unwrap_or(value)
+}
+
+pub fn rounded(value: f64, digits: usize) -> String {
+    let value = round_to_digits(value, digits);
+    if value != 0.0 && !(1e-4..1e7).contains(&value.abs()) { format!("{value:e}") } else { compact(value) }
+}
+
+/// As much of a user's text as a message can hold.
+pub fn excerpt(text: &str) -> String {
+    text.chars().take(60).flat_map(char::escape_debug).collect()
+}
+
+/// A name without its case and punctuation, so that `Eps_G`, `eps g` and `ε_g` are one.
+pub fn plain_name(name: &str) -> String {
+    let spelt = name
+        .to_lowercase()
+        .replace("epsilon", "eps")
+        .replace(['ε', 'ϵ'], "eps")
+        .replace('α', "alpha")
+        .replace('δ', "delta")
+        .replace('κ', "kappa");
+    spelt.chars().filter(|c| c.is_alphanumeric() || *c == '/').collect()
+}
+
+/// `; did you mean …?`, if one of `known` is close to `word`.
+pub fn suggestion<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    let closeness = |name: &str| {
+        strsim::jaro_winkler(&plain_name(word), &plain_name(name))
+            + strsim::normalized_damerau_levenshtein(&plain_name(word), &plain_name(name))
+    };
+    let nearest = known.into_iter().max_by(|a, b| closeness(a).total_cmp(&closeness(b)));
+    nearest
+        .filter(|name| closeness(name) > 0.9)
+        .map_or(String::new(), |name| format!("; did you mean `{name}`?"))
+}
