@@ -3,22 +3,44 @@ PYTHON ?= python3
 # The parts of the benchmark to run; empty for all.
 PARTS ?=
 
-.PHONY: figures test bench test-slurm
+TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
+LIBRARY := lib_native.$(if $(filter Darwin,$(shell uname)),dylib,so)
+MODULE := bindings/python/softmargin/_native.abi3.so
+# The Python package runs from the checkout, so that its module shares one build with the Rust tests.
+IN_PLACE := PYTHONPATH=$(abspath bindings/python)
+export PYO3_BUILD_EXTENSION_MODULE = 1
+export PYO3_PYTHON = $(abspath .venv/bin/python)
+
+.PHONY: figures test test-slurm bench stubs debug-build
 
 figures:
 	$(CARGO) run --release --locked -p smc-cli -- figures
 
-test:
-	$(CARGO) test --workspace --locked
-
-bench: .venv/installed
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1 .venv/bin/python tests/benches/bench.py $(PARTS)
+test: debug-build
+	SMC_BINARY=$(TARGET)/debug/smc $(CARGO) test --workspace --locked
+	SMC_BINARY=$(TARGET)/debug/smc $(IN_PLACE) .venv/bin/python -m pytest --quiet
 
 test-slurm:
 	$(CARGO) build --release --locked -p smc-cli
-	tests/slurm.sh "$${CARGO_TARGET_DIR:-target}/release/smc"
+	tests/slurm.sh $(TARGET)/release/smc
 
-.venv/installed: tests/benches/requirements.txt
+bench: .venv/bench-installed
+	$(CARGO) build --release --locked -p softmargin
+	rm -f $(MODULE) && cp $(TARGET)/release/$(LIBRARY) $(MODULE)
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1 $(IN_PLACE) .venv/bin/python tests/benches/bench.py $(PARTS)
+
+stubs: debug-build
+	$(IN_PLACE) .venv/bin/python bindings/python/write_stubs.py
+
+debug-build: .venv/installed
+	$(CARGO) build --workspace --locked --lib --bins --tests
+	rm -f $(MODULE) && cp $(TARGET)/debug/$(LIBRARY) $(MODULE)
+
+.venv/installed: tests/requirements.txt
 	$(PYTHON) -m venv .venv
+	.venv/bin/pip install --quiet -r $<
+	touch $@
+
+.venv/bench-installed: tests/benches/requirements.txt .venv/installed
 	.venv/bin/pip install --quiet -r $<
 	touch $@

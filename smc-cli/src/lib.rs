@@ -62,4 +62,4 @@ mod app;
 
 #[cfg(feature = "cli")]
 #[doc(hidden)]
-pub use app::{available_memory, main, run};
+pub use app::{available_memory, main, parse_size, run};

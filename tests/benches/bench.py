@@ -1,6 +1,7 @@
 """Measures smc against its peers, and prints Markdown: bench.py [PART...]
 
-The parts are linear, large, kernel, threads, theory and memory. The default is all of them.
+The parts are linear, large, kernel, threads, theory, sweep, python, released and memory.
+The default is all of them.
 """
 
 import json
@@ -13,13 +14,17 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
 from itertools import product
+from pathlib import Path
 from statistics import geometric_mean
 
 import numpy as np
+import pandas as pd
 
 import peers
+import softmargin
 from peers import GAP, Array, Timing
 
+RELEASED = "97456b1"
 RULES = ["linear", "shifted:0.3", "sandwich:2", "wedge:0.3", "wedge:2"]
 VALUES_OF_C = [0.1, 1.0, 10.0, 100.0, 1000.0]
 
@@ -39,11 +44,12 @@ class Case:
 
 
 @cache
-def built(name: str) -> str:
+def built(name: str, checkout: Path | None = None) -> str:
     """The path of a freshly built release executable."""
     target = ["-p", "smc-cli"] if name == "smc" else ["-p", "smc-tests", "--bench", name]
     command = ["cargo", "build", "--release", "--locked", "--message-format=json-render-diagnostics", *target]
-    messages = [json.loads(line) for line in subprocess.check_output(command, text=True).splitlines()]
+    command += ["--target-dir", "target"] if checkout else []
+    messages = [json.loads(line) for line in subprocess.check_output(command, text=True, cwd=checkout).splitlines()]
     return str(next(m["executable"] for m in messages if m.get("executable") and m["target"]["name"] == name))
 
 
@@ -155,6 +161,78 @@ def theory() -> None:
     table("a point of a curve | mean | worst curve | mean time", rows)
 
 
+def best_times(rounds: int, *works: Callable[[], object]) -> list[float]:
+    """The least seconds of each, over rounds that take them in turn."""
+
+    def seconds(work: Callable[[], object]) -> float:
+        start = time.perf_counter()
+        work()
+        return time.perf_counter() - start
+
+    return list(np.min([[seconds(work) for work in works] for _ in range(rounds)], axis=0))
+
+
+def sweep() -> None:
+    def run(threads: int) -> None:
+        flags = f"theory --rule wedge --delta 0.1:2:100 --alpha log:0.1:100:100 --format csv --threads {threads}"
+        subprocess.run([built("smc"), *flags.split()], stdout=subprocess.DEVNULL, check=True)
+
+    one, two = best_times(7, lambda: run(1), lambda: run(2))
+    table("work | one thread | two threads", [["a 100 × 100 map", duration(one), duration(two)]])
+
+
+def python() -> None:
+    columns = {name: column.to_numpy() for name, column in softmargin.theory(alpha=2).items()}
+    call, frame = best_times(500, lambda: softmargin.theory(alpha=2), lambda: pd.DataFrame(columns, copy=False))
+    table("one point of theory | its DataFrame alone | the rest", [map(duration, [call, frame, call - frame])])
+
+    def row(k: int, c: float) -> list[object]:
+        _, inputs, labels, _, _ = solve("sandwich:2", k, 100, 1000, c)
+        estimator = softmargin.SoftMarginClassifier(c, k=k, fit_intercept=False)
+        command = [built("timings"), "train", *map(str, ["sandwich:2", k, 100, 1000, c])]
+        rounds = [
+            [*best_times(20, lambda: estimator.fit(inputs, labels)), float(subprocess.check_output(command))]
+            for _ in range(7)
+        ]
+        fit, alone = np.min(rounds, axis=0)
+        return [k, f"{c:g}", duration(fit), duration(alone), f"{fit / alone - 1:+.0%}"]
+
+    table("k | C | `fit` | `Training::train` | added", (row(k, c) for k, c in product([1, 2], [1.0, 100.0])))
+
+
+def released() -> None:
+    """Our time over that of the last release, which is built from git beside it."""
+    checkout = Path("target/released")
+    checkout.mkdir(parents=True, exist_ok=True)
+    subprocess.run(["tar", "-xC", checkout], input=subprocess.check_output(["git", "archive", RELEASED]), check=True)
+    programs = [built("timings"), built("timings", checkout)]
+
+    def ratio(*case: object) -> float:
+        with tempfile.NamedTemporaryFile() as file:
+            commands = [[program, "solve", *map(str, case), file.name] for program in programs]
+            ours, theirs = np.min([[float(subprocess.check_output(own)) for own in commands] for _ in range(3)], axis=0)
+        return float(ours / theirs)
+
+    def grid(rules: list[str], dimension: int, alphas: list[int], values_of_c: list[float]) -> float:
+        cases = product(rules, [1, 2], alphas, values_of_c)
+        return geometric_mean(ratio(rule, k, dimension, alpha * dimension, c) for rule, k, alpha, c in cases)
+
+    def points(program: str) -> list[float]:
+        curves = [json.loads(line) for line in subprocess.check_output([program, "theory"]).splitlines()]
+        return [geometric_mean(curve[key] for curve in curves) for key in ["point", "optimal"]]
+
+    ours, theirs = np.min([[points(program) for program in programs] for _ in range(2)], axis=0)
+    ratios = {
+        "N = 100, whole grid": grid(RULES, 100, [1, 4, 20], VALUES_OF_C),
+        "N = 1000, α = 10, C = 10": grid(["linear", "sandwich:2"], 1000, [10], [10.0]),
+        "quadratic kernel, N = 201": ratio("kernel", 1, 201, 2010, np.inf),
+        "quadratic kernel, N = 20": ratio("kernel", 1, 20, 4000, np.inf),
+        "theory at C = 1": ours[0] / theirs[0],
+        "theory at C_opt": ours[1] / theirs[1],
+    }
+    table(f"work | time over that of {RELEASED}", ([name, f"{ratio:.2f}"] for name, ratio in ratios.items()))
+
+
 def memory() -> None:
     def row(dimension: int, alpha: int, trials: int) -> list[object]:
         seconds, peak = simulate(f"-N {dimension} --alpha {alpha} -C 10 --trials {trials} --threads 1")
@@ -168,7 +246,7 @@ def memory() -> None:
 
 def main() -> None:
     parts: dict[str, Callable[[], None]] = {
-        part.__name__: part for part in [linear, large, kernel, threads, theory, memory]
+        part.__name__: part for part in [linear, large, kernel, threads, theory, sweep, python, released, memory]
     }
     if os.environ.get("OMP_NUM_THREADS") != "1" or not set(sys.argv[1:]) <= set(parts):
         sys.exit(f"{__doc__}\nRun it through `make bench`, which holds the peers to one thread.")

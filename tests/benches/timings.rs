@@ -2,16 +2,17 @@
 //!
 //! - `timings theory` prints what a point of each theory curve costs.
 //! - `timings solve RULE|kernel K N M C FILE` times one solve, and saves the data and the solution.
+//! - `timings train RULE K N M C` times `Training::train` on the same data, as a user of the library calls it.
 
 use std::error::Error;
 use std::hint::black_box;
 use std::time::Instant;
 
 use serde_json::json;
-use smc_core::{Inputs, Kernel, Learner, Loss, Model};
+use smc_core::{Dataset, Inputs, Kernel, Learner, Loss, Model};
 use smc_replica::Theory;
-use smc_sim::Solver;
 use smc_sim::bench::timed_solve;
+use smc_sim::{Solver, Training};
 
 const RULES: [&str; 5] = ["linear", "shifted:0.3", "sandwich:2", "wedge:0.3", "wedge:2"];
 
@@ -32,6 +33,17 @@ fn main() -> Result<(), Box<dyn Error>> {
             let numbers = [timed.inputs, timed.labels, timed.duals, timed.weights].concat();
             std::fs::write(path, numbers.into_iter().flat_map(f64::to_le_bytes).collect::<Vec<_>>())?;
             println!("{}", timed.time.as_secs_f64());
+        }
+        ["train", rule, k, dimension, count, c] => {
+            let (loss, learner) = (Loss::slack(k.parse()?)?, Learner::Soft(c.parse()?));
+            let (model, shape) = (
+                Model::builder().rule(rule.parse()?).loss(loss).build()?,
+                (count.parse()?, dimension.parse()?),
+            );
+            let drawn = timed_solve(&model, shape.1, shape.0, learner, Solver::Auto, 1)?;
+            let data = Dataset::new(drawn.inputs, shape, &drawn.labels)?;
+            let train = || assert!(black_box(Training::new(loss, learner).train(&data)).is_ok());
+            println!("{}", (0..4).map(|_| best_time(train)).fold(f64::INFINITY, f64::min));
         }
         _ => theory()?,
     }

@@ -21,10 +21,13 @@ pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
 
-/// Cargo builds no binaries of other packages for a test, so this does, once.
+/// The one in `SMC_BINARY`. Cargo builds no binaries of other packages for a test, so otherwise this does, once.
 pub fn binary() -> &'static Path {
     static BINARY: OnceLock<PathBuf> = OnceLock::new();
     BINARY.get_or_init(|| {
+        if let Some(path) = std::env::var_os("SMC_BINARY") {
+            return path.into();
+        }
         let build = Command::new(env!("CARGO"))
             .args(["build", "-p", "smc-cli", "--message-format=json"])
             .current_dir(root())

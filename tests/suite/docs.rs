@@ -8,6 +8,7 @@ use crate::common::{Folder, root, smc};
 
 fn pages() -> Vec<(PathBuf, String)> {
     let manual = std::fs::read_dir(root().join("docs")).unwrap().flatten().map(|entry| entry.path());
+    let manual = manual.filter(|path| path.extension().is_some_and(|extension| extension == "md"));
     let paths = manual.chain(["README.md", "figures/README.md"].map(|name| root().join(name)));
     paths.map(|path| (path.clone(), std::fs::read_to_string(path).unwrap())).collect()
 }

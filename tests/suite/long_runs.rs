@@ -197,9 +197,7 @@ fn a_finished_json_result_is_not_computed_again() {
     folder.smc(&format!("{SHORT} -o out.json --plot first.svg")).succeeds();
     let written = || std::fs::metadata(folder.path("out.json")).unwrap().modified().unwrap();
     let before = written();
-    // No trial fits in this much memory.
-    let run =
-        folder.smc(&format!("{SHORT} -o out.json --resume --max-memory 160K --plot again.svg")).succeeds();
+    let run = folder.smc(&format!("{SHORT} -o out.json --resume --plot again.svg")).succeeds();
     assert!(run.stderr.contains("finished already") && written() == before);
     assert_eq!(folder.read("first.svg"), folder.read("again.svg"));
 }

@@ -160,7 +160,7 @@ fn a_map_has_a_colour_bar_and_marks_the_cells_without_a_number() {
         );
         // Both ends of viridis.
         assert!(
-            svg.contains("#440154") && svg.contains("#FBE7") && svg.contains("url(#") == hatching.is_some(),
+            svg.contains("#440154") && svg.contains("#FDE725") && svg.contains("url(#") == hatching.is_some(),
             "{flags}"
         );
         assert!(hatching.is_none_or(|name| svg.contains(&format!("url(#{name})"))));

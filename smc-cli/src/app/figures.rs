@@ -6,38 +6,20 @@ use super::Exit;
 use super::machine::Machine;
 use super::target::{Target, print};
 use crate::study::Arguments;
-use crate::wording::suggestion;
 use crate::{Effort, Error, Figure, Recipe, Result};
-
-/// The embedded recipes that an ID names: one figure, with or without its folder, or a whole folder.
-fn named(id: &str) -> Result<Vec<(&'static str, &'static str)>> {
-    let wanted = id.to_lowercase();
-    let found: Vec<_> = Recipe::embedded()
-        .filter(|(own, _)| *own == wanted || own.split('/').any(|part| part == wanted))
-        .collect();
-    if found.is_empty() {
-        let ids: Vec<&str> = Recipe::embedded().map(|entry| entry.0).collect();
-        return Err(Error::Input(format!(
-            "there is no figure '{id}': expected one of {}{}",
-            ids.join(", "),
-            suggestion(id, ids.iter().copied())
-        )));
-    }
-    Ok(found)
-}
 
 pub fn embedded(ids: &[String], mut flags: Arguments, machine: &Machine) -> Result<Exit> {
     if let Some(id) = flags.take_text("recipe") {
         flags.refuse(&["out", "image", "quick", "theory-only"], "with --recipe, which only prints")?;
-        return match (&named(&id)?[..], ids) {
-            ([(_, text)], []) => print(text.as_bytes()).map(|()| Exit::Success),
-            _ => Err(Error::Input("--recipe prints one figure's recipe; give exactly one ID".into())),
-        };
+        if !ids.is_empty() {
+            return Err(Error::Input("--recipe prints one figure's recipe; give exactly one ID".into()));
+        }
+        return print(Recipe::embedded_text(&id)?.as_bytes()).map(|()| Exit::Success);
     }
     let chosen = if ids.is_empty() {
         Recipe::embedded().collect()
     } else {
-        ids.iter().map(|id| named(id)).collect::<Result<Vec<_>>>()?.concat()
+        ids.iter().map(|id| Recipe::named(id)).collect::<Result<Vec<_>>>()?.concat()
     };
     let recipes = chosen
         .into_iter()

@@ -19,7 +19,7 @@ use std::process::ExitCode;
 
 use clap::ArgMatches;
 use machine::Machine;
-pub use memory::available_memory;
+pub use memory::{available_memory, parse_size};
 use output::Output;
 
 use crate::study::{Arguments, Command, Kind, Parameter, Study};

@@ -12,8 +12,8 @@ pub struct Axis {
 
 #[derive(Debug, Clone, Copy)]
 pub struct Scale {
-    lo: f64,
-    hi: f64,
+    pub lo: f64,
+    pub hi: f64,
     pub is_log: bool,
 }
 

@@ -2,7 +2,6 @@
 
 use resvg::{tiny_skia, usvg};
 
-use super::Figure;
 use crate::{Error, Result};
 
 const FONT: &[u8] = include_bytes!("../../fonts/LiberationSans-Regular.ttf");
@@ -14,27 +13,23 @@ fn failure(cause: impl std::fmt::Display) -> Error {
     Error::Input(format!("the picture cannot be drawn: {cause}"))
 }
 
-impl Figure {
-    fn tree(&self) -> Result<usvg::Tree> {
-        let mut options = usvg::Options::default();
-        options.fontdb_mut().load_font_data(FONT.to_vec());
-        usvg::Tree::from_str(&self.to_svg(), &options).map_err(failure)
-    }
+fn tree(svg: &str) -> Result<usvg::Tree> {
+    let mut options = usvg::Options::default();
+    options.fontdb_mut().load_font_data(FONT.to_vec());
+    usvg::Tree::from_str(svg, &options).map_err(failure)
+}
 
-    /// The picture as one page of vectors, with its font embedded. A pixel is 1/96 of an inch.
-    pub fn to_pdf(&self) -> Result<Vec<u8>> {
-        svg2pdf::to_pdf(&self.tree()?, Default::default(), svg2pdf::PageOptions { dpi: 96.0 })
-            .map_err(failure)
-    }
+/// One page of vectors, with its font embedded. A pixel is 1/96 of an inch.
+pub fn pdf(svg: &str) -> Result<Vec<u8>> {
+    svg2pdf::to_pdf(&tree(svg)?, Default::default(), svg2pdf::PageOptions { dpi: 96.0 }).map_err(failure)
+}
 
-    /// The picture with three pixels for each of the SVG.
-    pub fn to_png(&self) -> Result<Vec<u8>> {
-        let tree = self.tree()?;
-        let (width, height) = (tree.size().width(), tree.size().height());
-        let ratio = PIXEL_RATIO.min((MAX_PIXELS / (width * height)).sqrt());
-        let pixmap = tiny_skia::Pixmap::new((ratio * width) as u32, (ratio * height) as u32);
-        let mut pixmap = pixmap.ok_or_else(|| failure("it has no size"))?;
-        resvg::render(&tree, tiny_skia::Transform::from_scale(ratio, ratio), &mut pixmap.as_mut());
-        pixmap.encode_png().map_err(failure)
-    }
+pub fn png(svg: &str) -> Result<Vec<u8>> {
+    let tree = tree(svg)?;
+    let (width, height) = (tree.size().width(), tree.size().height());
+    let ratio = PIXEL_RATIO.min((MAX_PIXELS / (width * height)).sqrt());
+    let pixmap = tiny_skia::Pixmap::new((ratio * width) as u32, (ratio * height) as u32);
+    let mut pixmap = pixmap.ok_or_else(|| failure("it has no size"))?;
+    resvg::render(&tree, tiny_skia::Transform::from_scale(ratio, ratio), &mut pixmap.as_mut());
+    pixmap.encode_png().map_err(failure)
 }

@@ -99,6 +99,7 @@ impl Identity {
             // Beside another loss, a power of the slack is told by its exponent.
             ("loss", _) if cell.text() == Some("slack") => None,
             ("k", _) if is_named("loss") => Some(format!("k = {}", shown(cell))),
+            ("delta", _) if is_named("rule") => Some(format!("δ = {}", shown(cell))),
             _ if !is_named(name) => None,
             ("rule", _) => Some(format!("{} rule", shown(cell))),
             ("loss", _) => Some(format!("{cell} loss")),

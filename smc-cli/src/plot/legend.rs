@@ -45,8 +45,8 @@ impl Dash {
 #[derive(Clone, Copy)]
 pub struct Look {
     pub stroke: Stroke,
-    shape: usize,
-    is_filled: bool,
+    pub shape: usize,
+    pub is_filled: bool,
 }
 
 impl Look {
@@ -86,14 +86,14 @@ impl Look {
     }
 }
 
-struct Entry {
-    label: String,
-    look: Look,
-    marks: Vec<Mark>,
+pub struct Entry {
+    pub label: String,
+    pub look: Look,
+    pub marks: Vec<Mark>,
 }
 
 pub struct Legend {
-    entries: Vec<Entry>,
+    pub entries: Vec<Entry>,
 }
 
 impl Legend {

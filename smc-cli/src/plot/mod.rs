@@ -11,6 +11,7 @@ mod legend;
 mod map;
 mod marks;
 mod quick;
+mod scene;
 mod series;
 
 pub use axis::Axis;
@@ -85,12 +86,17 @@ impl Figure {
 
     /// The picture as the bytes of a file with this extension: `svg`, or with the `images` feature `pdf` or `png`.
     pub fn to_image(&self, extension: &str) -> Result<Vec<u8>> {
+        Self::image_of(self.to_svg(), extension)
+    }
+
+    /// As [`to_image`](Self::to_image), for a picture that was kept as the text of [`to_svg`](Self::to_svg).
+    pub fn image_of(svg: String, extension: &str) -> Result<Vec<u8>> {
         match extension.to_lowercase().as_str() {
-            "svg" => Ok(self.to_svg().into_bytes()),
+            "svg" => Ok(svg.into_bytes()),
             #[cfg(feature = "images")]
-            "pdf" => self.to_pdf(),
+            "pdf" => image::pdf(&svg),
             #[cfg(feature = "images")]
-            "png" => self.to_png(),
+            "png" => image::png(&svg),
             other => Err(Error::Input(format!(
                 "a picture cannot be '{other}': expected {}",
                 Self::EXTENSIONS.join(", ")

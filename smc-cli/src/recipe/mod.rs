@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use crate::plot::{Figure, Mark, Plotting, Series, Source, name_series, usual_x};
 use crate::study::{Command, Host, Quiet, Study, Table, WarningKind};
+use crate::wording::suggestion;
 use crate::{Error, Result, Spelling, files, formats};
 
 const QUICK_TRIALS: usize = 4;
@@ -102,6 +103,27 @@ impl Recipe {
     /// The ID and the text of each figure that `smc figures` makes.
     pub fn embedded() -> impl Iterator<Item = (&'static str, &'static str)> {
         EMBEDDED.iter().copied()
+    }
+
+    /// The embedded recipes that an ID names: one figure, with or without its folder, or a whole folder.
+    pub(crate) fn named(id: &str) -> Result<Vec<(&'static str, &'static str)>> {
+        let wanted = id.to_lowercase();
+        let is_named = |own: &str| own == wanted || own.split('/').any(|part| part == wanted);
+        let found: Vec<_> = Self::embedded().filter(|entry| is_named(entry.0)).collect();
+        if found.is_empty() {
+            let ids: Vec<&str> = Self::embedded().map(|entry| entry.0).collect();
+            let (all, hint) = (ids.join(", "), suggestion(id, ids.iter().copied()));
+            return Err(Error::Input(format!("there is no figure '{id}': expected one of {all}{hint}")));
+        }
+        Ok(found)
+    }
+
+    /// The text of one embedded recipe, such as `fig01` or `beyond/noise`.
+    pub fn embedded_text(id: &str) -> Result<&'static str> {
+        match Self::named(id)?[..] {
+            [(_, text)] => Ok(text),
+            _ => Err(Error::Input(format!("'{id}' is a folder of figures; give exactly one ID"))),
+        }
     }
 
     /// Computes the figure.

@@ -27,6 +27,7 @@ mod stabilities;
 mod sweep;
 mod table;
 mod theory;
+mod training;
 mod variant;
 mod warning;
 
@@ -46,6 +47,7 @@ use smc_sim::{MAX_TRIALS, Simulation, Solver, TrainingSet, check_memory};
 use sweep::Sweep;
 pub(crate) use table::Record;
 pub use table::{Cell, Column, ColumnKind, Row, Status, Table};
+pub use training::training;
 use variant::{Method, Variant};
 pub use warning::{Warning, WarningKind};
 

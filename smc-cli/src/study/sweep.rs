@@ -165,6 +165,9 @@ impl Sweep {
         let axis = self.axis(name)?;
         match (&axis.values[..], &axis.found) {
             (_, None) => None,
+            // A swept list of losses or of rules has its own exponents and widths.
+            ([], _) if name == "k" && self.values("loss").len() > 1 => None,
+            ([], _) if name == "delta" && self.values("rule").len() > 1 => None,
             ([_, _, ..], _) if axis.unused.is_none() => Some(Value::List(axis.values.clone())),
             (_, Some((value, false))) => Some(value.clone()),
             (given, Some((_, true))) => given.first().cloned(),

@@ -72,6 +72,7 @@ pub fn sum_over<const IN: usize, const OUT: usize>(
     vectorized(
         #[inline(always)]
         || {
+            #[expect(clippy::needless_range_loop, reason = "it indexes each of the columns")]
             for i in 0..count / LANES {
                 let values: [&[f64; LANES]; IN] = std::array::from_fn(|k| &chunks[k][i]);
                 for lane in 0..LANES {

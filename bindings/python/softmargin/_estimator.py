@@ -1,0 +1,232 @@
+"""The certified solver as an estimator for scikit-learn."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import issparse
+from scipy.special import log_expit, logsumexp
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_array, check_random_state
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from . import _native
+from ._job import Job, memory_limit
+from ._keywords import plain
+
+Numbers = NDArray[np.float64]
+
+# A dense X is there three times during a fit: Python's, the library's, and the solver's rows.
+BYTES_PER_ENTRY = 24
+
+
+def _is_logistic(estimator: "SoftMarginClassifier") -> bool:
+    if str(estimator.loss).lower() != "logistic" or estimator.learner == "msp":
+        raise AttributeError("probabilities need loss='logistic'")
+    return True
+
+
+class SoftMarginClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """Minimises |w|^2/2 + C * sum(weight * loss(y * (w.x + b))), and proves it by a duality gap.
+
+    With more than two classes, each is fitted against the rest. A fit that cannot be certified raises
+    `NotConvergedError`.
+
+    Parameters
+    ----------
+    C : float or str, default=1.0
+        The weight of the loss, as in `SVC` and `LogisticRegression`. `"loo"` and `"cv:5"` choose it from the
+        data. Infinity is the limit of a large C, which is the hard margin where there is one.
+    loss : str, default="hinge"
+        `"hinge"`, `"squared-hinge"`, `"logistic"`, `"square"`, or `"slack:K"` for any power of the slack.
+    k : float, optional
+        That power, in place of the hinge's 1.
+    learner : {"smc", "msp", "hebb"}, default="smc"
+        `"msp"` is the hard margin, which ignores `C` and `loss`, and raises `NotSeparableError` if there is none.
+    fit_intercept : bool, default=True
+        Whether there is a bias b. It is never regularised.
+    class_weight : dict or "balanced", optional
+        Multiplies the weight of each pattern of a class.
+    tol : float, default=1e-8
+        The relative duality gap to reach.
+    effort : float, default=1.0
+        Multiplies the solver's limits on its steps.
+    solver : {"auto", "explicit", "implicit"}, default="auto"
+    random_state : int, RandomState or None, default=0
+        Shuffles the folds of `C="cv:5"`.
+    max_memory : int or str, optional
+        The bytes to use at most, or a size such as `"4G"`. The default is what is free.
+
+    Attributes
+    ----------
+    coef_ : ndarray of shape (1, n_features), or (n_classes, n_features)
+    intercept_ : ndarray of shape (1,), or (n_classes,)
+    support_ : ndarray
+        The rows of X whose dual variable is not zero, in any of the classifiers.
+    dual_coef_ : ndarray of shape (1, n_support), or (n_classes, n_support)
+        Those dual variables, times their labels of +1 and -1.
+    duality_gap_ : float
+        The relative gap; of several classifiers, the worst.
+    C_ : float, or ndarray of shape (n_classes,)
+        The C that was given or chosen. It is infinite for the hard margin.
+    classes_, n_features_in_, feature_names_in_
+        As everywhere in scikit-learn.
+    """
+
+    def __init__(
+        self,
+        C: float | str = 1.0,
+        *,
+        loss: str = "hinge",
+        k: float | None = None,
+        learner: str = "smc",
+        fit_intercept: bool = True,
+        class_weight: Mapping[Any, float] | str | None = None,
+        tol: float = 1e-8,
+        effort: float = 1.0,
+        solver: str = "auto",
+        random_state: int | np.random.RandomState | None = 0,
+        max_memory: int | str | None = None,
+    ) -> None:
+        self.C = C
+        self.loss = loss
+        self.k = k
+        self.learner = learner
+        self.fit_intercept = fit_intercept
+        self.class_weight = class_weight
+        self.tol = tol
+        self.effort = effort
+        self.solver = solver
+        self.random_state = random_state
+        self.max_memory = max_memory
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> "SoftMarginClassifier":
+        """Trains on X and y. A weight of 2 is the pattern twice, and 0 leaves it out."""
+        inputs, targets = self._checked(X, y)
+        classes = np.unique(targets)
+        if len(classes) < 2:
+            raise ValueError(f"y has one class only, {classes.tolist()[0]!r}; a classifier needs two or more")
+        members = targets == classes[:, None]
+        labels = 2.0 * (members[1:] if len(classes) == 2 else members) - 1.0
+        weights = self._weights(classes, members, sample_weight)
+        precision = (_number("tol", self.tol), _number("effort", self.effort))
+        with Job(max_memory=self.max_memory) as job:
+            fits = _native.fit(inputs, labels, weights, self._arguments(), precision, job)
+        coefficients, biases, duals, values_of_c, gaps = zip(*fits, strict=True)
+        signed = labels * duals
+        self.classes_, self.coef_, self.intercept_ = classes, np.array(coefficients), np.array(biases)
+        self.support_ = np.flatnonzero(signed.any(axis=0))
+        self.dual_coef_ = signed[:, self.support_]
+        self.duality_gap_: float = max(gaps)
+        chosen = [np.inf if c is None else c for c in values_of_c]
+        self.C_: Any = chosen[0] if len(chosen) == 1 else np.array(chosen)
+        return self
+
+    def _checked(self, X: Any, y: Any) -> tuple[Numbers, NDArray[Any]]:
+        """The library looks for NaN itself, and names its row."""
+        is_plain = type(X) is np.ndarray and type(y) is np.ndarray and X.dtype == np.float64 and X.ndim == 2
+        if is_plain and X.size and y.shape == X.shape[:1] and _are_labels(y):
+            # scikit-learn's checks take as long as a small fit, and have nothing to find here.
+            vars(self).pop("feature_names_in_", None)
+            self.n_features_in_ = X.shape[1]
+        else:
+            X, y = validate_data(self, X, y, accept_sparse=True, ensure_all_finite=False)
+            check_classification_targets(y)
+        if issparse(X):
+            needed, limit = BYTES_PER_ENTRY * X.shape[0] * X.shape[1], memory_limit(self.max_memory)
+            if needed > limit:
+                sizes = f"{needed / 2**30:.3g} GiB, but {limit / 2**30:.3g} GiB is available"
+                raise ValueError(f"the sparse X must be made dense, which needs {sizes}; see max_memory")
+            X = X.toarray()
+        return np.require(X, np.float64, ["C", "A"]), y
+
+    def _weights(self, classes: NDArray[Any], members: NDArray[np.bool_], given: ArrayLike | None) -> Numbers | None:
+        if given is None and self.class_weight is None:
+            return None
+        count = members.shape[1]
+        weights = np.ones(count)
+        if given is not None:
+            given = np.full(count, given) if np.isscalar(given) else given
+            weights = check_array(given, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
+        if weights.shape != (count,):
+            raise ValueError(f"sample_weight has the shape {weights.shape}: expected ({count},), one for each row")
+        if self.class_weight is None:
+            by_class = np.ones(len(classes))
+        elif isinstance(self.class_weight, Mapping):
+            # A fold may lack a class, so a stray key is an error only where a class is left without a weight.
+            own, named = set(classes.tolist()), set(self.class_weight)
+            if named - own and own - named:
+                raise ValueError(f"class_weight names {sorted(named - own, key=str)}, which are not classes of y")
+            by_class = np.array([_number("class_weight", self.class_weight.get(c, 1)) for c in classes.tolist()])
+            if not np.all((by_class >= 0) & np.isfinite(by_class)):
+                raise ValueError(f"class_weight cannot be {self.class_weight}: expected finite numbers, 0 or more")
+        elif self.class_weight == "balanced":
+            totals = members @ weights
+            by_class = np.divide(totals.mean(), totals, out=np.zeros(len(classes)), where=totals != 0)
+        else:
+            raise ValueError(f"class_weight cannot be {self.class_weight!r}: expected a dict, 'balanced' or None")
+        return np.asarray(weights * (by_class @ members), dtype=np.float64)
+
+    def _arguments(self) -> dict[str, object]:
+        """The parameters in the words of `simulate`, which checks them."""
+        seed: object = self.random_state
+        if seed is None or isinstance(seed, np.random.RandomState):
+            seed = check_random_state(seed).randint(2**31)
+        given = {"learner": self.learner, "bias": self.fit_intercept, "seed": seed}
+        if self.learner != "msp":
+            is_left_to_k = self.k is not None and self.loss == "hinge"
+            given |= {"loss": None if is_left_to_k else self.loss, "k": self.k}
+        if self.learner == "smc":
+            given["C"] = plain("C", self.C)
+        if self.solver != "auto":
+            given["solver"] = self.solver
+        return {keyword: plain(keyword, value) for keyword, value in given.items() if value is not None}
+
+    def decision_function(self, X: ArrayLike) -> Numbers:
+        """w.x + b for each row: one number that is positive for `classes_[1]`, or one for each class."""
+        check_is_fitted(self)
+        inputs = validate_data(self, X, accept_sparse="csr", dtype=np.float64, ensure_all_finite=False, reset=False)
+        with np.errstate(invalid="ignore", over="ignore"):
+            fields: Numbers = inputs @ self.coef_.T + self.intercept_
+        for row in np.flatnonzero(~np.isfinite(fields).all(axis=1)):
+            raise ValueError(f"X cannot be NaN or inf in row {row}: expected finite numbers")
+        return fields[:, 0] if fields.shape[1] == 1 else fields
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """The class of each row."""
+        fields = self.decision_function(X)
+        return np.asarray(self.classes_[(fields > 0).astype(int) if fields.ndim == 1 else fields.argmax(axis=1)])
+
+    @available_if(_is_logistic)  # type: ignore[untyped-decorator]
+    def predict_log_proba(self, X: ArrayLike) -> Numbers:
+        """The logarithm of `predict_proba`."""
+        fields = self.decision_function(X)
+        logs = log_expit(np.column_stack([-fields, fields]) if fields.ndim == 1 else fields)
+        return np.asarray(logs - logsumexp(logs, axis=1, keepdims=True))
+
+    @available_if(_is_logistic)  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: ArrayLike) -> Numbers:
+        """Each class's probability, for the logistic loss. Those of several classes are scaled to add up to 1."""
+        return np.asarray(np.exp(self.predict_log_proba(X)))
+
+
+def _are_labels(y: NDArray[Any]) -> bool:
+    return y.dtype.kind in "biuU" or (y.dtype.kind == "f" and bool(np.all((np.floor(y) == y) & np.isfinite(y))))
+
+
+def _number(keyword: str, value: object) -> float:
+    number = plain(keyword, value)
+    if isinstance(number, list):
+        raise TypeError(f"{keyword} must be one number")
+    try:
+        return float(str(number))
+    except ValueError:
+        raise ValueError(f"{keyword} cannot be {value!r}: expected a number") from None

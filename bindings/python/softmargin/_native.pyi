@@ -1,0 +1,55 @@
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from typing import TypeAlias, TypedDict, type_check_only
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._job import Job
+
+_Numbers: TypeAlias = NDArray[np.float64]
+
+@type_check_only
+class Table(TypedDict):
+    columns: dict[str, NDArray[np.generic] | list[object]]
+    request: dict[str, object]
+    # Each message, and whether it is about a solver that failed.
+    warnings: list[tuple[str, bool]]
+
+__all__ = [
+    "VERSION",
+    "available_memory",
+    "command_line",
+    "draw",
+    "figure",
+    "fit",
+    "image",
+    "panic",
+    "parameters",
+    "read",
+    "run",
+    "scene",
+]
+
+VERSION: str
+
+def available_memory(size: str | None) -> int: ...
+def command_line(arguments: Sequence[str]) -> int: ...
+def draw(arguments: Mapping[str, object], trial: int, job: Job) -> list[_Numbers]: ...
+def figure(name: str | PathLike[str], quick: bool, theory_only: bool, job: Job) -> tuple[str, Table, list[str]]: ...
+def fit(
+    inputs: _Numbers,
+    labels: _Numbers,
+    weights: _Numbers | None,
+    arguments: Mapping[str, object],
+    precision: tuple[float, float],
+    job: Job,
+) -> list[tuple[_Numbers, float, _Numbers, float | None, float]]: ...
+def image(svg: str, extension: str, job: Job) -> bytes: ...
+def panic(job: Job) -> None: ...
+def parameters(command: str) -> list[tuple[str, str, str]]: ...
+def read(contents: bytes, job: Job) -> Table: ...
+def run(command: str, arguments: Mapping[str, object], job: Job) -> Table: ...
+def scene(
+    tables: Sequence[Sequence[tuple[str, Sequence[object]]]], x: str | None, ys: Sequence[str], z: str | None
+) -> str: ...

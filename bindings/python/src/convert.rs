@@ -1,0 +1,149 @@
+//! Arguments on their way in, and tables on their way out.
+
+use std::collections::HashMap;
+
+use numpy::IntoPyArray;
+use pyo3::IntoPyObjectExt;
+use pyo3::prelude::*;
+use pyo3::types::{PyBool, PyBytes, PyDict, PyList, PyString};
+use smc_cli::study::{Arguments, Cell, Column, ColumnKind, Parameter, Table, Value, WarningKind};
+use smc_cli::{Error, Spelling, formats};
+
+/// What the Python side makes of any value. The order is that in which they are tried.
+#[derive(FromPyObject)]
+enum Plain<'py> {
+    Switch(Bound<'py, PyBool>),
+    Count(u64),
+    Number(f64),
+    Text(String),
+    File(String, Bound<'py, PyBytes>),
+    List(Vec<Plain<'py>>),
+}
+
+impl Plain<'_> {
+    fn into_value(self) -> Value {
+        match self {
+            Self::Switch(switch) => switch.is_true().into(),
+            Self::Count(count) => count.into(),
+            Self::Number(number) => number.into(),
+            Self::Text(text) | Self::File(text, _) => text.into(),
+            Self::List(items) => Value::List(items.into_iter().map(Self::into_value).collect()),
+        }
+    }
+}
+
+/// The arguments, with any files still to be parsed, since that takes time and needs no Python.
+pub fn arguments_of(
+    given: &Bound<PyDict>,
+) -> PyResult<impl FnOnce() -> Result<Arguments, Error> + Send + use<>> {
+    let (mut arguments, mut files) = (Arguments::new(), Vec::new());
+    for (keyword, value) in given {
+        let keyword: String = keyword.extract()?;
+        match value.extract()? {
+            Plain::File(name, contents) => files.push((keyword, name, contents.as_bytes().to_vec())),
+            plain => arguments = arguments.with(&keyword, plain.into_value()),
+        }
+    }
+    Ok(move || {
+        files.into_iter().try_fold(arguments, |arguments, (keyword, name, contents)| {
+            Ok(arguments.with(&keyword, formats::load(&keyword, &name, &contents)?))
+        })
+    })
+}
+
+fn value_into<'py>(py: Python<'py>, value: &Value) -> PyResult<Bound<'py, PyAny>> {
+    match value {
+        Value::Number(number) => number.into_bound_py_any(py),
+        Value::Count(count) => count.into_bound_py_any(py),
+        Value::Switch(switch) => switch.into_bound_py_any(py),
+        Value::List(items) => {
+            items.iter().map(|item| value_into(py, item)).collect::<PyResult<Vec<_>>>()?.into_bound_py_any(py)
+        }
+        text => text.to_string().into_bound_py_any(py),
+    }
+}
+
+/// An array, or a list for texts. An empty cell is NaN, which makes a column of counts one of floats.
+fn column_into<'py>(py: Python<'py>, column: &Column) -> PyResult<Bound<'py, PyAny>> {
+    let (cells, is_whole) = (column.cells().iter(), !column.cells().contains(&Cell::Missing));
+    let number = |cell: &Cell| cell.number().unwrap_or(f64::NAN);
+    match column.kind() {
+        ColumnKind::Count if is_whole => {
+            cells.map(|cell| number(cell) as i64).collect::<Vec<_>>().into_pyarray(py).into_bound_py_any(py)
+        }
+        ColumnKind::Switch if is_whole => cells
+            .map(|cell| *cell == Cell::Switch(true))
+            .collect::<Vec<_>>()
+            .into_pyarray(py)
+            .into_bound_py_any(py),
+        _ if cells.clone().all(|cell| cell.number().is_some() || *cell == Cell::Missing) => {
+            cells.map(number).collect::<Vec<_>>().into_pyarray(py).into_bound_py_any(py)
+        }
+        _ => {
+            // A million rows share a few texts.
+            let mut texts: HashMap<&str, Bound<PyString>> = HashMap::new();
+            let items = cells.map(|cell| match (cell, cell.text()) {
+                (_, Some(text)) => {
+                    texts.entry(text).or_insert_with(|| PyString::new(py, text)).clone().into_bound_py_any(py)
+                }
+                (Cell::Switch(switch), _) => switch.into_bound_py_any(py),
+                _ => number(cell).into_bound_py_any(py),
+            });
+            PyList::new(py, items.collect::<PyResult<Vec<_>>>()?)?.into_bound_py_any(py)
+        }
+    }
+}
+
+pub fn table_into<'py>(py: Python<'py>, table: &Table) -> PyResult<Bound<'py, PyDict>> {
+    let [found, columns, request] = [(); 3].map(|()| PyDict::new(py));
+    table
+        .columns()
+        .iter()
+        .try_for_each(|column| columns.set_item(column.name(), column_into(py, column)?))?;
+    if let Some(saved) = table.request() {
+        request.set_item("command", saved.command().name())?;
+        for (name, value) in saved
+            .values()
+            .filter(|(name, _)| Parameter::named(name).is_some_and(|own| own.applies_to(saved.command())))
+        {
+            request.set_item(
+                Spelling::Keyword.of(name),
+                value.map(|value| value_into(py, value)).transpose()?,
+            )?;
+        }
+    }
+    let warnings = table.warnings().into_iter();
+    let warnings: Vec<_> =
+        warnings.map(|own| (own.spelt(Spelling::Keyword), own.kind() == WarningKind::NotConverged)).collect();
+    found.set_item("columns", columns)?;
+    found.set_item("request", request)?;
+    found.set_item("warnings", warnings)?;
+    Ok(found)
+}
+
+#[derive(FromPyObject)]
+pub enum Cells {
+    Switches(Vec<Option<bool>>),
+    Numbers(Vec<f64>),
+    Texts(Vec<Option<String>>),
+}
+
+/// A DataFrame, as each column's name and its cells.
+pub type Columns = Vec<(String, Cells)>;
+
+pub fn table_from(columns: Columns) -> Table {
+    let column = |(name, cells): (String, Cells)| {
+        let cells = match cells {
+            Cells::Switches(switches) => {
+                switches.into_iter().map(|own| own.map_or(Cell::Missing, Cell::Switch)).collect()
+            }
+            Cells::Numbers(numbers) => numbers.into_iter().map(Cell::Number).collect(),
+            Cells::Texts(texts) => texts
+                .into_iter()
+                .map(|own| own.map_or(Cell::Missing, |text| Cell::Text(text.into())))
+                .collect(),
+        };
+        Column::new(&name, cells)
+    };
+    Table::from_columns(columns.into_iter().map(column).collect())
+}

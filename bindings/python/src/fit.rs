@@ -1,0 +1,72 @@
+//! The certified solver behind `SoftMarginClassifier`.
+
+use numpy::{IntoPyArray, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use smc_cli::smc_core::Error as ModelError;
+use smc_cli::study::{Arguments, training};
+use smc_cli::{Classifier, Dataset, Error, Precision};
+
+use crate::Numbers;
+use crate::convert::arguments_of;
+use crate::worker::Job;
+
+/// The weights, the bias, the duals, C, and the duality gap.
+type Fitted<'py> = (Numbers<'py>, f64, Numbers<'py>, Option<f64>, f64);
+
+/// The library's names for what the estimator calls otherwise.
+const KEYWORDS: [(&str, &str); 5] = [
+    ("inputs", "X"),
+    ("weights", "sample_weight"),
+    ("tolerance", "tol"),
+    ("seed", "random_state"),
+    ("bias", "fit_intercept"),
+];
+
+fn in_the_estimators_words(error: Error) -> Error {
+    match error {
+        Error::Model(ModelError::Invalid { name, value, allowed, .. }) => {
+            let keyword = KEYWORDS.iter().find(|pair| pair.0 == name).map_or(name, |pair| pair.1);
+            ModelError::invalid(keyword, value, allowed).into()
+        }
+        other => other,
+    }
+}
+
+/// One classifier for each row of `labels`. All arrays are in C order.
+#[pyfunction]
+pub fn fit<'py>(
+    inputs: PyReadonlyArray2<'py, f64>,
+    labels: PyReadonlyArray2<'py, f64>,
+    weights: Option<PyReadonlyArray1<'py, f64>>,
+    arguments: &Bound<'py, PyDict>,
+    precision: (f64, f64),
+    job: Job,
+) -> PyResult<Vec<Fitted<'py>>> {
+    let (py, shape) = (arguments.py(), (inputs.shape()[0], inputs.shape()[1]));
+    // Copies, since another Python thread may write to the arrays once the GIL is released.
+    let (inputs, labels) = (inputs.to_vec()?, labels.to_vec()?);
+    let (weights, arguments) =
+        (weights.map(|weights| weights.to_vec()).transpose()?, arguments_of(arguments)?);
+    let classifiers = job.run(py, move |host| {
+        let train = |arguments: Arguments| -> Result<Vec<Classifier>, Error> {
+            let precision = Precision::default().tolerance(precision.0)?.effort(precision.1)?;
+            let training = training(arguments)?.precision(precision).memory_limit(host.memory_limit());
+            let data = Dataset::new(inputs, shape, &labels[..shape.0.min(labels.len())])?;
+            let data = weights.iter().try_fold(data, |data, weights| data.with_weights(weights))?;
+            host.expect((labels.len() / shape.0) as u64);
+            let one = |labels: &[f64]| {
+                let classifier =
+                    training.train_until(&data.clone().with_labels(labels)?, &host.cancellation())?;
+                host.advance();
+                Ok(classifier)
+            };
+            labels.chunks(shape.0).map(one).collect()
+        };
+        arguments().and_then(train).map_err(in_the_estimators_words)
+    })?;
+    let fitted = |own: Classifier| {
+        (own.weights.into_pyarray(py), own.bias, own.duals.into_pyarray(py), own.c, own.gap)
+    };
+    Ok(classifiers.into_iter().map(fitted).collect())
+}

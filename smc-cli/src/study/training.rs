@@ -1,0 +1,23 @@
+//! The trainer that a simulation's parameters describe, for patterns of one's own.
+
+use smc_sim::Training;
+
+use super::{Arguments, Command, Study};
+use crate::{Error, Result};
+
+/// Reads the parameters as `simulate` does. They must name one loss and one learner.
+pub fn training(mut arguments: Arguments) -> Result<Training> {
+    arguments.refuse_unknown()?;
+    let study = Study::of_models(Command::Simulate, &mut arguments, true)?;
+    let variant = study.sweep.variant(0)?;
+    match (study.sampling, study.sweep.len(), study.learners(&variant)) {
+        (Some(sampling), 1, &[learner]) => Ok(Training::new(variant.model.loss(), learner)
+            .bias(variant.model.has_bias())
+            .solver(sampling.solver)
+            .seed(sampling.seed)),
+        _ => Err(Error::about(
+            "C",
+            "a classifier needs one value of ⟨C⟩, of ⟨loss⟩, and of every other parameter",
+        )),
+    }
+}
