@@ -5,7 +5,7 @@ use crate::data::{Centred, Rng};
 use crate::linalg::dot;
 use crate::memory::{self, Workload};
 use crate::selection::{self, Selection};
-use crate::solver::{Failure, Settings};
+use crate::solver::{Failure, Settings, polished};
 use crate::{Classifier, Precision, Solver};
 
 /// The certified solvers, for your own data.
@@ -110,6 +110,7 @@ impl Training {
         let Centred { design, centre } = Centred::new(data, &kept, self.has_bias);
         let mut selection = Selection::new(&design, self.loss, &settings, Rng::seed_from_u64(self.seed));
         let (fit, c) = selection.train(self.learner).map_err(Failure::into_error)?;
+        let fit = c.and_then(|c| polished(&design, self.loss, c, &settings)).unwrap_or(fit);
         let mut duals = vec![0.0; patterns];
         kept.into_iter().zip(fit.duals).for_each(|(i, a)| duals[i] = a);
         Ok(Classifier {

@@ -89,3 +89,14 @@ fn the_weights_stop_moving_as_c_grows() {
         Some(format!("{name} at {c:e}: {}", difference([(finite, 1.0), (limit, 1.0)])?))
     });
 }
+
+#[test]
+fn a_power_just_above_one_beside_a_rare_class_converges() {
+    let run = smc(
+        "simulate -k 1.05,1.1,1.3 --rule sandwich:0.02 --rule sandwich:0.3 --bias -N 5,40 --alpha 40 --trials 10 --format json",
+    );
+    let rows = run.succeeds().rows();
+    assert!(
+        rows.len() == 12 && rows.iter().all(|row| row["b"].as_f64().is_some_and(|b| (b + 1.0).abs() < 0.05))
+    );
+}

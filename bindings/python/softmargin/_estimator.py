@@ -135,7 +135,8 @@ class SoftMarginClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         is_plain = type(X) is np.ndarray and type(y) is np.ndarray and X.dtype == np.float64 and X.ndim == 2
         if is_plain and X.size and y.shape == X.shape[:1] and _are_labels(y):
             # scikit-learn's checks take as long as a small fit, and have nothing to find here.
-            vars(self).pop("feature_names_in_", None)
+            if hasattr(self, "feature_names_in_"):
+                del self.feature_names_in_
             self.n_features_in_ = X.shape[1]
         else:
             X, y = validate_data(self, X, y, accept_sparse=True, ensure_all_finite=False)
@@ -180,6 +181,8 @@ class SoftMarginClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         seed: object = self.random_state
         if seed is None or isinstance(seed, np.random.RandomState):
             seed = check_random_state(seed).randint(2**31)
+        if self.learner not in ("smc", "msp", "hebb"):
+            raise ValueError(f"learner cannot be {self.learner!r}: expected 'smc', 'msp' or 'hebb'")
         given = {"learner": self.learner, "bias": self.fit_intercept, "seed": seed}
         if self.learner != "msp":
             is_left_to_k = self.k is not None and self.loss == "hinge"

@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -23,7 +24,7 @@ def as_frame(table: "_native.Table") -> pd.DataFrame:
 
 
 def as_columns(frame: pd.DataFrame) -> list[tuple[str, Sequence[object]]]:
-    def cells(column: "pd.Series[object]") -> Sequence[object]:
+    def cells(column: "pd.Series[Any]") -> Sequence[object]:
         kind = pd.api.types.infer_dtype(column, skipna=True)
         if kind in ("floating", "integer", "mixed-integer-float", "empty"):
             return list(pd.to_numeric(column).to_numpy(dtype=float, na_value=float("nan")))

@@ -14,19 +14,31 @@ import softmargin as smc
 FIXTURES = Path(__file__).parents[3] / "tests/fixtures/schema-1"
 
 SAME_AS_THE_COMMAND_LINE = [
-    ("theory --rule sandwich:2 -C 0,1,opt,inf --alpha 0.5,4", dict(rule="sandwich:2", C=[0, 1, "opt", np.inf], alpha=[0.5, 4])),
-    ("theory --rule wedge --delta 0.1:2:3 --noise 0,0.1 --alpha 2", dict(rule="wedge", delta="0.1:2:3", noise=(0, 0.1), alpha=2)),
+    (
+        "theory --rule sandwich:2 -C 0,1,opt,inf --alpha 0.5,4",
+        dict(rule="sandwich:2", C=[0, 1, "opt", np.inf], alpha=[0.5, 4]),
+    ),
+    (
+        "theory --rule wedge --delta 0.1:2:3 --noise 0,0.1 --alpha 2",
+        dict(rule="wedge", delta="0.1:2:3", noise=(0, 0.1), alpha=2),
+    ),
     ("theory --kernel 1,2 --learner msp --alpha 2", dict(kernel=[1, 2], learner="msp", alpha=2)),
-    ("theory --block 0.1,0.9,0.5 --block 0.9,0.1,0.5 --alpha 2", dict(block=[[0.1, 0.9, 0.5], [0.9, 0.1, 0.5]], alpha=2)),
-    ("simulate --bias --loss logistic -N 20 --trials 5 --seed 3 --alpha 2", dict(bias=True, loss="logistic", N=20, trials=5, seed=3, alpha=2)),
+    (
+        "theory --block 0.1,0.9,0.5 --block 0.9,0.1,0.5 --alpha 2",
+        dict(block=[[0.1, 0.9, 0.5], [0.9, 0.1, 0.5]], alpha=2),
+    ),
+    (
+        "simulate --bias --loss logistic -N 20 --trials 5 --seed 3 --alpha 2",
+        dict(bias=True, loss="logistic", N=20, trials=5, seed=3, alpha=2),
+    ),
     ("simulate -N 10 --trials 3 --alpha 2 --per-trial", dict(N=10, trials=3, alpha=2, per_trial=True)),
     ("check --alpha 2 --trials 40", dict(alpha=2, trials=40)),
     ("stabilities --alpha 4 --gamma 0:2:5", dict(alpha=4, gamma=np.linspace(0, 2, 5))),
     ("rule --rule wedge:0.3", dict(rule="wedge:0.3")),
-]  # fmt: skip
+]
 
 
-@pytest.mark.filterwarnings("ignore::softmargin.SmcWarning")
+@pytest.mark.filterwarnings("ignore::softmargin.SmcWarning", "ignore:.*float_precision")
 @pytest.mark.parametrize(("line", "keywords"), SAME_AS_THE_COMMAND_LINE)
 def test_the_numbers_are_those_of_the_command_line(cli, line, keywords):
     ours = getattr(smc, line.split()[0])(**keywords)
@@ -104,8 +116,8 @@ def test_warnings_point_at_the_caller_and_print_nothing(capfd):
 
 def test_a_table_keeps_the_rows_that_did_not_converge():
     with pytest.warns(smc.NotConvergedWarning):
-        table = smc.read(FIXTURES / "failed-shard.json")
-    assert "not-converged" in set(table["status"])
+        table = smc.theory(learner="bayes", alpha=[2, 1e20])
+    assert list(table["status"]) == ["ok", "not-converged"] and list(table["eps_g"].isna()) == [False, True]
 
 
 @pytest.mark.parametrize("name", ["run.json", "run.csv", "run.tsv"])

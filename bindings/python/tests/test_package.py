@@ -19,7 +19,8 @@ def test_the_stubs_of_the_commands_are_current():
 
 
 def test_the_stubs_match_the_module():
-    command = [sys.executable, "-m", "mypy.stubtest", "softmargin", "--mypy-config-file", ROOT / "pyproject.toml"]
+    stubs = [f"softmargin.{path.stem}" for path in Path(smc.__file__).parent.glob("*.pyi")]
+    command = [sys.executable, "-m", "mypy.stubtest", *stubs, "--mypy-config-file", ROOT / "pyproject.toml"]
     done = subprocess.run(command, capture_output=True, text=True, cwd=ROOT)
     assert done.returncode == 0, done.stdout + done.stderr
 

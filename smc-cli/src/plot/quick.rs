@@ -46,6 +46,8 @@ impl Axes {
         let usual = || {
             if table.column("density").is_some() && self.z.is_none() {
                 "gamma"
+            } else if table.column("alpha").is_none() && table.column("R").is_some() {
+                "R"
             } else {
                 usual_x(&table.rows().collect::<Vec<_>>())
             }

@@ -57,7 +57,12 @@ impl Sweep {
         }
         sweep.expand(0, Draft::new(), 0)?;
         for axis in &sweep.axes {
-            axis.unused.map_or(Ok(()), |because| arguments.refuse(&[axis.parameter.name()], because))?;
+            // A value that every model has anyway, such as the width in a rule's name, contradicts nothing.
+            let is_redundant =
+                matches!((&axis.values[..], &axis.found), ([given], Some((found, false))) if given == found);
+            axis.unused
+                .filter(|_| !is_redundant)
+                .map_or(Ok(()), |because| arguments.refuse(&[axis.parameter.name()], because))?;
             arguments.take(axis.parameter.name());
         }
         Ok(sweep)

@@ -7,6 +7,8 @@ use super::cost::Cost;
 
 /// Zᵀa counts as zero once it has cancelled to this.
 const CANCELLED: f64 = 1e-12;
+/// A power just above 1 can hold the larger class this close to its kink. Weights of that size count as none.
+const ON_KINK: f64 = 1e-11;
 
 /// The b that minimises Σ ℓ(τb), or 0 without a bias.
 #[derive(Debug, Clone, Copy)]
@@ -63,11 +65,18 @@ impl Constant {
             return None;
         }
         let mut proof = self.pulls(design, cost);
+        let is_on_kink = self.slack < ON_KINK && cost.loss.exponent().is_some();
         for ((own, &proposed), &label) in proof.iter_mut().zip(pulls).zip(&design.labels) {
-            if self.slack < f64::MIN_POSITIVE && label == self.majority && cost.loss.exponent().is_some() {
+            if is_on_kink && label == self.majority {
                 *own = proposed;
             }
         }
-        design.cancels(&proof, CANCELLED).then_some(proof)
+        let slack = |&label: &f64| if label == self.majority { self.slack } else { 2.0 - self.slack };
+        let is_tight = || {
+            let slacks: Vec<f64> = design.labels.iter().map(slack).collect();
+            let [primal, gap] = cost.sums(&design.weights, &proof, &slacks, 0.0);
+            gap <= 10.0 * ON_KINK * primal
+        };
+        (design.cancels(&proof, CANCELLED) && (!is_on_kink || is_tight())).then_some(proof)
     }
 }

@@ -102,7 +102,13 @@ impl<'a> Descent<'a> {
     /// Rounding in the slacks enters a multiplied by σ.
     pub fn largest_sigma(&self) -> f64 {
         let (cost, scale) = (self.problem.cost, self.problem.design.scales.least);
-        if cost.is_hard() { 1e13 / scale } else { 1e6 * cost.c.max(1.0 / scale) }
+        // Beside a far lighter class, a power below 2 holds the heavier one where its loss curves most.
+        let stiffness = match cost.loss.exponent() {
+            Some(k) if k > 1.0 && self.problem.base != 0.0 => self.problem.constant.slack.powf(k - 2.0),
+            _ => 1.0,
+        };
+        let c = cost.c * (1e-3 * stiffness).clamp(1.0, 1e13);
+        if cost.is_hard() { 1e13 / scale } else { 1e6 * c.max(1.0 / scale) }
     }
 
     pub fn recompute(&mut self) {

@@ -23,7 +23,7 @@ mod rotation;
 mod settings;
 
 pub use design::{Design, Scales};
-pub use path::{Fit, Path};
+pub use path::{Fit, Path, polished};
 pub use rotation::Rotation;
 pub use settings::{GAP_TOLERANCE, Precision, Settings, Solver};
 use smc_core::Error;

@@ -11,6 +11,7 @@ use crate::linalg::{add_scaled, dot};
 
 /// How long the explicit solver may run when asked for, and when the implicit one stands behind it.
 const EXPLICIT_STEPS: (usize, usize) = (5_000_000, 3_000);
+const POLISHED_ENTRIES: usize = 4_000;
 
 /// A trained classifier.
 #[derive(Debug, Clone)]
@@ -39,6 +40,20 @@ impl Fit {
         add_scaled(&mut fields, base, &design.labels);
         Self { weights, bias, duals: design.weighted(&a), fields, gap, stretch: 1.0, is_separable: None }
     }
+}
+
+/// A small problem with a smooth loss, solved to rounding if that can be proved, since it costs next to nothing.
+///
+/// A pattern with a weight of 2, and the same pattern twice, then give the same weights to many digits.
+pub fn polished(design: &Design, loss: Loss, c: f64, settings: &Settings) -> Option<Fit> {
+    let is_small = design.count() * design.features() <= POLISHED_ENTRIES;
+    let is_smooth = Cost { loss, c }.as_box().is_none();
+    let solve = |tolerance| {
+        let mut finer = settings.clone();
+        finer.precision.tolerance = tolerance;
+        Path::new(design, loss, &finer).soft_margin(c).ok()
+    };
+    [1e-22, 1e-16].into_iter().filter(|_| is_small && is_smooth && c.is_normal()).find_map(solve)
 }
 
 /// What one solve leaves for the next.
