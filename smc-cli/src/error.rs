@@ -52,7 +52,7 @@ impl Error {
                 format!("{} cannot be {value}: expected {allowed}", spelling.of(name))
             }
             Self::Model(smc_core::Error::TooLarge(cause)) if cause.contains("of memory") => {
-                format!("{self}; {} sets that limit", spelling.of("max-memory"))
+                format!("{self}; {} overrides that limit", spelling.of("max-memory"))
             }
             Self::Parameter { message, .. } => message.spelt(spelling),
             other => other.to_string(),

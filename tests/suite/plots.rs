@@ -204,3 +204,10 @@ fn pictures_come_as_pdf_and_png_at_the_size_asked_for() {
     );
     assert_eq!(bytes("my.png")[16..24], [1200u32.to_be_bytes(), 900u32.to_be_bytes()].concat());
 }
+
+#[test]
+fn a_title_holds_only_what_all_curves_share() {
+    let folder = Folder::new();
+    folder.smc("theory --loss hinge,logistic --alpha 1,2 --plot both.svg").succeeds();
+    assert!(texts(&folder.read("both.svg")).iter().any(|text| text == "Linear rule"));
+}

@@ -16,6 +16,7 @@ from ._tables import as_columns
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
     from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
 
 Scene = dict[str, Any]
 
@@ -80,14 +81,26 @@ def _marker(look: Scene) -> Scene:
     return {"marker": MARKERS[look["shape"] % len(MARKERS)], "markersize": 6, "markerfacecolor": face}
 
 
+def _write_out(axis: "Axis", limits: list[float]) -> None:
+    """A log axis near 1 has plain numbers, and a short one has them at 2 and 5 too."""
+    from matplotlib.ticker import LogLocator, NullFormatter
+
+    if limits[0] > 5e-4 and limits[1] < 2e4:
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if limits[1] < 50 * limits[0] else (1,)))
+        axis.set_major_formatter("{x:g}")
+        axis.set_minor_formatter(NullFormatter())
+
+
 def _draw_panel(axes: "Axes", panel: Scene, is_own_page: bool) -> None:
     axes.set(xlabel=_markup(panel["x"]["label"]), ylabel=_markup(panel["y"]["label"]))
     if panel["title"]:
         axes.set_title(_markup(panel["title"]))
     if panel["x"]["log"]:
         axes.set_xscale("log")
+        _write_out(axes.xaxis, panel["x"]["range"])
     if panel["y"]["log"]:
         axes.set_yscale("log", nonpositive="mask")
+        _write_out(axes.yaxis, panel["y"]["range"])
     for series in panel["series"]:
         _draw_series(axes, series, panel["z"])
     if is_own_page or panel["z"]["label"]:
@@ -131,7 +144,8 @@ def _draw_cells(axes: "Axes", cells: pd.DataFrame, series: Scene, colours: Scene
     x, y, z = grid.columns.to_numpy(float), grid.index.to_numpy(float), grid.to_numpy(float)
     if series["mark"] == "contour":
         lines = axes.contour(x, y, np.ma.masked_invalid(z), series["levels"], colors="0.1", linewidths=0.7)
-        axes.clabel(lines, fmt="%g", fontsize="small")
+        for label in axes.clabel(lines, fmt="%g", fontsize="small"):
+            label.set_bbox({"facecolor": "white", "alpha": 0.85, "linewidth": 0, "pad": 1})
         return
     # Cells without a number show the ground, and infinite ones are red.
     axes.patch.set(facecolor="0.9", hatch="//", edgecolor="0.55")

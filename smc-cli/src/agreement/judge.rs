@@ -91,6 +91,7 @@ impl Check {
             .clone()
             .or_else(|| obstacle(ladder.learners[learner], &predictions, summaries).map(String::from));
         let obstacle = obstacle.or_else(|| norm?.flaw(threshold).map(|flaw| format!("for Q, {flaw}")));
+        let is_expandable = summaries.iter().all(|summary| finite_size_obstacle(summary).is_none());
         let limit = self.kernel_limit(ladder.learners[learner], simulation.alpha());
 
         let compare = |observable| {
@@ -113,7 +114,8 @@ impl Check {
                 (None, None) => (Verdict::Inconclusive, Some("there is no finite value to compare")),
             };
             let is_straight = |line: &Extrapolation| line.flaw(threshold).is_none();
-            let trusted = line.filter(|line| is_straight(line) && norm.as_ref().is_none_or(is_straight));
+            let trusted = line
+                .filter(|line| is_expandable && is_straight(line) && norm.as_ref().is_none_or(is_straight));
             Comparison {
                 learner: self.learners[learner],
                 c: ladder.learners[learner].given_c(),

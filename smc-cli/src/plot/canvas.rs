@@ -238,8 +238,16 @@ pub fn text_width(text: &str, size: f64) -> f64 {
         .sum()
 }
 
-/// The text in lines of at most `width`.
+/// The text in lines of at most `width`, narrowed while that takes no more of them and the last is a stub.
 pub fn wrapped(text: &str, size: f64, width: f64) -> Vec<String> {
+    let is_stub =
+        |lines: &[String]| lines.len() > 1 && text_width(&lines[lines.len() - 1], size) < 0.2 * width;
+    let lines = filled_lines(text, size, width);
+    let narrower = (0..10).map(|step| filled_lines(text, size, width * (1.0 - 0.05 * f64::from(step))));
+    narrower.take_while(|own| own.len() == lines.len()).find(|own| !is_stub(own)).unwrap_or(lines)
+}
+
+fn filled_lines(text: &str, size: f64, width: f64) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();
     for word in text.split_ascii_whitespace() {
         match lines.last_mut() {

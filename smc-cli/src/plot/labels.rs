@@ -158,7 +158,11 @@ fn varying_in(series: &[Series]) -> Vec<&'static str> {
 
 /// What all these series have in common, but for defaults.
 pub fn title<'a>(series: impl Iterator<Item = &'a Series> + Clone, with_learner: bool) -> String {
-    let differing = differences(series.clone());
+    let mut differing = differences(series.clone());
+    // The exponent of one loss is not that of another, nor is the width of one rule.
+    for (whole, part) in [("loss", "k"), ("rule", "delta")] {
+        differing.extend(differing.contains(&whole).then_some(part));
+    }
     let mut common = Identity(Vec::new());
     for (name, cell) in series.flat_map(|series| &series.identity).flat_map(|identity| &identity.0) {
         let is_default =
