@@ -144,8 +144,8 @@ def _draw_cells(axes: "Axes", cells: pd.DataFrame, series: Scene, colours: Scene
     x, y, z = grid.columns.to_numpy(float), grid.index.to_numpy(float), grid.to_numpy(float)
     if series["mark"] == "contour":
         lines = axes.contour(x, y, np.ma.masked_invalid(z), series["levels"], colors="0.1", linewidths=0.7)
-        for label in axes.clabel(lines, fmt="%g", fontsize="small"):
-            label.set_bbox({"facecolor": "white", "alpha": 0.85, "linewidth": 0, "pad": 1})
+        for text in axes.clabel(lines, fmt="%g", fontsize="small"):
+            text.set_bbox({"facecolor": "white", "alpha": 0.85, "linewidth": 0, "pad": 1})
         return
     # Cells without a number show the ground, and infinite ones are red.
     axes.patch.set(facecolor="0.9", hatch="//", edgecolor="0.55")
