@@ -10,7 +10,8 @@ HEADER = """\
 # Written by `make stubs` from the library's table of parameters.
 from pandas import DataFrame
 
-from ._keywords import Grid, Names, Source, Vectors
+from ._data import Data
+from ._keywords import Grid, Labels, Names, Source, Vectors
 from ._study import TrainingSet
 """
 

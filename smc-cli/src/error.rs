@@ -1,6 +1,7 @@
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
+use crate::study::Parameter;
 use crate::wording::{Spelling, Wording, excerpt};
 
 /// The result of anything in this crate that can fail.
@@ -76,6 +77,14 @@ impl Error {
         match self {
             Self::Model(smc_core::Error::NotConverged(_) | smc_core::Error::Cancelled) => self,
             Self::Parameter { name, message } => Self::Parameter { name, message: message.after(place) },
+            Self::Model(smc_core::Error::Invalid { name, value, allowed, .. })
+                if Parameter::named(name).is_some_and(Parameter::needs_data_set) =>
+            {
+                Self::about(name, format!("{place}: ⟨{name}⟩ cannot be {value}: expected {allowed}"))
+            }
+            Self::Model(smc_core::Error::TooLarge(cause)) => {
+                smc_core::Error::TooLarge(format!("{place}: {cause}")).into()
+            }
             other => Self::Input(format!("{place}: {other}")),
         }
     }

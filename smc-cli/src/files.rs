@@ -3,13 +3,29 @@
 use std::io::Read;
 use std::path::Path;
 
-use crate::{Error, Result};
+use crate::study::{Kind, Parameter, Value};
+use crate::{Error, Result, formats};
 
 /// In MiB: recipes; tables and spectra; and the JSON of results, shards and journals.
 pub const MAX_RECIPE: u64 = 1;
-pub const MAX_TEXT: u64 = 64;
+const MAX_TEXT: u64 = 64;
 #[cfg(feature = "cli")]
 pub const MAX_SAVED: u64 = 2048;
+
+/// The value of a parameter that names a file. `read` gets the limit of its size, in MiB.
+pub fn load(
+    parameter: &Parameter,
+    name: &str,
+    memory_limit: u64,
+    read: impl FnOnce(u64) -> Result<Vec<u8>>,
+) -> Result<Value> {
+    let bytes = match parameter.kind() {
+        Kind::Data if formats::is_sample(name) => Vec::new(),
+        Kind::Data => read(formats::MAX_DATA)?,
+        _ => read(MAX_TEXT)?,
+    };
+    formats::load(parameter.name(), name, &bytes, memory_limit)
+}
 
 pub fn read_bytes(path: &Path, limit_mib: u64) -> Result<Vec<u8>> {
     let too_large =
@@ -19,7 +35,7 @@ pub fn read_bytes(path: &Path, limit_mib: u64) -> Result<Vec<u8>> {
         return Err(too_large());
     }
     // A pipe or a device has no length to check beforehand.
-    let mut bytes = Vec::new();
+    let mut bytes = Vec::with_capacity(file.metadata().map_or(0, |metadata| metadata.len() as usize + 1));
     file.take(limit + 1).read_to_end(&mut bytes).map_err(Error::file(path))?;
     if bytes.len() as u64 > limit { Err(too_large()) } else { Ok(bytes) }
 }

@@ -39,9 +39,13 @@ pub use smc_core::{
     self, Block, Cancellation, Dataset, Inputs, Kernel, Learner, Loss, Model, ModelBuilder, Observable,
     Observables, Rule, Spectrum,
 };
-pub use smc_replica::{self, Asymptote, Decay, Prediction, Stabilities, Status, Theory};
+pub use smc_replica::{
+    self, Approximation, Asymptote, DataPrediction, DataTheory, Decay, Prediction, Stabilities, Status,
+    Theory,
+};
 pub use smc_sim::{
-    self, Classifier, Estimate, Outcome, Precision, Simulation, Solver, Summary, Training, TrainingSet,
+    self, Classifier, Estimate, HeldOut, Outcome, Precision, Resampling, Simulation, Solver, Summary,
+    Training, TrainingSet,
 };
 pub use wording::{Spelling, Wording};
 

@@ -10,8 +10,10 @@ use smc_core::numeric::compact;
 pub enum Spelling {
     /// `--per-trial` and `-C`, as on the command line.
     Flag,
-    /// `per_trial` and `C`, as in Python and in recipes.
+    /// `per_trial` and `C`, as in Python.
     Keyword,
+    /// The same, but `label_column` for `label`, which in a recipe is the legend's text.
+    Recipe,
 }
 
 impl Spelling {
@@ -20,7 +22,8 @@ impl Spelling {
         match self {
             Self::Flag if name.len() == 1 && !"xyz".contains(name) => format!("-{name}"),
             Self::Flag => format!("--{name}"),
-            Self::Keyword => name.replace('-', "_"),
+            Self::Recipe if name == "label" => "label_column".into(),
+            Self::Keyword | Self::Recipe => name.replace('-', "_"),
         }
     }
 }
@@ -69,6 +72,16 @@ pub fn rounded(value: f64, digits: usize) -> String {
 /// As much of a user's text as a message can hold.
 pub fn excerpt(text: &str) -> String {
     text.chars().take(60).flat_map(char::escape_debug).collect()
+}
+
+/// The first `most` items between commas, and how many more there are.
+pub fn listed(items: impl ExactSizeIterator<Item = String>, most: usize) -> String {
+    let more = if items.len() > most { format!(" and {} more", items.len() - most) } else { String::new() };
+    items.take(most).collect::<Vec<_>>().join(", ") + &more
+}
+
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// A name without its case and punctuation, so that `Eps_G`, `eps g` and `ε_g` are one.

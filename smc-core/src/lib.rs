@@ -22,6 +22,11 @@ mod observables;
 /// Exhaustive views of the enums. Not public API: they may change in any release.
 #[doc(hidden)]
 pub mod kinds;
+/// Dense kernels that the smc crates share. Not public API: they may change in any release.
+#[doc(hidden)]
+pub mod linalg;
+#[doc(hidden)]
+pub mod memory;
 /// Numerics that the smc crates share. Not public API: it may change in any release.
 #[doc(hidden)]
 pub mod numeric;

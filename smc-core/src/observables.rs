@@ -16,12 +16,31 @@ pub enum Observable {
     B,
     /// The margin κ: 1/√Q, or the maximal stability.
     Kappa,
+    /// The probability of an error on a fresh input of the class +1. Only data sets have it.
+    EpsPos,
+    /// The same for the class −1.
+    EpsNeg,
 }
 
 impl Observable {
-    /// Every observable, in the order of the output columns.
-    pub const ALL: &[Self] =
-        &[Self::EpsG, Self::EpsT, Self::R, Self::Q, Self::SvFraction, Self::B, Self::Kappa];
+    /// Every observable. Later releases add more at the end.
+    pub const ALL: &[Self] = &[
+        Self::EpsG,
+        Self::EpsT,
+        Self::R,
+        Self::Q,
+        Self::SvFraction,
+        Self::B,
+        Self::Kappa,
+        Self::EpsPos,
+        Self::EpsNeg,
+    ];
+    /// Those of a [`Model`](crate::Model), in the order of the output columns.
+    #[doc(hidden)]
+    pub const OF_MODELS: &[Self] = Self::ALL.split_at(7).0;
+    /// Those of a data set, likewise.
+    #[doc(hidden)]
+    pub const OF_DATA: &[Self] = &[Self::EpsG, Self::EpsT, Self::EpsPos, Self::EpsNeg, Self::SvFraction];
 
     /// The name of its output column.
     pub fn name(self) -> &'static str {
@@ -33,6 +52,8 @@ impl Observable {
             Self::SvFraction => "sv_fraction",
             Self::B => "b",
             Self::Kappa => "kappa",
+            Self::EpsPos => "eps_pos",
+            Self::EpsNeg => "eps_neg",
         }
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! One system of three saddle-point equations covers every [`Model`](smc_core::Model). Each solve
 //! starts cold or from its neighbour on a curve, and either proves itself by its residual or fails.
+//! [`DataTheory`] predicts the learning curve of a given data set instead.
 //!
 //! ```
 //! use smc_core::{Learner, Model};
@@ -17,6 +18,7 @@
 mod angle;
 mod asymptotics;
 mod bayes;
+mod data;
 mod input_side;
 mod limits;
 mod loss_side;
@@ -31,6 +33,7 @@ mod theory;
 mod thresholds;
 
 pub use asymptotics::{Asymptote, Decay};
+pub use data::{Approximation, DataPrediction, DataTheory};
 pub use prediction::{Prediction, Status};
 pub use stabilities::Stabilities;
 #[doc(hidden)]

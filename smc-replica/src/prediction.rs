@@ -19,6 +19,8 @@ pub enum Status {
     /// A soft margin on a kernel that has learnt into order 3, where its features are not as Gaussian as
     /// the theory takes them to be. Simulations can be far off.
     Approximate,
+    /// A forecast for more patterns than a data set has.
+    Extrapolated,
 }
 
 impl Status {
@@ -31,6 +33,7 @@ impl Status {
             Self::BiasUndetermined => "bias-undetermined",
             Self::Exact => "exact",
             Self::Approximate => "approximate",
+            Self::Extrapolated => "extrapolated",
         }
     }
 }

@@ -1,6 +1,6 @@
 use smc_core::{Error, Result};
 
-use crate::linalg::dot;
+use smc_core::linalg::dot;
 
 /// The minimiser of ½|w|² + C Σ ℓ(τ(w·x + b)), with its certificate.
 ///

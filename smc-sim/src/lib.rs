@@ -1,7 +1,7 @@
 //! Experiment: trains real classifiers at finite N, and certifies each by its duality gap.
 //!
 //! [`Simulation`] draws training sets from a [`Model`](smc_core::Model). [`Training`] runs the same
-//! solvers on your own data.
+//! solvers on your own data, and [`Resampling`] on random subsets of it.
 //!
 //! ```
 //! use smc_core::{Learner, Model, Observable};
@@ -16,14 +16,15 @@
 
 mod classifier;
 mod data;
-mod linalg;
 mod memory;
+mod resampling;
 mod selection;
 mod simulation;
 mod solver;
 mod statistics;
 mod training;
 mod trial;
+mod workers;
 
 /// Entry points for this workspace's benchmarks. Not public API: they may change in any release.
 #[doc(hidden)]
@@ -31,10 +32,10 @@ pub mod bench;
 
 pub use classifier::Classifier;
 pub use memory::DEFAULT_MEMORY_LIMIT;
-#[doc(hidden)]
-pub use memory::check as check_memory;
-pub use simulation::{MAX_TRIALS, Simulation, TrainingSet};
+pub use resampling::Resampling;
+pub use simulation::{Simulation, TrainingSet};
 pub use solver::{GAP_TOLERANCE, Precision, Solver};
 pub use statistics::{Estimate, Summary};
 pub use training::Training;
-pub use trial::Outcome;
+pub use trial::{HeldOut, Outcome};
+pub use workers::MAX_TRIALS;

@@ -1,11 +1,11 @@
 //! Upper estimates of the memory that training takes, known before anything is allocated.
 
-use smc_core::{Error, Learner, Result};
+use smc_core::Learner;
 
 use crate::solver::{Design, Rotation};
 
 /// The bytes that work may use where nothing else is known: 8 GiB.
-pub const DEFAULT_MEMORY_LIMIT: u64 = 8 << 30;
+pub const DEFAULT_MEMORY_LIMIT: u64 = smc_core::memory::DEFAULT_LIMIT;
 
 /// The learners of one training set.
 #[derive(Debug, Clone, Copy)]
@@ -36,18 +36,4 @@ impl Workload {
         };
         matrices + self.vectors(features)
     }
-}
-
-/// Refuses `work` that would need more bytes than there are.
-pub fn check(needed: f64, limit: f64, work: impl FnOnce() -> String) -> Result<()> {
-    if needed <= limit {
-        return Ok(());
-    }
-    let (needed, limit) = (gibibytes(needed), gibibytes(limit));
-    Err(Error::TooLarge(format!("{} would need {needed} of memory, but {limit} is available", work())))
-}
-
-pub fn gibibytes(bytes: f64) -> String {
-    let size = bytes / f64::from(1 << 30);
-    if (0.01..1e6).contains(&size) { format!("{size:.2} GiB") } else { format!("{size:.1e} GiB") }
 }

@@ -6,8 +6,8 @@ use smc_core::kinds::LearnerKind;
 use smc_core::{Error, Learner, Loss, Result};
 
 use crate::data::Rng;
-use crate::linalg::dot;
 use crate::solver::{Design, Failure, Fit, Path, Rotation, Settings, Solved, Solver};
+use smc_core::linalg::dot;
 
 /// How many candidates cover one scale of features: from 10⁻³ to 10⁴, for rows of unit length.
 const CANDIDATES: usize = 15;
@@ -69,16 +69,15 @@ impl<'a> Selection<'a> {
     pub fn train(&mut self, learner: Learner) -> Solved<(Fit, Option<f64>)> {
         let c = match learner.kind() {
             LearnerKind::Soft(c) => c,
-            LearnerKind::CrossValidated(folds) => self.choose(Some(folds))?,
-            LearnerKind::LeaveOneOut => self.choose(None)?,
+            LearnerKind::CrossValidated(_) | LearnerKind::LeaveOneOut => best(self.tally(learner)?),
             LearnerKind::Msp => return Ok((self.path.hard_margin()?, None)),
             LearnerKind::Optimal | LearnerKind::Bayes => unreachable!("`check` refuses what only theory has"),
         };
         Ok((self.path.soft_margin(c)?, Some(c)))
     }
 
-    /// The candidate with the fewest errors on the held-out folds, or else left out. Of several, the smallest.
-    fn choose(&self, folds: Option<usize>) -> Solved<f64> {
+    /// Each candidate for C, with its errors on the held-out folds, or else left out.
+    pub fn tally(&self, learner: Learner) -> Solved<Vec<(f64, f64)>> {
         // So many solves repay the rotation, which leaves only as many features as patterns.
         let rotation =
             self.design.is_wide().then(|| Rotation::new(self.design, self.settings)).transpose()?;
@@ -92,7 +91,7 @@ impl<'a> Selection<'a> {
                 .map(|(&i, _)| design.weights[i as usize])
                 .sum()
         };
-        if let Some(folds) = folds {
+        if let Learner::CrossValidated(folds) = learner {
             for (held_out, kept) in stratified(&design.labels, folds, self.shuffler.clone()) {
                 let part = design.subset(&kept);
                 let mut path = Path::new(&part, self.loss, self.settings);
@@ -104,8 +103,13 @@ impl<'a> Selection<'a> {
             let (mut path, everyone) = (Path::new(design, self.loss, self.settings), design.rows().indices());
             add_errors(&mut tally, |c| Ok(errors(path.fields_left_out(c)?, &everyone)))?;
         }
-        Ok(tally.into_iter().min_by(|a, b| a.1.total_cmp(&b.1)).map_or(1.0, |best| best.0))
+        Ok(tally)
     }
+}
+
+/// The candidate with the fewest errors. Of several, the smallest.
+pub fn best(tally: Vec<(f64, f64)>) -> f64 {
+    tally.into_iter().min_by(|a, b| a.1.total_cmp(&b.1)).map_or(1.0, |best| best.0)
 }
 
 /// Adds to each candidate's errors. Past the usual ones, the first that cannot be certified ends the list.

@@ -1,17 +1,13 @@
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Mutex, PoisonError};
-
+use smc_core::memory::{self, gibibytes};
 use smc_core::numeric::compact;
 use smc_core::{Cancellation, Dataset, Error, Learner, Model, Result};
 
 use crate::data::{Source, Streams, inputs_of};
-use crate::memory::{self, DEFAULT_MEMORY_LIMIT, Workload, gibibytes};
+use crate::memory::{DEFAULT_MEMORY_LIMIT, Workload};
 use crate::solver::{Failure, Settings};
-use crate::trial::Trial;
-use crate::{Classifier, Outcome, Precision, Solver, Summary, selection};
+use crate::trial::{Learning, Trial};
+use crate::{Classifier, Outcome, Precision, Solver, Summary, selection, workers};
 
-/// The most trials of one run.
-pub const MAX_TRIALS: usize = 10_000_000;
 /// The most numbers that one training set may hold.
 const MAX_ENTRIES: f64 = 1e10;
 
@@ -158,7 +154,11 @@ impl Simulation {
     fn plan<'a>(&'a self, source: &'a dyn Source, workers: usize) -> Trial<'a> {
         let spare_memory = self.memory_limit / workers as f64 - self.memory_per_trial();
         let settings = Settings { solver: self.fitting_solver(), spare_memory, ..self.settings.clone() };
-        Trial { source, count: self.count, loss: self.model.loss(), settings, learners: &self.learners }
+        Trial {
+            source,
+            count: self.count,
+            learning: Learning { loss: self.model.loss(), settings, learners: &self.learners },
+        }
     }
 
     fn source(&self) -> Result<Box<dyn Source>> {
@@ -183,7 +183,7 @@ impl Simulation {
     pub fn classifiers(&self, trial: u64) -> Result<Vec<Result<Classifier>>> {
         let (source, mut streams) = (self.source()?, self.streams(trial));
         let sample = source.draw(self.count, &mut streams)?;
-        let trained = self.plan(&*source, 1).train(sample.design(), &streams.folds).into_iter();
+        let trained = self.plan(&*source, 1).learning.train(sample.design(), &streams.folds).into_iter();
         let classifiers = trained.map(|trained| {
             let (fit, c) = trained.map_err(Failure::into_error)?;
             Ok(Classifier {
@@ -208,15 +208,12 @@ impl Simulation {
         trials: usize,
         mut on_trial: impl FnMut() + Send,
     ) -> Result<Vec<Summary>> {
-        let mut outcomes = vec![Vec::new(); checked_trials(trials)?];
-        self.run_each(&(0..trials as u64).collect::<Vec<_>>(), |trial, found| {
-            outcomes[trial as usize] = found;
-            on_trial();
-            Ok::<(), Error>(())
-        })?;
-        Ok((0..self.learners.len())
-            .map(|learner| Summary::of(outcomes.iter().map(|trial| &trial[learner])))
-            .collect())
+        workers::summaries(trials, |trials, keep| {
+            self.run_each(trials, |trial, found| {
+                on_trial();
+                keep(trial, found)
+            })
+        })
     }
 
     /// Runs the given trials in parallel, and hands over each as it ends, with an outcome for each learner.
@@ -244,44 +241,13 @@ impl Simulation {
     where
         E: From<Error> + Send,
     {
-        let workers =
-            self.threads.unwrap_or_else(pool_size).min(self.fitting_trials()?).min(trials.len()).max(1);
+        let workers = workers::count(self.threads, self.fitting_trials()?, trials.len());
         let source = self.source()?;
         let plan = self.plan(&*source, workers);
-        let (next, has_failed, on_trial) =
-            (AtomicUsize::new(0), AtomicBool::new(false), Mutex::new(on_trial));
-        let run_one = |trial: u64| {
+        let run = |trial: u64| {
             self.settings.cancellation.check()?;
-            let found = plan.run(self.streams(trial))?;
-            on_trial.lock().unwrap_or_else(PoisonError::into_inner)(trial, found)
+            plan.run(self.streams(trial))
         };
-        let work = |_: usize| {
-            while let Some(&trial) = trials.get(next.fetch_add(1, Ordering::Relaxed))
-                && !has_failed.load(Ordering::Relaxed)
-            {
-                run_one(trial).inspect_err(|_: &E| has_failed.store(true, Ordering::Relaxed))?;
-            }
-            Ok(())
-        };
-        #[cfg(feature = "threads")]
-        if workers > 1 {
-            use rayon::prelude::*;
-            return (0..workers).into_par_iter().with_max_len(1).try_for_each(work);
-        }
-        work(0)
+        workers::run_each(trials, workers, run, on_trial)
     }
-}
-
-fn pool_size() -> usize {
-    #[cfg(feature = "threads")]
-    return rayon::current_num_threads();
-    #[cfg(not(feature = "threads"))]
-    1
-}
-
-fn checked_trials(trials: usize) -> Result<usize> {
-    if (1..=MAX_TRIALS).contains(&trials) {
-        return Ok(trials);
-    }
-    Err(Error::invalid("trials", trials, format!("a whole number from 1 to {MAX_TRIALS}")))
 }

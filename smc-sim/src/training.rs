@@ -1,9 +1,8 @@
 use rand::SeedableRng;
-use smc_core::{Cancellation, Dataset, Error, Learner, Loss, Result};
+use smc_core::{Cancellation, Dataset, Learner, Loss, Result, memory};
 
-use crate::data::{Centred, Rng};
-use crate::linalg::dot;
-use crate::memory::{self, Workload};
+use crate::data::{Centring, Rng};
+use crate::memory::Workload;
 use crate::selection::{self, Selection};
 use crate::solver::{Failure, Settings, polished};
 use crate::{Classifier, Precision, Solver};
@@ -80,24 +79,52 @@ impl Training {
         )?)
     }
 
-    /// Trains on `data`. The hard margin on a set that isn't separable is [`Error::NotSeparable`].
+    /// Trains on `data`. The hard margin on a set that isn't separable is [`NotSeparable`](smc_core::Error::NotSeparable).
     pub fn train(&self, data: &Dataset) -> Result<Classifier> {
         self.train_until(data, &Cancellation::default())
     }
 
     /// As [`train`](Self::train), and can be stopped from another thread.
     pub fn train_until(&self, data: &Dataset, cancellation: &Cancellation) -> Result<Classifier> {
+        let (kept, settings) = self.plan(data, cancellation)?;
+        let centring = Centring::new(data, &kept, self.has_bias);
+        let design = centring.design(data, &kept);
+        let mut selection = Selection::new(&design, self.loss, &settings, Rng::seed_from_u64(self.seed));
+        let (fit, c) = selection.train(self.learner).map_err(Failure::into_error)?;
+        let fit = c.and_then(|c| polished(&design, self.loss, c, &settings)).unwrap_or(fit);
+        let (bias, mut duals) = (centring.bias_of(&fit), vec![0.0; data.shape().0]);
+        kept.into_iter().zip(fit.duals).for_each(|(i, a)| duals[i] = a);
+        Ok(Classifier { bias, weights: fit.weights, duals, c, gap: fit.gap })
+    }
+
+    /// If C is to be chosen from the data, the trainer at the one C with the fewest errors on all of `sets`.
+    ///
+    /// They are the same patterns with other labels, as for each class against the rest.
+    pub fn with_shared_c(self, sets: &[Dataset], cancellation: &Cancellation) -> Result<Self> {
+        let mut total: Option<Vec<(f64, f64)>> = None;
+        for data in sets.iter().filter(|_| self.learner.chooses_c()) {
+            let (kept, settings) = self.plan(data, cancellation)?;
+            let design = Centring::new(data, &kept, self.has_bias).design(data, &kept);
+            let selection = Selection::new(&design, self.loss, &settings, Rng::seed_from_u64(self.seed));
+            let tally = selection.tally(self.learner).map_err(Failure::into_error)?;
+            total = Some(match total {
+                Some(total) => total.iter().zip(tally).map(|(sum, more)| (sum.0, sum.1 + more.1)).collect(),
+                None => tally,
+            });
+        }
+        Ok(Self {
+            learner: total.map_or(self.learner, |total| Learner::Soft(selection::best(total))),
+            ..self
+        })
+    }
+
+    /// The patterns that count, and the solver's settings. Refuses what cannot be trained.
+    fn plan(&self, data: &Dataset, cancellation: &Cancellation) -> Result<(Vec<usize>, Settings)> {
         let (patterns, features) = data.shape();
         let kept: Vec<usize> =
             (0..patterns).filter(|&i| data.weights().is_none_or(|weights| weights[i] > 0.0)).collect();
         selection::check(self.learner, self.loss, self.solver, kept.len())?;
-        if self.solver == Solver::Explicit && data.weights().is_some() {
-            return Err(Error::invalid(
-                "solver",
-                self.solver,
-                "auto or implicit, since the patterns have weights",
-            ));
-        }
+        self.solver.check_weights(data)?;
         let needed = Workload::new(patterns, &[self.learner]).with_rows(features as f64);
         let work = || format!("training on {patterns} patterns of {features} features");
         memory::check(needed, self.memory_limit as f64, work)?;
@@ -107,18 +134,6 @@ impl Training {
             spare_memory: self.memory_limit as f64 - needed,
             cancellation: cancellation.clone(),
         };
-        let Centred { design, centre } = Centred::new(data, &kept, self.has_bias);
-        let mut selection = Selection::new(&design, self.loss, &settings, Rng::seed_from_u64(self.seed));
-        let (fit, c) = selection.train(self.learner).map_err(Failure::into_error)?;
-        let fit = c.and_then(|c| polished(&design, self.loss, c, &settings)).unwrap_or(fit);
-        let mut duals = vec![0.0; patterns];
-        kept.into_iter().zip(fit.duals).for_each(|(i, a)| duals[i] = a);
-        Ok(Classifier {
-            bias: fit.bias - dot(&fit.weights, &centre),
-            weights: fit.weights,
-            duals,
-            c,
-            gap: fit.gap,
-        })
+        Ok((kept, settings))
     }
 }

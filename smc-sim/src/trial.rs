@@ -22,48 +22,48 @@ pub struct Outcome {
     pub overlap_by_order: Vec<f64>,
     /// Why the solver could not certify a classifier, if it could not.
     pub failure: Option<String>,
+    /// For a classifier that was trained on part of a data set.
+    pub held_out: Option<HeldOut>,
+}
+
+/// How a classifier did on the rows of a data set that it was not trained on.
+#[derive(Debug, Clone, PartialEq, Eq, Default)]
+#[non_exhaustive]
+pub struct HeldOut {
+    /// Whether its weights are zero.
+    pub is_constant: bool,
+    /// The rows that it got wrong, in order, if they were [asked for](crate::Resampling::listing_errors).
+    pub misclassified: Vec<u32>,
 }
 
 impl Outcome {
     /// Whether the weights are zero. Such a classifier has no direction, and so no R.
     pub fn is_constant(&self) -> bool {
-        self.observables.get(Observable::EpsG).is_some() && self.observables.get(Observable::R).is_none()
+        let has = |observable| self.observables.get(observable).is_some();
+        self.held_out.as_ref().map_or(has(Observable::EpsG) && !has(Observable::R), |own| own.is_constant)
+    }
+
+    pub(crate) fn without_classifier(failure: Failure) -> Result<Self> {
+        match failure {
+            Failure::NotSeparable => Ok(Self { is_separable: Some(false), ..Self::default() }),
+            Failure::NotConverged { gap, cause } => {
+                Ok(Self { gap, failure: Some(Error::NotConverged(cause).to_string()), ..Self::default() })
+            }
+            Failure::Cancelled => Err(Error::Cancelled),
+        }
     }
 }
 
-pub struct Trial<'a> {
-    pub source: &'a dyn Source,
-    pub count: usize,
+/// What is trained on each set.
+pub struct Learning<'a> {
     pub loss: Loss,
     pub settings: Settings,
     pub learners: &'a [Learner],
 }
 
-type Trained = Solved<(Fit, Option<f64>)>;
+pub type Trained = Solved<(Fit, Option<f64>)>;
 
-impl Trial<'_> {
-    /// Each learner's outcome, with the stabilities of its training patterns.
-    pub fn run(&self, mut streams: Streams) -> Result<Vec<(Outcome, Vec<f64>)>> {
-        let sample = self.source.draw(self.count, &mut streams)?;
-        let trained = self.train(sample.design(), &streams.folds);
-        let fits: Vec<_> = trained.iter().flatten().map(|(fit, _)| fit).collect();
-        let mut assessments = sample.assess(&fits, &mut streams.inputs)?.into_iter();
-        let outcome = |(trained, learner): (Trained, &Learner)| {
-            let without_classifier = match trained.map(|trained| (trained, assessments.next())) {
-                Ok(((fit, c), Some(assessment))) => return Ok(self.measure(*learner, fit, c, assessment)),
-                Err(Failure::NotSeparable) => Outcome { is_separable: Some(false), ..Outcome::default() },
-                Err(Failure::NotConverged { gap, cause }) => Outcome {
-                    gap,
-                    failure: Some(Error::NotConverged(cause).to_string()),
-                    ..Outcome::default()
-                },
-                Err(Failure::Cancelled) | Ok((_, None)) => return Err(Error::Cancelled),
-            };
-            Ok((without_classifier, Vec::new()))
-        };
-        trained.into_iter().zip(self.learners).map(outcome).collect()
-    }
-
+impl Learning<'_> {
     /// In order of rising C, so that each solve starts from the one before.
     pub fn train(&self, design: &Design, shuffler: &Rng) -> Vec<Trained> {
         let rank = |i: &usize| self.learners[*i].given_c().unwrap_or(f64::INFINITY);
@@ -76,6 +76,41 @@ impl Trial<'_> {
         trained.into_iter().map(|entry| entry.1).collect()
     }
 
+    /// What can be said of a classifier without testing it.
+    pub fn outcome(&self, learner: Learner, fit: &Fit, c: Option<f64>, has_weights: bool) -> Outcome {
+        let count = fit.fields.len() as f64;
+        // Without weights, a whole class lies on the hinge's margin, and any part of it can be the support.
+        let is_kinked = self.loss == Loss::HINGE || learner == Learner::Msp;
+        let has_support = if is_kinked { has_weights } else { self.loss.exponent().is_some() };
+        let support = fit.duals.iter().filter(|&&a| a != 0.0).count() as f64 / count;
+        let observables = Observables::default()
+            .with(Observable::EpsT, count_errors(&fit.fields) as f64 / count)
+            .with(Observable::SvFraction, has_support.then_some(support));
+        let chosen_c = c.filter(|_| learner.chooses_c());
+        Outcome { observables, gap: fit.gap, chosen_c, is_separable: fit.is_separable, ..Outcome::default() }
+    }
+}
+
+pub struct Trial<'a> {
+    pub source: &'a dyn Source,
+    pub count: usize,
+    pub learning: Learning<'a>,
+}
+
+impl Trial<'_> {
+    /// Each learner's outcome, with the stabilities of its training patterns.
+    pub fn run(&self, mut streams: Streams) -> Result<Vec<(Outcome, Vec<f64>)>> {
+        let sample = self.source.draw(self.count, &mut streams)?;
+        let trained = self.learning.train(sample.design(), &streams.folds);
+        let fits: Vec<_> = trained.iter().flatten().map(|(fit, _)| fit).collect();
+        let mut assessments = sample.assess(&fits, &mut streams.inputs)?.into_iter();
+        let outcome = |(trained, &learner): (Trained, &Learner)| match trained {
+            Ok((fit, c)) => Ok(self.measure(learner, fit, c, assessments.next().ok_or(Error::Cancelled)?)),
+            Err(failure) => Ok((Outcome::without_classifier(failure)?, Vec::new())),
+        };
+        trained.into_iter().zip(self.learning.learners).map(outcome).collect()
+    }
+
     fn measure(
         &self,
         learner: Learner,
@@ -83,31 +118,18 @@ impl Trial<'_> {
         c: Option<f64>,
         student: Assessment,
     ) -> (Outcome, Vec<f64>) {
-        let (norm, count) = (student.m.hypot(student.sigma), self.count as f64);
+        let norm = student.m.hypot(student.sigma);
         let stretched = |value: f64| if value == 0.0 { 0.0 } else { value * fit.stretch };
-        // Without weights, a whole class lies on the hinge's margin, and any part of it can be the support.
-        let is_kinked = self.loss == Loss::HINGE || learner == Learner::Msp;
-        let has_support = if is_kinked { norm > 0.0 } else { self.loss.exponent().is_some() };
-        let chosen_c = c.filter(|_| learner.chooses_c());
-        let support = fit.duals.iter().filter(|&&a| a != 0.0).count() as f64 / count;
-        let observables = Observables::default()
+        let untested = self.learning.outcome(learner, &fit, c, norm > 0.0);
+        let observables = untested
+            .observables
             .with(Observable::EpsG, student.eps_g)
-            .with(Observable::EpsT, count_errors(&fit.fields) as f64 / count)
             .with(Observable::R, student.m / norm)
             .with(Observable::Q, stretched(norm).powi(2))
-            .with(Observable::SvFraction, has_support.then_some(support))
             .with(Observable::B, stretched(student.bias))
             .with(Observable::Kappa, 1.0 / stretched(norm));
         let overlap_by_order =
             student.m_by_order.iter().map(|part| if norm > 0.0 { part / norm } else { 0.0 }).collect();
-        let outcome = Outcome {
-            observables,
-            gap: fit.gap,
-            chosen_c,
-            is_separable: fit.is_separable,
-            overlap_by_order,
-            failure: None,
-        };
-        (outcome, fit.fields.iter().map(|h| h / norm).collect())
+        (Outcome { observables, overlap_by_order, ..untested }, fit.fields.iter().map(|h| h / norm).collect())
     }
 }

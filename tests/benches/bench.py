@@ -1,7 +1,7 @@
 """Measures smc against its peers, and prints Markdown: bench.py [PART...]
 
-The parts are linear, large, kernel, threads, theory, sweep, python, released and memory.
-The default is all of them.
+The parts are linear, large, kernel, threads, theory, sweep, python, released and memory,
+and for data sets resampling, cavity, reading and accuracy. The default is all of them.
 """
 
 import json
@@ -10,9 +10,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 from itertools import product
 from pathlib import Path
 from statistics import geometric_mean
@@ -22,7 +21,9 @@ import pandas as pd
 
 import peers
 import softmargin
+from data_sets import accuracy, cavity, reading, resampling
 from peers import GAP, Array, Timing
+from tools import best_times, built, duration, measured, table
 
 RELEASED = "97456b1"
 RULES = ["linear", "shifted:0.3", "sandwich:2", "wedge:0.3", "wedge:2"]
@@ -41,16 +42,6 @@ class Case:
     @property
     def ratio(self) -> float:
         return self.peer.seconds / self.ours
-
-
-@cache
-def built(name: str, checkout: Path | None = None) -> str:
-    """The path of a freshly built release executable."""
-    target = ["-p", "smc-cli"] if name == "smc" else ["-p", "smc-tests", "--bench", name]
-    command = ["cargo", "build", "--release", "--locked", "--message-format=json-render-diagnostics", *target]
-    command += ["--target-dir", "target"] if checkout else []
-    messages = [json.loads(line) for line in subprocess.check_output(command, text=True, cwd=checkout).splitlines()]
-    return str(next(m["executable"] for m in messages if m.get("executable") and m["target"]["name"] == name))
 
 
 def solve(rule: str, k: int, dimension: int, count: int, c: float) -> tuple[float, Array, Array, Array, Array]:
@@ -72,15 +63,6 @@ def race(rules: list[str], dimension: int, alphas: list[int], limit: float) -> l
         cases.append(Case(rule, k, alpha, c, seconds, peers.best_linear(rows, k, c, dual, limit)))
         print(cases[-1], file=sys.stderr)
     return cases
-
-
-def table(header: str, rows: Iterable[Iterable[object]]) -> None:
-    print(f"| {header} |\n{'|---' * (header.count('|') + 1)}|")
-    print(*(f"| {' | '.join(map(str, row))} |" for row in rows), "", sep="\n", flush=True)
-
-
-def duration(seconds: float) -> str:
-    return f"{1e3 * seconds:.3g} ms" if seconds < 1 else f"{seconds:.3g} s"
 
 
 def report(groups: dict[str, list[Case]], everything: list[Case]) -> None:
@@ -122,20 +104,6 @@ def kernel() -> None:
     table("quadratic kernel, hard margin | speed-up | smc | SVC | SVC's gap", [row(201, 2010), row(20, 4000)])
 
 
-def simulate(flags: str) -> tuple[float, float]:
-    """Seconds and peak MiB of one `smc simulate`."""
-    start = time.perf_counter()
-    child = subprocess.Popen([built("smc"), "simulate", *flags.split()], stdout=subprocess.DEVNULL)
-    peak = 0.0
-    # The high-water mark of rusage would include this interpreter, from before the exec.
-    while child.poll() is None:
-        with open(f"/proc/{child.pid}/status") as status:
-            peak = max([peak] + [int(line.split()[1]) / 1024 for line in status if line.startswith("VmHWM")])
-        time.sleep(0.005)
-    assert child.returncode == 0
-    return time.perf_counter() - start, peak
-
-
 def threads() -> None:
     """Two separate processes show what this machine's two cores can give at all."""
 
@@ -159,17 +127,6 @@ def theory() -> None:
         ["at C_opt, in ordinary points", f"{geometric_mean(optimal):.1f}", f"{max(optimal):.1f}", microseconds[1]],
     ]
     table("a point of a curve | mean | worst curve | mean time", rows)
-
-
-def best_times(rounds: int, *works: Callable[[], object]) -> list[float]:
-    """The least seconds of each, over rounds that take them in turn."""
-
-    def seconds(work: Callable[[], object]) -> float:
-        start = time.perf_counter()
-        work()
-        return time.perf_counter() - start
-
-    return list(np.min([[seconds(work) for work in works] for _ in range(rounds)], axis=0))
 
 
 def sweep() -> None:
@@ -235,7 +192,7 @@ def released() -> None:
 
 def memory() -> None:
     def row(dimension: int, alpha: int, trials: int) -> list[object]:
-        seconds, peak = simulate(f"-N {dimension} --alpha {alpha} -C 10 --trials {trials} --threads 1")
+        seconds, peak = measured(f"simulate -N {dimension} --alpha {alpha} -C 10 --trials {trials} --threads 1")
         sizes = [f"{8 * count * dimension / 2**20:.1f} MiB" for count in [alpha * dimension, dimension]]
         return [dimension, alpha, trials, duration(seconds / trials), f"{peak:.1f} MiB", *sizes]
 
@@ -245,9 +202,9 @@ def memory() -> None:
 
 
 def main() -> None:
-    parts: dict[str, Callable[[], None]] = {
-        part.__name__: part for part in [linear, large, kernel, threads, theory, sweep, python, released, memory]
-    }
+    of_models = [linear, large, kernel, threads, theory, sweep, python, released, memory]
+    of_data = [resampling, cavity, reading, accuracy]
+    parts: dict[str, Callable[[], None]] = {part.__name__: part for part in of_models + of_data}
     if os.environ.get("OMP_NUM_THREADS") != "1" or not set(sys.argv[1:]) <= set(parts):
         sys.exit(f"{__doc__}\nRun it through `make bench`, which holds the peers to one thread.")
     for name in sys.argv[1:] or parts:

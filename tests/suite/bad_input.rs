@@ -79,7 +79,7 @@ fn a_flag_without_effect_is_an_error() {
         ("check", "--shard 1/2"),
         ("stabilities", "--seed 3"),
         ("theory", "--delta 0.3"),
-        ("theory --rule wedge:0.3", "--delta 0.3"),
+        ("theory --rule wedge:0.3", "--delta 0.4"),
         ("theory --learner hebb", "-C 2"),
         ("theory", "--x C"),
         ("theory", "--per-trial"),

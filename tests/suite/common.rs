@@ -21,6 +21,10 @@ pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
 
+pub fn sample(name: &str) -> Vec<u8> {
+    std::fs::read(root().join("smc-cli/samples").join(name)).unwrap()
+}
+
 /// The one in `SMC_BINARY`. Cargo builds no binaries of other packages for a test, so otherwise this does, once.
 pub fn binary() -> &'static Path {
     static BINARY: OnceLock<PathBuf> = OnceLock::new();

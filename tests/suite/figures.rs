@@ -29,6 +29,8 @@ pub fn assert_same_records(
     for (found, expected) in found.iter().zip(expected) {
         let tolerance =
             if &found[5] == "C" || found[1].contains("opt") { tolerance.max(1e-4) } else { tolerance };
+        // A data set's theory is solved to 1e-7, and its last digits depend on the processor.
+        let tolerance = if &found[3] == "M" { tolerance.max(1e-5) } else { tolerance };
         let is_close = |(a, b): (&str, &str)| {
             a == b
                 || matches!((a.parse::<f64>(), b.parse::<f64>()), (Ok(a), Ok(b)) if (a - b).abs() <= tolerance * b.abs() + 1e-11)

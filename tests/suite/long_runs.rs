@@ -10,7 +10,7 @@ const LONG: &str = "simulate --rule sandwich:2 -C 1,opt,inf --alpha 1,4 --trials
 const SHORT: &str = "simulate --rule sandwich:2 -C 0,1,cv:2 --alpha 1,4 -N 10,20 --trials 10";
 
 /// Starts a run, and waits until its journal has this many lines.
-fn started(folder: &Folder, arguments: &str, lines: usize) -> Child {
+pub fn started(folder: &Folder, arguments: &str, lines: usize) -> Child {
     let mut child = folder.command(arguments).stderr(Stdio::null()).spawn().unwrap();
     while std::fs::read_to_string(folder.path("out.json.partial")).unwrap_or_default().lines().count() < lines
     {
@@ -21,7 +21,7 @@ fn started(folder: &Folder, arguments: &str, lines: usize) -> Child {
 }
 
 /// The signal that ended it.
-fn interrupt(mut child: Child, signal: &str) -> Option<i32> {
+pub fn interrupt(mut child: Child, signal: &str) -> Option<i32> {
     Command::new("bash").args(["-c", &format!("kill -{signal} {}", child.id())]).status().unwrap();
     child.wait().unwrap().signal()
 }

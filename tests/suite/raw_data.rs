@@ -68,7 +68,7 @@ fn the_reference_fits() {
 #[test]
 fn the_hard_margin_of_the_unscaled_breast_cancer_data() {
     let (mut inputs, mut labels) = (Vec::new(), Vec::new());
-    for record in csv::Reader::from_path(root().join("tests/reference/data/wdbc.csv")).unwrap().records() {
+    for record in csv::Reader::from_path(root().join("smc-cli/samples/wdbc.csv")).unwrap().records() {
         let record = record.unwrap();
         inputs.extend(record.iter().filter_map(|cell| cell.parse::<f64>().ok()));
         labels.push(if record.iter().any(|cell| cell.starts_with(['M', 'm'])) { 1.0 } else { -1.0 });

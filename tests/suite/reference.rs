@@ -1,15 +1,20 @@
 //! Values from an independent implementation. A case is its arguments, and the fields of the first row.
 
+use std::process::Command;
+
 use serde_json::Value;
 
-use crate::common::{root, rows};
+use crate::common::{Run, binary, root, rows};
 
 fn run_cases(name: &str) {
     let text = std::fs::read_to_string(root().join("tests/reference").join(name)).unwrap();
-    assert!(text.lines().count() > 20);
+    assert!(text.lines().count() > 15);
     for line in text.lines() {
         let case: Value = serde_json::from_str(line).unwrap();
-        let row = &rows(case["args"].as_str().unwrap())[0];
+        let arguments = case["args"].as_str().unwrap().split(' ').chain(["--format", "json"]);
+        let row = &Run::of(Command::new(binary()).args(arguments).current_dir(root().join("smc-cli")))
+            .succeeds()
+            .rows()[0];
         for (field, expected) in case["expect"].as_object().unwrap() {
             let is_close = match (row[field].as_f64(), expected.as_f64()) {
                 (Some(found), Some(expected)) => {
@@ -37,6 +42,11 @@ fn kernels() {
 #[test]
 fn beyond_the_papers() {
     run_cases("beyond.jsonl");
+}
+
+#[test]
+fn data_sets() {
+    run_cases("datasets.jsonl");
 }
 
 #[test]

@@ -55,8 +55,10 @@ fn an_error_names_its_parameter_as_each_front_end_does() {
 
 #[test]
 fn each_parameter_is_in_the_manual_and_the_help_and_keeps_its_limits() {
-    let manual = ["commands", "recipes"]
+    let manual = ["commands", "recipes", "data-sets"]
         .map(|page| std::fs::read_to_string(root().join(format!("docs/{page}.md"))).unwrap());
+    let heart = Arguments::new()
+        .with("dataset", smc_cli::formats::load("dataset", "sample:heart", &[], 1 << 30).unwrap());
     for parameter in Parameter::all() {
         let (name, flag) = (parameter.name(), Spelling::Flag.of(parameter.name()));
         let command = *Command::ALL.iter().find(|&&command| parameter.applies_to(command)).unwrap();
@@ -64,7 +66,8 @@ fn each_parameter_is_in_the_manual_and_the_help_and_keeps_its_limits() {
             assert!(manual[1].contains(&format!("`{name}`")));
         } else {
             assert!(
-                [" ", "`"].iter().any(|end| manual[0].contains(&format!("`{flag}{end}"))),
+                [" ", "`"].iter().any(|end| manual[if parameter.needs_data_set() { 2 } else { 0 }]
+                    .contains(&format!("`{flag}{end}"))),
                 "{flag} is not in the manual"
             );
             assert!(
@@ -75,6 +78,8 @@ fn each_parameter_is_in_the_manual_and_the_help_and_keeps_its_limits() {
         let context = match name {
             "delta" => Arguments::new().with("rule", "shifted"),
             "scale" | "N" => Arguments::new().with("kernel", 1),
+            "weight" => heart.clone(),
+            "rbf-gamma" => heart.clone().with("kernel", "rbf"),
             _ => Arguments::new(),
         };
         for (limit, side) in

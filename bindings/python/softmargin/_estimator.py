@@ -1,19 +1,23 @@
 """The certified solver as an estimator for scikit-learn."""
 
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import issparse
 from scipy.special import log_expit, logsumexp
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.utils import check_array, check_random_state
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _native
+from ._errors import SmcWarning
 from ._job import Job, memory_limit
 from ._keywords import plain
 
@@ -21,6 +25,8 @@ Numbers = NDArray[np.float64]
 
 # A dense X is there three times during a fit: Python's, the library's, and the solver's rows.
 BYTES_PER_ENTRY = 24
+# How many values of the kernel a prediction holds at once.
+KERNEL_ENTRIES = 10**7
 
 
 def _is_logistic(estimator: "SoftMarginClassifier") -> bool:
@@ -46,6 +52,10 @@ class SoftMarginClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         That power, in place of the hinge's 1.
     learner : {"smc", "msp", "hebb"}, default="smc"
         `"msp"` is the hard margin, which ignores `C` and `loss`, and raises `NotSeparableError` if there is none.
+    kernel : {"linear", "rbf"}, default="linear"
+        `"rbf"` is exp(-gamma * |x - x'|^2), for up to 10,000 rows.
+    gamma : float or "scale", default="scale"
+        As in `SVC`, `"scale"` is 1 / (n_features * X.var()).
     fit_intercept : bool, default=True
         Whether there is a bias b. It is never regularised.
     class_weight : dict or "balanced", optional
@@ -63,6 +73,9 @@ class SoftMarginClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
     Attributes
     ----------
     coef_ : ndarray of shape (1, n_features), or (n_classes, n_features)
+        Only for the linear kernel.
+    support_vectors_, gamma_
+        Only for `"rbf"`: the rows in `support_`, and the gamma that was used.
     intercept_ : ndarray of shape (1,), or (n_classes,)
     support_ : ndarray
         The rows of X whose dual variable is not zero, in any of the classifiers.
@@ -70,8 +83,8 @@ class SoftMarginClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         Those dual variables, times their labels of +1 and -1.
     duality_gap_ : float
         The relative gap; of several classifiers, the worst.
-    C_ : float, or ndarray of shape (n_classes,)
-        The C that was given or chosen. It is infinite for the hard margin.
+    C_ : float
+        The C that was given or chosen, which all classes share. It is infinite for the hard margin.
     classes_, n_features_in_, feature_names_in_
         As everywhere in scikit-learn.
     """
@@ -83,6 +96,8 @@ class SoftMarginClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         loss: str = "hinge",
         k: float | None = None,
         learner: str = "smc",
+        kernel: str = "linear",
+        gamma: float | str = "scale",
         fit_intercept: bool = True,
         class_weight: Mapping[Any, float] | str | None = None,
         tol: float = 1e-8,
@@ -95,6 +110,8 @@ class SoftMarginClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         self.loss = loss
         self.k = k
         self.learner = learner
+        self.kernel = kernel
+        self.gamma = gamma
         self.fit_intercept = fit_intercept
         self.class_weight = class_weight
         self.tol = tol
@@ -118,17 +135,56 @@ class SoftMarginClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         labels = 2.0 * (members[1:] if len(classes) == 2 else members) - 1.0
         weights = self._weights(classes, members, sample_weight)
         precision = (_number("tol", self.tol), _number("effort", self.effort))
+        gamma = self._gamma(inputs, weights)
         with Job(max_memory=self.max_memory) as job:
-            fits = _native.fit(inputs, labels, weights, self._arguments(), precision, job)
+            fits = _native.fit(inputs, labels, weights, self._arguments(), precision, gamma, job)
         coefficients, biases, duals, values_of_c, gaps = zip(*fits, strict=True)
         signed = labels * duals
-        self.classes_, self.coef_, self.intercept_ = classes, np.array(coefficients), np.array(biases)
+        self.classes_, self.intercept_ = classes, np.array(biases)
         self.support_ = np.flatnonzero(signed.any(axis=0))
         self.dual_coef_ = signed[:, self.support_]
         self.duality_gap_: float = max(gaps)
-        chosen = [np.inf if c is None else c for c in values_of_c]
-        self.C_: Any = chosen[0] if len(chosen) == 1 else np.array(chosen)
+        self.C_: float = np.inf if values_of_c[0] is None else values_of_c[0]
+        for stale in ("coef_", "support_vectors_", "gamma_"):
+            vars(self).pop(stale, None)
+        if gamma is None:
+            self.coef_ = np.array(coefficients)
+        else:
+            self.support_vectors_, self.gamma_ = inputs[self.support_], gamma
+            # A constant classifier's duals cancel only to rounding.
+            self.dual_coef_ *= np.array([own.any() for own in coefficients])[:, None]
+        is_present = np.ones(len(classes), bool) if weights is None else members @ weights > 0
+        self._silence_absent(is_present)
+        if is_present.sum() > 1 and not any(own.any() for own in coefficients):
+            message = "every weight is zero, so one class is always predicted; raise C, or balance the classes"
+            warnings.warn(message, SmcWarning, stacklevel=2)
+        self._is_direction = self.C_ == 0 or (self.C_ == np.inf and self._separates(inputs, labels, weights))
         return self
+
+    def _silence_absent(self, is_present: NDArray[np.bool_]) -> None:
+        """A class without any weight is never predicted."""
+        if len(is_present) > 2:
+            self.intercept_[~is_present] = -np.inf
+        elif not is_present.all():
+            self.intercept_[0] = np.inf if is_present[1] else -np.inf
+
+    def _separates(self, inputs: Numbers, labels: Numbers, weights: Numbers | None) -> bool:
+        is_right = labels * (self._fields(inputs) + self.intercept_).T > 0
+        return bool((is_right if weights is None else is_right | (weights == 0)).all(axis=1).any())
+
+    def _gamma(self, inputs: Numbers, weights: Numbers | None) -> float | None:
+        if self.kernel not in ("linear", "rbf"):
+            raise ValueError(f"kernel cannot be {self.kernel!r}: expected 'linear' or 'rbf'")
+        if self.kernel == "linear":
+            return None
+        if self.gamma != "scale":
+            return _number("gamma", self.gamma)
+        # Weighted, so that a weight of 2 is the pattern twice. The library refuses what has no variance to give.
+        shares = np.ones(len(inputs)) if weights is None or not weights.any() else weights
+        with np.errstate(invalid="ignore", over="ignore"):
+            mean = np.average(inputs.mean(axis=1), weights=shares)
+            variance = np.average(((inputs - mean) ** 2).mean(axis=1), weights=shares)
+        return float(1 / (inputs.shape[1] * variance)) if 0 < variance < np.inf else 1.0
 
     def _checked(self, X: Any, y: Any) -> tuple[Numbers, NDArray[Any]]:
         """The library looks for NaN itself, and names its row."""
@@ -139,7 +195,7 @@ class SoftMarginClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
                 del self.feature_names_in_
             self.n_features_in_ = X.shape[1]
         else:
-            X, y = validate_data(self, X, y, accept_sparse=True, ensure_all_finite=False)
+            X, y = validate_data(self, _with_nan(X), _without_gaps(y), accept_sparse=True, ensure_all_finite=False)
             check_classification_targets(y)
         if issparse(X):
             needed, limit = BYTES_PER_ENTRY * X.shape[0] * X.shape[1], memory_limit(self.max_memory)
@@ -159,6 +215,8 @@ class SoftMarginClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
             weights = check_array(given, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
         if weights.shape != (count,):
             raise ValueError(f"sample_weight has the shape {weights.shape}: expected ({count},), one for each row")
+        for row in np.flatnonzero(weights < 0)[:1]:
+            raise ValueError(f"sample_weight cannot be {weights[row]:g} in row {row}: expected 0 or more")
         if self.class_weight is None:
             by_class = np.ones(len(classes))
         elif isinstance(self.class_weight, Mapping):
@@ -187,6 +245,8 @@ class SoftMarginClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         if self.learner != "msp":
             is_left_to_k = self.k is not None and self.loss == "hinge"
             given |= {"loss": None if is_left_to_k else self.loss, "k": self.k}
+        if self.learner == "smc" and isinstance(self.C, str) and self.C.lower() == "opt":
+            raise ValueError("C cannot be 'opt', which comes from a model's theory: expected a number, 'loo' or 'cv:5'")
         if self.learner == "smc":
             given["C"] = plain("C", self.C)
         if self.solver != "auto":
@@ -196,12 +256,24 @@ class SoftMarginClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
     def decision_function(self, X: ArrayLike) -> Numbers:
         """w.x + b for each row: one number that is positive for `classes_[1]`, or one for each class."""
         check_is_fitted(self)
-        inputs = validate_data(self, X, accept_sparse="csr", dtype=np.float64, ensure_all_finite=False, reset=False)
-        with np.errstate(invalid="ignore", over="ignore"):
-            fields: Numbers = inputs @ self.coef_.T + self.intercept_
-        for row in np.flatnonzero(~np.isfinite(fields).all(axis=1)):
-            raise ValueError(f"X cannot be NaN or inf in row {row}: expected finite numbers")
+        options = {"accept_sparse": "csr", "dtype": np.float64, "ensure_all_finite": False, "reset": False}
+        fields = self._fields(validate_data(self, _with_nan(X), **options)) + self.intercept_
         return fields[:, 0] if fields.shape[1] == 1 else fields
+
+    def _fields(self, inputs: Any) -> Numbers:
+        """Without the bias. Refuses a row that isn't finite."""
+        with np.errstate(invalid="ignore", over="ignore"):
+            sums: Numbers = inputs @ (self.coef_.T if hasattr(self, "coef_") else np.ones((inputs.shape[1], 1)))
+        for row in np.flatnonzero(~np.isfinite(sums).all(axis=1)):
+            raise ValueError(f"X cannot be NaN or inf in row {row}: expected finite numbers")
+        if hasattr(self, "coef_"):
+            return sums
+        fields = np.zeros((len(sums), len(self.dual_coef_)))
+        step = max(1, KERNEL_ENTRIES // len(sums))
+        for first in range(0, len(self.support_), step):
+            kernel = rbf_kernel(inputs, self.support_vectors_[first : first + step], self.gamma_)
+            fields += kernel @ self.dual_coef_[:, first : first + step].T
+        return fields
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """The class of each row."""
@@ -212,6 +284,8 @@ class SoftMarginClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
     def predict_log_proba(self, X: ArrayLike) -> Numbers:
         """The logarithm of `predict_proba`."""
         fields = self.decision_function(X)
+        if self._is_direction:
+            raise ValueError(f"at C = {self.C_:g} these weights are only a direction, and give no probabilities")
         logs = log_expit(np.column_stack([-fields, fields]) if fields.ndim == 1 else fields)
         return np.asarray(logs - logsumexp(logs, axis=1, keepdims=True))
 
@@ -219,6 +293,19 @@ class SoftMarginClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
     def predict_proba(self, X: ArrayLike) -> Numbers:
         """Each class's probability, for the logistic loss. Those of several classes are scaled to add up to 1."""
         return np.asarray(np.exp(self.predict_log_proba(X)))
+
+
+def _with_nan(X: Any) -> Any:
+    """pandas' NA as a NaN, which is then refused with its row."""
+    has_objects = isinstance(X, pd.DataFrame) and bool((X.dtypes == np.dtype(object)).any())
+    return X.mask(X.isna(), np.nan) if has_objects else X
+
+
+def _without_gaps(y: Any) -> Any:
+    if isinstance(y, pd.Series | list | np.ndarray) and np.ndim(y) == 1:
+        for row in np.flatnonzero(np.asarray(pd.isna(y)))[:1]:
+            raise ValueError(f"Input y contains NaN or another missing value in row {row}")
+    return y
 
 
 def _are_labels(y: NDArray[Any]) -> bool:

@@ -47,6 +47,8 @@ def figure(
 
     `quick` uses a few trials at each point, and `theory_only` none. The other keywords are those of `theory`.
     """
+    if not isinstance(name, str | os.PathLike):
+        raise TypeError(f"name cannot be {name!r}: expected an ID such as 'fig08', or the path of a recipe")
     with Job(threads, max_memory, progress) as job:
         svg, table, notes = _native.figure(name, quick, theory_only, job)
     for note in notes:

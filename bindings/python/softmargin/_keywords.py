@@ -14,11 +14,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from . import _native
+from ._data import data_set
 from ._job import Job
 from ._tables import as_csv
 
 Grid: TypeAlias = float | str | Iterable[float | str] | ArrayLike
 Names: TypeAlias = str | Iterable[str]
+Labels: TypeAlias = str | float | Iterable[str | float]
 Vectors: TypeAlias = str | Iterable[str | float | Iterable[float]] | ArrayLike
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Mapping[str, Any]
 
@@ -69,20 +71,23 @@ class Keywords:
         self._types = {keyword: kind for keyword, kind, _ in _native.parameters(command)}
         self._all = [*_native.parameters(command), *extra, *JOB_KEYWORDS]
 
-    def split(self, given: dict[str, Any]) -> tuple[dict[str, object], Job]:
+    def split(self, positional: tuple[object, ...], given: dict[str, Any]) -> tuple[dict[str, object], Job]:
         """The study's arguments, and how to run it. `None` stands for a keyword's default."""
+        if positional:
+            raise TypeError(f"{self._name}() takes keywords only, as in {self._name}(rule='sandwich:2')")
         job = Job(*(given.pop(keyword, None) for keyword, _, _ in JOB_KEYWORDS))
         for keyword in given.keys() - self._types.keys():
             close = difflib.get_close_matches(keyword, [own for own, _, _ in self._all], n=1)
             close = [own for own in self._types if own.lower() == keyword.lower()] or close
             hint = f"; did you mean {close[0]!r}?" if close else ""
             raise TypeError(f"{self._name}() got an unexpected keyword argument {keyword!r}{hint}")
-        arguments = {
-            keyword: (contents if self._types[keyword] == "Source" else plain)(keyword, value)
-            for keyword, value in given.items()
-            if value is not None
-        }
-        return arguments, job
+
+        def convert(keyword: str, value: object) -> object:
+            if self._types[keyword] == "Data":
+                return data_set(keyword, value, job.max_memory)
+            return (contents if self._types[keyword] == "Source" else plain)(keyword, value)
+
+        return {keyword: convert(keyword, value) for keyword, value in given.items() if value is not None}, job
 
     def describe(self, function: Function, summary: str, returns: str) -> Function:
         """Gives a function that takes `**keywords` the signature and the help that it would have written out."""

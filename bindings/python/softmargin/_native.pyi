@@ -13,6 +13,7 @@ _Numbers: TypeAlias = NDArray[np.float64]
 class Table(TypedDict):
     columns: dict[str, NDArray[np.generic] | list[object]]
     request: dict[str, object]
+    provenance: dict[str, object]
     # Each message, and whether it is about a solver that failed.
     warnings: list[tuple[str, bool]]
 
@@ -43,6 +44,7 @@ def fit(
     weights: _Numbers | None,
     arguments: Mapping[str, object],
     precision: tuple[float, float],
+    rbf_gamma: float | None,
     job: Job,
 ) -> list[tuple[_Numbers, float, _Numbers, float | None, float]]: ...
 def image(svg: str, extension: str, job: Job) -> bytes: ...

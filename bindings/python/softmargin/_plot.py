@@ -44,7 +44,7 @@ def plot(
     except ImportError as error:
         raise missing("plot", "matplotlib", "plot") from error
     if not tables or not all(isinstance(table, pd.DataFrame) for table in tables):
-        raise TypeError("plot() takes one DataFrame or more, as theory() and simulate() return them")
+        raise TypeError("plot() takes DataFrames one by one, and columns by keyword: plot(curve, dots, x='alpha')")
     ys = y.split(",") if isinstance(y, str) else list(y or [])
     scene = json.loads(_native.scene([as_columns(table) for table in tables], x, ys, z))
     panels = scene["panels"] if ys or z else scene["panels"][:1]
@@ -118,6 +118,9 @@ def _draw_series(axes: "Axes", series: Scene, colours: Scene) -> None:
     match series["mark"]:
         case "line":
             axes.plot(x, y, label=label, marker="_" if len(x) == 1 else "", markersize=18, **_style(look))
+            if any(low is not None for low in series["low"]):
+                band = _numbers(series["low"]), _numbers(series["high"])
+                axes.fill_between(x, *band, color=look["color"], alpha=0.18, linewidth=0)
         case "points":
             bars = errors if np.isfinite(errors).any() else None
             style = {"color": look["color"], "linestyle": "", "elinewidth": 0.9, "capsize": 2, "zorder": 3}

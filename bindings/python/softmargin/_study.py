@@ -18,8 +18,8 @@ TrainingSet = tuple[NDArray[np.float64], NDArray[np.int64], NDArray[np.float64]]
 def command(name: str, summary: str) -> Callable[..., pd.DataFrame]:
     keywords = Keywords(name, name)
 
-    def run(**given: Any) -> pd.DataFrame:
-        arguments, job = keywords.split(given)
+    def run(*positional: object, **given: Any) -> pd.DataFrame:
+        arguments, job = keywords.split(positional, given)
         with job:
             table = _native.run(name, arguments, job)
         return as_frame(table)
@@ -31,8 +31,8 @@ def command(name: str, summary: str) -> Callable[..., pd.DataFrame]:
 def drawing(summary: str) -> Callable[..., TrainingSet]:
     keywords = Keywords("draw", "simulate", [("trial", "int", "The number of the trial, from 0. Default: 0.")])
 
-    def draw(*, trial: int | None = None, **given: Any) -> TrainingSet:
-        arguments, job = keywords.split(given)
+    def draw(*positional: object, trial: int | None = None, **given: Any) -> TrainingSet:
+        arguments, job = keywords.split(positional, given)
         with job:
             inputs, labels, teacher = _native.draw(arguments, whole("trial", trial or 0, 0, 2**64 - 1), job)
         return inputs.reshape(len(labels), -1), labels.astype(np.int64), teacher

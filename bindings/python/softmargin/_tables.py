@@ -20,6 +20,8 @@ def as_frame(table: "_native.Table") -> pd.DataFrame:
     frame = pd.DataFrame(table["columns"], copy=False)
     if table["request"]:
         frame.attrs.update(request=table["request"], version=_native.VERSION)
+    if table["provenance"]:
+        frame.attrs["provenance"] = table["provenance"]
     return frame
 
 

@@ -2,11 +2,13 @@
 
 use std::collections::HashMap;
 
-use numpy::IntoPyArray;
+use numpy::{IntoPyArray, PyArrayMethods, PyReadonlyArray2};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyBytes, PyDict, PyList, PyString};
-use smc_cli::study::{Arguments, Cell, Column, ColumnKind, Parameter, Table, Value, WarningKind};
+use smc_cli::study::{
+    Arguments, Cell, Column, ColumnKind, DataTable, Host, Parameter, Table, Value, WarningKind,
+};
 use smc_cli::{Error, Spelling, formats};
 
 /// What the Python side makes of any value. The order is that in which they are tried.
@@ -17,7 +19,43 @@ enum Plain<'py> {
     Number(f64),
     Text(String),
     File(String, Bound<'py, PyBytes>),
+    Data(String, Vec<Part<'py>>),
     List(Vec<Plain<'py>>),
+}
+
+/// Some columns of a data set.
+#[derive(FromPyObject)]
+enum Part<'py> {
+    Numbers(Vec<String>, PyReadonlyArray2<'py, f64>),
+    Texts(String, Vec<String>),
+}
+
+/// What is read once the GIL is released, since that takes time and needs no Python. It takes the memory limit.
+type Deferred = Box<dyn FnOnce(u64) -> Result<Value, Error> + Send>;
+
+fn data_set(name: String, parts: Vec<Part>) -> PyResult<Deferred> {
+    type Step = Box<dyn FnOnce(DataTable) -> Result<DataTable, Error> + Send>;
+    let step = |part: Part| -> PyResult<Step> {
+        Ok(match part {
+            Part::Numbers(headings, numbers) => {
+                let numbers = numbers.to_vec()?;
+                Box::new(move |table| table.with_numbers(&headings, &numbers))
+            }
+            Part::Texts(heading, texts) => Box::new(move |table| {
+                table.with_column(&Column::new(
+                    &heading,
+                    texts.into_iter().map(|text| Cell::Text(text.into())).collect(),
+                ))
+            }),
+        })
+    };
+    let steps = parts.into_iter().map(step).collect::<PyResult<Vec<_>>>()?;
+    Ok(Box::new(move |memory| {
+        let table = steps.into_iter().try_fold(DataTable::new(&name, memory), |table, step| step(table));
+        table
+            .map(Value::from)
+            .map_err(|error| Error::Input(format!("{name}: {}", error.spelt(Spelling::Keyword))))
+    }))
 }
 
 impl Plain<'_> {
@@ -26,28 +64,36 @@ impl Plain<'_> {
             Self::Switch(switch) => switch.is_true().into(),
             Self::Count(count) => count.into(),
             Self::Number(number) => number.into(),
-            Self::Text(text) | Self::File(text, _) => text.into(),
+            Self::Text(text) | Self::File(text, _) | Self::Data(text, _) => text.into(),
             Self::List(items) => Value::List(items.into_iter().map(Self::into_value).collect()),
         }
     }
 }
 
-/// The arguments, with any files still to be parsed, since that takes time and needs no Python.
+/// The arguments, with any files and data still to be read.
 pub fn arguments_of(
     given: &Bound<PyDict>,
-) -> PyResult<impl FnOnce() -> Result<Arguments, Error> + Send + use<>> {
-    let (mut arguments, mut files) = (Arguments::new(), Vec::new());
+) -> PyResult<impl FnOnce(&dyn Host) -> Result<Arguments, Error> + Send + use<>> {
+    let (mut arguments, mut unread) = (Arguments::new(), Vec::<(String, Deferred)>::new());
     for (keyword, value) in given {
         let keyword: String = keyword.extract()?;
         match value.extract()? {
-            Plain::File(name, contents) => files.push((keyword, name, contents.as_bytes().to_vec())),
+            Plain::File(name, contents) => {
+                let (parameter, contents) = (keyword.clone(), contents.as_bytes().to_vec());
+                unread.push((
+                    keyword,
+                    Box::new(move |memory| formats::load(&parameter, &name, &contents, memory)),
+                ));
+            }
+            Plain::Data(name, parts) => unread.push((keyword, data_set(name, parts)?)),
             plain => arguments = arguments.with(&keyword, plain.into_value()),
         }
     }
-    Ok(move || {
-        files.into_iter().try_fold(arguments, |arguments, (keyword, name, contents)| {
-            Ok(arguments.with(&keyword, formats::load(&keyword, &name, &contents)?))
-        })
+    Ok(move |host: &dyn Host| {
+        let add = |arguments: Arguments, (keyword, read): (String, Deferred)| {
+            Ok(arguments.with(&keyword, read(host.memory_limit())?))
+        };
+        unread.into_iter().try_fold(arguments, add)
     })
 }
 
@@ -112,6 +158,17 @@ pub fn table_into<'py>(py: Python<'py>, table: &Table) -> PyResult<Bound<'py, Py
             )?;
         }
     }
+    let provenance = PyDict::new(py);
+    if let Some(own) =
+        table.request().and_then(|saved| saved.examples()).map(|examples| examples.provenance())
+    {
+        provenance.set_item("sha256", &own.sha256)?;
+        provenance.set_item("labels_sha256", &own.labels_sha256)?;
+        provenance.set_item("rows", own.rows)?;
+        provenance.set_item("features", own.features)?;
+        provenance.set_item("summary", &own.summary)?;
+    }
+    found.set_item("provenance", provenance)?;
     let warnings = table.warnings().into_iter();
     let warnings: Vec<_> =
         warnings.map(|own| (own.spelt(Spelling::Keyword), own.kind() == WarningKind::NotConverged)).collect();

@@ -3,7 +3,7 @@
 use numpy::{IntoPyArray, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use smc_cli::smc_core::Error as ModelError;
+use smc_cli::smc_core::{Error as ModelError, memory};
 use smc_cli::study::{Arguments, training};
 use smc_cli::{Classifier, Dataset, Error, Precision};
 
@@ -15,7 +15,8 @@ use crate::worker::Job;
 type Fitted<'py> = (Numbers<'py>, f64, Numbers<'py>, Option<f64>, f64);
 
 /// The library's names for what the estimator calls otherwise.
-const KEYWORDS: [(&str, &str); 5] = [
+const KEYWORDS: [(&str, &str); 6] = [
+    ("rbf-gamma", "gamma"),
     ("inputs", "X"),
     ("weights", "sample_weight"),
     ("tolerance", "tol"),
@@ -34,6 +35,8 @@ fn in_the_estimators_words(error: Error) -> Error {
 }
 
 /// One classifier for each row of `labels`. All arrays are in C order.
+///
+/// With a kernel, the weights are on features that only the duals can stand for.
 #[pyfunction]
 pub fn fit<'py>(
     inputs: PyReadonlyArray2<'py, f64>,
@@ -41,6 +44,7 @@ pub fn fit<'py>(
     weights: Option<PyReadonlyArray1<'py, f64>>,
     arguments: &Bound<'py, PyDict>,
     precision: (f64, f64),
+    rbf_gamma: Option<f64>,
     job: Job,
 ) -> PyResult<Vec<Fitted<'py>>> {
     let (py, shape) = (arguments.py(), (inputs.shape()[0], inputs.shape()[1]));
@@ -54,16 +58,24 @@ pub fn fit<'py>(
             let training = training(arguments)?.precision(precision).memory_limit(host.memory_limit());
             let data = Dataset::new(inputs, shape, &labels[..shape.0.min(labels.len())])?;
             let data = weights.iter().try_fold(data, |data, weights| data.with_weights(weights))?;
-            host.expect((labels.len() / shape.0) as u64);
-            let one = |labels: &[f64]| {
-                let classifier =
-                    training.train_until(&data.clone().with_labels(labels)?, &host.cancellation())?;
-                host.advance();
-                Ok(classifier)
-            };
-            labels.chunks(shape.0).map(one).collect()
+            let stop = host.cancellation();
+            let data = rbf_gamma.into_iter().try_fold(data, |data, gamma| {
+                let work = || format!("the kernel of {} rows", shape.0);
+                memory::check(Dataset::gram_memory(shape.0)?, host.memory_limit() as f64, work)?;
+                data.rbf_features(gamma, &stop)
+            })?;
+            let sets = labels
+                .chunks(shape.0)
+                .map(|labels| data.clone().with_labels(labels))
+                .collect::<Result<Vec<_>, _>>()?;
+            host.expect(sets.len() as u64);
+            // The fields of several classifiers can be compared only at one C.
+            let training = if sets.len() > 1 { training.with_shared_c(&sets, &stop)? } else { training };
+            sets.iter()
+                .map(|data| Ok(training.train_until(data, &stop).inspect(|_| host.advance())?))
+                .collect()
         };
-        arguments().and_then(train).map_err(in_the_estimators_words)
+        arguments(host).and_then(train).map_err(in_the_estimators_words)
     })?;
     let fitted = |own: Classifier| {
         (own.weights.into_pyarray(py), own.bias, own.duals.into_pyarray(py), own.c, own.gap)

@@ -33,6 +33,9 @@ fn parameters(command: &str) -> PyResult<Vec<Keyword>> {
             Kind::Names(_) | Kind::Rules => "Names",
             Kind::Switch => "bool",
             Kind::File => "Source",
+            Kind::Data => "Data",
+            Kind::Text => "str | int",
+            Kind::Texts => "Labels",
             _ => "Vectors",
         };
         let default = if parameter.name() == "alpha" { command.default_alpha() } else { parameter.default() };
@@ -45,8 +48,7 @@ fn parameters(command: &str) -> PyResult<Vec<Keyword>> {
     };
     guarded(|| {
         let command = command_named(command)?;
-        Ok(Parameter::all()
-            .iter()
+        Ok(Parameter::in_reading_order()
             .filter(|own| own.applies_to(command))
             .map(|own| describe(command, own))
             .collect())
@@ -56,7 +58,8 @@ fn parameters(command: &str) -> PyResult<Vec<Keyword>> {
 #[pyfunction]
 fn run<'py>(command: String, arguments: &Bound<'py, PyDict>, job: Job) -> PyResult<Bound<'py, PyDict>> {
     let (py, arguments) = (arguments.py(), arguments_of(arguments)?);
-    let table = job.run(py, move |host| Study::new(command_named(&command)?, arguments()?)?.run_on(host))?;
+    let table =
+        job.run(py, move |host| Study::new(command_named(&command)?, arguments(host)?)?.run_on(host))?;
     table_into(py, &table)
 }
 
@@ -66,7 +69,7 @@ type Numbers<'py> = Bound<'py, PyArray1<f64>>;
 fn draw<'py>(arguments: &Bound<'py, PyDict>, trial: u64, job: Job) -> PyResult<[Numbers<'py>; 3]> {
     let (py, arguments) = (arguments.py(), arguments_of(arguments)?);
     let set =
-        job.run(py, move |host| Study::new(Command::Simulate, arguments()?)?.training_set(trial, host))?;
+        job.run(py, move |host| Study::new(Command::Simulate, arguments(host)?)?.training_set(trial, host))?;
     Ok([set.data.inputs().to_vec(), set.data.labels().to_vec(), set.teacher]
         .map(|numbers| numbers.into_pyarray(py)))
 }

@@ -26,6 +26,7 @@ def same(first, second, tolerance):
         SoftMarginClassifier(loss="squared-hinge", C=10),
         SoftMarginClassifier(loss="square"),
         SoftMarginClassifier(k=1.5),
+        SoftMarginClassifier(kernel="rbf", loss="squared-hinge"),
     ]
 )
 def test_scikit_learns_own_checks(estimator, check):
@@ -117,7 +118,7 @@ def test_several_classes_are_each_fitted_against_the_rest():
     for label in range(3):
         alone = SoftMarginClassifier(loss="logistic").fit(inputs, labels == label)
         np.testing.assert_array_equal(fitted.coef_[label], alone.coef_[0])
-    assert fitted.C_.tolist() == [1, 1, 1] and fitted.score(inputs, labels) > 0.9
+    assert fitted.C_ == 1 and fitted.score(inputs, labels) > 0.9
 
 
 def test_the_duals_of_the_support_vectors_give_the_weights(data):
@@ -152,7 +153,8 @@ def test_a_fit_that_cannot_be_certified_raises(data):
     [
         dict(C=-1), dict(C="opt"), dict(C=[1, 2]), dict(C="cv:1"), dict(C=None), dict(loss="huber"), dict(k=0.5),
         dict(tol=0), dict(class_weight="even"), dict(class_weight={1: -1}), dict(random_state=-1),
-        dict(fit_intercept="perhaps"), dict(learner="bayes"), dict(solver="lbfgs"),
+        dict(fit_intercept="perhaps"), dict(learner="bayes"), dict(solver="lbfgs"), dict(kernel="poly"),
+        dict(gamma=-1, kernel="rbf"),
     ],
     ids=str,
 )  # fmt: skip
@@ -172,3 +174,44 @@ def test_it_pickles_and_works_in_a_parallel_search(data):
     parallel, serial = (GridSearchCV(SoftMarginClassifier(), grid, n_jobs=jobs).fit(*data) for jobs in (2, 1))
     np.testing.assert_array_equal(parallel.cv_results_["mean_test_score"], serial.cv_results_["mean_test_score"])
     same(pickle.loads(pickle.dumps(parallel.best_estimator_)), serial.best_estimator_, 0)
+
+
+@pytest.mark.parametrize("keywords", [dict(), dict(C=30, gamma=0.05)], ids=str)
+def test_the_rbf_kernel_matches_svc(data, keywords):
+    ours, theirs = SoftMarginClassifier(kernel="rbf", **keywords), SVC(tol=1e-9, **keywords)
+    fields = [own.fit(*data).decision_function(data[0] + 0.3) for own in (ours, theirs)]
+    np.testing.assert_allclose(*fields, atol=1e-3)
+    assert not hasattr(ours, "coef_")
+
+
+@pytest.mark.parametrize("choice", ["loo", "cv:5"])
+def test_several_classes_share_the_c_that_is_chosen(choice):
+    inputs, labels = load_iris(return_X_y=True)
+    fitted = SoftMarginClassifier(C=choice).fit(inputs, labels)
+    same(fitted, SoftMarginClassifier(C=fitted.C_).fit(inputs, labels), 0)
+    assert fitted.score(inputs, labels) > 0.92
+
+
+def test_a_class_without_weight_is_never_predicted():
+    inputs, labels = load_iris(return_X_y=True)
+    for loss in ("hinge", "logistic"):
+        fitted = SoftMarginClassifier(loss=loss, class_weight={1: 0}).fit(inputs, labels)
+        assert 1 not in fitted.predict(np.random.default_rng(0).normal(3, 5, (2000, 4)))
+    assert not fitted.predict_proba(inputs)[:, 1].any()
+
+
+def test_the_limits_of_c_say_what_they_lack(data):
+    with pytest.warns(smc.SmcWarning, match="one class is always predicted"):
+        SoftMarginClassifier(learner="hebb").fit(data[0], np.arange(80) < 30)
+    for c, labels in [(0, data[1]), (np.inf, data[0][:, 0] > 0)]:
+        with pytest.raises(ValueError, match="only a direction"):
+            SoftMarginClassifier(c, loss="logistic", fit_intercept=False).fit(data[0], labels).predict_proba(data[0])
+
+
+def test_pandas_missing_values_are_refused_with_their_row(data):
+    inputs, labels = pd.DataFrame(data[0]).astype(object), pd.Series(data[1]).astype("Int64")
+    with pytest.raises(ValueError, match="y.*row 5"):
+        SoftMarginClassifier().fit(inputs, labels.mask(labels.index == 5))
+    inputs.iloc[7, 1] = pd.NA
+    with pytest.raises(ValueError, match="X.*row 7"):
+        SoftMarginClassifier().fit(inputs, labels)

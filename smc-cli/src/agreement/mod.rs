@@ -1,6 +1,7 @@
 //! The agreement test: simulates at three sizes, and judges the extrapolation against theory.
 
 mod judge;
+pub mod resampled;
 pub mod verdict;
 
 pub use judge::{APPROXIMATE, Comparison, JUDGED, finite_size_obstacle, scale};

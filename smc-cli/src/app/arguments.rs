@@ -111,8 +111,7 @@ fn flags() -> impl Iterator<Item = Flag> {
         help: help.into(),
         repeats: false,
     });
-    Parameter::all()
-        .iter()
+    Parameter::in_reading_order()
         .map(of_parameter)
         .chain(own)
         .filter(|flag| COMMANDS.iter().any(|command| takes(command.0, flag.name)))
@@ -123,6 +122,8 @@ fn argument(flag: &Flag) -> Arg {
         Some(_) => Arg::new(flag.name).long(flag.name),
         None => Arg::new(flag.name).short(flag.name.chars().next()),
     };
+    let of_data = Parameter::named(flag.name).is_some_and(Parameter::needs_data_set);
+    let argument = argument.help_heading(of_data.then_some("Your own data set"));
     if flag.placeholder.is_empty() {
         return argument.help(&flag.help).action(ArgAction::SetTrue);
     }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::memory::{self, Limits};
-use crate::study::{Arguments, Host, Quiet, parse_count};
+use crate::study::{Arguments, Host, Quiet, Study, parse_count};
 use crate::{Error, Result, files};
 
 const MAX_THREADS: usize = 1024;
@@ -55,7 +55,7 @@ impl Machine {
     pub fn read(&self, path: &Path, limit_mib: u64, growth: f64) -> Result<Vec<u8>> {
         let size = std::fs::metadata(path).map_err(Error::file(path))?.len();
         if size <= limit_mib << 20 {
-            smc_sim::check_memory(size as f64 * growth, self.memory as f64, || {
+            smc_core::memory::check(size as f64 * growth, self.memory as f64, || {
                 format!("reading {}", path.display())
             })?;
         }
@@ -72,6 +72,11 @@ impl Machine {
     /// A line on stderr, clear of the bar. A closed stderr is no reason to stop.
     pub fn tell(&self, line: &str) {
         self.bar.suspend(|| drop(writeln!(std::io::stderr(), "{line}")));
+    }
+
+    /// Says what was read of the study's data set, before the long work.
+    pub fn introduce(&self, study: &Study) {
+        study.examples().into_iter().for_each(|examples| self.tell(&examples.provenance().summary));
     }
 
     pub fn finish(&self) {
@@ -93,11 +98,16 @@ impl Host for Machine {
     }
 
     fn advance(&self) {
+        self.pulse();
+        self.bar.inc(1);
+    }
+
+    fn pulse(&self) {
         if self.started.elapsed() > QUIET_START {
             // This target draws nothing unless stderr is a terminal.
             self.shown.call_once(|| self.bar.set_draw_target(ProgressDrawTarget::stderr()));
+            self.bar.inc(0);
         }
-        self.bar.inc(1);
     }
 }
 

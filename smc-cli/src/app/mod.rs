@@ -22,8 +22,8 @@ use machine::Machine;
 pub use memory::{available_memory, parse_size};
 use output::Output;
 
-use crate::study::{Arguments, Command, Kind, Parameter, Study};
-use crate::{Error, Result, Spelling, files, formats};
+use crate::study::{Arguments, Command, Host, Kind, Parameter, Study};
+use crate::{Error, Result, Spelling, files};
 
 /// How much larger than its text a table or a JSON file is once it is read.
 const PARSED_GROWTH: f64 = 20.0;
@@ -74,6 +74,7 @@ fn dispatch(name: &str, matches: &ArgMatches) -> Result<Exit> {
                 return simulate::run(flags, output, machine);
             }
             let study = Study::new(command, flags)?;
+            machine.introduce(&study);
             output.rehearse(&study, machine)?;
             let table = study.run_on(machine)?;
             output.write(&output.text(&table), machine)?;
@@ -94,12 +95,12 @@ fn dispatch(name: &str, matches: &ArgMatches) -> Result<Exit> {
 /// Replaces each file's name by its contents, and returns the paths.
 fn load_files(flags: &mut Arguments, machine: &Machine) -> Result<Vec<PathBuf>> {
     let mut paths = Vec::new();
-    for parameter in
-        Parameter::all().iter().filter(|parameter| parameter.kind() == Kind::File).map(Parameter::name)
-    {
-        if let Some(name) = flags.take_text(parameter) {
-            let bytes = machine.read(Path::new(&name), files::MAX_TEXT, PARSED_GROWTH)?;
-            flags.set(parameter, formats::load(parameter, &name, &bytes)?, false);
+    for parameter in Parameter::all().iter().filter(|parameter| parameter.takes_file()) {
+        if let Some(name) = flags.take_text(parameter.name()) {
+            // A data set's reader counts its own memory.
+            let growth = if parameter.kind() == Kind::Data { 2.0 } else { PARSED_GROWTH };
+            let read = |limit| machine.read(Path::new(&name), limit, growth);
+            flags.set(parameter.name(), files::load(parameter, &name, machine.memory_limit(), read)?, false);
             paths.push(name.into());
         }
     }

@@ -85,7 +85,8 @@ impl Output {
         if let Some((target, axes)) = &self.plot {
             let figure = match study.command() {
                 Command::Check if !axes.is_map() => {
-                    Figure::of(&[table, &study.theory_along(table, &axes.x_of(table)?, machine)?], axes)
+                    let curves = study.theory_along(table, &axes.x_of(table)?, machine)?;
+                    Figure::of(&[table, &curves][..if curves.is_empty() { 1 } else { 2 }], axes)
                 }
                 _ => Figure::of(&[table], axes),
             };

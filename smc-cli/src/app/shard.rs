@@ -8,8 +8,9 @@ use serde_json::{Value, json};
 use super::PARSED_GROWTH;
 use super::machine::Machine;
 use crate::formats::record::{self, Saved};
-use crate::formats::{self, json};
-use crate::study::{Command, Experiment, Host, Request, Study, Table, Trials};
+use crate::formats::{self, json, results};
+use crate::study::{self, Cell, Command, Examples, Experiment, Host, Request, Row, Study, Table, Trials};
+use crate::wording::listed;
 use crate::{Error, Result, files};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -96,13 +97,21 @@ struct Part {
     shard: Shard,
     /// `None` where a trial is damaged.
     trials: Vec<Option<Saved>>,
+    /// With `per-row`, the line and the label of each row of the data set.
+    row_names: Vec<(usize, Cell)>,
 }
 
 impl Part {
     fn open(path: &Path, machine: &Machine) -> Result<Self> {
         let bytes = machine.read(path, files::MAX_SAVED, PARSED_GROWTH)?;
         let read = || {
-            let saved = json::parse_saved(&formats::decode(&bytes))?;
+            let text = formats::decode(&bytes);
+            if !text.trim_start().starts_with('{') {
+                return Err(Error::Input(
+                    "it is not a shard: merge takes the JSON that `smc simulate --shard` writes".into(),
+                ));
+            }
+            let saved = json::parse_saved(&text)?;
             if json::is_intact(&saved, 0) == Some(false) {
                 return Err(Error::Input(
                     "it is damaged: its checksum doesn't match; run that shard again".into(),
@@ -113,7 +122,18 @@ impl Part {
                 shard.ok_or_else(|| Error::Input("it is not a shard: its run had no --shard".into()))?;
             let trials =
                 saved["trials"].as_array().into_iter().flatten().map(|trial| record::from_json(trial, 0));
-            Ok(Self { request, shard, trials: trials.collect() })
+            let mut row_names = Vec::new();
+            if let Some(examples) =
+                request.examples().filter(|_| request.get("per-row") == Some(&true.into()))
+            {
+                let (table, count) = (results::from_json(&saved)?, examples.provenance().rows);
+                let name = |row: Row| Some((row.number("line")? as usize, row.cell("label").clone()));
+                row_names = table.rows().take(count).filter_map(name).collect();
+                if row_names.len() < count {
+                    return Err(Error::Input("it is damaged: some of its rows are missing".into()));
+                }
+            }
+            Ok(Self { request, shard, trials: trials.collect(), row_names })
         };
         read().map_err(|error: Error| error.at(path.display()))
     }
@@ -145,6 +165,17 @@ impl Host for Merging {
     }
 }
 
+/// A merge needs no data. But if the file is still there, the result would seem to be about it.
+fn refuse_a_changed_file(examples: &Examples) -> Result<()> {
+    let path = Path::new(&examples.name);
+    let bytes = path.is_file().then(|| files::read_bytes(path, formats::MAX_DATA).ok()).flatten();
+    if bytes.is_none_or(|bytes| Some(formats::sha256(&bytes)) == examples.provenance().sha256) {
+        return Ok(());
+    }
+    let advice = "run them again, or merge them in another folder for the result of the old file";
+    Err(Error::Input(format!("{} has changed since these shards were run; {advice}", path.display())))
+}
+
 /// The rows that one run over all the trials gives. `paths` is not empty.
 pub fn merge(paths: &[PathBuf], is_per_trial: bool, machine: &Machine) -> Result<(Study, Table)> {
     let size: u64 = paths
@@ -154,7 +185,7 @@ pub fn merge(paths: &[PathBuf], is_per_trial: bool, machine: &Machine) -> Result
         .filter(|size| size >> 20 <= files::MAX_SAVED)
         .sum();
     let kept = 3.0 * size as f64;
-    smc_sim::check_memory(kept, machine.memory_limit() as f64, || "the trials of these shards".into())?;
+    smc_core::memory::check(kept, machine.memory_limit() as f64, || "the trials of these shards".into())?;
     let parts = paths.iter().map(|path| Part::open(path, machine)).collect::<Result<Vec<_>>>()?;
     // The run that most files belong to is the one meant, so that the right file gets the blame.
     let likes = |i: &usize| parts.iter().filter(|other| parts[*i].difference(other).is_none()).count();
@@ -166,7 +197,13 @@ pub fn merge(paths: &[PathBuf], is_per_trial: bool, machine: &Machine) -> Result
             return Err(Error::about("shard", message).at(path.display()));
         }
     }
-    let (arguments, count) = (parts[meant].request.arguments()?, parts[meant].shard.count);
+    let (mut arguments, count) = (parts[meant].request.arguments()?, parts[meant].shard.count);
+    if let Some(examples) = parts[meant].request.examples() {
+        refuse_a_changed_file(examples)?;
+        let mut named = examples.clone();
+        named.row_names = parts[meant].row_names.clone();
+        arguments.set("dataset", study::Value::Examples(named.into()), false);
+    }
     let study = Study::new(
         Command::Simulate,
         if is_per_trial { arguments.with("per-trial", true) } else { arguments },
@@ -197,12 +234,8 @@ pub fn merge(paths: &[PathBuf], is_per_trial: bool, machine: &Machine) -> Result
         .map(|index| Shard { index, count }.to_string())
         .collect();
     if !missing.is_empty() {
-        let more =
-            if missing.len() > 20 { format!(" and {} more", missing.len() - 20) } else { String::new() };
-        return Err(Error::Input(format!(
-            "missing shard {}{more}; run what is missing, and merge again",
-            missing[..missing.len().min(20)].join(", ")
-        )));
+        let missing = listed(missing.into_iter(), 20);
+        return Err(Error::Input(format!("missing shard {missing}; run what is missing, and merge again")));
     }
     let table = study.signed(experiment.run(
         &Shard::trials(None, study.trials()),

@@ -7,7 +7,7 @@ use super::output::Output;
 use super::shard::{Run, Shard};
 use super::{Exit, signals};
 use crate::formats::{Format, record, results};
-use crate::study::{Arguments, Command, Experiment, OUTCOME_BYTES, Study, Trials};
+use crate::study::{Arguments, Command, Experiment, Study, Trials};
 use crate::{Error, Result};
 
 /// How much larger than its file a journal is once it is read, and a shard's trial with its text.
@@ -21,6 +21,7 @@ pub fn run(mut flags: Arguments, mut output: Output, machine: &Machine) -> Resul
     }
     let (resume, shard) = (flags.take_switch("resume")?, flags.take_text("shard"));
     let study = Study::new(Command::Simulate, flags)?;
+    machine.introduce(&study);
     let shard = shard.map(|text| Shard::parse(&text, study.trials())).transpose()?;
     if shard.is_some() && *output.format.get_or_insert(Format::Json) != Format::Json {
         return Err(Error::Input(
@@ -44,8 +45,10 @@ pub fn run(mut flags: Arguments, mut output: Output, machine: &Machine) -> Resul
     let journal_size =
         file.as_ref().and_then(|file| Journal::path_for(file).metadata().ok()).map_or(0, |own| own.len());
     let in_shard = shard.map_or(0.0, |shard| study.point_count() * shard.size(study.trials()) as f64);
-    let host = study
-        .budgeted(machine, JOURNAL_GROWTH * journal_size as f64 + SHARD_GROWTH * OUTCOME_BYTES * in_shard)?;
+    let host = study.budgeted(
+        machine,
+        JOURNAL_GROWTH * journal_size as f64 + SHARD_GROWTH * study.outcome_bytes() * in_shard,
+    )?;
     let (experiment, wanted) = (Experiment::new(&study, &host)?, Shard::trials(shard, study.trials()));
     output.rehearse(&study, machine)?;
     let accepts = |saved: &record::Saved| experiment.accepts(&wanted, saved.key, &saved.outcomes);

@@ -4,13 +4,15 @@ use crc32fast::Hasher;
 use serde_json::{Map, Value as Json, json};
 use smc_core::numeric::compact;
 
-use crate::study::{Cell, Command, Parameter, Request, Value};
+use crate::study::{Cell, Command, Examples, Parameter, Provenance, READING, Request, Value};
 use crate::wording::excerpt;
 use crate::{Error, Result};
 
 /// The version of the JSON and recipe formats that this release writes.
 pub const SCHEMA: u64 = 1;
 const CHECKSUM: &str = "checksum";
+/// The key of a request under which its data set is described.
+const PROVENANCE: &str = "provenance";
 
 /// JSON has no infinity, so that is the text `inf`.
 pub fn number_to_json(number: f64) -> Json {
@@ -53,12 +55,47 @@ fn value_from_json(json: &Json) -> Option<Value> {
 pub fn request_to_json(request: &Request) -> Json {
     let values = request.values().filter(|_| request.command() != Command::Claims);
     let values = values.map(|(name, value)| (name.to_owned(), value.map_or(Json::Null, value_to_json)));
-    Json::Object([("command".into(), json!(request.command().name()))].into_iter().chain(values).collect())
+    let provenance = request.examples().map(|examples| {
+        let Provenance { sha256, labels_sha256, rows, features, summary } = examples.provenance();
+        let fields = json!({"sha256": sha256, "labels_sha256": labels_sha256, "rows": rows, "features": features, "summary": summary});
+        (PROVENANCE.into(), fields)
+    });
+    Json::Object(
+        [("command".into(), json!(request.command().name()))]
+            .into_iter()
+            .chain(values)
+            .chain(provenance)
+            .collect(),
+    )
+}
+
+/// The data set as a request describes it, which is enough to merge its shards.
+fn examples_from_json(saved: &Json) -> Result<Examples> {
+    let text = |key: &str| saved[PROVENANCE][key].as_str().map(String::from);
+    let count =
+        |key: &str| saved[PROVENANCE][key].as_u64().filter(|count| (1..=u32::MAX.into()).contains(count));
+    let (Some(name), Some(rows @ 3..), Some(features)) =
+        (saved["dataset"].as_str(), count("rows"), count("features"))
+    else {
+        return Err(Error::Input("its request doesn't describe its data set".into()));
+    };
+    let provenance = Provenance {
+        sha256: text("sha256"),
+        labels_sha256: text("labels_sha256"),
+        rows: rows as usize,
+        features: features as usize,
+        summary: text("summary").unwrap_or_default(),
+    };
+    let reading =
+        READING.into_iter().filter_map(|name| Some((name, value_from_json(&saved[name])?))).collect();
+    Ok(Examples::without_data(name.into(), provenance, reading))
 }
 
 pub fn request_from_json(saved: &Json) -> Result<Request> {
     let is_unknown = |(key, value): &(&String, &Json)| {
-        !value.is_null() && !["command", "shard"].contains(&key.as_str()) && Parameter::named(key).is_none()
+        !value.is_null()
+            && !["command", "shard", PROVENANCE].contains(&key.as_str())
+            && Parameter::named(key).is_none()
     };
     if let Some((key, _)) = saved.as_object().into_iter().flatten().find(is_unknown) {
         return Err(Error::Input(format!(
@@ -68,7 +105,11 @@ pub fn request_from_json(saved: &Json) -> Result<Request> {
     }
     let command = saved["command"].as_str().and_then(Command::named);
     let command = command.ok_or_else(|| Error::Input("its request names no command of smc".into()))?;
-    Ok(Request::saved(command, |name| value_from_json(&saved[name])))
+    let examples = (!saved["dataset"].is_null()).then(|| examples_from_json(saved)).transpose()?;
+    let mut examples = examples.map(|examples| Value::Examples(examples.into()));
+    Ok(Request::saved(command, |name| {
+        if name == "dataset" { examples.take() } else { value_from_json(&saved[name]) }
+    }))
 }
 
 /// The start of every file.

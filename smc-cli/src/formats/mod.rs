@@ -1,6 +1,8 @@
-//! Between bytes and values: results in each format, and the tables and spectra that users write.
+//! Between bytes and values: results in each format, and the tables, spectra and data sets that users write.
 
+mod data;
 pub(crate) mod json;
+mod lines;
 mod number;
 #[cfg(feature = "cli")]
 pub(crate) mod record;
@@ -9,6 +11,8 @@ mod sheet;
 mod spectrum;
 mod text;
 
+pub use data::is_sample;
+pub(crate) use data::{MAX_DATA, sha256};
 pub use results::{Format, read, write};
 use sheet::Sheet;
 pub(crate) use text::decode;
@@ -16,25 +20,33 @@ pub(crate) use text::decode;
 use crate::study::{Measurements, Value};
 use crate::{Error, Result};
 
-/// The value of a [`Kind::File`](crate::study::Kind::File) parameter, from the contents of the file `name`.
-pub fn load(parameter: &str, name: &str, bytes: &[u8]) -> Result<Value> {
-    let text = decode(bytes);
+/// The value of a [`Kind::File`](crate::study::Kind::File) or [`Kind::Data`](crate::study::Kind::Data)
+/// parameter, from the contents of the file `name`. A data set may take `memory_limit` bytes.
+pub fn load(parameter: &str, name: &str, bytes: &[u8], memory_limit: u64) -> Result<Value> {
     let value = match parameter {
-        "spectrum" => {
-            spectrum::parse_spectrum(&text).map(|spectrum| Value::Spectrum(name.into(), spectrum.into()))
+        "spectrum" => spectrum::parse_spectrum(&decode(bytes))
+            .map(|spectrum| Value::Spectrum(name.into(), spectrum.into())),
+        "data" => {
+            measurements(name, &decode(bytes)).map(|measurements| Value::Measurements(measurements.into()))
         }
-        "data" => measurements(name, &text).map(|measurements| Value::Measurements(measurements.into())),
+        "dataset" | "labels" => data::read(name, bytes, memory_limit).map(Value::from),
         _ => Err(Error::Input(format!("`{parameter}` takes no file"))),
     };
     value.map_err(|error| error.at(name))
 }
 
+/// Whether it is a model's curve or a data set's is known only to the study, so it is read as both.
 fn measurements(name: &str, text: &str) -> Result<Measurements> {
-    let (layout, is_json) = (Measurements::layout(), text.trim_start().starts_with(['{', '[']));
-    let saved = is_json.then(|| json::parse_saved(text)).transpose()?;
-    let Sheet { rows, ignored } = saved
-        .as_ref()
-        .map_or_else(|| Sheet::parse(text, &layout), |saved| Sheet::from_json(saved, &layout))?;
+    let saved = text.trim_start().starts_with(['{', '[']).then(|| json::parse_saved(text)).transpose()?;
+    let read = |layout| {
+        saved.as_ref().map_or_else(|| Sheet::parse(text, &layout), |saved| Sheet::from_json(saved, &layout))
+    };
+    let by_size =
+        read(Measurements::layout_by_size()).map(|sheet| sheet.rows).map_err(|error| error.to_string());
+    let (by_alpha, ignored) = match read(Measurements::layout()) {
+        Ok(sheet) => (Ok(sheet.rows), sheet.ignored),
+        Err(error) => (Err(error.to_string()), Vec::new()),
+    };
     let saved = saved.and_then(|saved| json::request_from_json(&saved["request"]).ok());
-    Ok(Measurements { name: name.into(), rows, ignored, saved })
+    Ok(Measurements { name: name.into(), by_alpha, by_size, ignored, saved })
 }

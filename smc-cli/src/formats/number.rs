@@ -2,6 +2,8 @@
 
 use crate::study::Typed;
 
+pub const NOT_A_NUMBER: &str = "expected a number";
+
 /// Which decimal marks a file shows beyond doubt.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Marks {
@@ -28,6 +30,11 @@ impl Marks {
         }
     }
 
+    /// Whether it is a number with some decimal mark, even if it isn't clear with which.
+    pub fn is_meant_as_number(cell: &str) -> bool {
+        !matches!(Self::default().parse(cell), Ok(None) | Err(NOT_A_NUMBER))
+    }
+
     /// The number in a cell, nothing for an empty one, or why it cannot be read.
     pub fn parse(self, cell: &str) -> Result<Option<Typed>, &'static str> {
         let lower = cell
@@ -42,16 +49,13 @@ impl Marks {
         let (text, shift) = lower.strip_suffix('%').map_or((lower.as_str(), 0), |text| (text.trim_end(), -2));
         // Fortran writes its exponents with a D.
         let (digits, exponent) = text.split_once(['e', 'd']).unwrap_or((text, "0"));
-        let exponent = exponent.parse::<i16>().map_err(|_| "expected a number")?;
+        let exponent = exponent.parse::<i16>().map_err(|_| NOT_A_NUMBER)?;
         let digits = self.with_decimal_point(digits)?;
         if digits.contains("inf") {
-            return digits
-                .parse()
-                .map(|value| Some(Typed { value, unit: 0.0 }))
-                .map_err(|_| "expected a number");
+            return digits.parse().map(|value| Some(Typed { value, unit: 0.0 })).map_err(|_| NOT_A_NUMBER);
         }
         let exponent = i32::from(exponent) + shift;
-        let value = format!("{digits}e{exponent}").parse().map_err(|_| "expected a number")?;
+        let value = format!("{digits}e{exponent}").parse().map_err(|_| NOT_A_NUMBER)?;
         let decimals = digits.split_once('.').map_or(0, |(_, decimals)| decimals.len().min(400) as i32);
         Ok(Some(Typed { value, unit: 10f64.powi(exponent - decimals) }))
     }

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 use smc_core::Observable;
-use smc_sim::{GAP_TOLERANCE, Outcome};
+use smc_sim::{GAP_TOLERANCE, HeldOut, Outcome};
 
 use super::json::{is_intact, number_to_json, sealed};
 
@@ -29,6 +29,13 @@ pub fn to_json(key: (usize, u64), outcomes: &[Outcome], chooses_c: bool, seal: O
             ("separable", json!(outcome.is_separable)),
             ("R_by_order", json!(Some(&outcome.overlap_by_order).filter(|parts| !parts.is_empty()))),
             ("failure", json!(outcome.failure)),
+            ("constant", json!(outcome.held_out.as_ref().map(|own| own.is_constant))),
+            (
+                "misclassified",
+                json!(
+                    outcome.held_out.as_ref().map(|own| &own.misclassified).filter(|rows| !rows.is_empty())
+                ),
+            ),
         ];
         let fields = observables.chain(others).filter(|entry| !entry.1.is_null());
         Value::Object(fields.map(|(key, value)| (key.into(), value)).collect::<Map<_, _>>())
@@ -54,7 +61,11 @@ pub fn from_json(record: &Value, seal: u32) -> Option<Saved> {
 
 fn is_in_range(observable: Observable, value: f64) -> bool {
     match observable {
-        Observable::EpsG | Observable::EpsT | Observable::SvFraction => (0.0..=1.0).contains(&value),
+        Observable::EpsG
+        | Observable::EpsT
+        | Observable::EpsPos
+        | Observable::EpsNeg
+        | Observable::SvFraction => (0.0..=1.0).contains(&value),
         Observable::R => value.abs() <= 1.0 + 1e-9,
         Observable::Q | Observable::Kappa => value >= 0.0,
         _ => true,
@@ -86,6 +97,13 @@ fn outcome(object: &Value) -> Option<Outcome> {
     let part = |value: &Value| number(value).filter(|part| is_in_range(Observable::R, *part));
     outcome.overlap_by_order =
         object["R_by_order"].as_array().map_or(Some(Vec::new()), |parts| parts.iter().map(part).collect())?;
+    if let Some(is_constant) = object["constant"].as_bool() {
+        let (mut held_out, rows) =
+            (HeldOut::default(), object["misclassified"].as_array().into_iter().flatten());
+        held_out.is_constant = is_constant;
+        held_out.misclassified = rows.map(|row| u32::try_from(row.as_u64()?).ok()).collect::<Option<_>>()?;
+        outcome.held_out = Some(held_out);
+    }
     let has_classifier = outcome.observables.get(Observable::EpsG).is_some();
     (has_classifier || outcome.failure.is_some() || outcome.is_separable == Some(false)).then_some(outcome)
 }

@@ -95,7 +95,7 @@ fn separated(table: &Table, separator: u8) -> String {
 /// Whether a column would only repeat a default or the command line.
 fn says_nothing(column: &Column, index: usize) -> bool {
     let is_default = |cell: &Cell| *cell == Cell::Missing || matches!(cell.text(), Some("smc" | "given"));
-    let is_of_model = index > 0 && Parameter::of_model().any(|parameter| parameter.name() == column.name());
+    let is_of_model = index > 0 && Parameter::of_model().any(|parameter| parameter.column() == column.name());
     column
         .cells()
         .iter()
@@ -107,7 +107,7 @@ fn aligned(table: &Table) -> String {
     let shown = table.columns().iter().enumerate().filter(|(i, column)| !says_nothing(column, *i));
     let entry = |column: &Column, line: usize| {
         let is_error = column.name().ends_with("_se")
-            || ["residual", "max_gap", "tolerance", "z"].contains(&column.name());
+            || ["residual", "max_gap", "tolerance", "z", "difference", "allowance"].contains(&column.name());
         line.checked_sub(1)
             .map_or(column.name().into(), |i| column.cells()[i].rounded(if is_error { 2 } else { 6 }))
     };
@@ -202,18 +202,19 @@ fn kind_of(name: &str) -> Option<ColumnKind> {
             Some(ColumnKind::Count)
         }
         "printed" | "series" => Some(ColumnKind::Text),
-        _ => Parameter::of_model().find(|parameter| parameter.name() == name).map(Parameter::column_kind),
+        _ => Parameter::of_model().find(|parameter| parameter.column() == name).map(Parameter::column_kind),
     }
 }
 
 fn cell_from_text(name: &str, text: &str) -> Cell {
-    const REGIMES: [Regime; 6] = [
+    const REGIMES: [Regime; 7] = [
         Regime::Ok,
         Regime::RsUnstable,
         Regime::Constant,
         Regime::BiasUndetermined,
         Regime::Exact,
         Regime::Approximate,
+        Regime::Extrapolated,
     ];
     let statuses = REGIMES
         .map(Status::Solved)

@@ -2,13 +2,11 @@
 
 use serde_json::Value;
 
+use super::lines::{SEPARATORS, before_comment, cells, filled, logical_lines, without_comment_mark};
 use super::number::Marks;
 use crate::study::{Layout, SheetRow};
 use crate::wording::{plain_name, suggestion};
 use crate::{Error, Result};
-
-/// In order of preference. A space stands for any run of white space.
-const SEPARATORS: [u8; 5] = [b'\t', b';', b',', b'|', b' '];
 
 /// What pandas' `agg` calls a statistic, and the ending that smc gives its column.
 const STATISTICS: [(&str, &str); 7] = [
@@ -76,74 +74,13 @@ impl Layout {
     }
 }
 
-fn without_comment_mark(line: &str) -> Option<&str> {
-    let line = line.trim_start().trim_start_matches('"');
-    ["#", "%", "//"].iter().find_map(|mark| line.strip_prefix(mark)).filter(|_| !is_spreadsheet_error(line))
-}
-
-/// `#DIV/0!`, `#N/A`, `####` and their like start as comments do, but stand for a number that is lost.
-fn is_spreadsheet_error(text: &str) -> bool {
-    let Some((cell, rest)) = text
-        .strip_prefix('#')
-        .map(|text| text.split_at(text.find([',', ';', '\t', '|', ' ', '"']).unwrap_or(text.len())))
-    else {
-        return false;
-    };
-    let is_code = cell.ends_with(['!', '?']) && cell.len() > 1 && !cell.contains(char::is_lowercase);
-    let is_overflow = cell.len() > 1 && cell.chars().all(|c| c == '#') && rest.starts_with([',', ';', '\t']);
-    is_code || is_overflow || ["N/A", "NV", "N/D"].contains(&cell)
-}
-
 fn split(line: &str, separator: u8) -> Vec<String> {
-    let comment = line.match_indices(" #").chain(line.match_indices("\t# ")).map(|found| found.0).min();
-    let line = comment
-        .filter(|&at| {
-            line[..at].matches('"').count().is_multiple_of(2) && !is_spreadsheet_error(&line[at + 1..])
-        })
-        .map_or(line, |at| &line[..at]);
-    let line = if separator == b' ' {
-        line.split_whitespace().collect::<Vec<_>>().join(" ")
-    } else {
-        line.to_owned()
-    };
-    let clean = |cell: &str| cell.trim().trim_matches('"').trim().to_owned();
-    if !line.contains('"') {
-        return line.split(char::from(separator)).map(clean).collect();
-    }
-    let mut reader = csv::ReaderBuilder::new()
-        .has_headers(false)
-        .delimiter(separator)
-        .buffer_capacity(256)
-        .from_reader(line.as_bytes());
-    reader
-        .records()
-        .next()
-        .and_then(|record| record.ok())
-        .map_or(Vec::new(), |record| record.iter().map(clean).collect())
-}
-
-/// The lines with their numbers. A quoted cell may run over a few of them.
-fn logical_lines(text: &str) -> Vec<(usize, String)> {
-    let lines: Vec<&str> = text.lines().collect();
-    let is_open = |line: &str| line.matches('"').count() % 2 == 1;
-    let (mut joined, mut i) = (Vec::new(), 0);
-    while i < lines.len() {
-        let opens_cell = is_open(lines[i])
-            && (lines[i].starts_with('"')
-                || [",\"", ";\"", "\t\""].iter().any(|start| lines[i].contains(start)));
-        let closing = (i + 1..lines.len().min(i + 6)).find(|&j| opens_cell && is_open(lines[j])).unwrap_or(i);
-        joined.push((i + 1, lines[i..=closing].join(" ")));
-        i = closing + 1;
-    }
-    // Blank rows, rows of bare separators, rules under a header, and Markdown fences.
-    joined.retain(|(_, line)| !line.starts_with("```"));
-    joined.retain(|(_, line)| line.chars().any(|c| !(c.is_whitespace() || ",;|\"-=:+".contains(c))));
-    joined
+    cells(before_comment(line, [" #", "\t# "]), separator)
 }
 
 impl Sheet {
     pub fn parse(text: &str, layout: &Layout) -> Result<Self> {
-        let mut lines = logical_lines(text);
+        let mut lines: Vec<_> = logical_lines(text).map(|(line, text)| (line, text.into_owned())).collect();
         join_stacked_header(&mut lines);
         let header = find_header(&lines, layout)?;
         let mut records = Vec::new();
@@ -159,8 +96,6 @@ impl Sheet {
             if cells == header.headings {
                 continue;
             }
-            let filled =
-                |cells: &[String]| cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1);
             let expected = filled(&header.headings);
             // Only the cells of columns that are not read may be left off the end.
             let needed = header

@@ -18,11 +18,14 @@ pub fn symbol(column: &str) -> String {
         "kappa" => "κ".into(),
         "eps_g" | "eps_g_limit" | "eps_g_best" => "ε_{g}".into(),
         "eps_t" => "ε_{t}".into(),
+        "eps_pos" => "ε_{+}".into(),
+        "eps_neg" => "ε_{−}".into(),
+        "p_error" => "chance of an error".into(),
         "eps_g_lost" => "ε_{g} lost against C_{opt}".into(),
         "sv_fraction" => "share of support vectors".into(),
         "mean_stability" => "mean stability".into(),
         "density" | "atom_weight" => "density ρ(γ)".into(),
-        other => match (Parameter::named(other), other.split_once('_')) {
+        other => match (Parameter::of_column(other), other.split_once('_')) {
             (Some(parameter), _) => parameter.symbol().into(),
             (None, Some((base, index))) => format!("{base}_{{{index}}}"),
             (None, None) => other.into(),
@@ -50,10 +53,13 @@ fn shown(cell: &Cell) -> String {
 pub struct Identity(Vec<(&'static str, Cell)>);
 
 impl Identity {
-    pub fn of(row: Row, along: &[&str], alpha: &Cell) -> Self {
+    /// The size is α, or the M of a data set.
+    pub fn of(row: Row, along: &[&str], (size_name, size): (&'static str, &Cell)) -> Self {
         let cell = |name: &'static str| match (name, row.cell(name)) {
             _ if along.contains(&name) => Cell::Missing,
-            ("alpha", _) => alpha.clone(),
+            ("alpha", _) => size.clone(),
+            ("N", _) if size_name == "M" => Cell::Missing,
+            ("kernel", _) if row.number("rbf_gamma").is_some() => Cell::Text("rbf".into()),
             ("C", _) if row.text("C_choice").is_some_and(|choice| choice != "given") => Cell::Missing,
             // A kernel's theory without an N is the limit.
             ("N", Cell::Missing) if row.text("kernel").is_some() => Cell::Number(f64::INFINITY),
@@ -67,9 +73,13 @@ impl Identity {
         };
         let names = ["learner", "C_choice", "C"]
             .into_iter()
-            .chain(Parameter::of_model().map(Parameter::name))
+            .chain(Parameter::of_model().map(Parameter::column))
             .chain(["N", "alpha"]);
-        let key = |name| if name == "C" && row.text("C_choice").is_none() { C_OF_A_RULE } else { name };
+        let key = |name| match name {
+            "C" if row.text("C_choice").is_none() => C_OF_A_RULE,
+            "alpha" => size_name,
+            other => other,
+        };
         Self(names.map(|name| (key(name), cell(name))).filter(|entry| entry.1 != Cell::Missing).collect())
     }
 
@@ -103,6 +113,9 @@ impl Identity {
             _ if !is_named(name) => None,
             ("rule", _) => Some(format!("{} rule", shown(cell))),
             ("loss", _) => Some(format!("{cell} loss")),
+            ("dataset", _) => Some(cell.to_string().rsplit(['/', '\\']).next().unwrap_or_default().into()),
+            ("approximation_kind", _) if cell.text() == Some("cavity") => Some("cavity theory".into()),
+            ("approximation_kind", _) => Some("Gaussian approximation".into()),
             (_, Cell::Switch(is_on)) => Some(format!("{} {name}", if *is_on { "with a" } else { "no" })),
             (_, Cell::Text(_)) => Some(format!("{name} {}", shown(cell))),
             _ => Some(format!("{} = {}", symbol(name), shown(cell))),
@@ -178,8 +191,8 @@ pub fn title<'a>(series: impl Iterator<Item = &'a Series> + Clone, with_learner:
     words.extend(common.learner().filter(|_| with_learner));
     let text = words.join(", ");
     let mut letters = text.chars();
-    // A symbol keeps its case.
-    let is_word = text.chars().take(2).all(|c| c.is_ascii_alphabetic());
+    // A symbol keeps its case, and so does the name of a file.
+    let is_word = common.get("dataset").is_none() && text.chars().take(2).all(|c| c.is_ascii_alphabetic());
     letters
         .next()
         .map(|first| if is_word { first.to_ascii_uppercase() } else { first })

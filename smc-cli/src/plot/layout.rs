@@ -95,8 +95,11 @@ pub fn scales(panel: &Panel, series: &[Series]) -> (Scale, Scale, Scale) {
     let points =
         |minor: bool| series.iter().filter(move |s| s.is_training_error() == minor).flat_map(|s| &s.points);
     let heights = |minor| -> Vec<f64> {
-        let with_bars =
-            |point: &Point| [0.0, 1.0].map(|side| point.y.map(|y| y + side * point.se.unwrap_or(0.0)));
+        let with_bars = |point: &Point| {
+            [0.0, 1.0].map(|side| {
+                point.y.map(|y| y + side * point.band.map_or(point.se.unwrap_or(0.0), |band| band.1 - y))
+            })
+        };
         points(minor).flat_map(with_bars).flatten().collect()
     };
     let cells = series.iter().filter(|series| series.mark.has_z()).flat_map(|series| &series.points);

@@ -115,6 +115,7 @@ impl Area {
     }
 
     fn draw_line(&self, canvas: &mut Canvas, series: &Series, look: Look) {
+        self.draw_band(canvas, series, look);
         let parts: Vec<Option<Xy>> = series.points.iter().map(|point| self.parts(point)).collect();
         for run in parts.split(Option::is_none) {
             let run: Vec<Xy> = run.iter().flatten().copied().collect();
@@ -135,6 +136,23 @@ impl Area {
                 }
                 canvas.line(&piece, look.stroke);
             }
+        }
+    }
+
+    fn draw_band(&self, canvas: &mut Canvas, series: &Series, look: Look) {
+        let column = |point: &Point| {
+            Some((self.frame.at((self.x.part(point.x?).filter(|&x| is_inside(x))?, 0.0)).0, point.band?))
+        };
+        let mut columns: Vec<_> = series.points.iter().filter_map(column).collect();
+        // A band at one point would not show, so it gets a short stretch.
+        if let [(x, band)] = columns[..] {
+            columns = vec![(x - 5.0, band), (x + 5.0, band)];
+        }
+        let lows = columns.iter().map(|&(x, band)| (x, self.row(band.0)));
+        let outline: Vec<Xy> =
+            lows.chain(columns.iter().rev().map(|&(x, band)| (x, self.row(band.1)))).collect();
+        if !outline.is_empty() {
+            canvas.shape(&outline, look.stroke.color.mix(0.18), None);
         }
     }
 

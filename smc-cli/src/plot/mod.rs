@@ -104,7 +104,8 @@ impl Figure {
         }
     }
 
-    /// Every plotted number, with its series. A figure with a map or contours has `z_name` and `z` too.
+    /// Every plotted number, with its series. A figure with a map or contours has `z_name` and `z` too,
+    /// and one with a forecast `y_low` and `y_high`.
     pub fn to_table(&self) -> Table {
         let mut table = Table::default();
         let has_z = self.panels.iter().flat_map(|panel| &panel.series).any(|series| series.mark.has_z());
@@ -112,7 +113,7 @@ impl Figure {
             for (series, point) in
                 panel.series.iter().flat_map(|series| series.points.iter().map(move |point| (series, point)))
             {
-                let row = Record::default()
+                let mut row = Record::default()
                     .with("panel", index + 1)
                     .with("series", series.label.as_str())
                     .with("source", series.source.name())
@@ -120,6 +121,9 @@ impl Figure {
                     .with("x", point.x)
                     .with("y_name", series.y_name.as_str())
                     .with_error("y", point.y, point.se);
+                if let Some((low, high)) = point.band {
+                    row = row.with("y_low", low).with("y_high", high);
+                }
                 table.push(if has_z {
                     row.with("z_name", series.z_name.as_str()).with("z", point.z)
                 } else {

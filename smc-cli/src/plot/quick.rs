@@ -20,7 +20,7 @@ pub struct Axes {
 }
 
 impl Axes {
-    /// The column along the x axis. The default is α, or else the parameter that varies most.
+    /// The column along the x axis. The default is α (M for a data set), or else the parameter that varies most.
     pub fn x(self, column: &str) -> Self {
         Self { x: Some(column.into()), ..self }
     }
@@ -48,8 +48,13 @@ impl Axes {
                 "gamma"
             } else if table.column("alpha").is_none() && table.column("R").is_some() {
                 "R"
+            } else if table.column("p_error").is_some() {
+                "line"
             } else {
-                usual_x(&table.rows().collect::<Vec<_>>())
+                match usual_x(&table.rows().collect::<Vec<_>>()) {
+                    "alpha" if table.column("dataset").is_some() => "M",
+                    other => other,
+                }
             }
         };
         column_named(table, self.x.as_deref().unwrap_or_else(|| usual()))
@@ -78,6 +83,7 @@ impl Figure {
             None if !checks.is_empty() => comparison(tables, &x, axes)?,
             None if x == "gamma" && axes.ys.is_empty() => stabilities(tables)?,
             None if has(lead, "alpha_msp") => curves(tables, &x, &axes.ys_or(&["alpha_msp"]), false)?,
+            None if has(lead, "p_error") => curves(tables, &x, &axes.ys_or(&["p_error"]), false)?,
             None if has(lead, "density") => curves(tables, &x, &axes.ys_or(&["atom_weight"]), false)?,
             None if has(lead, "eps_t") => {
                 curves(tables, &x, &axes.ys_or(&["eps_g", "eps_t"]), axes.ys.is_empty())?
@@ -86,9 +92,18 @@ impl Figure {
         };
         name_series(&mut panels);
         let series = || panels.iter().flat_map(|panel| &panel.series);
+        let (lines, map) = if has(lead, "dataset") {
+            ("Lines: theory, which is an approximation.", "Theory.")
+        } else {
+            ("Lines: replica theory.", "Replica theory.")
+        };
         let has = |is: &dyn Fn(&Series) -> bool| series().any(is);
         let notes = [
-            (has(&|s| s.source == Source::Theory && s.mark == Mark::Line), "Lines: replica theory."),
+            (has(&|s| s.source == Source::Theory && s.mark == Mark::Line), lines),
+            (
+                has(&|s| s.points.iter().any(|point| point.band.is_some())),
+                "Band: the forecast past the data.",
+            ),
             (
                 has(&|s| s.mark == Mark::Points && s.source == Source::Simulation),
                 "Markers: simulation, with any standard errors.",
@@ -96,7 +111,7 @@ impl Figure {
             (has(&|s| s.source == Source::Data), "Markers: what was checked, with any standard errors."),
             (has(&|s| s.mark == Mark::Bars), "Shaded: simulation."),
             (has(&|s| s.mark == Mark::Stems), "Arrows: the weight on the margin."),
-            (has(&|s| s.mark == Mark::Map && s.source == Source::Theory), "Replica theory."),
+            (has(&|s| s.mark == Mark::Map && s.source == Source::Theory), map),
             (has(&|s| s.mark == Mark::Map && s.source != Source::Theory), "Simulation."),
         ];
         let note = notes.iter().filter(|note| note.0).map(|note| note.1).collect::<Vec<_>>().join(" ");
@@ -167,6 +182,8 @@ fn maps(tables: &[&Table], x: &str, axes: &Axes, z: &str) -> Result<Vec<Panel>> 
             .map(|entry| entry.0)
             .find(|&name| Some(name) != parameter_of(table, x));
         let usual = other.or(table.column("gamma").map(|_| "gamma"));
+        let usual =
+            usual.map(|name| if name == "alpha" && table.column("dataset").is_some() { "M" } else { name });
         let ys = axes.ys_or(usual.as_slice());
         if ys.is_empty() {
             return Err(Error::about("z", "⟨z⟩ needs two parameters that vary"));

@@ -38,6 +38,8 @@ fn panel(panel: &Panel, looks: &Legend) -> Json {
             "x": numbers(|point| point.x),
             "y": numbers(|point| point.y),
             "se": numbers(|point| point.se),
+            "low": numbers(|point| point.band.map(|band| band.0)),
+            "high": numbers(|point| point.band.map(|band| band.1)),
             "z": numbers(|point| point.z),
             "levels": contour::levels(series, z),
         })

@@ -87,6 +87,8 @@ pub struct Point {
     pub y: Option<f64>,
     pub se: Option<f64>,
     pub z: Option<f64>,
+    /// The least and the greatest likely y of a forecast.
+    pub band: Option<(f64, f64)>,
 }
 
 /// Where contours lie.
@@ -171,9 +173,10 @@ pub fn parameter_of(table: &Table, column: &str) -> Option<&'static str> {
         "1/N" => Some("N"),
         "M" => Some("alpha"),
         "trial" => Some("trial"),
+        "line" if table.column("p_error").is_some() => Some("line"),
         "R" if table.column("alpha").is_some() => None,
         "tolerance" => None,
-        _ => Parameter::named(column).map(Parameter::name),
+        _ => Parameter::of_column(column).map(Parameter::column),
     }
 }
 
@@ -194,7 +197,7 @@ pub fn varying(rows: &[Row]) -> Vec<(&'static str, usize)> {
         values.dedup();
         (name, values.len())
     };
-    let names = ["alpha", "C", "N"].into_iter().chain(Parameter::of_model().map(Parameter::name));
+    let names = ["alpha", "C", "N"].into_iter().chain(Parameter::of_model().map(Parameter::column));
     let mut counts: Vec<_> = names.map(count).filter(|entry| entry.1 > 1).collect();
     counts.sort_by_key(|entry| std::cmp::Reverse(entry.1));
     counts
@@ -248,17 +251,19 @@ impl Plotting {
             rows.sort_by(|a, b| value(*a, order).unwrap_or(0.0).total_cmp(&value(*b, order).unwrap_or(0.0)));
             for y_name in &y_names {
                 let error_name = format!("{y_name}_se");
+                let band_names = ["low", "high"].map(|end| format!("{y_name}_{end}"));
                 let point = |&row: &Row| Point {
                     x: value(row, &x_name),
                     y: value(row, y_name),
                     se: row.number(&error_name),
                     z: row.number(&z_name),
+                    band: row.number(&band_names[0]).zip(row.number(&band_names[1])),
                 };
                 let mut points: Vec<Point> = rows.iter().map(point).collect();
                 points.dedup();
                 let source = Source::of(rows[0], if has_z { &z_name } else { y_name });
                 let mark = self.mark.unwrap_or(match source {
-                    Source::Theory => Mark::Line,
+                    Source::Theory if x_name != "line" => Mark::Line,
                     _ if y_name == "sim_density" => Mark::Bars,
                     _ => Mark::Points,
                 });
@@ -288,7 +293,9 @@ fn groups<'a>(rows: &[Row<'a>], along: &[&str]) -> Result<Vec<(Identity, Vec<Row
     let has_one_alpha = !varying(rows).iter().any(|entry| entry.0 == "alpha");
     let (mut groups, mut places) = (Vec::<(Identity, Vec<Row>)>::new(), HashMap::new());
     for &row in rows {
-        let identity = Identity::of(row, along, if has_one_alpha { rows[0] } else { row }.cell("alpha"));
+        let size = if row.table().column("dataset").is_some() { "M" } else { "alpha" };
+        let is_shared = has_one_alpha && size == "alpha";
+        let identity = Identity::of(row, along, (size, if is_shared { rows[0] } else { row }.cell(size)));
         let place = *places.entry((identity.key(), Source::of(row, ""))).or_insert(groups.len());
         if place == MAX_CURVES {
             return Err(Error::Input(format!(

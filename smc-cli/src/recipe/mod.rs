@@ -3,10 +3,11 @@
 mod read;
 mod section;
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use crate::plot::{Figure, Mark, Plotting, Series, Source, name_series, usual_x};
-use crate::study::{Command, Host, Quiet, Study, Table, WarningKind};
+use crate::study::{Command, Host, Quiet, Study, Table, Value, WarningKind};
 use crate::wording::suggestion;
 use crate::{Error, Result, Spelling, files, formats};
 
@@ -36,7 +37,8 @@ const EMBEDDED: &[(&str, &str)] = embedded![
     "beyond/hierarchy",
     "beyond/noise",
     "beyond/bias",
-    "beyond/choosing-c"
+    "beyond/choosing-c",
+    "beyond/real-data"
 ];
 
 /// How much of a recipe to compute.
@@ -80,22 +82,27 @@ struct Job {
 }
 
 impl Recipe {
-    /// Reads a recipe. A spectrum that it names is looked for from the current folder.
+    /// Reads a recipe. A file that it names is looked for from the current folder.
     pub fn parse(text: &str) -> Result<Self> {
         Self::beside(Path::new(""), text.as_bytes())
     }
 
-    /// Reads a recipe file. A spectrum that it names is looked for beside it.
+    /// Reads a recipe file. A file that it names is looked for beside it.
     pub fn from_file(path: &Path) -> Result<Self> {
         let bytes = files::read_bytes(path, files::MAX_RECIPE)?;
         Self::beside(path.parent().unwrap_or(Path::new("")), &bytes).map_err(|error| error.at(path.display()))
     }
 
     fn beside(folder: &Path, bytes: &[u8]) -> Result<Self> {
-        let mut inputs = Vec::new();
+        let (mut inputs, mut loaded) = (Vec::new(), HashMap::<_, Value>::new());
         let recipe = read::recipe(&formats::decode(bytes), &mut |parameter, name| {
-            inputs.push(folder.join(name));
-            formats::load(parameter, name, &files::read_bytes(&folder.join(name), files::MAX_TEXT)?)
+            let (path, key) = (folder.join(name), (parameter.name(), name.to_owned()));
+            if !loaded.contains_key(&key) {
+                let read = |limit| files::read_bytes(&path, limit);
+                loaded.insert(key.clone(), files::load(parameter, name, Quiet.memory_limit(), read)?);
+                inputs.push(path);
+            }
+            Ok(loaded[&key].clone())
         })?;
         Ok(Self { inputs, ..recipe })
     }
@@ -192,7 +199,7 @@ impl Recipe {
                 }
             }
         }
-        figure.warnings = notes.warnings().iter().map(|warning| warning.spelt(Spelling::Keyword)).collect();
+        figure.warnings = notes.warnings().iter().map(|warning| warning.spelt(Spelling::Recipe)).collect();
         Ok(figure)
     }
 }
@@ -210,12 +217,15 @@ impl Job {
                 plotting.x =
                     Some(usual_x(&rows)).filter(|x| !["C", "N"].contains(x)).unwrap_or("alpha").into();
             }
+            if !self.has_x && plotting.x == "alpha" && self.study.examples().is_some() {
+                plotting.x = "M".into();
+            }
             let series = plotting.series(&rows)?;
             Ok((table, series))
         };
         compute().map_err(|error: Error| match error {
             Error::Model(smc_core::Error::NotConverged(_) | smc_core::Error::Cancelled) => error,
-            other => Error::Input(format!("line {}: {}", self.line, other.spelt(Spelling::Keyword))),
+            other => Error::Input(format!("line {}: {}", self.line, other.spelt(Spelling::Recipe))),
         })
     }
 }

@@ -4,7 +4,7 @@ use super::section::{self, Section};
 use super::{Job, Recipe};
 use crate::formats::json::SCHEMA;
 use crate::plot::{Axis, Color, Dash, Figure, Levels, Mark, Page, Panel, Plotting};
-use crate::study::{Arguments, Command, Kind, Parameter, Study, Value};
+use crate::study::{Arguments, Command, Parameter, Study, Value};
 use crate::{Error, Result, Spelling};
 
 const MAX_SERIES: usize = 500;
@@ -12,7 +12,7 @@ const COMMANDS: [Command; 5] =
     [Command::Theory, Command::Simulate, Command::Stabilities, Command::Rule, Command::Overlap];
 
 /// Gives a parameter its value from the file that the recipe names.
-pub type Files<'a> = &'a mut dyn FnMut(&str, &str) -> Result<Value>;
+pub type Files<'a> = &'a mut dyn FnMut(&'static Parameter, &str) -> Result<Value>;
 
 struct Reader<'a> {
     files: Files<'a>,
@@ -24,8 +24,13 @@ fn parameters() -> impl Iterator<Item = &'static Parameter> {
     Parameter::all().iter().filter(|parameter| COMMANDS.iter().any(|&command| parameter.applies_to(command)))
 }
 
+/// A series' `label` is the legend's text.
+fn key_of(parameter: &Parameter) -> &'static str {
+    if parameter.name() == "label" { "label_column" } else { parameter.name() }
+}
+
 fn keys(own: &[&'static str]) -> Vec<&'static str> {
-    own.iter().copied().chain(parameters().map(Parameter::name)).collect()
+    own.iter().copied().chain(parameters().map(key_of)).collect()
 }
 
 pub fn recipe(text: &str, files: Files) -> Result<Recipe> {
@@ -77,9 +82,10 @@ pub fn recipe(text: &str, files: Files) -> Result<Recipe> {
             "the recipe has no [[panel]]; start from `smc figures --recipe fig03`".into(),
         ));
     }
-    let defaults = panels.iter().chain([&top]).flat_map(|section| {
-        parameters().map(Parameter::name).filter_map(|key| Some((section.line_of(key)?, key)))
-    });
+    let defaults = panels
+        .iter()
+        .chain([&top])
+        .flat_map(|section| parameters().map(key_of).filter_map(|key| Some((section.line_of(key)?, key))));
     if let Some((line, key)) = defaults.into_iter().find(|default| !reader.used.contains(default)) {
         return Err(Error::Input(format!(
             "line {line}: `{key}` has no effect, since every series overrides it or has no use for it"
@@ -153,28 +159,30 @@ impl Reader<'_> {
         for parameter in parameters() {
             let has_group = |scope: &&Section| {
                 parameters()
-                    .any(|rival| rival.group == parameter.group && scope.line_of(rival.name()).is_some())
+                    .any(|rival| rival.group == parameter.group && scope.line_of(key_of(rival)).is_some())
             };
             let (name, Some(depth)) = (parameter.name(), scopes.iter().position(has_group)) else { continue };
-            let (Some(mut value), Some(line)) = (scopes[depth].value(name)?, scopes[depth].line_of(name))
+            let (Some(mut value), Some(line)) =
+                (scopes[depth].value(key_of(parameter))?, scopes[depth].line_of(key_of(parameter)))
             else {
                 continue;
             };
-            if parameter.kind() == Kind::File {
-                value = (self.files)(name, &value.to_string())
+            if parameter.takes_file() {
+                value = (self.files)(parameter, &value.to_string())
                     .map_err(|error| error.at(format!("line {line}")))?;
             }
             arguments.set(name, value, depth > 0);
-            lines.push((line, name));
+            lines.push((line, parameter));
         }
         let study = Study::taking(command, &mut arguments).map_err(|error| {
             let line = lines
                 .iter()
-                .find(|entry| Some(entry.1) == error.parameter())
+                .find(|entry| Some(entry.1.name()) == error.parameter())
                 .map_or(series.line, |entry| entry.0);
-            Error::Input(format!("line {line}: {}", error.spelt(Spelling::Keyword)))
+            Error::Input(format!("line {line}: {}", error.spelt(Spelling::Recipe)))
         })?;
-        self.used.extend(lines.into_iter().filter(|(_, name)| !arguments.was_set_aside(name)));
+        let used = lines.into_iter().filter(|(_, parameter)| !arguments.was_set_aside(parameter.name()));
+        self.used.extend(used.map(|(line, parameter)| (line, key_of(parameter))));
         Ok(Job {
             panel,
             line: series.line,

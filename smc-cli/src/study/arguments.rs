@@ -7,7 +7,7 @@ use std::sync::Arc;
 use smc_core::Spectrum;
 use smc_core::numeric::compact;
 
-use super::{Measurements, Parameter};
+use super::{DataTable, Examples, Measurements, Parameter};
 use crate::wording::{excerpt, suggestion};
 use crate::{Error, Result};
 
@@ -29,6 +29,10 @@ pub enum Value {
     Spectrum(String, Arc<Spectrum>),
     /// For `data`.
     Measurements(Arc<Measurements>),
+    /// For `dataset` and `labels`.
+    DataTable(Arc<DataTable>),
+    /// For `dataset`, once a study has chosen its rows and made its features.
+    Examples(Arc<Examples>),
 }
 
 macro_rules! value_from {
@@ -48,6 +52,7 @@ value_from! {
     usize: |count| Self::Count(count as u64);
     bool: Self::Switch;
     String: Self::Text;
+    DataTable: |table| Self::DataTable(Arc::new(table));
     &str: |text: &str| Self::Text(text.into());
 }
 
@@ -78,6 +83,8 @@ impl fmt::Display for Value {
             Self::Switch(switch) => switch.fmt(out),
             Self::Text(text) | Self::Spectrum(text, _) => out.write_str(text),
             Self::Measurements(table) => out.write_str(&table.name),
+            Self::DataTable(table) => out.write_str(&table.name),
+            Self::Examples(examples) => out.write_str(&examples.name),
             Self::List(items) => items
                 .iter()
                 .enumerate()

@@ -11,6 +11,9 @@ const MAX_CURVES: usize = 200;
 impl Study {
     /// For each model and learner in `table`, which this study made, the theory on a fine grid of `x`.
     pub fn theory_along(&self, table: &Table, x: &str, host: &dyn Host) -> Result<Table> {
+        if self.examples.is_some() {
+            return self.cavity_curves(x, host);
+        }
         let is_continuous = Parameter::named(x).is_some_and(|own| own.kind() == Kind::Numbers);
         let values = table
             .rows()

@@ -35,6 +35,9 @@ pub trait Host: Sync {
 
     /// One step is done. Any thread may call this.
     fn advance(&self) {}
+
+    /// A long step is under way, and is getting on.
+    fn pulse(&self) {}
 }
 
 /// The host with every default.
@@ -68,6 +71,10 @@ impl Host for Reduced<'_> {
 
     fn advance(&self) {
         self.host.advance();
+    }
+
+    fn pulse(&self) {
+        self.host.pulse();
     }
 }
 

@@ -17,9 +17,12 @@ mod arguments;
 mod audit;
 mod check;
 mod curves;
+mod data;
+mod experiment;
 mod grid;
 mod host;
 mod parameters;
+mod report;
 mod request;
 mod rule;
 mod simulate;
@@ -31,19 +34,24 @@ mod training;
 mod variant;
 mod warning;
 
+use std::sync::Arc;
+
 pub(crate) use arguments::parse_count;
 pub use arguments::{Arguments, Value};
 use audit::Audit;
 pub use audit::Measurements;
 pub(crate) use audit::{Layout, SheetRow, Typed};
+use data::OwnCurve;
+pub use data::{DataTable, Examples, Provenance};
+pub(crate) use data::{Entry, LABEL_NAMES, MAX_COLUMNS, READING, Vocabulary, WordKind};
+pub(crate) use experiment::{Experiment, Trials};
 pub(crate) use grid::numbers as grid_of;
 pub use host::{Host, Quiet};
 pub use parameters::{Kind, Parameter};
 pub use request::Request;
-pub(crate) use simulate::{Experiment, Trials};
 use smc_core::numeric::{checked_alpha, compact};
-use smc_core::{Learner, Model};
-use smc_sim::{MAX_TRIALS, Simulation, Solver, TrainingSet, check_memory};
+use smc_core::{Learner, Model, memory};
+use smc_sim::{MAX_TRIALS, Simulation, Solver, TrainingSet};
 use sweep::Sweep;
 pub(crate) use table::Record;
 pub use table::{Cell, Column, ColumnKind, Row, Status, Table};
@@ -59,7 +67,7 @@ const MAX_ROWS: usize = 1_000_000;
 const MAX_OUTCOMES: f64 = 1e8;
 /// The bytes of a row, in the table and then as text; of a trial's outcome; and of a planned simulation.
 const ROW_BYTES: f64 = 2500.0;
-pub(crate) const OUTCOME_BYTES: f64 = 400.0;
+const OUTCOME_BYTES: f64 = 400.0;
 const PLAN_BYTES: f64 = 1000.0;
 
 /// What a study computes.
@@ -175,7 +183,12 @@ pub struct Study {
     /// `None` if nothing is simulated.
     sampling: Option<Sampling>,
     is_per_trial: bool,
+    is_per_row: bool,
+    /// The data set, if one takes the place of the rule and the inputs.
+    examples: Option<Arc<Examples>>,
+    /// A user's table, to be judged as a model's curve or as the data set's.
     audit: Option<Audit>,
+    own_curve: Option<OwnCurve>,
 }
 
 impl Study {
@@ -190,8 +203,15 @@ impl Study {
         let foreign = Parameter::all().iter().filter(|parameter| !parameter.applies_to(command));
         arguments
             .refuse(&foreign.map(Parameter::name).collect::<Vec<_>>(), &format!("on `{}`", command.name()))?;
+        let examples = Examples::prepare(arguments)?;
+        if examples.is_some() {
+            data::settle_defaults(command, arguments)?;
+        } else {
+            let of_data = Parameter::all().iter().filter(|parameter| parameter.needs_data_set());
+            arguments.refuse(&of_data.map(Parameter::name).collect::<Vec<_>>(), "without ⟨dataset⟩")?;
+        }
         if arguments.has("data") {
-            return audit::study(arguments);
+            return if examples.is_some() { OwnCurve::study(arguments) } else { audit::study(arguments) };
         }
         arguments.refuse(&["tolerance"], "without ⟨data⟩")?;
         let is_simulated = match command {
@@ -200,19 +220,21 @@ impl Study {
             Command::Theory | Command::Rule | Command::Overlap | Command::Claims => false,
         };
         let mut study = Self::of_models(command, arguments, is_simulated)?;
-        if let Some(default) = command.default_alpha() {
+        study.is_per_row = arguments.take_switch("per-row")?;
+        if study.is_per_row && arguments.get("per-trial") != Some(&Value::Switch(false)) {
+            arguments.refuse(&["per-trial"], "beside ⟨per-row⟩")?;
+        }
+        if let Some(examples) = &examples {
+            study.take_sizes(examples, arguments)?;
+        } else if let Some(default) = command.default_alpha() {
             study.alphas = grid::numbers("alpha", &arguments.take_text("alpha").unwrap_or(default.into()))?;
             study.alphas.iter().try_for_each(|&alpha| checked_alpha(alpha).map(drop))?;
         }
         for parameter in
             ["gamma", "R"].into_iter().filter_map(Parameter::named).filter(|own| own.applies_to(command))
         {
-            let (name, [least, most]) = (parameter.name(), parameter.limits().unwrap_or_default());
-            study.abscissae = grid::numbers(name, &arguments.take_or_default(name))?;
-            let allowed = format!("numbers from {} to {}", compact(least), compact(most));
-            for &value in &study.abscissae {
-                smc_core::Error::require(name, value, (least..=most).contains(&value), &allowed)?;
-            }
+            study.abscissae = grid::numbers(parameter.name(), &arguments.take_or_default(parameter.name()))?;
+            study.abscissae.iter().try_for_each(|&value| parameter.checked(value).map(drop))?;
         }
         study.is_per_trial = arguments.take_switch("per-trial")?;
         study.within_limits()
@@ -241,6 +263,7 @@ impl Study {
             arguments.refuse(&["solver"], "at C = 0, where there is nothing to solve")?;
         }
         let dimensions = match (arguments.take_text("N"), first.fixed_dimension()) {
+            _ if first.data.is_some() => Vec::new(),
             (Some(text), Some(rows)) if grid::dimensions(&text)? != [rows] => {
                 return Err(Error::invalid(
                     "N",
@@ -262,7 +285,10 @@ impl Study {
             abscissae,
             sampling,
             is_per_trial: false,
+            is_per_row: false,
+            examples: first.data.map(|data| data.examples),
             audit: None,
+            own_curve: None,
         })
     }
 
@@ -297,6 +323,25 @@ impl Study {
         self.sampling.map_or(0, |sampling| sampling.trials)
     }
 
+    fn sampling(&self) -> Result<Sampling> {
+        self.sampling.ok_or_else(|| Error::Input("the study simulates nothing".into()))
+    }
+
+    /// The data set, if it has one. Its [`Provenance`] says what was read.
+    pub fn examples(&self) -> Option<&Examples> {
+        self.examples.as_deref()
+    }
+
+    /// The bytes of one learner's outcome in one trial.
+    pub(crate) fn outcome_bytes(&self) -> f64 {
+        OUTCOME_BYTES + 4.0 * self.rows_listed() as f64
+    }
+
+    /// How many rows of the data set each point lists.
+    fn rows_listed(&self) -> usize {
+        self.examples.as_ref().filter(|_| self.is_per_row).map_or(0, |examples| examples.provenance.rows)
+    }
+
     /// The same with at most this many trials. With none, the simulated cells stay empty.
     pub(crate) fn with_trials_at_most(&self, most: usize) -> Self {
         let sampling =
@@ -320,6 +365,11 @@ impl Study {
         let host = &self.budgeted(host, 0.0)?;
         let table = match (self.command, &self.audit) {
             (_, Some(audit)) => host::with_threads(host, || audit.run(self, host)),
+            (Command::Theory, _) if self.examples.is_some() => data::theory(self, host),
+            (Command::Check, _) if self.examples.is_some() => match &self.own_curve {
+                Some(curve) => curve.run(self, host),
+                None => data::check(self, host),
+            },
             (Command::Theory, _) => theory::run(self, host),
             (Command::Simulate, _) => {
                 let wanted: Vec<u64> = (0..self.trials() as u64).collect();
@@ -334,9 +384,10 @@ impl Study {
         self.signed(table?)
     }
 
-    /// The very set that one trial trains on. The study must simulate, at one model, N and α.
+    /// The very set that one trial trains on. The study must simulate, at one model, N and α, or one M.
     pub fn training_set(&self, trial: u64, host: &dyn Host) -> Result<TrainingSet> {
         match (self.sampling, self.sweep.len(), &self.dimensions[..], &self.alphas[..]) {
+            (Some(_), 1, [], [_]) => data::training_set(self, trial),
             (Some(sampling), 1, &[dimension], &[alpha]) => Ok(sampling
                 .simulation(&self.sweep.variant(0)?.model, (dimension, alpha), &[], host)?
                 .training_set(trial)?),
@@ -366,10 +417,14 @@ impl Study {
             None => 0.0,
         };
         let copies = if self.command == Command::Check { 3.0 } else { 1.0 };
-        let needed = self.row_count() * ROW_BYTES + copies * plans + outcomes * OUTCOME_BYTES + kept;
+        let needed = self.row_count() * ROW_BYTES
+            + copies * plans
+            + outcomes * self.outcome_bytes()
+            + kept
+            + self.examples().map_or(0.0, Examples::bytes);
         let work =
             || format!("{} rows{}", self.row_count(), if outcomes > 0.0 { " and their trials" } else { "" });
-        check_memory(needed, host.memory_limit() as f64, work)?;
+        memory::check(needed, host.memory_limit() as f64, work)?;
         Ok(host::Reduced { host, reserved: needed as u64 })
     }
 
@@ -390,6 +445,7 @@ impl Study {
 
     pub(crate) fn row_count(&self) -> f64 {
         let per_point = match self.command {
+            _ if self.is_per_row => self.rows_listed(),
             Command::Check => JUDGED.len(),
             Command::Stabilities | Command::Overlap => self.abscissae.len(),
             Command::Simulate if self.is_per_trial => self.trials(),

@@ -1,6 +1,7 @@
 //! The one table of parameters. Flags, recipe keys, Python's keywords, the saved request and the
 //! model's columns all come from it.
 
+use smc_core::numeric::compact;
 use smc_core::{Loss, Rule};
 
 use super::Command::{self, Check, Overlap, Simulate, Stabilities, Theory};
@@ -37,6 +38,12 @@ pub enum Kind {
     Switch,
     /// The contents of a file, which `formats::load` makes into a value.
     File,
+    /// A data set, from `formats::load` or as a [`DataTable`](super::DataTable).
+    Data,
+    /// One text of the user's own.
+    Text,
+    /// A list of such texts.
+    Texts,
 }
 
 /// How a parameter enters the model.
@@ -55,6 +62,8 @@ pub struct Parameter {
     placeholder: &'static str,
     help: &'static str,
     symbol: &'static str,
+    column: &'static str,
+    needs_data_set: bool,
     default: Option<&'static str>,
     limits: Option<[f64; 2]>,
     commands: &'static [Command],
@@ -68,16 +77,21 @@ pub struct Parameter {
 const LEARNING: &[Command] = &[Theory, Simulate, Check, Stabilities];
 const WITH_A_STUDENT: &[Command] = &[Theory, Simulate, Check, Stabilities, Command::Rule];
 const WITH_A_RULE: &[Command] = &[Theory, Simulate, Check, Stabilities, Command::Rule, Overlap];
+const WITH_DATA: &[Command] = &[Theory, Simulate, Check];
 const SAMPLING: &[Command] = &[Simulate, Check, Stabilities];
 
 /// The model's parameters come first, each after those that it depends on. A sweep varies the last fastest.
 static PARAMETERS: &[Parameter] = &[
+    entry("dataset", Kind::Data, "FILE", WITH_DATA)
+        .helps("Your own data in place of the rule and the inputs: CSV, LIBSVM, .npy or .npz, or sample:wdbc")
+        .for_data_sets()
+        .enters(always, Draft::set_data, |variant| Some(Value::Examples(variant.data.as_ref()?.examples.clone()))),
     entry("rule", Kind::Rules, "RULE", WITH_A_RULE)
         .helps("linear, shifted:D, sandwich:D, wedge:D or roots:Z1,Z2,...; without its D, a rule takes ⟨delta⟩")
         .defaults_to("linear")
         .in_group("rule")
         .always_shown()
-        .enters(always, Draft::set_rule, |variant| Some(variant.rule_name().into())),
+        .enters(Draft::has_data, Draft::set_rule, |variant| variant.with_teacher().map(|_| variant.rule_name().into())),
     entry("delta", Kind::Numbers, "GRID", WITH_A_RULE)
         .helps("The width D of a rule that is named without one")
         .written("δ")
@@ -109,9 +123,9 @@ static PARAMETERS: &[Parameter] = &[
         .within(0.0, 0.5)
         .always_shown()
         .enters(
-            always,
+            Draft::has_data,
             |draft, noise| draft.try_change(|model| Ok(model.noise(number(noise)))),
-            |variant| Some(variant.model.noise().into()),
+            |variant| Some(variant.with_teacher()?.noise().into()),
         ),
     entry("gap", Kind::Numbers, "GRID", &[Theory, Simulate, Check, Stabilities, Overlap])
         .helps("Remove the inputs whose teacher field has |s| below this")
@@ -119,12 +133,12 @@ static PARAMETERS: &[Parameter] = &[
         .within(0.0, smc_core::Model::MAX_GAP)
         .always_shown()
         .enters(
-            always,
+            Draft::has_data,
             |draft, gap| draft.try_change(|model| Ok(model.gap(number(gap)))),
-            |variant| Some(variant.model.gap().into()),
+            |variant| Some(variant.with_teacher()?.gap().into()),
         ),
     entry("bias", Kind::Switch, "", WITH_A_STUDENT)
-        .helps("Give the student a bias, which is not regularised")
+        .helps("Give the student a bias, which is not regularised; a data set has one anyway")
         .always_shown()
         .enters(
             always,
@@ -134,15 +148,15 @@ static PARAMETERS: &[Parameter] = &[
     entry("block", Kind::Blocks, "N,TRACE,SHARE", WITH_A_STUDENT)
         .helps("A block of anisotropic inputs: its fraction of the N features, their total variance, and its share of the teacher")
         .in_group("inputs")
-        .enters(always, Draft::set_blocks, |variant| variant.blocks().filter(|_| variant.spectrum_name.is_none())),
+        .enters(Draft::has_data, Draft::set_blocks, |variant| variant.blocks().filter(|_| variant.spectrum_name.is_none())),
     entry("spectrum", Kind::File, "FILE", WITH_A_STUDENT)
         .helps("Anisotropic inputs from a table with the columns eigenvalue and teacher")
         .in_group("inputs")
-        .enters(always, Draft::set_spectrum, |variant| variant.spectrum_name.clone().map(Value::from)),
+        .enters(Draft::has_data, Draft::set_spectrum, |variant| variant.spectrum_name.clone().map(Value::from)),
     entry("kernel", Kind::Vectors, "C1,C2,...", LEARNING)
-        .helps("Polynomial kernel on the hypercube")
+        .helps("Polynomial kernel on the hypercube; or on a data set, rbf:G for exp(-G|x - x'|^2)")
         .in_group("inputs")
-        .enters(always, Draft::set_kernel, |variant| Some(variant.model.kernel()?.coefficients().into())),
+        .enters(always, Draft::set_kernel, Variant::kernel),
     entry("teacher", Kind::Vector, "T1,T2,...", LEARNING)
         .helps("The random teacher's coefficients; the kernel's unless given")
         .enters(
@@ -163,6 +177,47 @@ static PARAMETERS: &[Parameter] = &[
             },
             |variant| Some(variant.model.kernel()?.scale().into()),
         ),
+    entry("rbf-gamma", Kind::Numbers, "GRID", WITH_DATA)
+        .helps("The G of ⟨kernel⟩ rbf, where that is named without one")
+        .written("G")
+        .in_column("rbf_gamma")
+        .within(1e-30, 1e30)
+        .for_data_sets()
+        .enters(Draft::has_no_use_for_gamma, Draft::set_gamma, |variant| Some(variant.data.as_ref()?.rbf_gamma?.into())),
+    entry("weight", Kind::Numbers, "GRID", WITH_DATA)
+        .helps("Multiplies the loss of the positive class")
+        .written("W")
+        .within(1e-6, 1e6)
+        .for_data_sets()
+        .enters(Draft::has_no_loss, Draft::set_weight, |variant| Some(variant.data.as_ref()?.weight?.into())),
+    entry("approximation", Kind::Names(&["cavity", "gaussian"]), "NAMES", &[Theory])
+        .helps("cavity, unless gaussian is named, which takes each class to be normal")
+        .in_column("approximation_kind")
+        .for_data_sets()
+        .enters(always, Draft::set_approximation, |variant| Some(variant.data.as_ref()?.approximation?.name().into())),
+    entry("M", Kind::Counts, "GRID", WITH_DATA)
+        .helps("Sizes of the training set; a logarithmic grid unless given. Theory forecasts up to four times the rows")
+        .for_data_sets(),
+    entry("label", Kind::Text, "COLUMN", WITH_DATA)
+        .helps("The labels' column, by name or by number from 1; else the one named label, class, target or y, or the last")
+        .for_data_sets(),
+    entry("labels", Kind::Data, "FILE", WITH_DATA).helps("The labels, where the data are a bare matrix").for_data_sets(),
+    entry("positive", Kind::Texts, "LABELS", WITH_DATA).helps("The labels of the class +1; else the greater of two").for_data_sets(),
+    entry("negative", Kind::Texts, "LABELS", WITH_DATA)
+        .helps("The labels of the class -1, so that other rows are left out; else all the rest")
+        .for_data_sets(),
+    entry("ignore", Kind::Texts, "COLUMNS", WITH_DATA).helps("Columns to leave out, by name or by number").for_data_sets(),
+    entry("missing", Kind::Name(&["mean", "drop"]), "NAME", WITH_DATA)
+        .helps("mean fills a missing cell with its column's mean, and drop leaves its row out; else it is an error")
+        .for_data_sets(),
+    entry("scaling", Kind::Name(&["standard", "none"]), "NAME", WITH_DATA)
+        .helps("standard gives each of the N features the mean 0 and the variance 1/N, and none leaves them")
+        .defaults_to("standard")
+        .for_data_sets(),
+    entry("no-bias", Kind::Switch, "", WITH_DATA).helps("Take the bias away").in_group("bias").for_data_sets(),
+    entry("per-row", Kind::Switch, "", &[Theory, Simulate])
+        .helps("A row for each pattern, with its chance of being misclassified when it is left out")
+        .for_data_sets(),
     entry("N", Kind::Counts, "GRID", LEARNING)
         .helps("Dimension; 100 in simulations. On theory, it selects a kernel's finite-N spectrum")
         .within(1.0, 1e9),
@@ -222,6 +277,8 @@ const fn entry(
         placeholder,
         help: "",
         symbol: name,
+        column: name,
+        needs_data_set: false,
         default: None,
         limits: None,
         commands,
@@ -238,6 +295,14 @@ impl Parameter {
 
     const fn written(self, symbol: &'static str) -> Self {
         Self { symbol, ..self }
+    }
+
+    const fn in_column(self, column: &'static str) -> Self {
+        Self { column, ..self }
+    }
+
+    const fn for_data_sets(self) -> Self {
+        Self { needs_data_set: true, ..self }
     }
 
     const fn defaults_to(self, default: &'static str) -> Self {
@@ -275,7 +340,7 @@ impl Parameter {
         PARAMETERS.iter().find(|parameter| parameter.name == name)
     }
 
-    /// Those that describe the model, and have a column of their name.
+    /// Those that describe the model, and have a column.
     pub(crate) fn of_model() -> impl Iterator<Item = &'static Self> + Clone {
         PARAMETERS.iter().filter(|parameter| parameter.part.is_some() && parameter.name != "learner")
     }
@@ -283,6 +348,27 @@ impl Parameter {
     /// Its flag without the dashes.
     pub fn name(&self) -> &'static str {
         self.name
+    }
+
+    /// The heading of its column, if it is a parameter of the model.
+    pub fn column(&self) -> &'static str {
+        self.column
+    }
+
+    pub(crate) fn of_column(column: &str) -> Option<&'static Self> {
+        PARAMETERS.iter().find(|parameter| parameter.column == column)
+    }
+
+    /// Whether it is `dataset`, or has no effect without that.
+    pub fn needs_data_set(&self) -> bool {
+        self.needs_data_set
+    }
+
+    /// Every parameter, with those of data sets last, as a list for people has them.
+    pub fn in_reading_order() -> impl Iterator<Item = &'static Self> {
+        [false, true]
+            .into_iter()
+            .flat_map(|is_last| PARAMETERS.iter().filter(move |own| own.needs_data_set == is_last))
     }
 
     /// What it takes.
@@ -315,6 +401,12 @@ impl Parameter {
         self.limits
     }
 
+    pub(super) fn checked(&self, value: f64) -> Result<f64> {
+        let [least, most] = self.limits.unwrap_or([f64::MIN, f64::MAX]);
+        let allowed = format!("numbers from {} to {}", compact(least), compact(most));
+        Ok(smc_core::Error::require(self.name, value, (least..=most).contains(&value), &allowed)?)
+    }
+
     /// Whether it takes several values, and the rows are then the product.
     pub fn can_be_swept(&self) -> bool {
         match self.kind {
@@ -325,7 +417,10 @@ impl Parameter {
             | Kind::Vector
             | Kind::Blocks
             | Kind::Switch
-            | Kind::File => false,
+            | Kind::File
+            | Kind::Data
+            | Kind::Text
+            | Kind::Texts => false,
         }
     }
 
@@ -340,8 +435,15 @@ impl Parameter {
             | Kind::Vector
             | Kind::Vectors
             | Kind::Blocks
-            | Kind::File => ColumnKind::Text,
+            | Kind::File
+            | Kind::Data
+            | Kind::Text
+            | Kind::Texts => ColumnKind::Text,
         }
+    }
+
+    pub(crate) fn takes_file(&self) -> bool {
+        matches!(self.kind, Kind::File | Kind::Data)
     }
 
     /// Whether this command can have a use for it.

@@ -1,5 +1,5 @@
 use super::variant::{Method, c_choice};
-use super::{Arguments, Command, Parameter, Study, Value};
+use super::{Arguments, Command, Examples, Parameter, READING, Study, Value};
 use crate::wording::excerpt;
 use crate::{Error, Result};
 
@@ -17,7 +17,9 @@ impl Request {
         let c = |&learner: &smc_core::Learner| {
             learner.given_c().map(Value::from).or(c_choice(learner).map(Value::from))
         };
-        let (sampling, first) = (study.sampling, study.sweep.variant(0)?);
+        let (sampling, first, examples) = (study.sampling, study.sweep.variant(0)?, study.examples());
+        let checked = study.audit.as_ref().map(|own| (&own.name, own.tolerance));
+        let checked = checked.or(study.own_curve.as_ref().map(|own| (&own.name, own.tolerance)));
         let value = |parameter: &Parameter| match parameter.name() {
             // A spectrum is saved as its blocks, so that a result never depends on another file.
             "block" => first.blocks(),
@@ -25,14 +27,21 @@ impl Request {
             "C" if study.sweep.methods().contains(&Method::SoftMargin) => {
                 list(study.by_c.iter().filter_map(c).collect())
             }
-            "alpha" => numbers(&study.alphas),
+            "alpha" => numbers(&study.alphas).filter(|_| examples.is_none()),
+            "M" => examples.and(list(study.sizes().into_iter().map(Value::from).collect())),
+            "per-row" => {
+                examples.filter(|_| parameter.applies_to(study.command)).map(|_| study.is_per_row.into())
+            }
+            name if READING.contains(&name) => {
+                examples?.reading.iter().find(|own| own.0 == name).map(|own| own.1.clone())
+            }
             "gamma" | "R" => numbers(&study.abscissae).filter(|_| parameter.applies_to(study.command)),
             "trials" => sampling.map(|sampling| sampling.trials.into()),
             "seed" => sampling.map(|sampling| sampling.seed.into()),
             "solver" => sampling.map(|sampling| sampling.solver.to_string().into()),
             "per-trial" => parameter.applies_to(study.command).then(|| study.is_per_trial.into()),
-            "data" => study.audit.as_ref().map(|audit| audit.name.clone().into()),
-            "tolerance" => study.audit.as_ref().and_then(|audit| audit.tolerance).map(Value::from),
+            "data" => checked.map(|checked| checked.0.as_str().into()),
+            "tolerance" => checked?.1.map(Value::from),
             name if study.audit.as_ref().is_some_and(|audit| audit.varies(parameter)) => {
                 study.sweep.saved(name).filter(|value| matches!(value, Value::List(_)))
             }
@@ -59,7 +68,7 @@ impl Request {
     }
 
     /// Each parameter's name, and its value if it applies. One that isn't swept is not a list, but for
-    /// `alpha`, `C`, `N` and `gamma`.
+    /// `alpha`, `M`, `C`, `N` and `gamma`.
     pub fn values(&self) -> impl Iterator<Item = (&'static str, Option<&Value>)> {
         self.values.iter().map(|(name, value)| (*name, value.as_ref()))
     }
@@ -67,6 +76,11 @@ impl Request {
     /// One parameter's value.
     pub fn get(&self, name: &str) -> Option<&Value> {
         self.values().find(|entry| entry.0 == name)?.1
+    }
+
+    /// The data set, if there is one.
+    pub fn examples(&self) -> Option<&Examples> {
+        if let Value::Examples(examples) = self.get("dataset")? { Some(examples) } else { None }
     }
 
     /// The arguments that make the same study again. A table that was checked must be added to them.
@@ -90,9 +104,22 @@ impl Request {
     pub(crate) fn difference(&self, other: &Self) -> Option<String> {
         let short = |value: Option<&Value>| value.map_or("none".into(), |value| excerpt(&value.to_string()));
         let differs = |entry: &(&str, Option<&Value>)| {
-            !["spectrum", "per-trial"].contains(&entry.0) && other.get(entry.0) != entry.1
+            !["spectrum", "labels", "per-trial"].contains(&entry.0) && other.get(entry.0) != entry.1
         };
         let (name, value) = self.values().find(differs)?;
+        if let Some(pair) = self.examples().zip(other.examples()).filter(|_| name == "dataset") {
+            let start = |hash: &Option<String>| {
+                hash.iter().flat_map(|hash| hash.chars().take(12)).collect::<String>()
+            };
+            let hashes =
+                |own: &Examples| [&own.provenance.sha256, &own.provenance.labels_sha256].map(start).join(" ");
+            let [there, here] = [pair.0, pair.1].map(hashes);
+            return Some(format!(
+                "the file of ⟨dataset⟩ has changed: its SHA-256 starts {} there, {} here",
+                there.trim(),
+                here.trim()
+            ));
+        }
         Some(format!("⟨{name}⟩ {} there, {} here", short(value), short(other.get(name))))
     }
 }

@@ -56,7 +56,7 @@ fn add_rows(
     for &learner in study.learners(variant) {
         for (solved, &alpha) in theory.curve(learner, &alphas)?.into_iter().zip(&alphas) {
             host.cancellation().check()?;
-            let mut status = theory::status(&solved, table);
+            let mut status = theory::status(solved.as_ref().map(|found| found.status), table);
             let c = solved.as_ref().map_or(learner.given_c(), |prediction| prediction.c);
             let law = solved.as_ref().ok().and_then(|prediction| prediction.stabilities.as_ref());
             let atom = law.and_then(|law| law.atom());

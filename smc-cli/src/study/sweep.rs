@@ -197,7 +197,7 @@ impl Sweep {
                     || self.axis(parameter.name()).is_some_and(|axis| axis.found.is_some()))
         };
         Parameter::of_model().filter(is_shown).fold(Record::default(), |record, parameter| {
-            record.with_cell(parameter.name(), parameter.column_kind(), cell_of(parameter, variant))
+            record.with_cell(parameter.column(), parameter.column_kind(), cell_of(parameter, variant))
         })
     }
 }
@@ -266,11 +266,21 @@ fn values_of(parameter: &Parameter, given: Value) -> Result<Vec<Value>> {
         Kind::Name(_) => Ok(vec![given.to_string().trim().to_lowercase().into()]),
         Kind::Rules => Ok(items().into_iter().map(|rule| rule.trim().to_lowercase().into()).collect()),
         Kind::Vector => Ok(vec![vector(&given.to_string())?]),
-        Kind::Vectors => items().iter().map(|text| vector(text)).collect(),
+        Kind::Vectors => {
+            let is_name = |text: &str| {
+                text.trim_start().starts_with(char::is_alphabetic)
+                    && !text.contains(',')
+                    && text.trim().parse::<f64>().is_err()
+            };
+            items()
+                .iter()
+                .map(|text| if is_name(text) { Ok(text.trim().to_lowercase().into()) } else { vector(text) })
+                .collect()
+        }
         Kind::Blocks => {
             Ok(vec![items().join(";").split(';').map(vector).collect::<Result<Vec<_>>>()?.into()])
         }
         Kind::Switch => Ok(vec![parse_switch(name, &given)?.into()]),
-        Kind::File => Ok(vec![given]),
+        Kind::File | Kind::Data | Kind::Text | Kind::Texts => Ok(vec![given]),
     }
 }

@@ -1,5 +1,5 @@
 use smc_core::{Error as ModelError, Learner, Observable};
-use smc_replica::{Prediction, Status as Regime, Sweep, Theory};
+use smc_replica::{Status as Regime, Sweep, Theory};
 
 use super::host::for_each_job;
 use super::{Host, Record, Status, Study, Table, WarningKind};
@@ -9,10 +9,10 @@ use crate::Result;
 const POINTS_PER_JOB: usize = 256;
 
 /// The `status` of a theory row. Warns of those that call for care.
-pub fn status(solved: &Result<Prediction, ModelError>, table: &mut Table) -> Status {
+pub fn status(solved: Result<Regime, &ModelError>, table: &mut Table) -> Status {
     match solved {
-        Ok(prediction) => {
-            let caution = match prediction.status {
+        Ok(regime) => {
+            let caution = match regime {
                 Regime::RsUnstable => {
                     "past alpha_MSP replica symmetry is probably broken, so rs-unstable rows are approximations"
                 }
@@ -25,7 +25,7 @@ pub fn status(solved: &Result<Prediction, ModelError>, table: &mut Table) -> Sta
                 other => return Status::Solved(other),
             };
             table.warn(WarningKind::Approximate, caution);
-            Status::Solved(prediction.status)
+            Status::Solved(regime)
         }
         Err(ModelError::NotSeparable) => Status::NotSeparable,
         Err(error) => {
@@ -85,7 +85,7 @@ fn solve(study: &Study, stretches: &[Stretch], host: &dyn Host) -> Result<Table>
                 if model.has_finite_size_theory() {
                     row = row.with("N", dimension);
                 }
-                for &observable in Observable::ALL {
+                for &observable in Observable::OF_MODELS {
                     row = row.with(observable.name(), prediction.and_then(|p| p.get(observable)));
                     if observable == Observable::Q {
                         row = row.with("x", prediction.and_then(|p| p.x));
@@ -99,7 +99,7 @@ fn solve(study: &Study, stretches: &[Stretch], host: &dyn Host) -> Result<Table>
                 }
                 let row = row
                     .with("residual", prediction.map(|p| p.residual))
-                    .with("status", status(solved, &mut table));
+                    .with("status", status(solved.as_ref().map(|p| p.status), &mut table));
                 table.push(row.with_learner(learner).followed_by(&columns));
             }
         }

@@ -3,10 +3,13 @@
 use smc_core::kinds::{InputKind, LearnerKind};
 use smc_core::numeric::compact;
 use smc_core::{Block, Inputs, Kernel, Learner, Loss, Model, ModelBuilder, Rule, Spectrum};
+use smc_replica::Approximation;
 
-use super::Value;
+use super::arguments::parse;
+use super::data::DataModel;
 use super::parameters::{number, numbers};
 use super::table::Record;
+use super::{Parameter, Value};
 use crate::{Error, Result};
 
 /// The rules whose width may come from `delta`.
@@ -87,11 +90,25 @@ pub struct Variant {
     pub model: Model,
     pub learner: Method,
     pub spectrum_name: Option<String>,
+    /// With this, only the loss and the bias of `model` mean anything.
+    pub data: Option<DataModel>,
     /// The linear rule, as the point δ = 0 of a sweep.
     is_shifted_by_zero: bool,
 }
 
 impl Variant {
+    /// The model, unless a data set has taken the place of its teacher and its inputs.
+    pub fn with_teacher(&self) -> Option<&Model> {
+        self.data.is_none().then_some(&self.model)
+    }
+
+    pub fn kernel(&self) -> Option<Value> {
+        match &self.data {
+            Some(data) => Some(format!("rbf:{}", compact(data.rbf_gamma?)).into()),
+            None => Some(self.model.kernel()?.coefficients().into()),
+        }
+    }
+
     pub fn rule_name(&self) -> String {
         if self.is_shifted_by_zero { "shifted:0".into() } else { self.model.rule().to_string() }
     }
@@ -130,6 +147,9 @@ pub struct Draft {
     is_shifted_by_zero: bool,
     takes_exponent: bool,
     kernel: Option<Kernel>,
+    /// Whether the kernel is `rbf`, and still waits for its G.
+    lacks_gamma: bool,
+    data: Option<DataModel>,
     spectrum_name: Option<String>,
 }
 
@@ -142,6 +162,8 @@ impl Draft {
             is_shifted_by_zero: false,
             takes_exponent: true,
             kernel: None,
+            lacks_gamma: false,
+            data: None,
             spectrum_name: None,
         }
     }
@@ -153,6 +175,11 @@ impl Draft {
                 format!("⟨rule⟩ {family} needs a width: {family}:D, or a grid in ⟨delta⟩"),
             ));
         }
+        if self.lacks_gamma {
+            return Err(Error::about("kernel", "⟨kernel⟩ rbf needs its G: rbf:G, or a grid in ⟨rbf-gamma⟩"));
+        } else if self.data.is_some() && self.learner == Method::Bayes {
+            return Err(Error::about("learner", "⟨learner⟩ bayes needs a teacher, which ⟨dataset⟩ lacks"));
+        }
         let model = self
             .kernel
             .into_iter()
@@ -163,6 +190,7 @@ impl Draft {
             model,
             learner: self.learner,
             spectrum_name: self.spectrum_name,
+            data: self.data,
             is_shifted_by_zero: self.is_shifted_by_zero,
         })
     }
@@ -192,7 +220,15 @@ impl Draft {
     }
 
     pub fn has_no_kernel(&self) -> Option<&'static str> {
-        self.kernel.is_none().then_some("without ⟨kernel⟩")
+        self.has_data().or(self.kernel.is_none().then_some("without ⟨kernel⟩"))
+    }
+
+    pub fn has_data(&self) -> Option<&'static str> {
+        self.data.is_some().then_some("with ⟨dataset⟩, which takes the place of the rule and the inputs")
+    }
+
+    pub fn has_no_use_for_gamma(&self) -> Option<&'static str> {
+        (!self.lacks_gamma).then_some("unless ⟨kernel⟩ is rbf, without a G of its own")
     }
 
     pub fn set_rule(&mut self, name: &Value) -> Result<()> {
@@ -252,8 +288,56 @@ impl Draft {
         self.try_change(|model| Ok(model.inputs(Inputs::Anisotropic(Spectrum::clone(spectrum)))))
     }
 
-    pub fn set_kernel(&mut self, coefficients: &Value) -> Result<()> {
-        self.kernel = Some(Kernel::new(&numbers(coefficients))?);
+    pub fn set_kernel(&mut self, kernel: &Value) -> Result<()> {
+        let text = kernel.to_string();
+        match (self.data.is_some(), text.strip_prefix("rbf"), kernel) {
+            (false, _, Value::List(_)) => self.kernel = Some(Kernel::new(&numbers(kernel))?),
+            (false, Some(_), _) => return Err(Error::about("kernel", "⟨kernel⟩ rbf needs ⟨dataset⟩")),
+            (false, None, _) => return Err(Error::invalid("kernel", &text, "numbers separated by commas")),
+            (true, Some(""), _) => self.lacks_gamma = true,
+            (true, rest, _) => {
+                let allowed = "rbf:G with G from 1e-30 to 1e30, which is the one kernel of a data set";
+                let gamma = rest.and_then(|rest| rest.strip_prefix(':')).unwrap_or("none");
+                let set =
+                    parse::<f64>("kernel", gamma, allowed).and_then(|gamma| self.set_gamma(&gamma.into()));
+                set.map_err(|_| Error::invalid("kernel", &text, allowed))?;
+            }
+        }
         Ok(())
     }
+
+    pub fn set_data(&mut self, value: &Value) -> Result<()> {
+        let Value::Examples(examples) = value else {
+            return Err(Error::invalid("dataset", &value.to_string(), "a data set that has been prepared"));
+        };
+        self.data = Some(DataModel::new(examples.clone()));
+        self.try_change(|model| Ok(model.bias(true)))
+    }
+
+    pub fn set_gamma(&mut self, gamma: &Value) -> Result<()> {
+        let gamma = within_limits("rbf-gamma", gamma)?;
+        self.lacks_gamma = false;
+        self.data.iter_mut().for_each(|data| data.rbf_gamma = Some(gamma));
+        Ok(())
+    }
+
+    pub fn set_weight(&mut self, weight: &Value) -> Result<()> {
+        let weight = within_limits("weight", weight)?;
+        self.data.iter_mut().for_each(|data| data.weight = Some(weight));
+        Ok(())
+    }
+
+    pub fn set_approximation(&mut self, name: &Value) -> Result<()> {
+        let found = [Approximation::Cavity, Approximation::Gaussian]
+            .into_iter()
+            .find(|own| own.name() == name.to_string());
+        let found =
+            found.ok_or_else(|| Error::invalid("approximation", &name.to_string(), "cavity or gaussian"))?;
+        self.data.iter_mut().for_each(|data| data.approximation = Some(found));
+        Ok(())
+    }
+}
+
+fn within_limits(name: &'static str, value: &Value) -> Result<f64> {
+    Parameter::named(name).map_or(Ok(number(value)), |parameter| parameter.checked(number(value)))
 }

@@ -3,9 +3,11 @@
 //! A pattern's *deficit* is u = 1 − z, by which its field would miss the margin were it not trained on.
 //! Its *pull* is f, the force −ℓ′(h) with which it then draws the student.
 
+mod normal;
 mod response;
 mod smooth;
 
+pub use normal::{Moments, moments};
 pub use response::Response;
 use response::Shape;
 use smc_core::Model;

@@ -13,9 +13,9 @@ const LADDER: [f64; 9] = [0.7, 1.5, 3.0, 5.0, 8.0, 12.0, 18.0, 26.0, 38.0];
 
 pub struct CurvePoint {
     deficit: f64,
-    deficit_slope: f64,
-    pull: f64,
-    pull_slope: f64,
+    pub deficit_slope: f64,
+    pub pull: f64,
+    pub pull_slope: f64,
 }
 
 pub trait Curve {

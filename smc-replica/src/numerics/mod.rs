@@ -1,5 +1,6 @@
 //! Root finding and continuation, with no physics in them.
 
+pub mod fixed_point;
 pub mod newton;
 pub mod scalar;
 pub mod track;

@@ -2,8 +2,8 @@
 
 use smc_core::Dataset;
 
-use crate::linalg::{Rows, dot, median};
-use crate::solver::{Design, Scales};
+use crate::solver::{Design, Fit, Scales};
+use smc_core::linalg::{Rows, dot, median};
 
 /// How many rows show where a feature lies, and how widely it varies.
 const SAMPLE: usize = 31;
@@ -11,18 +11,18 @@ const SAMPLE: usize = 31;
 const DEVIATIONS_PER_MEDIAN: f64 = 1.4826;
 
 /// A bias absorbs any shift of the inputs, so with one they are moved to the origin.
-pub struct Centred {
-    pub design: Design,
-    /// What was taken off each pattern.
-    pub centre: Vec<f64>,
+pub struct Centring {
+    has_bias: bool,
+    /// What is taken off each pattern.
+    centre: Vec<f64>,
+    /// The usual size of what is left of each feature.
+    sizes: Vec<f64>,
 }
 
-impl Centred {
-    /// Takes the patterns `kept`. Medians are used, which no outlier can move.
+impl Centring {
+    /// Looks at the patterns `kept`. Medians are used, which no outlier can move.
     pub fn new(data: &Dataset, kept: &[usize], has_bias: bool) -> Self {
         let (count, features, inputs) = (kept.len(), data.shape().1, data.inputs());
-        let pick = |values: &[f64]| kept.iter().map(|&i| values[i]).collect::<Vec<_>>();
-        let labels = pick(data.labels());
         let column = |j: usize, step: usize| kept.iter().step_by(step).map(move |i| inputs[i * features + j]);
         let (mut centre, mut sizes, mut values) = (Vec::new(), Vec::new(), Vec::new());
         for j in 0..features {
@@ -37,24 +37,29 @@ impl Centred {
             sizes.push(DEVIATIONS_PER_MEDIAN * median(&mut values).unwrap_or(0.0));
             centre.push(if has_bias { middle } else { 0.0 });
         }
-        let (mut rows, mut total) = (Rows::zeros(count, features + usize::from(has_bias)), 0.0);
+        Self { has_bias, centre, sizes }
+    }
+
+    /// The patterns `kept`, as the solvers see them.
+    pub fn design(&self, data: &Dataset, kept: &[usize]) -> Design {
+        let pick = |values: &[f64]| kept.iter().map(|&i| values[i]).collect::<Vec<_>>();
+        let (labels, width) = (pick(data.labels()), self.centre.len() + usize::from(self.has_bias));
+        let (mut rows, mut total) = (Rows::zeros(kept.len(), width), 0.0);
         for (i, (pattern, label)) in kept.iter().map(|&i| data.pattern(i)).zip(&labels).enumerate() {
             let row = rows.row_mut(i);
             row.iter_mut()
                 .zip(pattern)
-                .zip(&centre)
+                .zip(&self.centre)
                 .for_each(|((entry, x), centre)| *entry = label * (x - centre));
             total += dot(row, row);
         }
-        let scales = Scales::new(sizes, total / count as f64);
-        let design = Design::of_features(rows, labels, has_bias, scales);
-        Self {
-            design: if let Some(weights) = data.weights() {
-                design.with_weights(pick(weights))
-            } else {
-                design
-            },
-            centre,
-        }
+        let scales = Scales::new(self.sizes.clone(), total / kept.len() as f64);
+        let design = Design::of_features(rows, labels, self.has_bias, scales);
+        data.weights().map(pick).into_iter().fold(design, Design::with_weights)
+    }
+
+    /// The bias of `fit` for patterns that are not moved.
+    pub fn bias_of(&self, fit: &Fit) -> f64 {
+        fit.bias - dot(&fit.weights, &self.centre)
     }
 }

@@ -6,9 +6,9 @@ use smc_core::{Block, Error, Model, Result};
 
 use super::{Assessment, Inputs, Rng, Sample, Source, Streams};
 use crate::Solver;
-use crate::linalg::{Rows, add_scaled, dot};
 use crate::memory::Workload;
 use crate::solver::{Design, Fit, Scales};
+use smc_core::linalg::{Rows, add_scaled, dot};
 
 pub struct GaussianInputs<'a> {
     model: &'a Model,

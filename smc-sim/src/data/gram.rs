@@ -4,7 +4,7 @@
 
 use pulp::{Arch, Simd, WithSimd};
 
-use crate::linalg::{Rows, Symmetric, add_scaled, vectorized};
+use smc_core::linalg::{Rows, Symmetric, add_scaled, vectorized};
 
 /// Rows of distances are padded to a multiple of this.
 const CHUNK: usize = 16;

@@ -13,9 +13,9 @@ use smc_core::{Error, Kernel, Model, Result};
 use super::polynomial::{BATCH, Basis, Lanes, draw_batch};
 use super::{Assessment, Inputs, KernelGram, Rng, Sample, Source, Streams};
 use crate::Solver;
-use crate::linalg::{Rows, dot};
 use crate::memory::Workload;
 use crate::solver::{Design, Fit, Scales};
+use smc_core::linalg::{Rows, dot};
 
 /// A field below this part of √Q is a guess. On a small cube some are exactly 0, and rounding must not sign them.
 const TIE: f32 = 1e-5;

@@ -6,7 +6,7 @@ mod gram;
 mod hypercube;
 mod polynomial;
 
-pub use centred::Centred;
+pub use centred::Centring;
 use gaussian::GaussianInputs;
 pub use gram::KernelGram;
 use hypercube::HypercubeInputs;

@@ -7,7 +7,7 @@ use rand::Rng as _;
 use smc_core::numeric::binomial;
 
 use super::Rng;
-use crate::linalg::{add_scaled, vectorized};
+use smc_core::linalg::{add_scaled, vectorized};
 
 /// How many inputs are evaluated side by side: few enough that N = 200 of them fit the L1 cache.
 pub const BATCH: usize = 48;

@@ -12,7 +12,7 @@ use super::constant::Constant;
 use super::cost::Cost;
 use super::hessian::{Curvature, Hessian};
 use super::{Design, Settings};
-use crate::linalg::{add_scaled, dot, nonzero, sum_over};
+use smc_core::linalg::{add_scaled, dot, nonzero, sum_over};
 
 /// The gap may be this many times the tolerance, as a part of |w|².
 const WEIGHT_ALLOWANCE: f64 = 1e3;

@@ -3,7 +3,7 @@
 use smc_core::Loss;
 use smc_core::kinds::LossKind;
 
-use crate::linalg::sum_over;
+use smc_core::linalg::sum_over;
 
 /// The dual of k = 1, k = 2 and the hard margin: minimise ½|Zᵀa|² + ½D|a|² − Σa over 0 ≤ a ≤ U.
 #[derive(Debug, Clone, Copy)]

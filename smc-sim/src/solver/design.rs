@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use crate::data::KernelGram;
-use crate::linalg::{Rows, dot, median, nonzero, sum_over};
+use smc_core::linalg::{Rows, dot, median, nonzero, sum_over};
 
 /// How large the features are. They set step sizes and ranges of C, and never enter a result.
 #[derive(Debug, Clone)]

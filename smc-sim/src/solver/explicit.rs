@@ -8,7 +8,7 @@ use super::certificate::{Iterate, Norms, Problem};
 use super::cost::BoxDual;
 use super::hessian::Hessian;
 use super::{Design, Failure, Solved};
-use crate::linalg::{add_scaled, dot, nonzero_among, vectorized};
+use smc_core::linalg::{add_scaled, dot, nonzero_among, vectorized};
 
 /// The rows in play, with their dual variables and their part of ZZᵀa, now and one step ago.
 struct Working {

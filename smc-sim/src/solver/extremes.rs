@@ -6,7 +6,7 @@ use super::Solved;
 use super::certificate::{Iterate, Problem};
 use super::hessian::Hessian;
 use super::implicit::Descent;
-use crate::linalg::sum_over;
+use smc_core::linalg::sum_over;
 
 /// At a minimum of the loss, its gradient cancels to this.
 const CANCELLED: f64 = 1e-14;

@@ -4,7 +4,7 @@
 //! only for the rows that change, and factored. A bias has no 1 on the diagonal.
 
 use super::{Design, Failure, Solved};
-use crate::linalg::{Rows, Symmetric, add_scaled, dot};
+use smc_core::linalg::{Rows, Symmetric, add_scaled, dot};
 
 /// About what a last-level cache holds.
 const CACHED_ENTRIES: usize = 2 << 20;

@@ -8,7 +8,7 @@ use super::certificate::{Gap, Iterate, Norms, Problem};
 use super::hessian::Hessian;
 use super::newton::{BoxStep, PowerStep, Pull, Subproblem};
 use super::{Failure, Solved};
-use crate::linalg::{add_scaled, dot};
+use smc_core::linalg::{add_scaled, dot};
 
 const MAX_STEPS: usize = 300;
 const MAX_NEWTON_STEPS: usize = 50;

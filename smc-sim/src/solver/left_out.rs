@@ -1,6 +1,6 @@
 use super::certificate::{Iterate, Problem};
 use super::hessian::{Curvature, Hessian};
-use crate::linalg::{dot, nonzero};
+use smc_core::linalg::{dot, nonzero};
 
 /// Each pattern's field if it were left out, estimated by one Newton step from the solution.
 ///

@@ -8,7 +8,7 @@ use smc_core::numeric::log_slack_after_step;
 use super::cost::{BoxDual, Cost};
 use super::hessian::{Curvature, Hessian};
 use super::{Design, Solved};
-use crate::linalg::{LANES, add_scaled, dot, nonzero_among, vectorized};
+use smc_core::linalg::{LANES, add_scaled, dot, nonzero_among, vectorized};
 
 /// A line search ends once the slope has shrunk by this factor.
 const LINE_TOLERANCE: f64 = 0.02;

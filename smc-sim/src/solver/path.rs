@@ -7,7 +7,7 @@ use super::constant::Constant;
 use super::cost::Cost;
 use super::hessian::Hessian;
 use super::{Design, Failure, Rotation, Settings, Solved, Solver, explicit, extremes, implicit, left_out};
-use crate::linalg::{add_scaled, dot};
+use smc_core::linalg::{add_scaled, dot};
 
 /// How long the explicit solver may run when asked for, and when the implicit one stands behind it.
 const EXPLICIT_STEPS: (usize, usize) = (5_000_000, 3_000);

@@ -4,7 +4,7 @@
 //! method is Householder's, with Powell and Reid's pivoting, which keeps each feature's own accuracy.
 
 use super::{Design, Scales, Settings, Solved};
-use crate::linalg::{Rows, add_scaled, dot, median, vectorized};
+use smc_core::linalg::{Rows, add_scaled, dot, median, vectorized};
 
 /// What a reflection leaves of an entry is rounding if it is below this part of its column's largest.
 const ROUNDING: f64 = 1e-13;

@@ -1,6 +1,6 @@
 use std::{fmt, str::FromStr};
 
-use smc_core::{Cancellation, Error, Loss, Result};
+use smc_core::{Cancellation, Dataset, Error, Loss, Result};
 
 use super::cost::Cost;
 use super::{Failure, Solved};
@@ -27,6 +27,13 @@ impl Solver {
             let allowed =
                 format!("auto or implicit, since the dual of the {loss} loss is not a quadratic on a box");
             return Err(Error::invalid("solver", self, allowed));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn check_weights(self, data: &Dataset) -> Result<()> {
+        if self == Self::Explicit && data.weights().is_some() {
+            return Err(Error::invalid("solver", self, "auto or implicit, since the patterns have weights"));
         }
         Ok(())
     }

@@ -1,8 +1,6 @@
 //! Decides what the doubtful columns of a user's table mean, and says so.
 
-use super::measurements::{
-    Measurements, SheetRow, TRIAL_COLUMNS, Typed, means_over_trials, with_standard_errors,
-};
+use super::measurements::{Measurements, SheetRow, Typed, means_over_trials, with_standard_errors};
 use crate::study::sweep::is_value_of;
 use crate::study::{Arguments, Kind, Parameter, Table, WarningKind};
 use crate::wording::{plain_name, suggestion};
@@ -12,19 +10,17 @@ const UNJUDGED: [&str; 9] =
     ["M", "status", "max_gap", "not_separable", "constant", "C_se", "C_opt", "eps_g_lost", "eps_g_lost_se"];
 
 /// The rows, each one point with its means.
-pub fn understood(measurements: &Measurements, flags: &Arguments, notes: &mut Table) -> Vec<SheetRow> {
-    warn_of_ignored(&measurements.ignored, notes);
-    let mut rows: Vec<SheetRow> = measurements.rows.iter().cloned().map(with_standard_errors).collect();
+pub fn understood(
+    rows: &[SheetRow],
+    ignored: &[String],
+    flags: &Arguments,
+    notes: &mut Table,
+) -> Vec<SheetRow> {
+    warn_of_ignored(ignored, notes);
+    let mut rows: Vec<SheetRow> = rows.iter().cloned().map(with_standard_errors).collect();
     read_small_n(&mut rows, flags, notes);
     Parameter::of_model().for_each(|parameter| keep_if_valid(&mut rows, parameter, notes));
-    let Some(means) = means_over_trials(&rows).filter(|_| !flags.has("tolerance")) else { return rows };
-    if !TRIAL_COLUMNS.iter().any(|name| rows[0].text(name).is_some()) {
-        notes.warn(
-            WarningKind::Input,
-            "rows with the same parameters are taken as trials, and their mean is judged",
-        );
-    }
-    means
+    if flags.has("tolerance") { rows } else { means_over_trials(&rows, notes).unwrap_or(rows) }
 }
 
 fn warn_of_ignored(headings: &[String], notes: &mut Table) {

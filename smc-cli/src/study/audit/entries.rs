@@ -186,8 +186,8 @@ impl Reading<'_> {
             }
             own => own.or(given.filter(|_| self.is_simulated(row) || self.flags.has("N"))),
         };
-        let data =
-            Quantity::all().filter_map(|quantity| Some(self.datum(row, quantity, row.get(quantity.name())?)));
+        let data = Quantity::of_models()
+            .filter_map(|quantity| Some(self.datum(row, quantity, row.get(quantity.name())?)));
         // 0.316 may be rounded; 0.3, 2.5 and 100 are taken as they stand.
         let has_many_digits = round_to_digits(alpha.value, 2) != alpha.value && alpha.unit < 1.0;
         let alpha_error =

@@ -1,15 +1,15 @@
 //! A user's table, as it was read and before it is understood.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use smc_core::Observable;
 use smc_replica::Prediction;
 use smc_sim::Estimate;
 
-use crate::study::{Parameter, Request};
+use crate::study::{Parameter, Request, Table, WarningKind};
 
 /// Columns that number the trials.
-pub const TRIAL_COLUMNS: [&str; 6] = ["trial", "seed", "run", "rep", "repeat", "replicate"];
+const TRIAL_COLUMNS: [&str; 6] = ["trial", "seed", "run", "rep", "repeat", "replicate"];
 /// With fewer trials than this, smc's own simulation knows their spread better than they do.
 const FEW_TRIALS: usize = 10;
 
@@ -17,7 +17,9 @@ const FEW_TRIALS: usize = 10;
 #[derive(Debug, Clone, PartialEq)]
 pub struct Measurements {
     pub(crate) name: String,
-    pub(crate) rows: Vec<SheetRow>,
+    /// Its rows as a model's curve and as a data set's, or why it is not that.
+    pub(crate) by_alpha: Result<Vec<SheetRow>, String>,
+    pub(crate) by_size: Result<Vec<SheetRow>, String>,
     /// The headings that name no known column.
     pub(crate) ignored: Vec<String>,
     /// The request, if it is a saved result.
@@ -83,6 +85,10 @@ impl Quantity {
         Observable::ALL.iter().copied().map(Self::Observable).chain([Self::X])
     }
 
+    pub fn of_models() -> impl Iterator<Item = Self> {
+        Observable::OF_MODELS.iter().copied().map(Self::Observable).chain([Self::X])
+    }
+
     pub fn name(self) -> &'static str {
         if let Self::Observable(observable) = self { observable.name() } else { "x" }
     }
@@ -94,17 +100,35 @@ impl Quantity {
 
 impl Measurements {
     pub(crate) fn layout() -> Layout {
+        let of_model = Parameter::of_model().filter(|own| !own.needs_data_set()).map(Parameter::name);
+        Layout::new(&["alpha"], Quantity::of_models(), &["N", "n"], of_model)
+    }
+
+    pub(crate) fn layout_by_size() -> Layout {
+        let quantities = Observable::OF_DATA.iter().copied().map(Quantity::Observable);
+        Layout::new(&["M"], quantities, &[], ["loss", "k", "bias", "weight", "kernel"].into_iter())
+    }
+
+    /// The rows with their standard errors, and one for each point if there was one for each trial.
+    pub(crate) fn means_of(rows: &[SheetRow], notes: &mut Table) -> Vec<SheetRow> {
+        let rows: Vec<SheetRow> = rows.iter().cloned().map(with_standard_errors).collect();
+        means_over_trials(&rows, notes).unwrap_or(rows)
+    }
+}
+
+impl Layout {
+    fn new(
+        required: &'static [&'static str],
+        quantities: impl Iterator<Item = Quantity>,
+        sizes: &[&str],
+        of_model: impl Iterator<Item = &'static str>,
+    ) -> Self {
         let statistics = |quantity: Quantity| {
             ["", "_se", "_std", "_count"].map(|suffix| format!("{}{suffix}", quantity.name()))
         };
-        let optional =
-            Quantity::all().flat_map(statistics).chain(["N", "n", "C", "trials"].map(String::from));
-        let text = Parameter::of_model().map(Parameter::name).chain(["learner", "C_choice", "residual"]);
-        Layout {
-            required: &["alpha"],
-            optional: optional.collect(),
-            text: text.chain(TRIAL_COLUMNS).collect(),
-        }
+        let others = sizes.iter().chain(&["C", "trials"]).map(|&name| name.into());
+        let text = of_model.chain(["learner", "C_choice", "residual"]).chain(TRIAL_COLUMNS).collect();
+        Self { required, optional: quantities.flat_map(statistics).chain(others).collect(), text }
     }
 }
 
@@ -129,14 +153,24 @@ pub fn with_standard_errors(mut row: SheetRow) -> SheetRow {
 }
 
 /// The mean at each point, if the table has a row for each trial.
-pub fn means_over_trials(rows: &[SheetRow]) -> Option<Vec<SheetRow>> {
+pub fn means_over_trials(rows: &[SheetRow], notes: &mut Table) -> Option<Vec<SheetRow>> {
     if rows.iter().any(|row| row.has_errors() || row.is_own_theory() || row.get("trials").is_some()) {
         return None;
     }
     let is_measured =
         |name: &str| Quantity::all().any(|quantity| quantity.name() == name) || TRIAL_COLUMNS.contains(&name);
     let (mut groups, mut places) = (Vec::<Vec<&SheetRow>>::new(), HashMap::new());
+    let (has_trial_column, mut seen) =
+        (TRIAL_COLUMNS.iter().any(|name| rows[0].text(name).is_some()), HashSet::new());
     for row in rows {
+        let bits: Vec<u64> = row.numbers.iter().map(|entry| entry.1.value.to_bits()).collect();
+        if has_trial_column && !seen.insert((bits, &row.texts)) {
+            notes.warn(
+                WarningKind::Input,
+                "some trials stand twice, with the same number and values; each is counted once",
+            );
+            continue;
+        }
         let numbers: Vec<_> = row
             .numbers
             .iter()
@@ -167,5 +201,11 @@ pub fn means_over_trials(rows: &[SheetRow]) -> Option<Vec<SheetRow>> {
         }
         mean
     };
+    if scatters && !has_trial_column {
+        notes.warn(
+            WarningKind::Input,
+            "rows with the same parameters are taken as trials, and their mean is judged",
+        );
+    }
     (is_numbered || scatters).then(|| groups.iter().map(mean).collect())
 }

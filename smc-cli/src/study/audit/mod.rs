@@ -6,6 +6,8 @@ mod measurements;
 mod mixups;
 mod reference;
 
+use std::sync::Arc;
+
 use entries::{Datum, Entry, Reading};
 use measurements::Quantity;
 pub use measurements::{Layout, Measurements, SheetRow, Typed};
@@ -45,34 +47,43 @@ pub struct Audit {
     notes: Table,
 }
 
+pub fn take_measurements(flags: &mut Arguments) -> Result<Arc<Measurements>> {
+    match flags.take("data") {
+        Some(Value::Measurements(measurements)) => Ok(measurements),
+        other => {
+            let text = other.map(|value| value.to_string()).unwrap_or_default();
+            Err(Error::invalid("data", &text, "a table that has been read already"))
+        }
+    }
+}
+
+pub fn take_tolerance(flags: &mut Arguments) -> Result<Option<f64>> {
+    let Some(text) = flags.take_text("tolerance") else { return Ok(None) };
+    let value: f64 = parse("tolerance", &text, "a number")?;
+    Ok(Some(ModelError::require(
+        "tolerance",
+        value,
+        value >= 0.0 && value.is_finite(),
+        "a finite number, 0 or more",
+    )?))
+}
+
 /// The study that the flags and the table make together.
 pub fn study(flags: &mut Arguments) -> Result<Study> {
     flags.refuse(&["alpha"], "with ⟨data⟩, whose table has its own alpha")?;
-    let measurements = match flags.take("data") {
-        Some(Value::Measurements(measurements)) => measurements,
-        other => {
-            let text = other.map(|value| value.to_string()).unwrap_or_default();
-            return Err(Error::invalid("data", &text, "a table that has been read already"));
-        }
-    };
+    let measurements = take_measurements(flags)?;
     let (name, mut notes) = (measurements.name.clone(), Table::default());
-    if measurements.rows.len() > MAX_ROWS {
-        return Err(Error::Input(format!(
-            "{name}: {} rows exceed the limit of {MAX_ROWS}",
-            measurements.rows.len()
-        )));
+    let rows = measurements.by_alpha.as_ref().map_err(|cause| Error::Input(format!("{name}: {cause}")))?;
+    if ["dataset", "eps_pos"].iter().all(|&own| measurements.ignored.iter().any(|heading| heading == own)) {
+        return Err(Error::about(
+            "dataset",
+            format!("{name} is the curve of a data set; name that with ⟨dataset⟩"),
+        ));
+    } else if rows.len() > MAX_ROWS {
+        return Err(Error::Input(format!("{name}: {} rows exceed the limit of {MAX_ROWS}", rows.len())));
     }
-    let rows = columns::understood(&measurements, flags, &mut notes);
-    let tolerance =
-        flags.take_text("tolerance").map(|text| parse::<f64>("tolerance", &text, "a number")).transpose()?;
-    for &value in tolerance.iter() {
-        ModelError::require(
-            "tolerance",
-            value,
-            value >= 0.0 && value.is_finite(),
-            "a finite number, 0 or more",
-        )?;
-    }
+    let rows = columns::understood(rows, &measurements.ignored, flags, &mut notes);
+    let tolerance = take_tolerance(flags)?;
     let has_kernel = flags.has("kernel") || rows.iter().any(|row| row.text("kernel").is_some());
     let is_said_simulated = flags.has("trials") || (flags.has("N") && !has_kernel);
     let reading = Reading {
@@ -86,7 +97,7 @@ pub fn study(flags: &mut Arguments) -> Result<Study> {
 
     let most = entries.iter().map(|entry| entry.data.len()).max().unwrap_or(0);
     if most == 0 {
-        let names = Quantity::all().map(Quantity::name).collect::<Vec<_>>().join(", ");
+        let names = Quantity::of_models().map(Quantity::name).collect::<Vec<_>>().join(", ");
         return Err(Error::Input(format!(
             "{name}: there is nothing to check; expected values under one of {names}"
         )));

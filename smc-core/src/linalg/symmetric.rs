@@ -22,15 +22,32 @@ impl Symmetric {
         Self { entries: Rows::zeros(padded, size), packed: Rows::zeros(DEPTH, size) }
     }
 
+    pub fn size(&self) -> usize {
+        self.entries.width()
+    }
+
+    /// An entry of the upper triangle, and 0 anywhere else.
+    #[inline]
+    pub fn upper(&self, i: usize, j: usize) -> f64 {
+        if i <= j && j < self.size() { self.row(i)[j] } else { 0.0 }
+    }
+
+    pub fn plus(mut self, mut other: Self) -> Self {
+        add_scaled(self.entries.data_mut(), 1.0, other.entries.data_mut());
+        self
+    }
+
     pub fn clear(&mut self) {
         self.entries.data_mut().fill(0.0);
     }
 
     /// Row `i`. Its entries left of the diagonal mean nothing.
+    #[inline]
     pub fn row(&self, i: usize) -> &[f64] {
         self.entries.row(i)
     }
 
+    #[inline]
     pub fn row_mut(&mut self, i: usize) -> &mut [f64] {
         self.entries.row_mut(i)
     }

@@ -26,33 +26,40 @@ impl Rows {
         Self { storage, offset, count, width }
     }
 
+    #[inline]
     pub fn count(&self) -> usize {
         self.count
     }
 
+    #[inline]
     pub fn width(&self) -> usize {
         self.width
     }
 
     /// The length of a padded row, and of every vector that multiplies one.
+    #[inline]
     pub fn stride(&self) -> usize {
         self.width.next_multiple_of(LANES)
     }
 
+    #[inline]
     pub fn row(&self, i: usize) -> &[f64] {
         &self.storage[self.offset + i * self.stride()..][..self.stride()]
     }
 
+    #[inline]
     pub fn row_mut(&mut self, i: usize) -> &mut [f64] {
         self.split_at_row(i, 0).1
     }
 
+    #[inline]
     pub fn data_mut(&mut self) -> &mut [f64] {
         let length = self.count * self.stride();
         &mut self.storage[self.offset..][..length]
     }
 
     /// The rows before `i`, and row `i` itself, both from `column` onwards.
+    #[inline]
     pub fn split_at_row(&mut self, i: usize, column: usize) -> (RowsView<'_>, &mut [f64]) {
         let stride = self.stride();
         let (before, rest) = self.data_mut().split_at_mut(i * stride + column);
@@ -60,6 +67,7 @@ impl Rows {
         (RowsView { data, stride, length: stride - column }, &mut rest[..stride - column])
     }
 
+    #[inline]
     pub fn view(&self) -> RowsView<'_> {
         RowsView { data: &self.storage[self.offset..], stride: self.stride(), length: self.stride() }
     }

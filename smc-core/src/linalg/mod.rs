@@ -2,9 +2,11 @@
 
 mod rows;
 mod symmetric;
+mod triangular;
 
 pub use rows::Rows;
 pub use symmetric::Symmetric;
+pub use triangular::Triangular;
 
 /// Rows are padded to a multiple of this, the widest SIMD register.
 pub const LANES: usize = 8;

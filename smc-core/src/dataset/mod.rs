@@ -1,3 +1,5 @@
+mod features;
+
 use std::sync::Arc;
 
 use crate::numeric::compact;
@@ -76,6 +78,7 @@ impl Dataset {
     }
 
     /// The numbers of patterns and of features.
+    #[inline]
     pub fn shape(&self) -> (usize, usize) {
         (self.labels.len(), self.inputs.len() / self.labels.len())
     }
@@ -90,8 +93,10 @@ impl Dataset {
     /// # Panics
     ///
     /// If there is no such pattern.
+    #[inline]
     pub fn pattern(&self, index: usize) -> &[f64] {
-        &self.inputs[index * self.shape().1..][..self.shape().1]
+        let features = self.shape().1;
+        &self.inputs[index * features..][..features]
     }
 
     /// +1 or −1 for each pattern.

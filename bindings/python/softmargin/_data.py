@@ -1,0 +1,79 @@
+"""Data sets on their way to the library, which reads them as it reads a file."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+Data: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Mapping[str, Any] | tuple[Any, ArrayLike] | ArrayLike
+
+# Columns of numbers with their headings, or one column of texts with its own.
+Part: TypeAlias = tuple[list[str], NDArray[np.float64]] | tuple[str, list[str]]
+
+SAMPLE_PREFIX = "sample:"
+
+
+def _texts(name: str, cells: "pd.Series[Any]") -> Part:
+    return name, ["" if is_empty else str(cell) for cell, is_empty in zip(cells, cells.isna(), strict=True)]
+
+
+def _is_numeric(kind: Any) -> bool:
+    is_real = pd.api.types.is_numeric_dtype(kind) and not pd.api.types.is_complex_dtype(kind)
+    return is_real and not pd.api.types.is_bool_dtype(kind)
+
+
+def _of_frame(frame: pd.DataFrame, names: list[str]) -> list[Part]:
+    """Neighbouring columns of numbers go as one matrix."""
+    parts: list[Part] = []
+    start = 0
+    for end in [*(i for i, kind in enumerate(frame.dtypes) if not _is_numeric(kind)), frame.shape[1]]:
+        if start < end:
+            numbers = frame.iloc[:, start:end].to_numpy(dtype=np.float64, na_value=np.nan)
+            parts.append((names[start:end], np.require(numbers, np.float64, ["C", "A"])))
+        if end < frame.shape[1]:
+            parts.append(_texts(names[end], frame.iloc[:, end]))
+        start = end + 1
+    return parts
+
+
+def _of_array(keyword: str, source: Any, memory: int, heading: str = "") -> list[Part]:
+    if hasattr(source, "toarray"):
+        if 24 * source.shape[0] * source.shape[1] > memory:
+            raise ValueError(f"{keyword} is sparse, and too large to be made dense; see max_memory")
+        source = source.toarray()
+    array = source.to_numpy() if isinstance(source, pd.Series) else np.asarray(source)
+    if array.ndim == 0 or array.size == 0 or array.dtype.kind == "c":
+        raise TypeError(f"{keyword} must be a path, a DataFrame, (X, y) or an array of real numbers or texts")
+    array = array.reshape(len(array), -1)
+    if heading and array.shape[1] > 1:
+        raise ValueError(f"the y of {keyword} must have one label for each row, not the shape {array.shape}")
+    if array.dtype.kind in "biuf":
+        return [([heading] * array.shape[1], np.require(array, np.float64, ["C", "A"]))]
+    return _of_frame(pd.DataFrame(array.astype(str) if array.dtype.kind == "S" else array), [heading] * array.shape[1])
+
+
+def data_set(keyword: str, source: object, memory: int) -> tuple[str, bytes | list[Part]]:
+    """A name, and a file's contents or the columns."""
+    if isinstance(source, str) and source.startswith(SAMPLE_PREFIX):
+        return source, b""
+    if isinstance(source, str | os.PathLike):
+        if os.path.getsize(source) > memory // 2:
+            raise ValueError(f"{keyword} {os.fspath(source)} is too large to read; see max_memory")
+        return os.fspath(source), Path(source).read_bytes()
+
+    def columns(own: object) -> list[Part]:
+        own = pd.DataFrame(dict(own)) if isinstance(own, Mapping) else own
+        if isinstance(own, pd.DataFrame):
+            return _of_frame(own, [str(name) for name in own.columns])
+        return _of_array(keyword, own, memory)
+
+    if isinstance(source, tuple) and len(source) == 2:
+        # The first name that marks the labels, so that no column of X is taken for them.
+        if isinstance(source[0], pd.DataFrame) and "label" in [str(name).lower() for name in source[0].columns]:
+            raise ValueError(f"the X of {keyword} has a column `label`; drop it, or give the DataFrame alone")
+        return keyword, columns(source[0]) + _of_array(keyword, source[1], memory, "label")
+    return keyword, columns(source)

@@ -1,0 +1,89 @@
+//! Data sets, in whichever format their content shows.
+
+mod archive;
+mod delimited;
+mod libsvm;
+mod npy;
+mod sniff;
+
+use sha2::{Digest, Sha256};
+
+use super::decode;
+use crate::study::DataTable;
+use crate::{Error, Result};
+
+/// In MiB, of a file and of what it unpacks to.
+pub const MAX_DATA: u64 = 8192;
+const SAMPLE_PREFIX: &str = "sample:";
+
+/// Their credit is in `samples/README.md`.
+const SAMPLES: [(&str, &[u8]); 4] = [
+    ("wdbc", include_bytes!("../../../samples/wdbc.csv")),
+    ("sonar", include_bytes!("../../../samples/sonar.csv")),
+    ("heart", include_bytes!("../../../samples/heart_scale")),
+    ("digits", include_bytes!("../../../samples/digits.npz")),
+];
+
+/// The first bytes of what cannot be read, and what to do instead.
+const FOREIGN: [(&[u8], &str); 8] = [
+    (b"PAR1", "it is Parquet; save it as CSV or .npz"),
+    (b"\x89HDF", "it is HDF5; save it as CSV or .npz"),
+    (b"MATLAB ", "it is a MATLAB file; save it as CSV"),
+    (b"\xd0\xcf\x11\xe0", "it is a spreadsheet; save it as CSV"),
+    (b"BZh9", "it is packed with bzip2; unpack it, or pack it with gzip"),
+    (b"\xfd7zXZ", "it is packed with xz; unpack it, or pack it with gzip"),
+    (b"\x80\x04\x95", "it is a pickle, which is never read; save it as CSV or .npz"),
+    (b"\x80\x05\x95", "it is a pickle, which is never read; save it as CSV or .npz"),
+];
+
+/// Whether this names one of the data sets that smc carries, such as `sample:wdbc`, and so no file.
+pub fn is_sample(name: &str) -> bool {
+    name.starts_with(SAMPLE_PREFIX)
+}
+
+pub fn read(name: &str, bytes: &[u8], memory_limit: u64) -> Result<DataTable> {
+    let unknown = || {
+        Error::Input(format!(
+            "there is no such sample: expected one of {}",
+            SAMPLES.map(|own| own.0).join(", ")
+        ))
+    };
+    let sample =
+        |wanted: &str| SAMPLES.iter().find(|own| own.0 == wanted).map(|own| own.1).ok_or_else(unknown);
+    let bytes = name.strip_prefix(SAMPLE_PREFIX).map_or(Ok(bytes), sample)?;
+    let empty = DataTable::new(name, memory_limit.saturating_sub(bytes.len() as u64));
+    let table = match bytes {
+        [0x1f, 0x8b, ..] => {
+            let unpacked = archive::gunzipped(bytes, empty.memory_limit)?;
+            plain(&unpacked, DataTable { memory_limit: empty.memory_limit - unpacked.len() as u64, ..empty })
+        }
+        [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => archive::zip(bytes, empty),
+        _ => plain(bytes, empty),
+    }?;
+    Ok(DataTable { sha256: Some(sha256(bytes)), ..table })
+}
+
+pub fn sha256(bytes: &[u8]) -> String {
+    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// Fills the empty `table` from a file that isn't packed.
+fn plain(bytes: &[u8], table: DataTable) -> Result<DataTable> {
+    if bytes.starts_with(npy::MAGIC) {
+        return npy::add(bytes, "", table);
+    } else if let Some((_, advice)) = FOREIGN.iter().find(|(magic, _)| bytes.starts_with(magic)) {
+        return Err(Error::Input((*advice).into()));
+    } else if decode(&bytes[..bytes.len().min(4096)]).trim_end_matches('\0').contains('\0')
+        || bytes.starts_with(&[0, 0])
+    {
+        return Err(Error::Input("it is neither text, nor .npy or .npz".into()));
+    }
+    let text = decode(bytes);
+    if text.trim_start().starts_with(['{', '[']) && !text.trim_start()[1..].starts_with(char::is_alphabetic) {
+        Err(Error::Input("it looks like JSON; save it as CSV or .npz".into()))
+    } else if libsvm::is_libsvm(&text) {
+        libsvm::parse(&text, table)
+    } else {
+        delimited::parse(&text, table)
+    }
+}

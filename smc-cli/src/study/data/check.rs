@@ -1,0 +1,108 @@
+//! `check` on a data set: the cavity theory against resampling.
+
+use smc_core::{Learner, Observable};
+use smc_replica::Status as Regime;
+
+use crate::agreement::resampled::{JUDGED, Measured, allowance, verdict};
+use crate::agreement::verdict::threshold;
+use crate::study::{Command, Host, Record, Row, Status, Study, Table};
+use crate::{Result, Verdict};
+
+pub fn run(study: &Study, host: &dyn Host) -> Result<Table> {
+    super::admit(study, host)?;
+    let theory = study.in_theory().run_on(host)?;
+    let simulated = Study { command: Command::Simulate, ..study.clone() }.run_on(host)?;
+    let (mut table, mut points) = (study.empty_table(), theory.rows().zip(simulated.rows()));
+    [&theory, &simulated].into_iter().for_each(|part| table.take_warnings_of(part));
+    let threshold = threshold(study.row_count() as usize, study.trials());
+    for variant in study.sweep.variants() {
+        let variant = variant?;
+        let columns = study.sweep.columns(&variant, &[]);
+        for &learner in study.learners(&variant) {
+            for (theory, simulated) in points.by_ref().take(study.alphas.len()) {
+                for observable in JUDGED {
+                    let (mean, se) = (
+                        simulated.number(observable.name()),
+                        simulated.number(&format!("{}_se", observable.name())),
+                    );
+                    let row = Judgement::head(theory)
+                        .with("trials", study.trials())
+                        .with("observable", observable.name());
+                    let row =
+                        row.with("theory", theory.number(observable.name())).with_error("mean", mean, se);
+                    let measured = mean.zip(se).map(|(mean, se)| Measured { mean, margin: threshold * se });
+                    let mut judgement = Judgement::new(study, theory, observable, measured)?;
+                    if simulated.status() == Some(Status::NotConverged) {
+                        judgement.status = Status::NotConverged;
+                    }
+                    table.push(judgement.after(row, learner).followed_by(&columns));
+                }
+            }
+        }
+    }
+    Ok(table)
+}
+
+/// One measured value against one row of the theory.
+pub struct Judgement {
+    pub difference: Option<f64>,
+    pub allowance: Option<f64>,
+    pub verdict: Verdict,
+    pub status: Status,
+    pub note: Option<&'static str>,
+}
+
+impl Judgement {
+    pub fn head(theory: Row) -> Record {
+        let count = |name: &str| theory.number(name).map(|count| count as usize);
+        let row = Record::default().with("M", count("M")).with("C", theory.number("C"));
+        row.with("N", count("N")).with("alpha", theory.number("alpha"))
+    }
+
+    pub fn new(
+        study: &Study,
+        theory: Row,
+        observable: Observable,
+        measured: Option<Measured>,
+    ) -> Result<Self> {
+        let labels = study
+            .examples
+            .as_ref()
+            .map(|examples| examples.data())
+            .transpose()?
+            .map_or(&[][..], |data| data.labels());
+        let positive_share = labels.iter().filter(|&&label| label > 0.0).count() as f64 / labels.len() as f64;
+        let (value, status) =
+            (theory.number(observable.name()), theory.status().unwrap_or(Status::NotConverged));
+        let allowance = value
+            .zip(theory.number("M"))
+            .map(|(value, size)| allowance(observable, value, size, positive_share));
+        let (verdict, note) = match (status, value.zip(allowance).zip(measured)) {
+            (Status::Solved(Regime::BiasUndetermined), _) => (
+                Verdict::Inconclusive,
+                Some("the bias is undetermined, so each sample's imbalance decides it; raise C"),
+            ),
+            (Status::Solved(Regime::Extrapolated), _) => {
+                (Verdict::Inconclusive, Some("past the data there is only a forecast"))
+            }
+            (_, None) => (Verdict::Inconclusive, Some("there is no value to compare")),
+            (_, Some(((value, allowance), measured))) => {
+                let rarest =
+                    theory.number("M").unwrap_or_default() * positive_share.min(1.0 - positive_share);
+                verdict(value, allowance, measured, rarest)
+            }
+        };
+        let difference = value.zip(measured).map(|(value, measured)| measured.mean - value);
+        Ok(Self { difference, allowance, verdict, status, note })
+    }
+
+    pub fn after(self, row: Record, learner: Learner) -> Record {
+        row.with("difference", self.difference)
+            .with("allowance", self.allowance)
+            .with("verdict", self.verdict)
+            .with("judged_against", "cavity")
+            .with("status", self.status)
+            .with_learner(learner)
+            .with("note", self.note)
+    }
+}

@@ -1,0 +1,155 @@
+//! Other features for the same patterns: standardised, or a factor of their Gram matrix.
+
+use std::sync::Arc;
+
+use super::Dataset;
+use crate::linalg::{LANES, Rows, sum_over};
+use crate::{Cancellation, Error, Result};
+
+/// A factor ends once it has every entry of its matrix to this part of the largest.
+const RANK_TOLERANCE: f64 = 1e-13;
+
+impl Dataset {
+    /// The most patterns that have a Gram matrix, whose memory grows as their square.
+    pub const MAX_GRAM: usize = 10_000;
+
+    /// Drops the constant features, and gives the N others the mean 0 and the variance 1/N.
+    pub fn standardised(self) -> Result<Self> {
+        let (count, width) = self.shape();
+        let (mut lows, mut highs) = (self.pattern(0).to_vec(), self.pattern(0).to_vec());
+        for pattern in self.inputs.chunks_exact(width) {
+            for ((low, high), &x) in lows.iter_mut().zip(&mut highs).zip(pattern) {
+                (*low, *high) = (if x < *low { x } else { *low }, if x > *high { x } else { *high });
+            }
+        }
+        let kept: Vec<usize> = (0..width).filter(|&j| highs[j] - lows[j] > f64::MIN_POSITIVE).collect();
+        if kept.is_empty() {
+            return Err(Error::invalid("inputs", "all constant", "a feature that varies"));
+        }
+        // In units of each range, where no square underflows.
+        let units: Vec<f64> = lows.iter().zip(&highs).map(|(low, high)| (high - low).recip()).collect();
+        let (means, mut squares) = (self.means(), vec![0.0; width]);
+        for pattern in self.inputs.chunks_exact(width) {
+            for (((square, x), mean), unit) in squares.iter_mut().zip(pattern).zip(&means).zip(&units) {
+                *square += ((x - mean) * unit).powi(2);
+            }
+        }
+        let factor = |j: usize| units[j] * (count as f64 / (squares[j] * kept.len() as f64)).sqrt();
+        let columns: Vec<_> = kept.iter().map(|&j| (j, means[j], factor(j))).collect();
+        let mut inputs = Arc::unwrap_or_clone(self.inputs);
+        for i in 0..count {
+            for (place, &(j, mean, factor)) in columns.iter().enumerate() {
+                inputs[i * columns.len() + place] = (inputs[i * width + j] - mean) * factor;
+            }
+        }
+        inputs.truncate(count * columns.len());
+        Ok(Self { inputs: Arc::new(inputs), ..self })
+    }
+
+    /// The mean of each feature.
+    pub fn means(&self) -> Vec<f64> {
+        // From the first pattern, so that a large offset costs no digits.
+        let (first, mut sums) = (self.pattern(0), vec![0.0; self.shape().1]);
+        for pattern in self.inputs.chunks_exact(first.len()) {
+            sums.iter_mut().zip(pattern).zip(first).for_each(|((sum, x), first)| *sum += x - first);
+        }
+        sums.iter().zip(first).map(|(sum, first)| first + sum / self.labels.len() as f64).collect()
+    }
+
+    /// Features whose products are the kernel exp(−γ|x − x′|²), to 1e-13. There are at most as many as patterns.
+    ///
+    /// Fails past [`MAX_GRAM`](Self::MAX_GRAM) patterns.
+    pub fn rbf_features(&self, gamma: f64, cancellation: &Cancellation) -> Result<Self> {
+        Error::require("rbf-gamma", gamma, (1e-30..=1e30).contains(&gamma), "a number from 1e-30 to 1e30")?;
+        let distance = |i, j| sum_over([self.pattern(i), self.pattern(j)], |[x, y]| [(x - y) * (x - y)])[0];
+        self.factored(|i, j| (-gamma * distance(i, j)).exp(), cancellation)
+    }
+
+    /// The patterns less `centre`, in the space that they span.
+    #[doc(hidden)]
+    pub fn in_their_span(&self, centre: &[f64], cancellation: &Cancellation) -> Result<Self> {
+        let product =
+            |i, j| sum_over([self.pattern(i), self.pattern(j), centre], |[x, y, c]| [(x - c) * (y - c)])[0];
+        self.factored(product, cancellation)
+    }
+
+    /// The bytes that factoring the Gram matrix of so many patterns takes. Fails if they are too many.
+    #[doc(hidden)]
+    pub fn gram_memory(count: usize) -> Result<f64> {
+        if count <= Self::MAX_GRAM {
+            return Ok(16.0 * count as f64 * (count + LANES) as f64);
+        }
+        let limit = Self::MAX_GRAM;
+        Err(Error::TooLarge(format!(
+            "the Gram matrix of {count} patterns is too large; the limit is {limit} patterns"
+        )))
+    }
+
+    /// Cholesky's method with pivots, which is stable on a singular matrix, and stops at its rank.
+    fn factored(&self, kernel: impl Fn(usize, usize) -> f64, cancellation: &Cancellation) -> Result<Self> {
+        let count = self.labels.len();
+        Self::gram_memory(count)?;
+        let mut factor = Rows::zeros(count, count);
+        let (mut waiting, mut known, mut rank) = (factor.indices(), vec![0.0; count], 0usize);
+        let mut left: Vec<f64> = (0..count).map(|i| kernel(i, i)).collect();
+        let floor = RANK_TOLERANCE * left.iter().copied().fold(0.0, f64::max);
+        while let Some(place) = (0..waiting.len()).max_by(|&a, &b| left[a].total_cmp(&left[b]))
+            && left[place] > floor
+        {
+            cancellation.check()?;
+            let (pivot, root) = (waiting.remove(place) as usize, left.remove(place).sqrt());
+            factor.project(&waiting, &factor.row(pivot)[..rank.next_multiple_of(LANES)], &mut known);
+            factor.row_mut(pivot)[rank] = root;
+            for ((&i, known), left) in waiting.iter().zip(&known).zip(&mut left) {
+                let entry = (kernel(i as usize, pivot) - known) / root;
+                factor.row_mut(i as usize)[rank] = entry;
+                *left -= entry * entry;
+            }
+            rank += 1;
+        }
+        let inputs = (0..count).flat_map(|i| &factor.row(i)[..rank.max(1)]).copied().collect();
+        Ok(Self { inputs: Arc::new(inputs), ..self.clone() })
+    }
+
+    /// The mean of |x − centre|².
+    #[doc(hidden)]
+    pub fn mean_square_from(&self, centre: &[f64]) -> f64 {
+        let square = |pattern: &[f64]| sum_over([pattern, centre], |[x, c]| [(x - c) * (x - c)])[0];
+        self.inputs.chunks_exact(centre.len()).map(square).sum::<f64>() / self.labels.len() as f64
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::linalg::dot;
+
+    fn sample(count: usize, width: usize) -> Dataset {
+        let inputs = (0..count * width).map(|i| ((i * i) as f64).sin()).collect();
+        Dataset::new(inputs, (count, width), &vec![1.0; count]).unwrap()
+    }
+
+    #[test]
+    fn standardising_drops_a_constant_and_survives_any_unit() {
+        let inputs = vec![1e-200, 0.1, 1e9 + 1.0, 3e-200, 0.1, 1e9 + 3.0];
+        let data = Dataset::new(inputs, (2, 3), &[1.0, -1.0]).unwrap().standardised().unwrap();
+        let expected = [-1.0, -1.0, 1.0, 1.0].map(|sign| sign * 0.5f64.sqrt());
+        assert!(
+            data.shape() == (2, 2) && data.inputs().iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-15)
+        );
+    }
+
+    #[test]
+    fn a_factor_has_the_products_of_its_kernel_and_stops_at_its_rank() {
+        let (data, go_on) = (sample(300, 1), Cancellation::default());
+        let (features, wide) = (data.rbf_features(2.0, &go_on).unwrap(), sample(9, 40));
+        let narrow = wide.in_their_span(&[0.0; 40], &go_on).unwrap();
+        assert!(features.shape().1 < 30 && narrow.shape() == (9, 9));
+        for (i, j) in (0..300).flat_map(|i| (0..300).map(move |j| (i, j))) {
+            let kernel = (-2.0 * (data.pattern(i)[0] - data.pattern(j)[0]).powi(2)).exp();
+            assert!((dot(features.pattern(i), features.pattern(j)) - kernel).abs() < 1e-12);
+            let product = |data: &Dataset| dot(data.pattern(i % 9), data.pattern(j % 9));
+            assert!((product(&narrow) - product(&wide)).abs() < 1e-12);
+        }
+    }
+}

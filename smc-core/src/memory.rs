@@ -1,0 +1,19 @@
+//! Refuses work that would not fit, before anything is allocated for it.
+
+use crate::{Error, Result};
+
+pub const DEFAULT_LIMIT: u64 = 8 << 30;
+
+/// Refuses `work` that would need more bytes than there are.
+pub fn check(needed: f64, limit: f64, work: impl FnOnce() -> String) -> Result<()> {
+    if needed <= limit {
+        return Ok(());
+    }
+    let (needed, limit) = (gibibytes(needed), gibibytes(limit));
+    Err(Error::TooLarge(format!("{} would need {needed} of memory, but {limit} is available", work())))
+}
+
+pub fn gibibytes(bytes: f64) -> String {
+    let size = bytes / f64::from(1 << 30);
+    if (0.01..1e6).contains(&size) { format!("{size:.2} GiB") } else { format!("{size:.1e} GiB") }
+}

@@ -1,0 +1,216 @@
+//! The cavity theory of resampling, after Malzahn and Opper. Each row z = τx has two unknowns, A and D:
+//!
+//! ```text
+//! G = (r + Σ A z zᵀ)⁻¹      χ = zᵀGz      V = χ/(1 − Aχ)      s² = zᵀG(Σ D z zᵀ)Gz/(1 − Aχ)² − V²D
+//! rμ = p Σ z E f            z·μ = u + pV·E f
+//! κ = 1 − pVS               A = pS/κ      D = (p E f² − (p E f)² − (p s S)²)/κ²
+//! ```
+//!
+//! p = M/n is the chance that a row is trained on, and μ the mean of the weights. r is 1/C, and 0 for the bias.
+
+use smc_core::linalg::{add_scaled, dot};
+use smc_core::{Dataset, Result};
+
+use super::equations::{Equations, Evaluation, Point, line_search};
+use super::geometry::{Geometry, Workers};
+use super::site::Site;
+use crate::loss_side::{Moments, Response};
+use crate::numerics::scalar::{Tangent, newton_root};
+
+const MAX_NEWTON_STEPS: usize = 60;
+const MAX_GRADIENT_STEPS: usize = 60;
+/// How far one Newton step may move a field, unless the fields are larger still.
+const MAX_MOVE: f64 = 5.0;
+const SITES_PER_JOB: usize = 64;
+
+pub struct Cavity {
+    geometry: Geometry,
+    response: Response,
+    row_square: f64,
+    sites: Vec<Site>,
+    /// μ, and z·μ for each row.
+    mean: Vec<f64>,
+    fields: Vec<f64>,
+}
+
+/// κ. It is at least 1 − p, since VS ≤ 1.
+fn stiffness(site: &Site, p: f64) -> f64 {
+    (1.0 - p * site.v * site.moments.slope).max(1.0 - p)
+}
+
+impl Cavity {
+    /// `centre` is taken off each pattern, and `row_square` is the mean of what is left of |x|².
+    pub fn new(
+        data: &Dataset,
+        (centre, row_square): (&[f64], f64),
+        has_bias: bool,
+        response: Response,
+        workers: Workers,
+    ) -> Self {
+        let labels = data.labels();
+        let geometry = Geometry::new(data.shape(), has_bias, workers, |i, row| {
+            let entries = data.pattern(i).iter().zip(centre).map(|(x, centre)| x - centre).chain([1.0]);
+            row.iter_mut().zip(entries).for_each(|(z, x)| *z = labels[i] * x);
+        });
+        let site = |i: usize| Site::new(labels[i], data.weights().map_or(1.0, |weights| weights[i]));
+        let (sites, fields) = ((0..labels.len()).map(site).collect(), vec![0.0; labels.len()]);
+        Self { mean: geometry.zeros(), geometry, response, row_square, sites, fields }
+    }
+
+    fn share(&self, point: Point) -> f64 {
+        point.patterns / self.sites.len() as f64
+    }
+
+    /// Solves u + pV·E f(u) = `field` in each row, to this part of its deviation. False if one has no root.
+    fn respond(&mut self, fields: &[f64], p: f64, accuracy: f64) -> bool {
+        let response = self.response;
+        let solve = |(site, &field): (&mut Site, &f64)| {
+            let excess = |site: &Site| site.mean + p * site.v * site.moments.pull - field;
+            let (start, scale) = (site.mean - excess(site) / stiffness(site, p), 1.0 + site.deviation);
+            let tangent = |mean: f64| {
+                site.move_to(mean, response);
+                let slope = stiffness(site, p);
+                let noise = accuracy * site.deviation * slope + 2e-15 * (field.abs() + mean.abs());
+                Tangent { value: excess(site), slope, noise }
+            };
+            let is_found = newton_root(tangent, start, scale).is_some();
+            let rest = excess(site) / stiffness(site, p);
+            site.mean -= rest;
+            site.moments.pull += site.moments.slope * rest;
+            is_found
+        };
+        let jobs = self.sites.chunks_mut(SITES_PER_JOB).zip(fields.chunks(SITES_PER_JOB)).collect();
+        !self
+            .geometry
+            .workers
+            .map(jobs, |(sites, fields)| sites.iter_mut().zip(fields).all(solve))
+            .contains(&false)
+    }
+
+    /// Newton's step for μ, by conjugate gradients. G is nearly the inverse of its matrix.
+    fn newton_step(&self, r: f64, p: f64) -> Vec<f64> {
+        let (geometry, features) = (&self.geometry, self.geometry.features());
+        let of_sites = |of: &dyn Fn(&Site) -> f64| self.sites.iter().map(of).collect::<Vec<_>>();
+        let curvatures = of_sites(&|site| p * site.moments.slope / stiffness(site, p));
+        let mut left = geometry.combination(&of_sites(&|site| p * site.moments.pull));
+        add_scaled(&mut left[..features], -r, &self.mean);
+        let (mut step, mut direction) = (geometry.zeros(), geometry.solve(&left));
+        let mut size = dot(&left, &direction);
+        let enough = 1e-4 * size;
+        for _ in 0..MAX_GRADIENT_STEPS {
+            let mut product = geometry.weighted_square(&curvatures, &direction);
+            add_scaled(&mut product[..features], r, &direction);
+            // Without a row on the margin, nothing holds the bias.
+            add_scaled(&mut product[features..], 1e-8 * r.min(1.0), &direction[features..]);
+            let length = size / dot(&product, &direction);
+            if !length.is_finite() {
+                break;
+            }
+            add_scaled(&mut step, length, &direction);
+            add_scaled(&mut left, -length, &product);
+            let (mut next, before) = (geometry.solve(&left), size);
+            size = dot(&left, &next);
+            if size <= enough {
+                break;
+            }
+            add_scaled(&mut next, size / before, &direction);
+            direction = next;
+        }
+        step
+    }
+
+    /// Solves the equation for μ, which minimises a convex function. Returns the last step, in deviations.
+    fn settle(&mut self, r: f64, p: f64, enough: f64) -> Result<f64> {
+        let (features, accuracy) = (self.geometry.features(), 0.1 * enough);
+        let spread: f64 = self.sites.iter().map(|site| site.deviation.powi(2)).sum();
+        let largest = |values: &[f64]| values.iter().fold(0.0, |most: f64, value| most.max(value.abs()));
+        let (mut fields, mut moved) = (std::mem::take(&mut self.fields), f64::INFINITY);
+        let steps = if self.respond(&fields, p, accuracy) { MAX_NEWTON_STEPS } else { 0 };
+        for _ in 0..steps {
+            self.geometry.workers.cancellation.check()?;
+            let step = self.newton_step(r, p);
+            let moves = self.geometry.fields(&step);
+            let (along, square) = (dot(&step[..features], &self.mean), dot(&step[..features], &step));
+            let slope = |sites: &[Site], length: f64| {
+                let pulls: f64 =
+                    sites.iter().zip(&moves).map(|(site, moved)| site.moments.pull * moved).sum();
+                r * (along + length * square) - p * pulls
+            };
+            // A move of the size of the fields' rounding is none.
+            moved = ((dot(&moves, &moves) - 1e-28 * dot(&fields, &fields)).max(0.0) / spread).sqrt();
+            if moved == 0.0 {
+                break;
+            }
+            let longest = (MAX_MOVE.max(0.5 * largest(&fields)) / largest(&moves)).min(1.0);
+            let start = fields.clone();
+            let length = line_search(slope(&self.sites, 0.0), longest, |length| {
+                fields.copy_from_slice(&start);
+                add_scaled(&mut fields, length, &moves);
+                if self.respond(&fields, p, accuracy) { slope(&self.sites, length) } else { f64::NAN }
+            });
+            add_scaled(&mut self.mean, length, &step);
+            if moved <= enough || moved.is_nan() {
+                break;
+            }
+        }
+        self.fields = fields;
+        Ok(moved)
+    }
+}
+
+impl Equations for Cavity {
+    const DAMPING: f64 = 0.7;
+
+    fn restart(&mut self, point: Point) -> Vec<f64> {
+        self.sites.iter_mut().for_each(|site| *site = Site::new(site.label, site.weight));
+        (self.mean, self.fields) = (self.geometry.zeros(), vec![0.0; self.sites.len()]);
+        let p = self.share(point);
+        let a = p / (1.0 + point.c * self.row_square);
+        [a, a * a * (1.0 - p) / p].into_iter().flat_map(|start| vec![start; self.sites.len()]).collect()
+    }
+
+    fn carry(&self, unknowns: &mut [f64], from: Point, to: Point) {
+        let (a, d) = unknowns.split_at_mut(self.sites.len());
+        // Both go as the number of patterns. Where r matters, A goes as r, and D as its square.
+        let (more, weaker) = (to.patterns / from.patterns, (from.c / to.c).sqrt());
+        let left_out = (1.0 - self.share(to)) / (1.0 - self.share(from));
+        a.iter_mut().for_each(|a| *a *= more.sqrt() * weaker);
+        d.iter_mut().for_each(|d| *d *= more * left_out * weaker * weaker);
+    }
+
+    fn evaluate(&mut self, point: Point, unknowns: &mut [f64], change: f64) -> Result<Evaluation> {
+        let (count, r, p) = (self.sites.len(), point.c.recip(), self.share(point));
+        unknowns.iter_mut().for_each(|unknown| *unknown = unknown.max(0.0));
+        let (a, d) = unknowns.split_at(count);
+        let (chi, noise) = self.geometry.update(r, a, d)?;
+        for (i, site) in self.sites.iter_mut().enumerate() {
+            let rest = (1.0 - a[i] * chi[i]).max(1e-12);
+            site.v = chi[i] / rest;
+            // A row's own share of the noise is taken out, and cannot exceed the whole.
+            site.deviation = (noise[i] - chi[i] * chi[i] * d[i]).max(1e-14 * noise[i]).sqrt() / rest;
+        }
+        let unsettled = self.settle(r, p, change.clamp(1e-9, 1e-2))?;
+        let new_a = self.sites.iter().map(|site| p * site.moments.slope / stiffness(site, p));
+        let new_d = self.sites.iter().map(|site| {
+            let Moments { pull, square, slope } = site.moments;
+            (p * square - (p * pull).powi(2) - (p * site.deviation * slope).powi(2)).max(0.0)
+                / stiffness(site, p).powi(2)
+        });
+        let mean_noise = noise.iter().sum::<f64>() / count as f64;
+        let scales = chi.iter().map(|chi| chi / p).chain(chi.iter().map(|chi| chi * chi / (p * mean_noise)));
+        // Newton's last step has been taken, and leaves about a hundredth of itself.
+        Ok(Evaluation {
+            image: new_a.chain(new_d).collect(),
+            scales: scales.collect(),
+            unsettled: 0.01 * unsettled,
+        })
+    }
+
+    fn sites(&self) -> &[Site] {
+        &self.sites
+    }
+
+    fn share_of(&self, _: usize) -> f64 {
+        1.0 / self.sites.len() as f64
+    }
+}

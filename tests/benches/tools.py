@@ -1,0 +1,54 @@
+"""What the parts of the benchmark share: building, timing and printing."""
+
+import json
+import subprocess
+import time
+from collections.abc import Callable, Iterable
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+
+@cache
+def built(name: str, checkout: Path | None = None) -> str:
+    """The path of a freshly built release executable."""
+    target = ["-p", "smc-cli"] if name == "smc" else ["-p", "smc-tests", "--bench", name]
+    command = ["cargo", "build", "--release", "--locked", "--message-format=json-render-diagnostics", *target]
+    command += ["--target-dir", "target"] if checkout else []
+    messages = [json.loads(line) for line in subprocess.check_output(command, text=True, cwd=checkout).splitlines()]
+    return str(next(m["executable"] for m in messages if m.get("executable") and m["target"]["name"] == name))
+
+
+def table(header: str, rows: Iterable[Iterable[object]]) -> None:
+    print(f"| {header} |\n{'|---' * (header.count('|') + 1)}|")
+    print(*(f"| {' | '.join(map(str, row))} |" for row in rows), "", sep="\n", flush=True)
+
+
+def duration(seconds: float) -> str:
+    return f"{1e3 * seconds:.3g} ms" if seconds < 1 else f"{seconds:.3g} s"
+
+
+def measured(arguments: str) -> tuple[float, float]:
+    """Seconds and peak MiB of one run of `smc`."""
+    command, start = [built("smc"), *arguments.split()], time.perf_counter()
+    child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    peak = 0.0
+    # The high-water mark of rusage would include this interpreter, from before the exec.
+    while child.poll() is None:
+        with open(f"/proc/{child.pid}/status") as status:
+            peak = max([peak] + [int(line.split()[1]) / 1024 for line in status if line.startswith("VmHWM")])
+        time.sleep(0.005)
+    assert child.returncode == 0
+    return time.perf_counter() - start, peak
+
+
+def best_times(rounds: int, *works: Callable[[], object]) -> list[float]:
+    """The least seconds of each, over rounds that take them in turn."""
+
+    def seconds(work: Callable[[], object]) -> float:
+        start = time.perf_counter()
+        work()
+        return time.perf_counter() - start
+
+    return list(np.min([[seconds(work) for work in works] for _ in range(rounds)], axis=0))
