@@ -36,7 +36,9 @@ def clusters(count: int, width: int) -> tuple[Array, Array]:
     rng = np.random.default_rng(1)
     hidden = rng.standard_normal((count, width))
     inputs = np.exp(0.5 * (hidden + rng.standard_normal((count, 5)) @ rng.standard_normal((5, width)) / 3))
-    return inputs, np.sign(hidden @ rng.standard_normal(width) / np.sqrt(width) + 0.3 * rng.standard_normal(count) - 0.3)
+    return inputs, np.sign(
+        hidden @ rng.standard_normal(width) / np.sqrt(width) + 0.3 * rng.standard_normal(count) - 0.3
+    )
 
 
 def resampling() -> None:
@@ -45,7 +47,10 @@ def resampling() -> None:
     def row(name: str, c: float) -> list[object]:
         inputs, labels = nearly_all(SAMPLES[name])
         data: dict[str, Any] = {"dataset": (inputs, labels), "scaling": "none"}
-        sizes, places = (np.linspace(0.1, 0.8, 5) * len(labels)).astype(int), {x.tobytes(): i for i, x in enumerate(inputs)}
+        sizes, places = (
+            (np.linspace(0.1, 0.8, 5) * len(labels)).astype(int),
+            {x.tobytes(): i for i, x in enumerate(inputs)},
+        )
 
         def split(size: int, trial: int) -> tuple[Any, Any]:
             train = [places[x.tobytes()] for x in softmargin.draw(M=size, trial=trial, **data)[0]]

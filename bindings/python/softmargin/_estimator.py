@@ -145,8 +145,8 @@ class SoftMarginClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         self.dual_coef_ = signed[:, self.support_]
         self.duality_gap_: float = max(gaps)
         self.C_: float = np.inf if values_of_c[0] is None else values_of_c[0]
-        for stale in ("coef_", "support_vectors_", "gamma_"):
-            vars(self).pop(stale, None)
+        for stale in vars(self).keys() & {"coef_", "support_vectors_", "gamma_"}:
+            delattr(self, stale)
         if gamma is None:
             self.coef_ = np.array(coefficients)
         else:
@@ -257,7 +257,7 @@ class SoftMarginClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         """w.x + b for each row: one number that is positive for `classes_[1]`, or one for each class."""
         check_is_fitted(self)
         options = {"accept_sparse": "csr", "dtype": np.float64, "ensure_all_finite": False, "reset": False}
-        fields = self._fields(validate_data(self, _with_nan(X), **options)) + self.intercept_
+        fields: Numbers = self._fields(validate_data(self, _with_nan(X), **options)) + self.intercept_
         return fields[:, 0] if fields.shape[1] == 1 else fields
 
     def _fields(self, inputs: Any) -> Numbers:

@@ -10,7 +10,7 @@ from sklearn.svm import SVC
 import softmargin as smc
 
 WDBC = Path(__file__).parents[3] / "smc-cli/samples/wdbc.csv"
-FRAME = pd.read_csv(WDBC, float_precision="round_trip")
+FRAME = pd.read_csv(WDBC, engine="python")
 X, Y = FRAME.iloc[:, :-1].to_numpy(), FRAME["diagnosis"].to_numpy(str)
 
 

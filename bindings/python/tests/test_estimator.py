@@ -29,6 +29,7 @@ def same(first, second, tolerance):
         SoftMarginClassifier(kernel="rbf", loss="squared-hinge"),
     ]
 )
+@pytest.mark.filterwarnings("ignore:every weight is zero")
 def test_scikit_learns_own_checks(estimator, check):
     check(estimator)
 
@@ -203,7 +204,7 @@ def test_a_class_without_weight_is_never_predicted():
 def test_the_limits_of_c_say_what_they_lack(data):
     with pytest.warns(smc.SmcWarning, match="one class is always predicted"):
         SoftMarginClassifier(learner="hebb").fit(data[0], np.arange(80) < 30)
-    for c, labels in [(0, data[1]), (np.inf, data[0][:, 0] > 0)]:
+    for c, labels in [(0, data[1]), (np.inf, data[0] @ np.sqrt([2, 3, 5, 7, 11, 13]) > 0)]:
         with pytest.raises(ValueError, match="only a direction"):
             SoftMarginClassifier(c, loss="logistic", fit_intercept=False).fit(data[0], labels).predict_proba(data[0])
 

@@ -178,6 +178,12 @@ impl Equations for Cavity {
         d.iter_mut().for_each(|d| *d *= more * left_out * weaker * weaker);
     }
 
+    /// With few rows left out, the hinge's kink is hardly smoothed.
+    fn easier(&self, point: Point) -> Option<Point> {
+        let rows = self.sites.len() as f64;
+        (self.share(point) > 0.8).then_some(Point { patterns: rows - 1.5 * (rows - point.patterns), ..point })
+    }
+
     fn evaluate(&mut self, point: Point, unknowns: &mut [f64], change: f64) -> Result<Evaluation> {
         let (count, r, p) = (self.sites.len(), point.c.recip(), self.share(point));
         unknowns.iter_mut().for_each(|unknown| *unknown = unknown.max(0.0));

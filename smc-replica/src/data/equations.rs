@@ -36,6 +36,11 @@ pub trait Equations {
     /// Makes the solution at one point a start for another.
     fn carry(&self, unknowns: &mut [f64], from: Point, to: Point);
 
+    /// A nearby point that is easier, from which to approach one that a cold start misses.
+    fn easier(&self, _: Point) -> Option<Point> {
+        None
+    }
+
     /// Brings the unknowns into their range, and the sites up to date. The last step's `change` says how closely.
     fn evaluate(&mut self, point: Point, unknowns: &mut [f64], change: f64) -> Result<Evaluation>;
 
@@ -86,46 +91,80 @@ impl<E: Equations> Follower<'_, E> {
         }
         Ok(change)
     }
-}
 
-impl<E: Equations> Solve for Follower<'_, E> {
-    fn solve(&mut self, point: Point, tolerance: f64) -> Result<DataPrediction> {
+    /// From the last solution if there is one, and else cold. Returns the residual, and keeps a solution.
+    fn attempt(&mut self, point: Point, pace: Pace, tolerance: f64) -> Result<f64> {
+        let mut unknowns = match self.last.take() {
+            Some((from, mut unknowns)) => {
+                self.equations.carry(&mut unknowns, from, point);
+                unknowns
+            }
+            None => self.equations.restart(point),
+        };
+        let residual = self.iterate(point, &mut unknowns, pace, tolerance)?;
+        self.last = (0.0 < residual && residual <= tolerance).then_some((point, unknowns));
+        Ok(residual)
+    }
+
+    /// Comes by way of ever harder points.
+    fn approach(&mut self, point: Point, pace: Pace, tolerance: f64) -> Result<f64> {
+        let way: Vec<Point> =
+            std::iter::successors(Some(point), |&point| self.equations.easier(point)).collect();
+        let mut residual = f64::NAN;
+        for &step in way.iter().rev().filter(|_| way.len() > 1) {
+            let pace = Pace { mixes_below: if self.last.is_some() { 0.2 } else { pace.mixes_below }, ..pace };
+            residual = self.attempt(step, pace, tolerance)?;
+        }
+        Ok(residual)
+    }
+
+    fn converge(&mut self, point: Point, tolerance: f64) -> Result<f64> {
         let usual = Pace { damping: E::DAMPING, mixes_below: 0.02, max_steps: 200 };
         let careful = Pace { damping: 0.3 * E::DAMPING, mixes_below: 0.002, max_steps: 1500 };
         // Where the weights only just vanish, mixing is drawn back to a solution that no longer exists.
         let unmixed = Pace { mixes_below: 0.0, max_steps: 2500, ..usual };
-        let mut warm = self.last.take();
-        let (paces, mut residual) =
-            ([usual, usual, unmixed, careful].into_iter().skip(usize::from(warm.is_none())), f64::NAN);
-        for pace in paces {
-            let mut unknowns = match warm.take() {
-                Some((from, mut unknowns)) => {
-                    self.equations.carry(&mut unknowns, from, point);
-                    unknowns
-                }
-                None => self.equations.restart(point),
+        let ways = [
+            (false, usual),
+            (false, usual),
+            (true, usual),
+            (false, unmixed),
+            (false, careful),
+            (true, careful),
+        ];
+        let mut residual = f64::NAN;
+        for (is_approached, pace) in ways.into_iter().skip(usize::from(self.last.is_none())) {
+            let reached = if is_approached {
+                self.approach(point, pace, tolerance)
+            } else {
+                self.attempt(point, pace, tolerance)
             };
-            residual = self.iterate(point, &mut unknowns, pace, tolerance)?;
+            residual = residual.min(reached?);
             if residual <= tolerance {
-                let (equations, sites) = (&self.equations, self.equations.sites());
-                let patterns = |site| point.patterns * equations.share_of(site);
-                let (observables, status) = summary(sites, patterns, self.loss, self.has_bias, self.features);
-                self.last = (residual > 0.0).then_some((point, unknowns));
-                return Ok(DataPrediction {
-                    patterns: point.patterns as usize,
-                    c: Some(point.c),
-                    observables,
-                    error_by_row: sites.iter().map(Site::error).collect(),
-                    band: None,
-                    residual,
-                    status,
-                });
+                return Ok(residual);
             }
         }
         let (patterns, c) = (point.patterns, compact(point.c));
         let state =
             if residual.is_finite() { format!("still change by {residual:.0e}") } else { "diverge".into() };
         Err(Error::NotConverged(format!("at M = {patterns} and C = {c}, the theory's equations {state}")))
+    }
+}
+
+impl<E: Equations> Solve for Follower<'_, E> {
+    fn solve(&mut self, point: Point, tolerance: f64) -> Result<DataPrediction> {
+        let residual = self.converge(point, tolerance)?;
+        let (equations, sites) = (&self.equations, self.equations.sites());
+        let patterns = |site| point.patterns * equations.share_of(site);
+        let (observables, status) = summary(sites, patterns, self.loss, self.has_bias, self.features);
+        Ok(DataPrediction {
+            patterns: point.patterns as usize,
+            c: Some(point.c),
+            observables,
+            error_by_row: sites.iter().map(Site::error).collect(),
+            band: None,
+            residual,
+            status,
+        })
     }
 
     fn forget(&mut self) {
