@@ -36,8 +36,8 @@ pub use agreement::{Check, Comparison, Verdict};
 pub use claims::{Claim, ClaimVerdict, claims};
 pub use error::{Error, Result};
 pub use smc_core::{
-    self, Block, Cancellation, Dataset, Inputs, Kernel, Learner, Loss, Model, ModelBuilder, Observable,
-    Observables, Rule, Spectrum,
+    self, Activation, Block, Cancellation, Channel, Dataset, Inputs, Kernel, Learner, Loss, Model,
+    ModelBuilder, Observable, Observables, RandomFeatures, Rule, Spectrum,
 };
 pub use smc_replica::{
     self, Approximation, Asymptote, DataPrediction, DataTheory, Decay, Prediction, Stabilities, Status,

@@ -41,6 +41,18 @@ impl Error {
         Self::Invalid { name, value: value.to_string(), allowed: allowed.into() }
     }
 
+    #[doc(hidden)]
+    pub fn within(name: &'static str, value: f64, least: f64, most: f64) -> Result<f64> {
+        if (least..=most).contains(&value) {
+            return Ok(value + 0.0);
+        }
+        Err(Self::invalid(
+            name,
+            compact(value),
+            format!("a number from {} to {}", compact(least), compact(most)),
+        ))
+    }
+
     /// Passes `value` on if `is_valid`, and otherwise says what is `allowed`.
     pub fn require(name: &'static str, value: f64, is_valid: bool, allowed: &str) -> Result<f64> {
         if is_valid { Ok(value) } else { Err(Self::invalid(name, compact(value), allowed)) }

@@ -2,7 +2,7 @@
 //!
 //! The other crates match on these, so a new kind doesn't compile until every part has answered for it.
 
-use crate::{Inputs, Kernel, Learner, Loss, Model, Spectrum};
+use crate::{Channel, Inputs, Kernel, Learner, Loss, Model, RandomFeatures, Spectrum};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum LossKind {
@@ -17,6 +17,20 @@ pub enum InputKind<'a> {
     Isotropic,
     Anisotropic(&'a Spectrum),
     Kernel(&'a Kernel),
+    Features(RandomFeatures),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum ChannelKind {
+    Sharp,
+    /// With S.
+    Probit(f64),
+    /// With B.
+    Logit(f64),
+    Clusters {
+        separation: f64,
+        balance: f64,
+    },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -25,6 +39,7 @@ pub enum LearnerKind {
     Optimal,
     Msp,
     Bayes,
+    Gibbs,
     CrossValidated(usize),
     LeaveOneOut,
 }
@@ -48,6 +63,17 @@ impl Model {
             Inputs::Isotropic => InputKind::Isotropic,
             Inputs::Anisotropic(spectrum) => InputKind::Anisotropic(spectrum),
             Inputs::Kernel(kernel) => InputKind::Kernel(kernel),
+            Inputs::Features(features) => InputKind::Features(*features),
+        }
+    }
+
+    #[doc(hidden)]
+    pub fn channel_kind(&self) -> ChannelKind {
+        match self.channel() {
+            Channel::Sharp => ChannelKind::Sharp,
+            Channel::Probit { deviation } => ChannelKind::Probit(deviation),
+            Channel::Logit { slope } => ChannelKind::Logit(slope),
+            Channel::Clusters { separation, balance } => ChannelKind::Clusters { separation, balance },
         }
     }
 }
@@ -60,6 +86,7 @@ impl Learner {
             Self::Optimal => LearnerKind::Optimal,
             Self::Msp => LearnerKind::Msp,
             Self::Bayes => LearnerKind::Bayes,
+            Self::Gibbs => LearnerKind::Gibbs,
             Self::CrossValidated(folds) => LearnerKind::CrossValidated(folds),
             Self::LeaveOneOut => LearnerKind::LeaveOneOut,
         }

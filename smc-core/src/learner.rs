@@ -16,6 +16,8 @@ pub enum Learner {
     CrossValidated(usize),
     /// The soft margin at the C that an approximate leave-one-out error picks. Simulation only.
     LeaveOneOut,
+    /// One draw from the posterior, used as if it were the teacher. Theory only.
+    Gibbs,
 }
 
 impl Learner {
@@ -23,7 +25,12 @@ impl Learner {
     pub fn given_c(self) -> Option<f64> {
         match self {
             Self::Soft(c) => Some(c),
-            Self::Optimal | Self::Msp | Self::Bayes | Self::CrossValidated(_) | Self::LeaveOneOut => None,
+            Self::Optimal
+            | Self::Msp
+            | Self::Bayes
+            | Self::Gibbs
+            | Self::CrossValidated(_)
+            | Self::LeaveOneOut => None,
         }
     }
 
@@ -31,7 +38,7 @@ impl Learner {
     pub fn chooses_c(self) -> bool {
         match self {
             Self::CrossValidated(_) | Self::LeaveOneOut => true,
-            Self::Soft(_) | Self::Optimal | Self::Msp | Self::Bayes => false,
+            Self::Soft(_) | Self::Optimal | Self::Msp | Self::Bayes | Self::Gibbs => false,
         }
     }
 

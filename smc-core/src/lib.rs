@@ -35,5 +35,7 @@ pub use cancellation::Cancellation;
 pub use dataset::Dataset;
 pub use error::{Error, Result};
 pub use learner::Learner;
-pub use model::{Block, Inputs, Kernel, Loss, Model, ModelBuilder, Rule, Spectrum};
+pub use model::{
+    Activation, Block, Channel, Inputs, Kernel, Loss, Model, ModelBuilder, RandomFeatures, Rule, Spectrum,
+};
 pub use observables::{Observable, Observables};

@@ -16,10 +16,18 @@ pub enum Observable {
     B,
     /// The margin κ: 1/√Q, or the maximal stability.
     Kappa,
-    /// The probability of an error on a fresh input of the class +1. Only data sets have it.
+    /// The probability of an error on a fresh input of the class +1.
     EpsPos,
     /// The same for the class −1.
     EpsNeg,
+    /// The share of the weights that are not zero. Only an L1 penalty has it.
+    Nonzero,
+    /// The mean loss over the training set, without class weights.
+    TrainLoss,
+    /// The mean of (1 − h)₊ over the training set.
+    Slack,
+    /// The minimised objective, over N (over Nᴸ for a kernel).
+    Cost,
 }
 
 impl Observable {
@@ -34,11 +42,17 @@ impl Observable {
         Self::Kappa,
         Self::EpsPos,
         Self::EpsNeg,
+        Self::Nonzero,
+        Self::TrainLoss,
+        Self::Slack,
+        Self::Cost,
     ];
-    /// Those of a [`Model`](crate::Model), in the order of the output columns.
+    /// Those whose columns come first in a [`Model`](crate::Model)'s row, and those that end it.
     #[doc(hidden)]
-    pub const OF_MODELS: &[Self] = Self::ALL.split_at(7).0;
-    /// Those of a data set, likewise.
+    pub const LEADING: &[Self] = Self::ALL.split_at(7).0;
+    #[doc(hidden)]
+    pub const TRAILING: &[Self] = Self::ALL.split_at(7).1;
+    /// Those of a data set, in the order of its columns.
     #[doc(hidden)]
     pub const OF_DATA: &[Self] = &[Self::EpsG, Self::EpsT, Self::EpsPos, Self::EpsNeg, Self::SvFraction];
 
@@ -54,6 +68,10 @@ impl Observable {
             Self::Kappa => "kappa",
             Self::EpsPos => "eps_pos",
             Self::EpsNeg => "eps_neg",
+            Self::Nonzero => "nonzero",
+            Self::TrainLoss => "train_loss",
+            Self::Slack => "slack",
+            Self::Cost => "cost",
         }
     }
 }
@@ -66,6 +84,20 @@ impl Observables {
     /// The value, if it exists.
     pub fn get(&self, observable: Observable) -> Option<f64> {
         self.0[observable as usize]
+    }
+
+    /// A copy with ε_g and the errors on the classes +1 and −1.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_errors(self, [all, positive, negative]: [f64; 3]) -> Self {
+        self.with(Observable::EpsG, all).with(Observable::EpsPos, positive).with(Observable::EpsNeg, negative)
+    }
+
+    /// A copy with `train_loss`, `slack` and `cost`.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_costs(self, [loss, slack, cost]: [f64; 3]) -> Self {
+        self.with(Observable::TrainLoss, loss).with(Observable::Slack, slack).with(Observable::Cost, cost)
     }
 
     /// A copy with one value replaced. NaN counts as a value that doesn't exist.

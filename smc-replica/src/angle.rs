@@ -1,7 +1,7 @@
 //! ε_g as a function of the student's direction alone, for a student without a bias.
 //!
-//! The direction is a = asinh(m/σ), so R = tanh a and c = √(1 − R²) = 1/cosh a. Where the density of
-//! τs steps up by J at the edge e, dε_g/dR gains −J·exp(−e²/2c²)/(2πc).
+//! The direction is a = asinh(m/σ), so R = tanh a. Where a cell's density steps up by J at the edge e, dε_g/dR
+//! gains −J·ρ·exp(−e²/2c²)/(2πc), with its clarity ρ and c² = 1 − ρ²R².
 
 use smc_core::Model;
 use smc_core::numeric::Population;
@@ -11,48 +11,65 @@ use crate::numerics::scalar::root_between;
 /// At this angle R is 1 to rounding.
 const ALIGNED: f64 = 300.0;
 
+#[derive(Clone, Copy)]
+struct Step {
+    blur: f64,
+    /// |e|.
+    edge: f64,
+    /// J·ρ.
+    height: f64,
+}
+
 pub struct Landscape {
     population: Population,
-    /// |e| with its total step J, nearest first.
-    steps: Vec<(f64, f64)>,
+    /// The sharpest and nearest first.
+    steps: Vec<Step>,
     minima: Vec<f64>,
 }
 
 impl Landscape {
     pub fn new(model: &Model) -> Self {
-        let population = Population::folded(model);
-        let edges = population
-            .cells
-            .iter()
-            .flat_map(|cell| [(cell.lo.abs(), cell.weight), (cell.hi.abs(), -cell.weight)]);
-        let mut edges: Vec<(f64, f64)> = edges.filter(|edge| edge.0.is_finite()).collect();
-        edges.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let (population, mut edges) = (Population::folded(model), Vec::new());
+        for cell in &population.cells {
+            let step = |edge: f64, height: f64| Step {
+                blur: cell.blur,
+                edge: edge.abs(),
+                height: cell.weight * height,
+            };
+            edges.extend([step(cell.lo, cell.clarity), step(cell.hi, -cell.clarity)]);
+            // A cluster's error falls with R all the way, as at an edge at 0.
+            edges.push(step(0.0, cell.shift));
+        }
+        edges.retain(|step| step.edge.is_finite());
+        edges.sort_by(|a, b| a.blur.total_cmp(&b.blur).then(a.edge.total_cmp(&b.edge)));
         let merged = edges
-            .chunk_by(|a, b| a.0 == b.0)
-            .map(|same| (same[0].0, same.iter().map(|edge| edge.1).sum::<f64>()));
-        let steps = merged.filter(|step| step.1.abs() > 1e-13).collect();
+            .chunk_by(|a, b| (a.blur, a.edge) == (b.blur, b.edge))
+            .map(|same| Step { height: same.iter().map(|step| step.height).sum(), ..same[0] });
+        let steps = merged.filter(|step| step.height.abs() > 1e-13).collect();
         let mut landscape = Self { population, steps, minima: Vec::new() };
-        for (a, b) in (-1000..1000).map(|i| (0.02 * f64::from(i), 0.02 * f64::from(i + 1))) {
-            if landscape.descent(a) > 0.0 && landscape.descent(b) <= 0.0 {
-                let minimum = root_between(|angle| Some(landscape.descent(angle)), a, b, 1e-15);
-                landscape.minima.extend(minimum);
-            }
+        let scan: Vec<(f64, f64)> =
+            (-1000..=1000).map(|i| 0.02 * f64::from(i)).map(|a| (a, landscape.descent(a))).collect();
+        for pair in scan.windows(2).filter(|pair| pair[0].1 > 0.0 && pair[1].1 <= 0.0) {
+            let minimum = root_between(|angle| Some(landscape.descent(angle)), pair[0].0, pair[1].0, 1e-15);
+            landscape.minima.extend(minimum);
         }
         landscape
     }
 
-    /// The nearest edge, with its step.
+    /// A sharp teacher's nearest edge, with its step.
     pub fn nearest_step(&self) -> Option<(f64, f64)> {
-        self.steps.first().copied()
+        self.steps.first().map(|step| (step.edge, step.height))
     }
 
     /// −dε_g/dR times a positive factor that keeps it from underflowing.
     fn descent(&self, angle: f64) -> f64 {
-        let nearest = self.nearest_step().map_or(0.0, |step| step.0);
-        let sharpness = 0.5 * angle.cosh().powi(2);
+        let sine_square = angle.cosh().powi(-2);
+        let variance = |step: &Step| sine_square + step.blur * step.blur * (1.0 - sine_square);
+        let depth = |step: &Step| 0.5 * step.edge * step.edge / variance(step);
+        let least = self.steps.iter().map(depth).fold(f64::INFINITY, f64::min);
         self.steps
             .iter()
-            .map(|(edge, step)| step * (-(edge * edge - nearest * nearest) * sharpness).exp())
+            .map(|step| step.height * (least - depth(step)).exp() * (sine_square / variance(step)).sqrt())
             .sum()
     }
 

@@ -23,7 +23,7 @@ pub struct Asymptote {
     /// ε∞, the limit of ε_g.
     pub eps_g: f64,
     /// How ε_g − ε∞ vanishes. `None` if nothing is learnt, or if so little is that the law sets in
-    /// only beyond the α that double precision can resolve. Also `None` with a bias or blocks.
+    /// only beyond the α that double precision can resolve. Also `None` with a bias, blocks, a soft teacher or clusters.
     pub decay: Option<Decay>,
 }
 
@@ -45,11 +45,11 @@ pub fn asymptote(theory: &Theory, c: f64) -> Result<Asymptote> {
     Error::require("C", c, c > 0.0 && c.is_finite(), "a finite number above 0")?;
     let model = &theory.model;
     let is_isotropic = is_isotropic(theory)?;
-    if model.gap() > 0.0 {
+    if model.gap() > 0.0 || model.class_weight(1.0) != 1.0 || model.l1() > 0.0 {
         return Err(Error::Unsupported(
-            "the end of a learning curve is derived for inputs without a gap".into(),
+            "the end of a learning curve is derived without a gap, a class weight or an L1 penalty".into(),
         ));
-    } else if model.has_bias() || !is_isotropic {
+    } else if model.has_bias() || !is_isotropic || !model.channel().is_sharp() {
         return end_alone(theory, c);
     }
     let step = Landscape::new(model).nearest_step().filter(|_| model.mean_stability().abs() > 1e-12);
@@ -100,7 +100,7 @@ pub fn asymptote(theory: &Theory, c: f64) -> Result<Asymptote> {
 fn is_isotropic(theory: &Theory) -> Result<bool> {
     match theory.model.input_kind() {
         InputKind::Isotropic => Ok(true),
-        InputKind::Anisotropic(_) => Ok(false),
+        InputKind::Anisotropic(_) | InputKind::Features(_) => Ok(false),
         InputKind::Kernel(_) => {
             Err(Error::Unsupported("a rule's limits are for Gaussian inputs, not for a kernel".into()))
         }
@@ -165,7 +165,7 @@ pub fn best_student(theory: &Theory) -> Result<(Option<f64>, f64)> {
     for m in [overlap, -overlap] {
         let error = |b: f64| model.generalization_error(m, sine, b);
         let mut biases: Vec<f64> = model.rule().roots().iter().map(|root| -m * root).collect();
-        if sine > 0.0 {
+        if sine > 0.0 || !model.channel().is_sharp() {
             let slope = |b: f64| error(b + 1e-5) - error(b - 1e-5);
             let turns = (-400..400)
                 .map(|i| 0.02 * f64::from(i))

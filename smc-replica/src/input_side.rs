@@ -2,11 +2,18 @@
 //!
 //! Block j has the gain g_j = λ_j / (r·n_j + V̂·λ_j), where r = 1/C.
 
-use smc_core::Block;
+use smc_core::{Block, Model, Result};
+
+use crate::elastic_net::ElasticNet;
+
+/// Blocks larger than this are never resolved one by one, and respond to C together.
+const HUGE_SIZE: f64 = 1e6;
 
 #[derive(Debug, Clone)]
 pub struct InputSide {
     blocks: Vec<Block>,
+    /// What an L1 penalty then does to the student of the one isotropic block.
+    pub elastic_net: Option<ElasticNet>,
 }
 
 /// Sums over the blocks at one r and V̂.
@@ -45,8 +52,8 @@ fn gain(block: &Block, ridge: f64, v_hat: f64) -> (f64, f64) {
 }
 
 impl InputSide {
-    pub fn new(blocks: Vec<Block>) -> Self {
-        Self { blocks }
+    pub fn new(model: &Model) -> Result<Self> {
+        Ok(Self { blocks: model.blocks()?, elastic_net: ElasticNet::of(model) })
     }
 
     pub fn block(&self, index: usize) -> Option<&Block> {
@@ -126,8 +133,10 @@ impl InputSide {
 
     /// The values of C at which the best-resolved and the worst-resolved block start to respond.
     pub fn c_scales(&self) -> (f64, f64) {
-        let scales =
-            self.blocks.iter().filter(|block| is_learning(block)).map(|block| block.size() / block.trace());
+        let (huge, usual): (Vec<&Block>, _) =
+            self.blocks.iter().filter(|block| is_learning(block)).partition(|block| block.size() > HUGE_SIZE);
+        let of_huge = (!huge.is_empty()).then(|| HUGE_SIZE / huge.into_iter().map(Block::trace).sum::<f64>());
+        let scales = usual.into_iter().map(|block| block.size() / block.trace()).chain(of_huge);
         scales
             .fold((1.0 / self.trace(), 1.0 / self.trace()), |(lo, hi), scale| (lo.min(scale), hi.max(scale)))
     }

@@ -19,6 +19,7 @@ mod angle;
 mod asymptotics;
 mod bayes;
 mod data;
+mod elastic_net;
 mod input_side;
 mod limits;
 mod loss_side;
@@ -31,6 +32,7 @@ mod soft_margin;
 mod stabilities;
 mod theory;
 mod thresholds;
+mod vanishing;
 
 pub use asymptotics::{Asymptote, Decay};
 pub use data::{Approximation, DataPrediction, DataTheory};

@@ -37,7 +37,7 @@ pub fn negative_margin(theory: &Theory, alpha: f64) -> Result<Prediction> {
     }
     let (fields, rise) = best.filter(|(_, rise)| rise.abs() < 1e-8).ok_or_else(|| failure(alpha))?;
     let prediction =
-        theory.observe(alpha, fields).with(Observable::Q, None).with(Observable::SvFraction, None);
+        theory.observe(alpha, fields).0.with(Observable::Q, None).with(Observable::SvFraction, None);
     Ok(Prediction { status: Status::RsUnstable, residual: rise.abs(), ..prediction })
 }
 

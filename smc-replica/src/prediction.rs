@@ -10,7 +10,7 @@ pub enum Status {
     Ok,
     /// The maximal stability past α_MSP, where replica symmetry is probably broken.
     RsUnstable,
-    /// The weights vanish, and the bias alone names the larger class.
+    /// The weights vanish, and any bias alone names the larger class.
     Constant,
     /// The equation for the bias is flat, so at finite N a sample's chance imbalance decides it.
     BiasUndetermined,
@@ -44,7 +44,7 @@ impl Status {
 pub struct Prediction {
     /// The number of patterns, over N (over Nᴸ for a kernel).
     pub alpha: f64,
-    /// The C used, which is C_opt if that was asked for. `None` for the MSP and Bayes.
+    /// The C used, which is C_opt if that was asked for. `None` for the MSP, Bayes and Gibbs.
     pub c: Option<f64>,
     /// The errors and order parameters.
     pub observables: Observables,
@@ -63,11 +63,12 @@ pub struct Prediction {
 }
 
 impl Prediction {
-    pub(crate) fn new(alpha: f64, eps_g: f64, status: Status) -> Self {
+    /// `errors` are ε_g, and the errors on the classes +1 and −1.
+    pub(crate) fn new(alpha: f64, errors: [f64; 3], status: Status) -> Self {
         Self {
             alpha,
             c: None,
-            observables: Observables::default().with(Observable::EpsG, eps_g),
+            observables: Observables::default().with_errors(errors),
             x: None,
             sine: None,
             overlap_by_order: Vec::new(),
@@ -79,6 +80,10 @@ impl Prediction {
 
     pub(crate) fn with(self, observable: Observable, value: impl Into<Option<f64>>) -> Self {
         Self { observables: self.observables.with(observable, value), ..self }
+    }
+
+    pub(crate) fn with_costs(self, costs: [f64; 3]) -> Self {
+        Self { observables: self.observables.with_costs(costs), ..self }
     }
 
     /// One observable, if it exists for this learner.

@@ -8,17 +8,22 @@
 //!
 //! The last is m = m̂·G with the term m·V̂ taken off both sides. Left in, it swamps the rest at
 //! large α and makes this equation a near copy of the first.
-//! Newton's method sees the [`Unknowns`]. The bias is solved for inside each evaluation.
+//! Newton's method sees the [`Unknowns`]. The bias is solved for inside each evaluation. With an L1 penalty the
+//! unknowns are those of the student before its threshold, and V̂ in the last equation becomes ν₁V̂.
 
 use std::cell::Cell;
 
 use smc_core::numeric::compact;
 use smc_core::{Error, Result};
 
+use crate::elastic_net::Thresholded;
 use crate::input_side::{Gains, InputSide};
 use crate::loss_side::{Averages, Fields, LossSide, Response};
 use crate::numerics::newton::{self, Equations, Root, Triple};
 use crate::numerics::track::Track;
+
+/// The angle that stands in for σ = 0, which the unknowns cannot reach.
+const ALIGNED: f64 = 30.0;
 
 /// Everything that fixes one solution, apart from the model.
 #[derive(Debug, Clone, Copy)]
@@ -27,9 +32,15 @@ pub struct Setting {
     pub alpha: f64,
     /// r = 1/C.
     pub ridge: f64,
+    /// θ, which a cold start raises from 0 to the model's.
+    pub l1: f64,
 }
 
 impl Setting {
+    pub fn new(response: Response, alpha: f64, ridge: f64, input_side: &InputSide) -> Self {
+        Self { response, alpha, ridge, l1: input_side.elastic_net.map_or(0.0, |net| net.ratio) }
+    }
+
     pub fn with_log_alpha(self, log_alpha: f64) -> Self {
         Self { alpha: log_alpha.exp(), ..self }
     }
@@ -64,8 +75,19 @@ impl Unknowns {
 pub struct Saddle<'a> {
     loss_side: &'a LossSide,
     input_side: &'a InputSide,
+    /// Whether the student is made of free blocks alone, which hold all of the teacher.
+    is_aligned: bool,
     /// Where the next solve for the bias starts.
     last_majority_slack: Cell<f64>,
+}
+
+/// Both sides at one value of the unknowns.
+struct Evaluation {
+    /// The student that the unknowns stand for, and what any threshold leaves of it.
+    whole: Fields,
+    left: Thresholded,
+    sums: Averages,
+    gains: Gains,
 }
 
 struct AtSetting<'a>(&'a Saddle<'a>, Setting);
@@ -73,11 +95,12 @@ struct AtSetting<'a>(&'a Saddle<'a>, Setting);
 impl Equations for AtSetting<'_> {
     fn residual(&self, x: &Triple) -> Option<Triple> {
         let Self(saddle, setting) = self;
-        let (fields, sums, gains) = saddle.evaluate(*setting, x)?;
+        let Evaluation { whole: fields, left, sums, gains } = saddle.evaluate(*setting, x)?;
         let mut variance = setting.alpha * sums.square * gains.noise;
         let along_teacher = if gains.mean > 0.0 {
             variance += (fields.m / gains.mean).powi(2) * gains.variance;
-            let restoring = fields.m * gains.shortfall / (gains.mean * setting.alpha);
+            let restoring =
+                fields.m * (gains.shortfall / (gains.mean * setting.alpha) + left.lost * sums.slope);
             // The floor is the size of the terms when they all but vanish, as at ⟨γ⟩ = 0.
             let is_signed = matches!(setting.response, Response::Square | Response::Interpolating);
             let floor = sums.magnitude * if is_signed { 1.0 } else { fields.sigma / fields.norm() };
@@ -86,55 +109,64 @@ impl Equations for AtSetting<'_> {
         } else {
             Unknowns::of(x).angle
         };
-        let residual = Triple::new(
-            0.5 * (variance / fields.sigma.powi(2)).ln(),
-            along_teacher,
-            (gains.v / fields.v).ln(),
-        );
+        let across_teacher = if saddle.is_aligned {
+            ALIGNED - Unknowns::of(x).angle
+        } else {
+            0.5 * (variance / fields.sigma.powi(2)).ln()
+        };
+        let residual = Triple::new(across_teacher, along_teacher, (gains.v / fields.v).ln());
         residual.sum().is_finite().then_some(residual)
     }
 
     fn smooth_range(&self, x: &Triple) -> Triple {
         // With a gap, scaling the student by σ/√Q moves the margin across the edge of the data.
-        Unknowns { log_norm: 1.0 / Unknowns::of(x).angle.cosh(), angle: 1.0, log_v: 1.0 }.triple()
+        let log_norm = if self.0.is_aligned { 1.0 } else { 1.0 / Unknowns::of(x).angle.cosh() };
+        Unknowns { log_norm, angle: 1.0, log_v: 1.0 }.triple()
     }
 }
 
 impl<'a> Saddle<'a> {
     pub fn new(loss_side: &'a LossSide, input_side: &'a InputSide) -> Self {
-        Self { loss_side, input_side, last_majority_slack: Cell::new(1.0) }
+        let is_aligned = input_side.is_teacher_free() && !input_side.has_learning_block();
+        Self { loss_side, input_side, is_aligned, last_majority_slack: Cell::new(1.0) }
     }
 
-    fn unbalanced_fields(&self, response: Response, x: &Triple) -> Fields {
+    /// The student before and after any threshold, with the last bias.
+    fn unbalanced(&self, setting: Setting, x: &Triple) -> (Fields, Thresholded) {
         let Unknowns { log_norm, angle, log_v } = Unknowns::of(x);
         let norm = log_norm.exp();
-        let (m, sigma) = (norm * angle.tanh(), norm / angle.cosh());
-        Fields {
-            m,
-            sigma,
+        let fields = Fields {
+            m: norm * angle.tanh(),
+            sigma: norm / angle.cosh(),
             v: log_v.exp(),
             margin: 1.0,
             majority_slack: self.last_majority_slack.get(),
-            response,
-        }
+            response: setting.response,
+        };
+        let net = self.input_side.elastic_net.filter(|_| setting.l1 > 0.0);
+        let untouched = Thresholded { fields, nonzero: 1.0, lost: 0.0 };
+        (fields, net.map_or(untouched, |net| net.apply(&fields, setting.l1 * setting.ridge)))
     }
 
-    pub fn evaluate(&self, setting: Setting, x: &Triple) -> Option<(Fields, Averages, Gains)> {
-        if !x.iter().all(|coordinate| coordinate.abs() < 150.0) {
+    fn evaluate(&self, setting: Setting, x: &Triple) -> Option<Evaluation> {
+        // A threshold that leaves 1e-283 of the weights needs them to be e³³⁰ to start with.
+        let range = if setting.l1 > 0.0 { 345.0 } else { 150.0 };
+        let (whole, mut left) = self.unbalanced(setting, x);
+        if !(x.iter().all(|coordinate| coordinate.abs() < range) && left.fields.sigma > 0.0) {
             return None;
         }
-        let mut fields = self.unbalanced_fields(setting.response, x);
-        let sums = self.loss_side.balanced_averages(&mut fields)?;
-        self.last_majority_slack.set(fields.majority_slack);
-        Some((fields, sums, self.input_side.gains(setting.ridge, setting.alpha * sums.slope)))
+        let sums = self.loss_side.balanced_averages(&mut left.fields)?;
+        self.last_majority_slack.set(left.fields.majority_slack);
+        let gains = self.input_side.gains((1.0 - setting.l1) * setting.ridge, setting.alpha * sums.slope);
+        Some(Evaluation { whole, left, sums, gains })
     }
 
-    /// The fields at `x`, with their bias.
-    pub fn fields(&self, setting: Setting, x: &Triple) -> Result<Fields> {
+    /// The student at `x`, with its bias.
+    pub fn student(&self, setting: Setting, x: &Triple) -> Result<Thresholded> {
         if self.loss_side.solves_for_bias() {
-            self.evaluate(setting, x).map(|(fields, ..)| fields).ok_or_else(|| failure(setting))
+            self.evaluate(setting, x).map(|found| found.left).ok_or_else(|| failure(setting))
         } else {
-            Ok(self.unbalanced_fields(setting.response, x))
+            Ok(self.unbalanced(setting, x).1)
         }
     }
 
@@ -161,6 +193,9 @@ impl<'a> Saddle<'a> {
 
     /// Raises α at a moderate C, where no transition is sharp, and then moves C.
     fn cold_start(&self, setting: Setting) -> Option<Root> {
+        if setting.l1 > 0.0 {
+            return self.by_raising_l1(setting);
+        }
         let is_soft = !matches!(setting.response, Response::Hard | Response::Interpolating);
         let moderate = Setting { ridge: if is_soft { self.input_side.trace() } else { 1.0 }, ..setting };
         let small_alpha = self.input_side.small_alpha();
@@ -169,6 +204,17 @@ impl<'a> Saddle<'a> {
         [(direct, small_alpha.min(setting.alpha)), (moderate, small_alpha), (moderate, 100.0 * small_alpha)]
             .into_iter()
             .find_map(|(moderate, alpha)| self.route(Setting { alpha, ..moderate }, moderate, setting))
+    }
+
+    /// Starts from the ridge, at a C where many weights survive, and then moves C.
+    fn by_raising_l1(&self, setting: Setting) -> Option<Root> {
+        let (log_c, moderate) = (-setting.ridge.ln(), (3.0 / setting.alpha.sqrt()).max(1.0).ln());
+        [log_c.clamp(moderate, moderate + 3.0), log_c].into_iter().find_map(|first| {
+            let at = |part: f64| Setting { l1: part * setting.l1, ..setting.with_log_c(first) };
+            let root = Track::starting_at(0.0, self.cold_start(at(0.0))?)
+                .advance(|part| AtSetting(self, at(part)), 1.0)?;
+            Track::starting_at(first, root).advance(|log_c| AtSetting(self, setting.with_log_c(log_c)), log_c)
+        })
     }
 
     fn route(&self, first: Setting, moderate: Setting, setting: Setting) -> Option<Root> {
@@ -196,10 +242,11 @@ impl<'a> Saddle<'a> {
             Unknowns { log_norm: 0.0, angle: 0.0, log_v: (self.input_side.trace() / setting.ridge).ln() }
                 .triple();
         for round in 0..400 {
-            let (fields, sums, gains) = self.evaluate(setting, &x)?;
+            let Evaluation { whole: fields, sums, gains, .. } = self.evaluate(setting, &x)?;
             let m_hat = setting.alpha * (sums.along_teacher() + fields.m * sums.slope);
             let m = m_hat * gains.mean;
             let sigma = (setting.alpha * sums.square * gains.noise + m_hat * m_hat * gains.variance).sqrt();
+            let sigma = if self.is_aligned { m.abs() / ALIGNED.sinh() } else { sigma };
             let step =
                 Unknowns { log_norm: m.hypot(sigma).ln(), angle: (m / sigma).asinh(), log_v: gains.v.ln() }
                     .triple()

@@ -2,6 +2,7 @@
 
 use smc_core::{Error, Inputs, Observable, Result};
 
+use crate::elastic_net::Thresholded;
 use crate::loss_side::Response;
 use crate::numerics::newton::Root;
 use crate::numerics::track::Track;
@@ -37,14 +38,14 @@ impl<'a> SoftCurve<'a> {
     /// `c` must be the same at each call.
     pub fn soft(&mut self, alpha: f64, c: f64) -> Result<Prediction> {
         let theory = self.theory;
-        let prediction = if let Some(prediction) = limits::degenerate(theory, theory.response, alpha, c) {
+        let prediction = if let Some(prediction) = limits::degenerate(theory, theory.response, alpha, c)? {
             prediction
         } else if c == 0.0 {
             limits::hebb(theory, alpha)
         } else if c.is_infinite() && alpha < self.alpha_exact_fit()? * (1.0 + AT_THRESHOLD) {
             self.without_errors(alpha)?
         } else {
-            let setting = Setting { response: theory.response, alpha, ridge: 1.0 / c };
+            let setting = Setting::new(theory.response, alpha, 1.0 / c, &theory.input_side);
             let root = self.saddle.follow(
                 &mut self.soft,
                 |log_alpha| setting.with_log_alpha(log_alpha),
@@ -57,7 +58,7 @@ impl<'a> SoftCurve<'a> {
 
     pub fn maximal_stability(&mut self, alpha: f64) -> Result<Prediction> {
         let theory = self.theory;
-        if let Some(prediction) = limits::degenerate(theory, Response::Hard, alpha, f64::INFINITY) {
+        if let Some(prediction) = limits::degenerate(theory, Response::Hard, alpha, f64::INFINITY)? {
             Ok(prediction)
         } else if alpha < theory.alpha_msp()? * (1.0 + AT_THRESHOLD) {
             self.hard_margin(alpha)
@@ -98,7 +99,7 @@ impl<'a> SoftCurve<'a> {
         match capacity.fields {
             Some(fields) if alpha > capacity.alpha * (1.0 - AT_THRESHOLD) => {
                 let prediction =
-                    limits::diverging(self.theory.observe(alpha, fields)).with(Observable::EpsT, 0.0);
+                    limits::diverging(self.theory.observe(alpha, fields).0).with(Observable::EpsT, 0.0);
                 let prediction = Prediction { x: Some(0.0), residual: capacity.residual, ..prediction };
                 Ok(self.theory.with_orders(prediction, || self.theory.input_side.overlap_parts(0.0, 1.0)))
             }
@@ -107,7 +108,7 @@ impl<'a> SoftCurve<'a> {
     }
 
     fn fit_exactly(&mut self, response: Response, alpha: f64) -> Result<Prediction> {
-        let setting = Setting { response, alpha, ridge: 1.0 };
+        let setting = Setting::new(response, alpha, 1.0, &self.theory.input_side);
         let root = self.saddle.follow(
             &mut self.exact_fit,
             |log_alpha| setting.with_log_alpha(log_alpha),
@@ -119,13 +120,25 @@ impl<'a> SoftCurve<'a> {
 
 /// The prediction that a root of the saddle-point equations stands for.
 pub fn describe(theory: &Theory, saddle: &Saddle, setting: Setting, root: &Root) -> Result<Prediction> {
-    let fields = saddle.fields(setting, &root.x)?;
-    let mut prediction = theory.observe(setting.alpha, fields);
+    let Thresholded { fields, nonzero, .. } = saddle.student(setting, &root.x)?;
+    let (prediction, trained) = theory.observe(setting.alpha, fields);
+    // Σ f·h is |w|² over C for the ridge, and θ|w|₁ + (1 − θ)|w|² over C for the elastic net.
+    let unit = setting.alpha / setting.ridge;
+    let cost = if setting.ridge == 0.0 {
+        f64::INFINITY
+    } else if setting.l1 > 0.0 {
+        unit * (trained.weighted_loss + trained.work) - 0.5 * (1.0 - setting.l1) * fields.norm().powi(2)
+    } else {
+        unit * (trained.weighted_loss + 0.5 * trained.work)
+    };
+    let mut prediction = prediction
+        .with_costs([trained.loss, trained.slack, cost])
+        .with(Observable::Nonzero, (setting.l1 > 0.0).then_some(nonzero));
     prediction.x = Some(fields.v * setting.ridge);
     prediction.residual = root.residual;
     if theory.model.has_bias() && setting.response == Response::Hinge {
         // Only patterns on the margin hold the bias. At large α they are a small share, yet about N.
-        let on_margin = theory.loss_side.probability(&fields, 0.0, fields.v);
+        let on_margin = theory.loss_side.probability(&fields, |v| (0.0, v));
         if on_margin < 0.01 && setting.alpha * on_margin < 0.1 * theory.input_side.capacity().min(1.0) {
             prediction.status = Status::BiasUndetermined;
         }

@@ -1,13 +1,13 @@
 use std::sync::{Arc, OnceLock};
 
 use smc_core::kinds::{InputKind, LearnerKind};
-use smc_core::numeric::checked_alpha;
+use smc_core::numeric::{Population, checked_alpha};
 use smc_core::{Error, Learner, Model, Observable, Result};
 
 use crate::angle::Landscape;
 use crate::bayes::Bayes;
 use crate::input_side::InputSide;
-use crate::loss_side::{Fields, LossSide, Response};
+use crate::loss_side::{Fields, LossSide, Response, Trained};
 use crate::numerics::newton::Root;
 use crate::optimum::OptimalCurve;
 use crate::soft_margin::SoftCurve;
@@ -28,6 +28,8 @@ pub struct Theory {
     pub(crate) response: Response,
     pub(crate) loss_side: Arc<LossSide>,
     pub(crate) input_side: InputSide,
+    /// The fresh patterns, with their classes apart wherever their errors can differ.
+    pub(crate) tests: Population,
     capacity: OnceLock<Result<Capacity>>,
     alpha_constant: OnceLock<f64>,
 }
@@ -35,11 +37,13 @@ pub struct Theory {
 impl Theory {
     /// Sets up the equations. For a kernel at finite N, pass [`Model::at_dimension`].
     pub fn new(model: &Model) -> Result<Self> {
+        let loss_side = LossSide::new(model);
         Ok(Self {
+            tests: Population::for_errors(model, loss_side.solves_for_bias()),
             model: model.clone(),
             response: Response::of(model.loss()),
-            loss_side: Arc::new(LossSide::new(model)),
-            input_side: InputSide::new(model.blocks()?),
+            loss_side: Arc::new(loss_side),
+            input_side: InputSide::new(model)?,
             capacity: OnceLock::new(),
             alpha_constant: OnceLock::new(),
         })
@@ -87,11 +91,10 @@ impl Theory {
     fn learns_order_three(&self, alpha: f64) -> bool {
         match self.model.input_kind() {
             InputKind::Kernel(kernel) if kernel.dimension().is_none() => kernel.scale() >= 3,
-            InputKind::Kernel(_) => self
-                .input_side
-                .block(3)
-                .is_some_and(|block| block.trace() > 0.0 && alpha > 0.5 * block.size()),
-            InputKind::Isotropic | InputKind::Anisotropic(_) => false,
+            InputKind::Kernel(kernel) => self.input_side.block(3).is_some_and(|block| {
+                (block.trace() > 0.0 || kernel.name().is_some()) && alpha > 0.5 * block.size()
+            }),
+            InputKind::Isotropic | InputKind::Anisotropic(_) | InputKind::Features(_) => false,
         }
     }
 
@@ -119,7 +122,11 @@ impl Theory {
             }
             LearnerKind::Bayes => {
                 let bayes = Bayes::new(&self.model);
-                in_ascending_order(alphas, on_point, |alpha| bayes.at(alpha))
+                in_ascending_order(alphas, on_point, |alpha| bayes.optimum(alpha))
+            }
+            LearnerKind::Gibbs => {
+                let bayes = Bayes::new(&self.model);
+                in_ascending_order(alphas, on_point, |alpha| bayes.gibbs(alpha))
             }
             LearnerKind::CrossValidated(_) | LearnerKind::LeaveOneOut => Err(Error::Unsupported(
                 "choosing C from the data has no theory; simulate it, and compare with C = opt".into(),
@@ -144,9 +151,9 @@ impl Theory {
         asymptotics::best_student(self)
     }
 
-    /// Where ε_g ends as α → ∞ at a finite `c`, for Gaussian inputs without a gap.
+    /// Where ε_g ends as α → ∞ at a finite `c`, for Gaussian inputs without a gap, a class weight or L1.
     ///
-    /// How it gets there is known only for isotropic inputs without a bias.
+    /// How it gets there is known only for a sharp teacher on isotropic inputs, without a bias.
     pub fn asymptote(&self, c: f64) -> Result<Asymptote> {
         asymptotics::asymptote(self, c)
     }
@@ -172,21 +179,25 @@ impl Theory {
         self.loss_side.population.error(fields.m, fields.sigma, self.loss_side.bias(fields))
     }
 
-    /// Everything that follows from the fields alone.
-    pub(crate) fn observe(&self, alpha: f64, fields: Fields) -> Prediction {
-        let norm = fields.norm();
+    /// Everything that follows from the fields alone, and the means from which its cost follows.
+    pub(crate) fn observe(&self, alpha: f64, fields: Fields) -> (Prediction, Trained) {
+        let (norm, trained) = (fields.norm(), self.loss_side.trained(&fields));
         let stabilities = Stabilities { loss_side: Arc::clone(&self.loss_side), fields };
         let is_supported =
             !matches!(fields.response, Response::Logistic | Response::Square | Response::Interpolating);
-        let sv_fraction = is_supported.then(|| self.loss_side.probability(&fields, 0.0, f64::INFINITY));
-        let prediction = Prediction::new(alpha, self.eps_g(&fields), Status::Ok)
+        let sv_fraction = is_supported.then(|| trained.support.min(1.0));
+        let errors = self.tests.errors(fields.m, fields.sigma, self.loss_side.bias(&fields));
+        let prediction = Prediction::new(alpha, errors, Status::Ok)
             .with(Observable::EpsT, stabilities.cdf(0.0))
             .with(Observable::R, fields.m / norm)
             .with(Observable::Q, norm * norm)
             .with(Observable::SvFraction, sv_fraction)
             .with(Observable::B, self.loss_side.bias(&fields))
             .with(Observable::Kappa, fields.margin / norm);
-        Prediction { sine: Some(fields.sigma / norm), stabilities: Some(stabilities), ..prediction }
+        (
+            Prediction { sine: Some(fields.sigma / norm), stabilities: Some(stabilities), ..prediction },
+            trained,
+        )
     }
 
     /// Splits a kernel's overlap over its orders, in the proportions that `parts` gives.
@@ -195,7 +206,11 @@ impl Theory {
             return prediction;
         };
         Prediction {
-            overlap_by_order: parts().into_iter().map(|part| part * overlap).collect(),
+            overlap_by_order: parts()
+                .into_iter()
+                .take(self.model.orders())
+                .map(|part| part * overlap)
+                .collect(),
             ..prediction
         }
     }

@@ -58,13 +58,16 @@ fn imbalance(fields: &Fields, sums: &Averages, hidden: f64) -> f64 {
 /// Whether some student makes no error at all.
 pub fn is_realizable(loss_side: &LossSide) -> bool {
     let cells = &loss_side.population.cells;
-    [1.0, -1.0].into_iter().any(|direction| {
-        let lowest = |label: f64| {
-            let of_class = cells.iter().filter(|cell| cell.label == label || cell.label == 0.0);
-            of_class.map(|cell| (direction * cell.lo).min(direction * cell.hi)).fold(f64::INFINITY, f64::min)
-        };
-        lowest(1.0) + lowest(-1.0) >= 0.0
-    })
+    cells.iter().all(|cell| cell.blur == 0.0)
+        && [1.0, -1.0].into_iter().any(|direction| {
+            let lowest = |label: f64| {
+                let of_class = cells.iter().filter(|cell| cell.label == label || cell.label == 0.0);
+                of_class
+                    .map(|cell| (direction * cell.lo).min(direction * cell.hi))
+                    .fold(f64::INFINITY, f64::min)
+            };
+            lowest(1.0) + lowest(-1.0) >= 0.0
+        })
 }
 
 /// The α at which Q reaches 0 for the hinge with a bias, or infinity if it never does.
@@ -73,8 +76,7 @@ pub fn is_realizable(loss_side: &LossSide) -> bool {
 /// V the equations read E[τs·f] = 0, σ²·P = E f² and α·P = n, with P the share on the margin.
 pub fn alpha_constant(loss_side: &LossSide, input_side: &InputSide) -> f64 {
     let hidden = input_side.hidden_ratio();
-    let mut fields =
-        Fields { m: 0.0, sigma: 1.0, v: 1.0, margin: 1e12, majority_slack: 0.0, response: Response::Hinge };
+    let mut fields = Fields::beside_the_kink();
     let mut settle = |log_sigma: f64| {
         let mut at = |angle: f64| {
             (fields.m, fields.sigma) = (log_sigma.exp() * angle.sinh(), log_sigma.exp());

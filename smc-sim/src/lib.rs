@@ -31,6 +31,8 @@ mod workers;
 pub mod bench;
 
 pub use classifier::Classifier;
+#[doc(hidden)]
+pub use data::TEST_INPUTS;
 pub use memory::DEFAULT_MEMORY_LIMIT;
 pub use resampling::Resampling;
 pub use simulation::{Simulation, TrainingSet};

@@ -26,6 +26,16 @@ impl Workload {
         8.0 * (40.0 + 4.0 * self.learners) * (self.patterns + features)
     }
 
+    /// An L1 penalty cannot rotate its rows. It copies the columns in play, and keeps three matrices of them.
+    pub fn with_penalty(self, features: f64, l1: f64) -> f64 {
+        if l1 == 0.0 {
+            return self.with_rows(features);
+        }
+        let in_play = if l1 == 1.0 { features.min(3.0 * self.patterns) } else { features } + 72.0;
+        let rows = 8.0 * self.patterns * (features + 8.0) * (1.0 + f64::from(self.chooses_c));
+        rows + 8.0 * in_play * (2.0 * self.patterns + 3.0 * in_play) + self.vectors(features)
+    }
+
     /// The rows, Newton's matrices and the vectors. Choosing C takes a fold, or its own rotation, besides.
     pub fn with_rows(self, features: f64) -> f64 {
         let (rows, copies) = (8.0 * (features + 8.0) * self.patterns, 1.0 + f64::from(self.chooses_c));

@@ -32,6 +32,7 @@ pub struct Resampling {
     data: Dataset,
     loss: Loss,
     has_bias: bool,
+    l1: f64,
     seed: u64,
     settings: Settings,
     threads: Option<usize>,
@@ -46,6 +47,7 @@ impl Resampling {
             data: data.clone(),
             loss,
             has_bias: true,
+            l1: 0.0,
             seed: 0,
             settings: Settings::default(),
             threads: None,
@@ -57,6 +59,11 @@ impl Resampling {
     /// Whether to fit a bias, which is not regularised.
     pub fn bias(self, has_bias: bool) -> Self {
         Self { has_bias, ..self }
+    }
+
+    /// Makes the penalty θ|w|₁ + ½(1 − θ)|w|². Above 0, it needs a finite C.
+    pub fn l1(self, l1: f64) -> Self {
+        Self { l1, ..self }
     }
 
     /// Sets the seed.
@@ -114,7 +121,7 @@ impl Resampling {
         let data = Dataset::new(inputs, (rows.len(), self.data.shape().1), &pick(self.data.labels()))?;
         let data =
             self.data.weights().iter().try_fold(data, |data, weights| data.with_weights(&pick(weights)))?;
-        Ok(TrainingSet { data, teacher: Vec::new() })
+        Ok(TrainingSet { data, teacher: Vec::new(), features: Vec::new() })
     }
 
     /// Refuses what cannot be trained, and otherwise returns the bytes of one trial.
@@ -130,9 +137,11 @@ impl Resampling {
         } else if self.data.weights().is_some_and(|weights| weights.contains(&0.0)) {
             return Err(Error::invalid("weights", 0, "numbers above 0, since any row may be drawn"));
         }
-        solver.check_weights(&self.data)?;
+        solver.check_problem(self.data.weights().is_some(), self.l1)?;
         learners.iter().try_for_each(|&learner| selection::check(learner, self.loss, solver, patterns))?;
-        let needed = Workload::new(patterns, learners).with_rows(features as f64) + 16.0 * rows as f64;
+        learners.iter().try_for_each(|&learner| selection::check_penalty(learner, self.l1))?;
+        let needed =
+            Workload::new(patterns, learners).with_penalty(features as f64, self.l1) + 16.0 * rows as f64;
         memory::check(needed, self.memory_limit, || {
             format!("one trial on {patterns} rows of {features} features")
         })?;
@@ -168,7 +177,7 @@ impl Resampling {
             let centring =
                 if subset.iter().all(|&i| labels[i] == labels[subset[0]]) { &with_bias } else { &usual };
             let folds = Streams::new(self.seed, rows, patterns, trial).folds;
-            let trained = learning.train(&centring.design(&self.data, &subset), &folds);
+            let trained = learning.train(&centring.design(&self.data, &subset).with_l1(self.l1), &folds);
             let outcome = |(trained, &learner): (Trained, &Learner)| match trained {
                 Ok((fit, c)) => Ok(self.tested(
                     learning.outcome(learner, &fit, c, has_weights(&fit)),
@@ -211,7 +220,8 @@ impl Resampling {
             .with(Observable::EpsG, (wrong[0] + wrong[1]) / (tested[0] + tested[1]))
             .with(Observable::EpsT, wrong_in_training / subset.len() as f64)
             .with(Observable::EpsNeg, wrong[0] / tested[0])
-            .with(Observable::EpsPos, wrong[1] / tested[1]);
+            .with(Observable::EpsPos, wrong[1] / tested[1])
+            .with(Observable::Nonzero, (self.l1 > 0.0).then(|| fit.nonzero()));
         Outcome {
             observables,
             held_out: Some(HeldOut { is_constant: !has_weights(fit), misclassified }),

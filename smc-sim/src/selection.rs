@@ -3,7 +3,7 @@
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use smc_core::kinds::LearnerKind;
-use smc_core::{Error, Learner, Loss, Result};
+use smc_core::{Error, Learner, Loss, Model, Result};
 
 use crate::data::Rng;
 use crate::solver::{Design, Failure, Fit, Path, Rotation, Settings, Solved, Solver};
@@ -42,7 +42,15 @@ pub fn check(learner: Learner, loss: Loss, solver: Solver, count: usize) -> Resu
         LearnerKind::Bayes => Err(Error::Unsupported(
             "the Bayes optimum exists in theory only; there is nothing to train".into(),
         )),
+        LearnerKind::Gibbs => {
+            Err(Error::Unsupported("Gibbs learning exists in theory only; there is nothing to train".into()))
+        }
     }
+}
+
+/// Refuses a θ out of range, and a learner that an L1 penalty doesn't have.
+pub fn check_penalty(learner: Learner, l1: f64) -> Result<()> {
+    Model::builder().l1(l1).build()?.admits(learner)
 }
 
 /// One learner, from a cold start.
@@ -71,7 +79,9 @@ impl<'a> Selection<'a> {
             LearnerKind::Soft(c) => c,
             LearnerKind::CrossValidated(_) | LearnerKind::LeaveOneOut => best(self.tally(learner)?),
             LearnerKind::Msp => return Ok((self.path.hard_margin()?, None)),
-            LearnerKind::Optimal | LearnerKind::Bayes => unreachable!("`check` refuses what only theory has"),
+            LearnerKind::Optimal | LearnerKind::Bayes | LearnerKind::Gibbs => {
+                unreachable!("`check` refuses what only theory has")
+            }
         };
         Ok((self.path.soft_margin(c)?, Some(c)))
     }
@@ -79,8 +89,9 @@ impl<'a> Selection<'a> {
     /// Each candidate for C, with its errors on the held-out folds, or else left out.
     pub fn tally(&self, learner: Learner) -> Solved<Vec<(f64, f64)>> {
         // So many solves repay the rotation, which leaves only as many features as patterns.
-        let rotation =
-            self.design.is_wide().then(|| Rotation::new(self.design, self.settings)).transpose()?;
+        let rotation = (self.design.is_wide() && self.design.l1 == 0.0)
+            .then(|| Rotation::new(self.design, self.settings))
+            .transpose()?;
         let design = rotation.as_ref().map_or(self.design, |rotation| &rotation.design);
         let mut tally: Vec<(f64, f64)> = candidates(self.design).into_iter().map(|c| (c, 0.0)).collect();
         let errors = |fields: Vec<f64>, which: &[u32]| -> f64 {
@@ -149,8 +160,6 @@ pub fn count_errors(fields: &[f64]) -> usize {
 
 #[cfg(test)]
 mod tests {
-    use smc_core::Model;
-
     use super::*;
     use crate::data::{Streams, inputs_of};
 

@@ -22,6 +22,8 @@ pub struct TrainingSet {
     /// For a kernel these are the weights on the monomials of x: order by order from the constant, and
     /// each order sorted by its indices.
     pub teacher: Vec<f64>,
+    /// The random features that the student sees, one pattern after another. Empty for other inputs.
+    pub features: Vec<f64>,
 }
 
 /// Many trials at one N and α. Within a trial, all learners share the training set.
@@ -81,6 +83,8 @@ impl Simulation {
         self.learners
             .iter()
             .try_for_each(|&learner| selection::check(learner, self.model.loss(), solver, self.count))?;
+        self.learners.iter().try_for_each(|&learner| self.model.admits(learner))?;
+        solver.check_problem(self.model.class_weight(1.0) != 1.0, self.model.l1())?;
         Ok(Self { settings: Settings { solver, ..self.settings }, ..self })
     }
 
@@ -157,6 +161,7 @@ impl Simulation {
         Trial {
             source,
             count: self.count,
+            unit: self.model.patterns_per_alpha(self.dimension),
             learning: Learning { loss: self.model.loss(), settings, learners: &self.learners },
         }
     }
@@ -176,10 +181,16 @@ impl Simulation {
         let sample = source.draw(self.count, &mut self.streams(trial))?;
         let inputs = sample.inputs();
         let shape = (self.count, inputs.len() / self.count);
-        Ok(TrainingSet { data: Dataset::new(inputs, shape, sample.labels())?, teacher: sample.teacher() })
+        Ok(TrainingSet {
+            data: Dataset::new(inputs, shape, sample.labels())?,
+            teacher: sample.teacher(),
+            features: sample.features(),
+        })
     }
 
-    /// Each learner's classifier in that trial. A kernel's weights are on monomials, as its teacher's are.
+    /// Each learner's classifier in that trial. A polynomial kernel's weights are on monomials, as its teacher's are.
+    ///
+    /// Those of random features are on the features. A named kernel has none, and its duals stand for them.
     pub fn classifiers(&self, trial: u64) -> Result<Vec<Result<Classifier>>> {
         let (source, mut streams) = (self.source()?, self.streams(trial));
         let sample = source.draw(self.count, &mut streams)?;

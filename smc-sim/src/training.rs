@@ -25,6 +25,7 @@ pub struct Training {
     loss: Loss,
     learner: Learner,
     has_bias: bool,
+    l1: f64,
     solver: Solver,
     seed: u64,
     precision: Precision,
@@ -38,6 +39,7 @@ impl Training {
             loss,
             learner,
             has_bias: false,
+            l1: 0.0,
             solver: Solver::Auto,
             seed: 0,
             precision: Precision::default(),
@@ -48,6 +50,11 @@ impl Training {
     /// Whether to fit a bias, which is not regularised.
     pub fn bias(self, has_bias: bool) -> Self {
         Self { has_bias, ..self }
+    }
+
+    /// Makes the penalty θ|w|₁ + ½(1 − θ)|w|². Above 0, it needs a finite C.
+    pub fn l1(self, l1: f64) -> Self {
+        Self { l1, ..self }
     }
 
     /// Picks the solver.
@@ -88,7 +95,7 @@ impl Training {
     pub fn train_until(&self, data: &Dataset, cancellation: &Cancellation) -> Result<Classifier> {
         let (kept, settings) = self.plan(data, cancellation)?;
         let centring = Centring::new(data, &kept, self.has_bias);
-        let design = centring.design(data, &kept);
+        let design = centring.design(data, &kept).with_l1(self.l1);
         let mut selection = Selection::new(&design, self.loss, &settings, Rng::seed_from_u64(self.seed));
         let (fit, c) = selection.train(self.learner).map_err(Failure::into_error)?;
         let fit = c.and_then(|c| polished(&design, self.loss, c, &settings)).unwrap_or(fit);
@@ -104,7 +111,7 @@ impl Training {
         let mut total: Option<Vec<(f64, f64)>> = None;
         for data in sets.iter().filter(|_| self.learner.chooses_c()) {
             let (kept, settings) = self.plan(data, cancellation)?;
-            let design = Centring::new(data, &kept, self.has_bias).design(data, &kept);
+            let design = Centring::new(data, &kept, self.has_bias).design(data, &kept).with_l1(self.l1);
             let selection = Selection::new(&design, self.loss, &settings, Rng::seed_from_u64(self.seed));
             let tally = selection.tally(self.learner).map_err(Failure::into_error)?;
             total = Some(match total {
@@ -124,8 +131,9 @@ impl Training {
         let kept: Vec<usize> =
             (0..patterns).filter(|&i| data.weights().is_none_or(|weights| weights[i] > 0.0)).collect();
         selection::check(self.learner, self.loss, self.solver, kept.len())?;
-        self.solver.check_weights(data)?;
-        let needed = Workload::new(patterns, &[self.learner]).with_rows(features as f64);
+        selection::check_penalty(self.learner, self.l1)?;
+        self.solver.check_problem(data.weights().is_some(), self.l1)?;
+        let needed = Workload::new(patterns, &[self.learner]).with_penalty(features as f64, self.l1);
         let work = || format!("training on {patterns} patterns of {features} features");
         memory::check(needed, self.memory_limit as f64, work)?;
         let settings = Settings {

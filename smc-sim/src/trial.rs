@@ -94,6 +94,8 @@ impl Learning<'_> {
 pub struct Trial<'a> {
     pub source: &'a dyn Source,
     pub count: usize,
+    /// N, or Nᴸ, by which the cost is divided.
+    pub unit: f64,
     pub learning: Learning<'a>,
 }
 
@@ -105,7 +107,13 @@ impl Trial<'_> {
         let fits: Vec<_> = trained.iter().flatten().map(|(fit, _)| fit).collect();
         let mut assessments = sample.assess(&fits, &mut streams.inputs)?.into_iter();
         let outcome = |(trained, &learner): (Trained, &Learner)| match trained {
-            Ok((fit, c)) => Ok(self.measure(learner, fit, c, assessments.next().ok_or(Error::Cancelled)?)),
+            Ok((fit, c)) => Ok(self.measure(
+                sample.design(),
+                learner,
+                fit,
+                c,
+                assessments.next().ok_or(Error::Cancelled)?,
+            )),
             Err(failure) => Ok((Outcome::without_classifier(failure)?, Vec::new())),
         };
         trained.into_iter().zip(self.learning.learners).map(outcome).collect()
@@ -113,6 +121,7 @@ impl Trial<'_> {
 
     fn measure(
         &self,
+        design: &Design,
         learner: Learner,
         fit: Fit,
         c: Option<f64>,
@@ -121,9 +130,19 @@ impl Trial<'_> {
         let norm = student.m.hypot(student.sigma);
         let stretched = |value: f64| if value == 0.0 { 0.0 } else { value * fit.stretch };
         let untested = self.learning.outcome(learner, &fit, c, norm > 0.0);
+        let [loss, slack, cost] = fit.costs(design, self.learning.loss, c);
+        // A student that is 0 everywhere guesses, on its own patterns too.
+        let eps_t = if norm == 0.0 && fit.bias == 0.0 {
+            Some(0.5)
+        } else {
+            untested.observables.get(Observable::EpsT)
+        };
         let observables = untested
             .observables
-            .with(Observable::EpsG, student.eps_g)
+            .with_errors(student.errors)
+            .with_costs([loss, slack, cost / self.unit])
+            .with(Observable::EpsT, eps_t)
+            .with(Observable::Nonzero, (design.l1 > 0.0).then(|| fit.nonzero()))
             .with(Observable::R, student.m / norm)
             .with(Observable::Q, stretched(norm).powi(2))
             .with(Observable::B, stretched(student.bias))

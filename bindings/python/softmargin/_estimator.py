@@ -50,6 +50,9 @@ class SoftMarginClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         `"hinge"`, `"squared-hinge"`, `"logistic"`, `"square"`, or `"slack:K"` for any power of the slack.
     k : float, optional
         That power, in place of the hinge's 1.
+    l1_ratio : float, default=0.0
+        Makes the penalty l1_ratio * |w|_1 + (1 - l1_ratio) * |w|^2/2, as in `LogisticRegression`. Above 0, it
+        needs a finite C and the linear kernel.
     learner : {"smc", "msp", "hebb"}, default="smc"
         `"msp"` is the hard margin, which ignores `C` and `loss`, and raises `NotSeparableError` if there is none.
     kernel : {"linear", "rbf"}, default="linear"
@@ -95,6 +98,7 @@ class SoftMarginClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         *,
         loss: str = "hinge",
         k: float | None = None,
+        l1_ratio: float = 0.0,
         learner: str = "smc",
         kernel: str = "linear",
         gamma: float | str = "scale",
@@ -109,6 +113,7 @@ class SoftMarginClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         self.C = C
         self.loss = loss
         self.k = k
+        self.l1_ratio = l1_ratio
         self.learner = learner
         self.kernel = kernel
         self.gamma = gamma
@@ -249,6 +254,10 @@ class SoftMarginClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
             raise ValueError("C cannot be 'opt', which comes from a model's theory: expected a number, 'loo' or 'cv:5'")
         if self.learner == "smc":
             given["C"] = plain("C", self.C)
+        if _number("l1_ratio", self.l1_ratio) != 0:
+            if self.kernel != "linear":
+                raise ValueError("l1_ratio needs kernel='linear', since a kernel's features have no basis of their own")
+            given["l1"] = self.l1_ratio
         if self.solver != "auto":
             given["solver"] = self.solver
         return {keyword: plain(keyword, value) for keyword, value in given.items() if value is not None}

@@ -15,7 +15,8 @@ use crate::worker::Job;
 type Fitted<'py> = (Numbers<'py>, f64, Numbers<'py>, Option<f64>, f64);
 
 /// The library's names for what the estimator calls otherwise.
-const KEYWORDS: [(&str, &str); 6] = [
+const KEYWORDS: [(&str, &str); 7] = [
+    ("l1", "l1_ratio"),
     ("rbf-gamma", "gamma"),
     ("inputs", "X"),
     ("weights", "sample_weight"),

@@ -10,8 +10,10 @@ use super::{Check, Ladder, Rung};
 use crate::Result;
 
 pub const JUDGED: [Observable; 4] = [Observable::EpsG, Observable::EpsT, Observable::R, Observable::Q];
-/// A kernel's ε_g is counted on at least this many fresh inputs in each trial.
-const TEST_INPUTS: f64 = 20_000.0;
+/// A polynomial kernel's ε_g is counted on at least this many fresh inputs in each trial.
+const POLYNOMIAL_TESTS: f64 = 20_000.0;
+/// With an L1 penalty, the teacher and the student each need this many weights that are not zero.
+const FEW_WEIGHTS: f64 = 10.0;
 
 /// The drift is a series in the variance of b over Q. Past this, its second term matters.
 const LOOSE_BIAS: f64 = 0.25;
@@ -89,6 +91,7 @@ impl Check {
         let failure = failure(&predictions, summaries);
         let obstacle = failure
             .clone()
+            .or_else(|| self.lack_of_weights(predictions[0], simulation.dimension()))
             .or_else(|| obstacle(ladder.learners[learner], &predictions, summaries).map(String::from));
         let obstacle = obstacle.or_else(|| norm?.flaw(threshold).map(|flaw| format!("for Q, {flaw}")));
         let is_expandable = summaries.iter().all(|summary| finite_size_obstacle(summary).is_none());
@@ -134,17 +137,25 @@ impl Check {
                 has_failed: failure.is_some(),
             }
         };
-        JUDGED.map(compare).into()
+        self.observables.iter().copied().map(compare).collect()
+    }
+
+    fn lack_of_weights(&self, prediction: &Result<Prediction, Error>, dimension: usize) -> Option<String> {
+        let least = prediction.as_ref().ok()?.get(Observable::Nonzero)?.min(self.model.sparsity());
+        ((least * dimension as f64).round() < FEW_WEIGHTS).then(|| {
+            format!("the teacher or the student has under {FEW_WEIGHTS} weights that are not zero; raise N")
+        })
     }
 
     fn standard_error(&self, observable: Observable, se: f64, theory: f64, simulation: &Simulation) -> f64 {
         let test_inputs = match self.model.input_kind() {
-            InputKind::Kernel(_) => Some(TEST_INPUTS),
+            InputKind::Kernel(kernel) if kernel.name().is_none() => Some(POLYNOMIAL_TESTS),
+            InputKind::Kernel(_) | InputKind::Features(_) => Some(smc_sim::TEST_INPUTS as f64),
             InputKind::Isotropic | InputKind::Anisotropic(_) => None,
         };
         let counted = match observable {
             Observable::EpsT => Some(simulation.patterns() as f64),
-            Observable::EpsG => test_inputs,
+            Observable::EpsG | Observable::EpsPos | Observable::EpsNeg => test_inputs,
             _ => None,
         };
         counted.map_or(se, |counted| with_counting_error(se, theory, counted * self.trials as f64))

@@ -5,7 +5,7 @@ pub mod resampled;
 pub mod verdict;
 
 pub use judge::{APPROXIMATE, Comparison, JUDGED, finite_size_obstacle, scale};
-use smc_core::{Cancellation, Error, Learner, Model};
+use smc_core::{Cancellation, Error, Learner, Model, Observable};
 use smc_replica::{Prediction, Theory};
 use smc_sim::{DEFAULT_MEMORY_LIMIT, MAX_TRIALS, Simulation, Solver, Summary};
 pub use verdict::Verdict;
@@ -26,6 +26,7 @@ pub const DEFAULT_TRIALS: usize = 200;
 pub struct Check {
     model: Model,
     learners: Vec<Learner>,
+    observables: Vec<Observable>,
     alphas: Vec<f64>,
     dimensions: Vec<usize>,
     trials: usize,
@@ -57,6 +58,7 @@ impl Check {
         Self {
             model: model.clone(),
             learners: learners.to_vec(),
+            observables: JUDGED.into(),
             alphas: alphas.to_vec(),
             dimensions: vec![DEFAULT_DIMENSION],
             trials: DEFAULT_TRIALS,
@@ -72,6 +74,11 @@ impl Check {
     /// Sets the values of N. Each is also simulated with about half and twice as many patterns.
     pub fn dimensions(self, dimensions: &[usize]) -> Self {
         Self { dimensions: dimensions.to_vec(), ..self }
+    }
+
+    /// Judges these too, after ε_g, ε_t, R and Q.
+    pub fn also_judging(self, observables: &[Observable]) -> Self {
+        Self { observables: [&JUDGED, observables].concat(), ..self }
     }
 
     /// Sets the number of trials at each size.
@@ -102,7 +109,7 @@ impl Check {
     /// The comparisons, by N, then α, then learner, then observable.
     pub fn run(&self) -> Result<Vec<Comparison>> {
         let ladders = self.ladders()?;
-        self.climb(&ladders, ladders.len() * self.learners.len() * JUDGED.len(), &|| ())
+        self.climb(&ladders, ladders.len() * self.learners.len() * self.observables.len(), &|| ())
     }
 
     pub(crate) fn hosted(self, threads: usize, cancellation: Cancellation) -> Self {

@@ -3,6 +3,7 @@
 //! RG is Risau-Gusman and Gordon; DOS is Dietrich, Opper and Sompolinsky.
 
 mod errata;
+mod free_energy;
 mod kernels;
 mod soft_margin;
 
@@ -63,6 +64,7 @@ pub fn claims() -> Result<Vec<Claim>> {
     soft_margin::add(&mut ledger)?;
     kernels::add(&mut ledger)?;
     errata::add(&mut ledger)?;
+    free_energy::add(&mut ledger)?;
     Ok(ledger.0)
 }
 

@@ -43,10 +43,13 @@ fn measurements(name: &str, text: &str) -> Result<Measurements> {
     };
     let by_size =
         read(Measurements::layout_by_size()).map(|sheet| sheet.rows).map_err(|error| error.to_string());
-    let (by_alpha, ignored) = match read(Measurements::layout()) {
+    let (by_alpha, ignored) = match read(Measurements::layout(false)) {
         Ok(sheet) => (Ok(sheet.rows), sheet.ignored),
         Err(error) => (Err(error.to_string()), Vec::new()),
     };
+    let in_full = ignored.iter().any(|heading| Measurements::trailing(heading).is_some());
+    let in_full = in_full
+        .then(|| read(Measurements::layout(true)).map(|sheet| sheet.rows).map_err(|error| error.to_string()));
     let saved = saved.and_then(|saved| json::request_from_json(&saved["request"]).ok());
-    Ok(Measurements { name: name.into(), by_alpha, by_size, ignored, saved })
+    Ok(Measurements { name: name.into(), by_alpha, by_size, ignored, in_full, saved })
 }

@@ -65,9 +65,12 @@ fn is_in_range(observable: Observable, value: f64) -> bool {
         | Observable::EpsT
         | Observable::EpsPos
         | Observable::EpsNeg
+        | Observable::Nonzero
         | Observable::SvFraction => (0.0..=1.0).contains(&value),
         Observable::R => value.abs() <= 1.0 + 1e-9,
-        Observable::Q | Observable::Kappa => value >= 0.0,
+        Observable::Q | Observable::Kappa | Observable::TrainLoss | Observable::Slack | Observable::Cost => {
+            value >= 0.0
+        }
         _ => true,
     }
 }

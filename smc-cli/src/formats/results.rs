@@ -103,8 +103,21 @@ fn says_nothing(column: &Column, index: usize) -> bool {
         || (is_of_model && !column.varies())
 }
 
+/// Whether a column is its namesake over again, as the classes' errors are where the classes are alike.
+fn is_echo(table: &Table, column: &Column) -> bool {
+    let namesake =
+        column.name().replace("eps_pos", "eps_g").replace("eps_neg", "eps_g").replace("slack", "train_loss");
+    let is_same = |(own, other): (&Cell, &Cell)| own.rounded(9) == other.rounded(9);
+    namesake != column.name()
+        && table.column(&namesake).is_some_and(|other| column.cells().iter().zip(other.cells()).all(is_same))
+}
+
 fn aligned(table: &Table) -> String {
-    let shown = table.columns().iter().enumerate().filter(|(i, column)| !says_nothing(column, *i));
+    let shown = table
+        .columns()
+        .iter()
+        .enumerate()
+        .filter(|(i, column)| !says_nothing(column, *i) && !is_echo(table, column));
     let entry = |column: &Column, line: usize| {
         let is_error = column.name().ends_with("_se")
             || ["residual", "max_gap", "tolerance", "z", "difference", "allowance"].contains(&column.name());

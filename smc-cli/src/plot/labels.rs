@@ -20,6 +20,9 @@ pub fn symbol(column: &str) -> String {
         "eps_t" => "ε_{t}".into(),
         "eps_pos" => "ε_{+}".into(),
         "eps_neg" => "ε_{−}".into(),
+        "nonzero" => "share of nonzero weights".into(),
+        "train_loss" => "training loss".into(),
+        "not_separable" => "sets that are not separable".into(),
         "p_error" => "chance of an error".into(),
         "eps_g_lost" => "ε_{g} lost against C_{opt}".into(),
         "sv_fraction" => "share of support vectors".into(),
@@ -95,6 +98,7 @@ impl Identity {
         match (self.get("learner").and_then(Cell::text), self.get("C_choice").and_then(Cell::text)) {
             (Some("msp"), _) => Some("MSP".into()),
             (Some("bayes"), _) => Some("Bayes".into()),
+            (Some("gibbs"), _) => Some("Gibbs".into()),
             (_, Some("opt")) => Some("C_{opt}".into()),
             (_, Some("loo")) => Some("leave-one-out".into()),
             (_, Some("given")) => self.get("C").map(|c| format!("C = {}", shown(c))),
@@ -157,7 +161,10 @@ fn varying_in(series: &[Series]) -> Vec<&'static str> {
     let identities = || {
         series.iter().filter(|series| !series.mark.is_guide()).filter_map(|series| series.identity.as_ref())
     };
-    for name in Parameter::of_model().filter(|parameter| parameter.group == "inputs").map(Parameter::name) {
+    for name in Parameter::of_model()
+        .filter(|parameter| ["inputs", "channel"].contains(&parameter.group))
+        .map(Parameter::name)
+    {
         let has = |is_there: bool| identities().any(|identity| identity.get(name).is_some() == is_there);
         differing.extend((has(true) && has(false)).then_some(name));
     }

@@ -1,7 +1,19 @@
-use super::{Host, Record, Status, Study, Table, WarningKind};
-use crate::agreement::JUDGED;
+use super::{Arguments, Host, Record, Status, Study, Table, WarningKind, grid};
 use crate::wording::rounded;
-use crate::{Check, Claim, Comparison, Observable, Result};
+use crate::{Check, Claim, Comparison, Error, Observable, Result};
+
+/// The observables that `judge` names, in the order of their columns.
+pub fn take_judged(arguments: &mut Arguments) -> Result<Vec<Observable>> {
+    let Some(text) = arguments.take_text("judge") else { return Ok(Vec::new()) };
+    let named = |name: &str| {
+        let found = Observable::TRAILING.iter().find(|own| own.name() == name.replace('-', "_"));
+        Ok(vec![*found.ok_or_else(|| {
+            Error::invalid("judge", name, "eps_pos, eps_neg, nonzero, train_loss, slack or cost")
+        })?])
+    };
+    let asked = grid::list("judge", &text, named)?;
+    Ok(Observable::TRAILING.iter().copied().filter(|own| asked.contains(own)).collect())
+}
 
 pub fn run(study: &Study, host: &dyn Host) -> Result<Table> {
     let mut checks = Vec::new();
@@ -9,6 +21,7 @@ pub fn run(study: &Study, host: &dyn Host) -> Result<Table> {
         let variant = variant?;
         let check = Check::new(&variant.model, study.learners(&variant), &study.alphas)
             .dimensions(&study.dimensions)
+            .also_judging(&study.also_judged)
             .trials(sampling.trials)
             .seed(sampling.seed)
             .solver(sampling.solver)
@@ -21,9 +34,7 @@ pub fn run(study: &Study, host: &dyn Host) -> Result<Table> {
     for (ladders, check, variant) in checks {
         let (columns, is_finite) =
             (study.sweep.columns(&variant, &[]), variant.model.has_finite_size_theory());
-        for comparison in
-            check.climb(&ladders, study.point_count() as usize * JUDGED.len(), &|| host.advance())?
-        {
+        for comparison in check.climb(&ladders, study.row_count() as usize, &|| host.advance())? {
             table.push(row(&comparison, study.trials(), is_finite).followed_by(&columns));
             at_finite_size
                 .extend((is_finite && comparison.observable == Observable::EpsG).then_some(comparison));

@@ -18,6 +18,7 @@ mod audit;
 mod check;
 mod curves;
 mod data;
+mod draft;
 mod experiment;
 mod grid;
 mod host;
@@ -50,7 +51,7 @@ pub use host::{Host, Quiet};
 pub use parameters::{Kind, Parameter};
 pub use request::Request;
 use smc_core::numeric::{checked_alpha, compact};
-use smc_core::{Learner, Model, memory};
+use smc_core::{Learner, Model, Observable, memory};
 use smc_sim::{MAX_TRIALS, Simulation, Solver, TrainingSet};
 use sweep::Sweep;
 pub(crate) use table::Record;
@@ -184,6 +185,8 @@ pub struct Study {
     sampling: Option<Sampling>,
     is_per_trial: bool,
     is_per_row: bool,
+    /// What a check judges beyond the usual observables.
+    also_judged: Vec<Observable>,
     /// The data set, if one takes the place of the rule and the inputs.
     examples: Option<Arc<Examples>>,
     /// A user's table, to be judged as a model's curve or as the data set's.
@@ -286,6 +289,7 @@ impl Study {
             sampling,
             is_per_trial: false,
             is_per_row: false,
+            also_judged: check::take_judged(arguments)?,
             examples: first.data.map(|data| data.examples),
             audit: None,
             own_curve: None,
@@ -446,7 +450,7 @@ impl Study {
     pub(crate) fn row_count(&self) -> f64 {
         let per_point = match self.command {
             _ if self.is_per_row => self.rows_listed(),
-            Command::Check => JUDGED.len(),
+            Command::Check => JUDGED.len() + self.also_judged.len(),
             Command::Stabilities | Command::Overlap => self.abscissae.len(),
             Command::Simulate if self.is_per_trial => self.trials(),
             Command::Theory | Command::Simulate | Command::Rule | Command::Claims => 1,

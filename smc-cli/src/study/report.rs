@@ -17,7 +17,9 @@ pub struct Report<'a> {
     pub c: Option<f64>,
     /// C_opt, if it is trained last in each trial, to compare with a C that is chosen.
     pub reference: Option<Learner>,
+    /// Those that follow the head, and those that end the row.
     pub observables: &'a [Observable],
+    pub trailing: &'a [Observable],
     pub orders: usize,
     /// Whether theory says that a sample's imbalance decides the bias.
     pub is_bias_undetermined: bool,
@@ -78,7 +80,21 @@ impl Report<'_> {
             );
         }
         let tail = self.tail(&summary, own().any(|outcome| outcome.gap.is_nan()), table);
-        table.push(row.followed_by(&tail));
+        // Trials that an earlier release saved lack these, and a mean over the newer ones would pass for one over all.
+        let is_old = |outcome: &Outcome| {
+            let has = |observable| outcome.observables.get(observable).is_some();
+            outcome.held_out.is_none() && has(Observable::EpsG) && !has(Observable::Cost)
+        };
+        let has_old = own().any(is_old);
+        if has_old {
+            let message =
+                "trials of an earlier release have no class errors, losses or cost, so those are left empty";
+            table.warn(WarningKind::LeftOut, message);
+        }
+        let trailing = |row: Record, &own: &Observable| {
+            with_estimate(row, own.name(), summary.get(own).filter(|_| !has_old))
+        };
+        table.push(self.trailing.iter().fold(row.followed_by(&tail), trailing));
     }
 
     /// The columns after the measurements.

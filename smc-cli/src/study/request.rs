@@ -40,6 +40,7 @@ impl Request {
             "seed" => sampling.map(|sampling| sampling.seed.into()),
             "solver" => sampling.map(|sampling| sampling.solver.to_string().into()),
             "per-trial" => parameter.applies_to(study.command).then(|| study.is_per_trial.into()),
+            "judge" => list(study.also_judged.iter().map(|own| own.name().into()).collect()),
             "data" => checked.map(|checked| checked.0.as_str().into()),
             "tolerance" => checked?.1.map(Value::from),
             name if study.audit.as_ref().is_some_and(|audit| audit.varies(parameter)) => {

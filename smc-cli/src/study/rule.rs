@@ -19,8 +19,8 @@ pub fn run(study: &Study, host: &dyn Host) -> Result<Table> {
 fn implications(study: &Study, variant: &Variant, host: &dyn Host) -> Result<Table> {
     let (model, theory) = (&variant.model, Theory::new(&variant.model)?);
     let (best_overlap, best_error) = theory.best_student()?;
-    // Only isotropic inputs without a bias have a known law of decay.
-    let has_law = !model.has_bias() && variant.blocks().is_none();
+    // Only a sharp teacher on isotropic inputs, without a bias, has a known law of decay.
+    let has_law = !model.has_bias() && variant.blocks().is_none() && model.channel().is_sharp();
     let mut table = Table::default();
     for learner in &study.by_c {
         host.cancellation().check()?;
@@ -47,7 +47,7 @@ fn implications(study: &Study, variant: &Variant, host: &dyn Host) -> Result<Tab
             );
         }
         let row = Record::default()
-            .with("rule", variant.rule_name())
+            .with("rule", variant.has_rule().then(|| variant.rule_name()))
             .with("C", c)
             .with("mean_stability", model.mean_stability())
             .with("alpha_msp", alpha_msp.ok())

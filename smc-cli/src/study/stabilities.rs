@@ -3,7 +3,7 @@ use smc_replica::Theory;
 use smc_sim::Simulation;
 
 use super::host::{for_each_job, with_threads};
-use super::variant::{Method, Variant};
+use super::variant::Variant;
 use super::{Host, Record, Status, Study, Table, WarningKind, theory};
 use crate::{Error, Result};
 
@@ -13,8 +13,11 @@ const ON_MARGIN: f64 = 1e-5;
 const LONE_BIN: f64 = 0.1;
 
 pub fn run(study: &Study, host: &dyn Host) -> Result<Table> {
-    if study.sweep.methods().contains(&Method::Bayes) {
-        return Err(Error::about("learner", "⟨learner⟩ bayes has no weights, and so no stabilities"));
+    if let Some(method) = study.sweep.methods().iter().find(|method| method.is_inferred()) {
+        return Err(Error::about(
+            "learner",
+            format!("⟨learner⟩ {} is not trained, and so has no stabilities", method.name()),
+        ));
     }
     let mut table = study.empty_table();
     let job = |index| {

@@ -3,9 +3,10 @@
 use smc_core::Loss;
 
 use super::arguments::{parse, parse_switch};
+use super::draft::{ANY_SLACK, Draft};
 use super::parameters::{Part, number};
 use super::table::{Content, Record};
-use super::variant::{ANY_SLACK, Draft, Method, Variant};
+use super::variant::{Method, Variant};
 use super::{Arguments, Cell, Kind, MAX_ROWS, Parameter, Value, grid, too_many_rows};
 use crate::{Error, Result};
 
@@ -219,7 +220,10 @@ pub fn cell_of(parameter: &Parameter, variant: &Variant) -> Cell {
 /// Whether `text` is one value that the parameter could have.
 pub fn is_value_of(parameter: &Parameter, text: &str) -> bool {
     let is_valid = |value: &Value| match (parameter.limits(), &parameter.part) {
-        (Some([least, most]), _) => (least..=most).contains(&number(value)),
+        (Some([least, most]), _) => {
+            (least..=most).contains(&number(value))
+                || (parameter.name() == "features" && number(value) == f64::INFINITY)
+        }
         (None, Some(part)) => parameter.kind() == Kind::File || (part.set)(&mut Draft::new(), value).is_ok(),
         (None, None) => true,
     };

@@ -85,7 +85,7 @@ fn solve(study: &Study, stretches: &[Stretch], host: &dyn Host) -> Result<Table>
                 if model.has_finite_size_theory() {
                     row = row.with("N", dimension);
                 }
-                for &observable in Observable::OF_MODELS {
+                for &observable in Observable::LEADING {
                     row = row.with(observable.name(), prediction.and_then(|p| p.get(observable)));
                     if observable == Observable::Q {
                         row = row.with("x", prediction.and_then(|p| p.x));
@@ -100,7 +100,14 @@ fn solve(study: &Study, stretches: &[Stretch], host: &dyn Host) -> Result<Table>
                 let row = row
                     .with("residual", prediction.map(|p| p.residual))
                     .with("status", status(solved.as_ref().map(|p| p.status), &mut table));
-                table.push(row.with_learner(learner).followed_by(&columns));
+                let trailing = |row: Record, &own: &Observable| {
+                    row.with(own.name(), prediction.and_then(|p| p.get(own)))
+                };
+                table.push(
+                    Observable::TRAILING
+                        .iter()
+                        .fold(row.with_learner(learner).followed_by(&columns), trailing),
+                );
             }
         }
     }

@@ -13,6 +13,7 @@ pub fn training(mut arguments: Arguments) -> Result<Training> {
     match (study.sampling, study.sweep.len(), study.learners(&variant)) {
         (Some(sampling), 1, &[learner]) => Ok(Training::new(variant.model.loss(), learner)
             .bias(variant.model.has_bias())
+            .l1(variant.model.l1())
             .solver(sampling.solver)
             .seed(sampling.seed)),
         _ => Err(Error::about(

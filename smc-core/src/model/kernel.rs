@@ -1,26 +1,74 @@
-use super::Block;
-use crate::numeric::binomial;
+use std::f64::consts::{PI, TAU};
+
+use super::{Block, orders};
+use crate::numeric::{binomial, compact};
 use crate::{Error, Result};
 
 const MAX_DEGREE: usize = Kernel::MAX_DEGREE;
+/// At a finite N, a named kernel's orders past this one are never learnt.
+const MAX_ORDER: usize = 40;
 
-/// The kernel K = Σ c_l (x·y/N)ˡ on the hypercube, its random teacher, and the scale M = αNᴸ.
+/// K as a function of ζ = x·y/N.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) enum Shape {
+    /// With c₁, c₂, ….
+    Polynomial(Vec<f64>),
+    /// With G.
+    Rbf(f64),
+    ArcCosine,
+    Tangent,
+}
+
+impl Shape {
+    pub(super) fn value(&self, overlap: f64) -> f64 {
+        let (sine, angle) = ((1.0 - overlap * overlap).sqrt(), (-overlap).acos());
+        match self {
+            Self::Polynomial(coefficients) => {
+                coefficients.iter().rev().fold(0.0, |sum, c| (sum + c) * overlap)
+            }
+            Self::Rbf(gamma) => (-2.0 * gamma * (1.0 - overlap)).exp(),
+            Self::ArcCosine => (sine + overlap * angle) / PI,
+            Self::Tangent => (sine + 2.0 * overlap * angle) / TAU,
+        }
+    }
+}
+
+/// A kernel K(ζ) of ζ = x·y/N on the hypercube, its random teacher, and the scale M = αNᴸ.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Kernel {
-    coefficients: Vec<f64>,
+    shape: Shape,
     teacher: Vec<f64>,
     scale: usize,
     dimension: Option<usize>,
 }
 
 impl Kernel {
-    /// The highest degree of a kernel or its teacher, and the largest scale.
+    /// The highest degree of a polynomial kernel or of a teacher, and the largest scale.
     pub const MAX_DEGREE: usize = 32;
 
-    /// The kernel with coefficients c₁, c₂, …, a teacher of the same kind, and M = αN.
+    /// The polynomial Σ c_l ζˡ with coefficients c₁, c₂, …, a teacher of the same kind, and M = αN.
     pub fn new(coefficients: &[f64]) -> Result<Self> {
         let coefficients = polynomial("kernel", coefficients)?;
-        Ok(Self { teacher: normalised(&coefficients), coefficients, scale: 1, dimension: None })
+        Ok(Self { teacher: normalised(&coefficients), ..Self::named(Shape::Polynomial(coefficients)) })
+    }
+
+    /// exp(−2G(1 − ζ)), with a linear teacher.
+    pub fn rbf(gamma: f64) -> Result<Self> {
+        Ok(Self::named(Shape::Rbf(Error::within("rbf-gamma", gamma, 1e-6, 100.0)?)))
+    }
+
+    /// The arc-cosine kernel of a wide layer of rectifiers, with a linear teacher.
+    pub fn arccos() -> Self {
+        Self::named(Shape::ArcCosine)
+    }
+
+    /// The neural tangent kernel of that layer, with a linear teacher.
+    pub fn ntk() -> Self {
+        Self::named(Shape::Tangent)
+    }
+
+    fn named(shape: Shape) -> Self {
+        Self { shape, teacher: vec![1.0], scale: 1, dimension: None }
     }
 
     /// Gives the teacher the coefficients t₁, t₂, …, scaled to add up to 1.
@@ -37,9 +85,29 @@ impl Kernel {
         Ok(Self { scale, ..self })
     }
 
-    /// c₁, c₂, … up to the kernel's degree.
+    /// c₁, c₂, … up to the kernel's degree. A kernel with a [`name`](Self::name) is no polynomial, and has none.
     pub fn coefficients(&self) -> &[f64] {
-        &self.coefficients
+        if let Shape::Polynomial(coefficients) = &self.shape { coefficients } else { &[] }
+    }
+
+    /// `rbf:G`, `arccos` or `ntk`, unless it is a polynomial.
+    pub fn name(&self) -> Option<String> {
+        match self.shape {
+            Shape::Polynomial(_) => None,
+            Shape::Rbf(gamma) => Some(format!("rbf:{}", compact(gamma))),
+            Shape::ArcCosine => Some("arccos".into()),
+            Shape::Tangent => Some("ntk".into()),
+        }
+    }
+
+    /// G, if this is the RBF kernel.
+    pub fn rbf_gamma(&self) -> Option<f64> {
+        if let Shape::Rbf(gamma) = self.shape { Some(gamma) } else { None }
+    }
+
+    /// K at ζ = x·y/N.
+    pub fn value(&self, overlap: f64) -> f64 {
+        self.shape.value(overlap)
     }
 
     /// t₁, t₂, … up to the teacher's degree.
@@ -57,8 +125,12 @@ impl Kernel {
         self.dimension
     }
 
-    pub(super) fn top_order(&self) -> usize {
-        self.coefficients.len().max(self.teacher.len())
+    fn top_order(&self) -> usize {
+        self.coefficients().len().max(self.teacher.len())
+    }
+
+    pub(super) fn orders(&self) -> usize {
+        self.top_order() + 1
     }
 
     pub(super) fn at_dimension(&self, dimension: usize) -> Result<Self> {
@@ -79,24 +151,31 @@ impl Kernel {
         }
     }
 
+    /// One for each order. A named kernel has a last one for all the orders that are never learnt.
     pub(super) fn blocks(&self) -> Result<Vec<Block>> {
-        let orders = 0..=self.top_order();
-        let Some(dimension) = self.dimension else {
-            return orders.map(|order| self.limiting_block(order)).collect();
+        let is_named = self.coefficients().is_empty();
+        let top = match self.dimension {
+            _ if !is_named => self.top_order(),
+            Some(dimension) => dimension.min(MAX_ORDER),
+            None => self.top_order().max(self.scale),
         };
-        let traces = weight_by_order(&self.coefficients, dimension, self.top_order());
-        let shares = weight_by_order(&self.teacher, dimension, self.top_order());
-        let unit = (dimension as f64).powi(self.scale as i32);
-        orders
-            .map(|order| Block::new(binomial(dimension, order) / unit, traces[order], shares[order]))
-            .collect()
+        let (traces, rest) = orders::traces(&self.shape, self.dimension, top);
+        let (shares, _) = orders::traces(&Shape::Polynomial(self.teacher.clone()), self.dimension, top);
+        let block = |order: usize| match self.dimension {
+            Some(dimension) => {
+                let size = binomial(dimension, order) / (dimension as f64).powi(self.scale as i32);
+                Block::new(size, traces[order], shares[order])
+            }
+            // One weight, which a teacher without a constant has no use for.
+            None if order == 0 => Block::new(0.0, 0.0, 0.0),
+            None => self.limiting_block(order, traces[order], shares[order]),
+        };
+        (0..=top).map(block).chain((rest > 0.0).then(|| Block::new(f64::INFINITY, rest, 0.0))).collect()
     }
 
-    fn limiting_block(&self, order: usize) -> Result<Block> {
-        let at = |list: &[f64]| order.checked_sub(1).and_then(|i| list.get(i)).copied().unwrap_or(0.0);
-        let (trace, share) = (at(&self.coefficients), at(&self.teacher));
+    fn limiting_block(&self, order: usize, trace: f64, share: f64) -> Result<Block> {
         // (x·y)ᵖ holds the orders p, p − 2, p − 4 and so on.
-        let has_leak = self.coefficients.iter().skip(order + 1).step_by(2).any(|&c| c > 0.0);
+        let has_leak = self.coefficients().iter().skip(order + 1).step_by(2).any(|&c| c > 0.0);
         if trace == 0.0 && share > 0.0 && has_leak {
             return Err(Error::Unsupported(format!(
                 "the teacher uses order {order}, which the kernel lacks but higher orders leak into at any \
@@ -138,41 +217,4 @@ fn normalised(coefficients: &[f64]) -> Vec<f64> {
     // Coefficients that already add up to 1 keep their bits, so a saved teacher reads back equal.
     let total = if (total - 1.0).abs() < 1e-14 { 1.0 } else { total };
     coefficients.iter().map(|c| c / total).collect()
-}
-
-/// The trace of Σ c_p (x·y/N)ᵖ on the monomials of each order.
-///
-/// (x·y/N)ᵖ puts on order l the probability that p random indices leave exactly l drawn an odd
-/// number of times. This equals the Krawtchouk sum, but has no cancelling terms.
-fn weight_by_order(coefficients: &[f64], dimension: usize, top_order: usize) -> Vec<f64> {
-    let mut weights = vec![0.0; top_order + 1];
-    let mut odd_count = vec![1.0];
-    for c in coefficients {
-        let mut next = vec![0.0; odd_count.len() + 1];
-        for (order, probability) in odd_count.iter().enumerate() {
-            next[order + 1] += probability * (dimension - order) as f64 / dimension as f64;
-            next[order.saturating_sub(1)] += probability * order as f64 / dimension as f64;
-        }
-        odd_count = next;
-        weights.iter_mut().zip(&odd_count).for_each(|(weight, probability)| *weight += c * probability);
-    }
-    weights
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn finite_spectrum_equals_the_krawtchouk_sum() {
-        let (n, coefficients) = (9, [0.4, 0.1, 0.3, 0.2]);
-        let kernel = |z: f64| coefficients.iter().rev().fold(0.0, |sum, c| (sum + c) * z);
-        let krawtchouk = |l: usize, j: usize| -> f64 {
-            (0..=l).map(|i| (-1f64).powi(i as i32) * binomial(j, i) * binomial(n - j, l - i)).sum()
-        };
-        for (l, weight) in weight_by_order(&coefficients, n, 4).into_iter().enumerate() {
-            let term = |j| binomial(n, j) * krawtchouk(l, j) * kernel(1.0 - 2.0 * j as f64 / n as f64);
-            assert!((weight - (0..=n).map(term).sum::<f64>() / 512.0).abs() < 1e-14, "order {l}");
-        }
-    }
 }

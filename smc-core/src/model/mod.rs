@@ -1,11 +1,16 @@
 //! How the data are made, and which loss the student minimises.
 
+mod channel;
 mod combinations;
+mod features;
 mod kernel;
 mod loss;
+mod orders;
 mod rule;
 mod spectrum;
 
+pub use channel::Channel;
+pub use features::{Activation, RandomFeatures};
 pub use kernel::Kernel;
 pub use loss::Loss;
 pub use rule::Rule;
@@ -23,12 +28,14 @@ pub enum Inputs {
     Isotropic,
     /// Independent Gaussian components whose variances differ from block to block.
     Anisotropic(Spectrum),
-    /// Uniform on {−1, 1}ᴺ, seen through a polynomial kernel.
+    /// Uniform on {−1, 1}ᴺ, seen through a kernel.
     Kernel(Kernel),
+    /// Isotropic, and seen through random features.
+    Features(RandomFeatures),
 }
 
 /// A validated learning problem. The default is the linear rule with the hinge loss.
-#[derive(Debug, Clone, PartialEq, Default)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Model {
     rule: Rule,
     loss: Loss,
@@ -36,11 +43,36 @@ pub struct Model {
     gap: f64,
     bias: bool,
     inputs: Inputs,
+    channel: Channel,
+    weight: f64,
+    l1: f64,
+    sparsity: f64,
+}
+
+impl Default for Model {
+    fn default() -> Self {
+        Self {
+            rule: Rule::default(),
+            loss: Loss::default(),
+            noise: 0.0,
+            gap: 0.0,
+            bias: false,
+            inputs: Inputs::default(),
+            channel: Channel::default(),
+            weight: 1.0,
+            l1: 0.0,
+            sparsity: 1.0,
+        }
+    }
 }
 
 impl Model {
     /// The widest gap. It rejects 99.9% of the inputs.
     pub const MAX_GAP: f64 = 3.29;
+    /// The largest class weight, and one over the least.
+    pub const MAX_WEIGHT: f64 = 1e6;
+    /// The least share of a teacher's weights that may be other than zero.
+    pub const MIN_SPARSITY: f64 = 1e-6;
 
     /// Starts from the default model.
     pub fn builder() -> ModelBuilder {
@@ -82,11 +114,31 @@ impl Model {
         &self.inputs
     }
 
+    /// How the label goes with the teacher's field.
+    pub fn channel(&self) -> Channel {
+        self.channel
+    }
+
+    /// The factor on the loss of a pattern with this label: W for +1, and otherwise 1.
+    pub fn class_weight(&self, label: f64) -> f64 {
+        if label > 0.0 { self.weight } else { 1.0 }
+    }
+
+    /// θ in the penalty θ|w|₁ + ½(1 − θ)|w|².
+    pub fn l1(&self) -> f64 {
+        self.l1
+    }
+
+    /// F, the share of the teacher's weights that are not zero.
+    pub fn sparsity(&self) -> f64 {
+        self.sparsity
+    }
+
     /// The kernel, if there is one.
     pub fn kernel(&self) -> Option<&Kernel> {
         match &self.inputs {
             Inputs::Kernel(kernel) => Some(kernel),
-            Inputs::Isotropic | Inputs::Anisotropic(_) => None,
+            Inputs::Isotropic | Inputs::Anisotropic(_) | Inputs::Features(_) => None,
         }
     }
 
@@ -94,7 +146,7 @@ impl Model {
     pub fn has_finite_size_theory(&self) -> bool {
         match self.inputs {
             Inputs::Kernel(_) => true,
-            Inputs::Isotropic | Inputs::Anisotropic(_) => false,
+            Inputs::Isotropic | Inputs::Anisotropic(_) | Inputs::Features(_) => false,
         }
     }
 
@@ -102,27 +154,27 @@ impl Model {
     pub fn scale(&self) -> usize {
         match &self.inputs {
             Inputs::Kernel(kernel) => kernel.scale(),
-            Inputs::Isotropic | Inputs::Anisotropic(_) => 1,
+            Inputs::Isotropic | Inputs::Anisotropic(_) | Inputs::Features(_) => 1,
         }
     }
 
     /// Into how many orders the overlap is split, from order 0. Only a kernel has any.
     pub fn orders(&self) -> usize {
         match &self.inputs {
-            Inputs::Kernel(kernel) => kernel.top_order() + 1,
-            Inputs::Isotropic | Inputs::Anisotropic(_) => 0,
+            Inputs::Kernel(kernel) => kernel.orders(),
+            Inputs::Isotropic | Inputs::Anisotropic(_) | Inputs::Features(_) => 0,
         }
     }
 
     /// Fails, with the reason, if this learner does not combine with the model.
     pub fn admits(&self, learner: Learner) -> Result<()> {
-        combinations::check(self, learner)
+        combinations::check(self, Some(learner))
     }
 
     /// The model as it is realised in `dimension` dimensions.
     ///
-    /// A kernel gets its finite-N spectrum. Blocks get whole numbers of features, and one that is
-    /// too small for a feature of its own joins its neighbour.
+    /// A kernel gets its finite-N spectrum. Random features, a sparse teacher's weights and blocks come in whole numbers, and a block
+    /// that is too small for a feature of its own joins its neighbour.
     pub fn at_dimension(&self, dimension: usize) -> Result<Self> {
         if dimension == 0 {
             return Err(Error::invalid("N", 0, "a whole number, 1 or more"));
@@ -131,8 +183,12 @@ impl Model {
             Inputs::Isotropic => Inputs::Isotropic,
             Inputs::Anisotropic(spectrum) => Inputs::Anisotropic(spectrum.at_dimension(dimension)?),
             Inputs::Kernel(kernel) => Inputs::Kernel(kernel.at_dimension(dimension)?),
+            Inputs::Features(features) => Inputs::Features(features.at_dimension(dimension)?),
         };
-        Ok(Self { inputs, ..self.clone() })
+        let teachers = (self.sparsity * dimension as f64).round();
+        let allowed = format!("enough for one weight at N = {dimension}");
+        Error::require("sparsity", self.sparsity, teachers >= 1.0, &allowed)?;
+        Ok(Self { inputs, sparsity: teachers / dimension as f64, ..self.clone() })
     }
 
     /// The blocks of features. A kernel has one for each order, from order 0.
@@ -141,6 +197,7 @@ impl Model {
             Inputs::Isotropic => Ok(vec![Block::new(1.0, 1.0, 1.0)?]),
             Inputs::Anisotropic(spectrum) => Ok(spectrum.blocks().to_vec()),
             Inputs::Kernel(kernel) => kernel.blocks(),
+            Inputs::Features(features) => features.blocks(),
         }
     }
 
@@ -203,6 +260,26 @@ impl ModelBuilder {
         Self(Model { inputs, ..self.0 })
     }
 
+    /// Makes the teacher soft, or replaces its rule by two clusters.
+    pub fn channel(self, channel: Channel) -> Self {
+        Self(Model { channel, ..self.0 })
+    }
+
+    /// Multiplies the loss of the patterns that are labelled +1.
+    pub fn weight(self, weight: f64) -> Self {
+        Self(Model { weight, ..self.0 })
+    }
+
+    /// Makes the penalty θ|w|₁ + ½(1 − θ)|w|², for a θ from 0 to 1.
+    pub fn l1(self, l1: f64) -> Self {
+        Self(Model { l1, ..self.0 })
+    }
+
+    /// Leaves this share of the teacher's weights other than zero. Only an L1 penalty can make use of that.
+    pub fn sparsity(self, sparsity: f64) -> Self {
+        Self(Model { sparsity, ..self.0 })
+    }
+
     /// Validates the model.
     pub fn build(self) -> Result<Model> {
         let model = self.0;
@@ -216,7 +293,11 @@ impl ModelBuilder {
         let allowed =
             format!("a number from 0 to {}; a wider gap rejects over 99.9% of the inputs", Model::MAX_GAP);
         Error::require("gap", model.gap, (0.0..=Model::MAX_GAP).contains(&model.gap), &allowed)?;
-        model.admits(Learner::Msp)?;
+        model.channel.validated()?;
+        Error::within("weight", model.weight, Model::MAX_WEIGHT.recip(), Model::MAX_WEIGHT)?;
+        Error::within("l1", model.l1, 0.0, 1.0)?;
+        Error::within("sparsity", model.sparsity, Model::MIN_SPARSITY, 1.0)?;
+        combinations::check(&model, None)?;
         Ok(model)
     }
 }

@@ -92,6 +92,9 @@ impl Slab {
 
     /// Covers the part of from < x < to where the density is within e^−depth of its peak there.
     pub fn panels(&self, from: f64, to: f64, depth: f64, mut visit: impl FnMut(Panel)) {
+        if from >= to {
+            return;
+        }
         let (t_from, t_to) = (self.standardise(from), self.standardise(to));
         let peak = (self.overlap * 0f64.max(self.lo).min(self.hi)).max(t_from).min(t_to);
         let floor = self.exponent(peak);

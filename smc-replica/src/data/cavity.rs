@@ -181,7 +181,8 @@ impl Equations for Cavity {
     /// With few rows left out, the hinge's kink is hardly smoothed.
     fn easier(&self, point: Point) -> Option<Point> {
         let rows = self.sites.len() as f64;
-        (self.share(point) > 0.8).then_some(Point { patterns: rows - 1.5 * (rows - point.patterns), ..point })
+        let is_sharp = self.response == Response::Hinge && self.share(point) > 0.95;
+        is_sharp.then_some(Point { patterns: rows - 4.0 * (rows - point.patterns), ..point })
     }
 
     fn evaluate(&mut self, point: Point, unknowns: &mut [f64], change: f64) -> Result<Evaluation> {

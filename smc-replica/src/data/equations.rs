@@ -9,6 +9,8 @@ use crate::numerics::fixed_point::{Mixer, Pace};
 
 /// After so many steps with weights that are tiny and falling, the classifier is constant.
 const VANISHING_STEPS: usize = 5;
+/// The residual that will do at a point on the way.
+const IN_PASSING: f64 = 3e-3;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Point {
@@ -36,7 +38,7 @@ pub trait Equations {
     /// Makes the solution at one point a start for another.
     fn carry(&self, unknowns: &mut [f64], from: Point, to: Point);
 
-    /// A nearby point that is easier, from which to approach one that a cold start misses.
+    /// A smaller M from which to come, where a long stride would be slow.
     fn easier(&self, _: Point) -> Option<Point> {
         None
     }
@@ -106,16 +108,13 @@ impl<E: Equations> Follower<'_, E> {
         Ok(residual)
     }
 
-    /// Comes by way of ever harder points.
+    /// Comes by way of the easier points that lie past the last one.
     fn approach(&mut self, point: Point, pace: Pace, tolerance: f64) -> Result<f64> {
-        let way: Vec<Point> =
-            std::iter::successors(Some(point), |&point| self.equations.easier(point)).collect();
-        let mut residual = f64::NAN;
-        for &step in way.iter().rev().filter(|_| way.len() > 1) {
-            let pace = Pace { mixes_below: if self.last.is_some() { 0.2 } else { pace.mixes_below }, ..pace };
-            residual = self.attempt(step, pace, tolerance)?;
+        let passed = self.last.as_ref().map_or(0.0, |last| last.0.patterns);
+        if let Some(easier) = self.equations.easier(point).filter(|easier| easier.patterns > passed) {
+            self.approach(easier, pace, IN_PASSING)?;
         }
-        Ok(residual)
+        self.attempt(point, pace, tolerance)
     }
 
     fn converge(&mut self, point: Point, tolerance: f64) -> Result<f64> {
@@ -123,22 +122,9 @@ impl<E: Equations> Follower<'_, E> {
         let careful = Pace { damping: 0.3 * E::DAMPING, mixes_below: 0.002, max_steps: 1500 };
         // Where the weights only just vanish, mixing is drawn back to a solution that no longer exists.
         let unmixed = Pace { mixes_below: 0.0, max_steps: 2500, ..usual };
-        let ways = [
-            (false, usual),
-            (false, usual),
-            (true, usual),
-            (false, unmixed),
-            (false, careful),
-            (true, careful),
-        ];
         let mut residual = f64::NAN;
-        for (is_approached, pace) in ways.into_iter().skip(usize::from(self.last.is_none())) {
-            let reached = if is_approached {
-                self.approach(point, pace, tolerance)
-            } else {
-                self.attempt(point, pace, tolerance)
-            };
-            residual = residual.min(reached?);
+        for pace in [usual, usual, unmixed, careful].into_iter().skip(usize::from(self.last.is_none())) {
+            residual = residual.min(self.approach(point, pace, tolerance)?);
             if residual <= tolerance {
                 return Ok(residual);
             }

@@ -167,8 +167,10 @@ impl DataTheory {
             LearnerKind::CrossValidated(_) | LearnerKind::LeaveOneOut => {
                 return only_simulated("a C chosen by cv or loo");
             }
-            LearnerKind::Bayes => {
-                return Err(Error::Unsupported("a data set has no teacher, so no Bayes optimum".into()));
+            LearnerKind::Bayes | LearnerKind::Gibbs => {
+                return Err(Error::Unsupported(
+                    "a data set has no teacher, so no Bayes optimum and no Gibbs learning".into(),
+                ));
             }
             LearnerKind::Soft(_) | LearnerKind::Optimal => {}
         }

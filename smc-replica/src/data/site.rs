@@ -8,6 +8,8 @@ use crate::loss_side::{Moments, Response, moments};
 
 /// The hinge's bias needs this many times √M patterns on or past the margin, to make up for a sample's imbalance.
 const IMBALANCES: f64 = 1.7;
+/// The hinge's kink is never sharper than this. Where repeated rows pin the classifier, V would fall without end.
+const KINK_WIDTH: f64 = 1e-5;
 /// Fields that vary by less than this are those of a constant classifier.
 const CONSTANT_DEVIATION: f64 = 1e-4;
 
@@ -33,7 +35,12 @@ impl Site {
     /// Moves the mean, and takes the averages there.
     pub fn move_to(&mut self, mean: f64, response: Response) {
         let weight = self.weight;
-        let own = moments(response, 1.0 - mean, self.deviation, (weight * self.v).max(1e-100));
+        let own = moments(
+            response,
+            1.0 - mean,
+            self.deviation,
+            (weight * self.v).max(if response == Response::Hinge { KINK_WIDTH } else { 1e-100 }),
+        );
         self.mean = mean;
         self.moments = Moments {
             pull: weight * own.pull,
@@ -78,7 +85,7 @@ pub fn summary(
     let is_kinked = has_bias && loss == Loss::HINGE;
     let is_loose = || {
         // One pattern on the margin is the bias's own.
-        let on_margin = total(&|site| site.v * site.moments.slope) - 1.0;
+        let on_margin = total(&|site| site.v.max(KINK_WIDTH / site.weight) * site.moments.slope) - 1.0;
         let yielding = count - total(&|site| site.below(1.0 - site.weight * site.v));
         on_margin < (features as f64 / 20.0).min(1.0) || yielding < IMBALANCES * count.sqrt()
     };

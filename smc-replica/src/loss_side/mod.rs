@@ -10,10 +10,12 @@ mod smooth;
 pub use normal::{Moments, moments};
 pub use response::Response;
 use response::Shape;
-use smc_core::Model;
 use smc_core::numeric::{Cell, Population, Slab, legendre};
+use smc_core::{Loss, Model};
 
 use crate::numerics::scalar::{Tangent, newton_root};
+
+const EVERYWHERE: (f64, f64) = (f64::NEG_INFINITY, f64::INFINITY);
 
 /// The law of a pattern's aligned field, z = τ(m·s + σ·η + b), and what training does to it.
 #[derive(Debug, Clone, Copy)]
@@ -29,6 +31,11 @@ pub struct Fields {
 }
 
 impl Fields {
+    /// The hinge as its weights vanish, in units of V. The smaller class is then as good as infinitely far.
+    pub fn beside_the_kink() -> Self {
+        Self { m: 0.0, sigma: 1.0, v: 1.0, margin: 1e12, majority_slack: 0.0, response: Response::Hinge }
+    }
+
     pub fn norm(&self) -> f64 {
         self.m.hypot(self.sigma)
     }
@@ -49,17 +56,38 @@ pub struct Averages {
     pub away_from_teacher: f64,
 }
 
-impl Averages {
-    #[inline]
-    fn add_node(&mut self, (mass, teacher_moment): (f64, f64), weight: f64, pull: f64, slope: f64) {
-        let mass = weight * mass;
-        self.pull += mass * pull;
-        self.magnitude += mass * pull.abs();
-        self.square += mass * pull * pull;
-        self.slope += mass * slope;
-        self.toward_teacher += weight * teacher_moment * pull;
-    }
+/// One node of a quadrature over the deficit.
+pub struct Node {
+    mass: f64,
+    /// The mass times what the rule sees, in units of its deviation.
+    moment: f64,
+    pull: f64,
+    slope: f64,
+    /// 1 − h.
+    slack: f64,
+}
 
+impl Node {
+    #[inline]
+    fn new((mass, moment): (f64, f64), weight: f64, pull: f64, slope: f64, slack: f64) -> Self {
+        Self { mass: weight * mass, moment: weight * moment, pull, slope, slack }
+    }
+}
+
+/// Means over the training set, after training.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Trained {
+    /// P(h ≤ 1).
+    pub support: f64,
+    /// E ℓ and E (1 − h)₊.
+    pub loss: f64,
+    pub slack: f64,
+    /// E[Wℓ] and E[f·h].
+    pub weighted_loss: f64,
+    pub work: f64,
+}
+
+impl Averages {
     /// E[τsf].
     pub fn along_teacher(&self) -> f64 {
         self.toward_teacher - self.away_from_teacher
@@ -69,7 +97,9 @@ impl Averages {
 #[derive(Debug, Clone)]
 pub struct LossSide {
     pub population: Population,
-    /// The label of the larger class, or 0 if b = 0 and the classes are folded.
+    /// W, for the cells that are labelled +1.
+    weight: f64,
+    /// The label of the larger class, or 0 if b = 0. Class weights count here.
     majority: f64,
     /// ln of the larger class's share over the smaller's.
     pub log_odds: f64,
@@ -77,12 +107,36 @@ pub struct LossSide {
 
 impl LossSide {
     pub fn new(model: &Model) -> Self {
-        if !model.has_bias() || Population::is_symmetric(model) {
-            return Self { population: Population::folded(model), majority: 0.0, log_odds: 0.0 };
+        let weight = model.class_weight(1.0);
+        if weight == 1.0 && (!model.has_bias() || Population::is_symmetric(model)) {
+            return Self { population: Population::folded(model), weight, majority: 0.0, log_odds: 0.0 };
         }
         let population = Population::by_label(model);
-        let log_odds = (population.class_share(1.0) / population.class_share(-1.0)).ln();
-        Self { population, majority: log_odds.signum(), log_odds: log_odds.abs() }
+        let log_odds = (weight * population.class_share(1.0) / population.class_share(-1.0)).ln();
+        let (majority, log_odds) =
+            if model.has_bias() { (log_odds.signum(), log_odds.abs()) } else { (0.0, 0.0) };
+        Self { population, weight, majority, log_odds }
+    }
+
+    pub fn class_weight(&self, label: f64) -> f64 {
+        if label > 0.0 { self.weight } else { 1.0 }
+    }
+
+    /// The b that minimises the loss without any weights.
+    pub fn constant_bias(&self, loss: Loss) -> f64 {
+        if self.has_unequal_classes() {
+            self.majority * (1.0 - loss.constant_slack(self.log_odds))
+        } else {
+            0.0
+        }
+    }
+
+    /// E[τsf] and E[f²], where f is W times a pull that only the label decides.
+    pub fn sums_of_constant_pulls(&self, pull: impl Fn(f64) -> f64) -> (f64, f64) {
+        self.population.cells.iter().fold((0.0, 0.0), |(along, square), cell| {
+            let pull = self.class_weight(cell.label) * pull(cell.label);
+            (along + pull * cell.stability(), square + pull * pull * cell.mass())
+        })
     }
 
     pub fn solves_for_bias(&self) -> bool {
@@ -101,37 +155,65 @@ impl LossSide {
         self.majority * (fields.margin - fields.majority_slack)
     }
 
-    /// For each cell, the law of the deficit u = margin − z.
-    pub fn slabs(&self, fields: &Fields) -> impl Iterator<Item = (&Cell, Slab)> {
-        let (fields, majority) = (*fields, self.majority);
+    /// For each cell, the law of the deficit u = margin − z, and W·V, by which training moves it.
+    pub fn slabs(&self, fields: &Fields) -> impl Iterator<Item = (&Cell, Slab, f64)> {
+        let fields = *fields;
         self.population.cells.iter().map(move |cell| {
-            let centre = if cell.label == majority {
+            let centre = if cell.label * self.majority >= 0.0 {
                 fields.majority_slack
             } else {
                 2.0 * fields.margin - fields.majority_slack
             };
-            (cell, Slab::new(cell.lo, cell.hi, centre, -fields.m, fields.sigma))
+            (cell, cell.slab(centre, -fields.m, fields.sigma), self.class_weight(cell.label) * fields.v)
         })
     }
 
-    /// P(from < u < to).
-    pub fn probability(&self, fields: &Fields, from: f64, to: f64) -> f64 {
-        self.slabs(fields).map(|(cell, slab)| cell.weight * slab.probability(from, to)).sum::<f64>().min(1.0)
+    /// The probability that the deficit lies in the range that goes with its W·V.
+    pub fn probability(&self, fields: &Fields, range: impl Fn(f64) -> (f64, f64)) -> f64 {
+        let inside = |(cell, slab, v): (&Cell, Slab, f64)| {
+            let (from, to) = range(v);
+            cell.weight * slab.probability(from, to)
+        };
+        self.slabs(fields).map(inside).sum::<f64>().min(1.0)
     }
 
+    /// A pattern with the weight W has W times the f at W·V.
     pub fn averages(&self, fields: &Fields) -> Averages {
         // Since E[τf] = 0, s may be measured from the student's boundary, where nothing cancels.
         let pivot = -self.bias(fields) * fields.m / (fields.margin.powi(2) + fields.norm().powi(2));
         let mut total = Averages::default();
-        for (cell, slab) in self.slabs(fields) {
-            let sums = average_over(&slab, fields.response, fields.v);
-            let along = cell.weight * (sums.toward_teacher - cell.label * pivot * sums.pull);
-            total.toward_teacher += along.max(0.0);
-            total.away_from_teacher -= along.min(0.0);
-            total.pull += cell.weight * if cell.label == self.majority { sums.pull } else { -sums.pull };
-            total.magnitude += cell.weight * sums.magnitude;
-            total.square += cell.weight * sums.square;
-            total.slope += cell.weight * sums.slope;
+        for (cell, slab, v) in self.slabs(fields) {
+            let (sums, class_weight) =
+                (average_over(&slab, fields.response, v), self.class_weight(cell.label));
+            let weight = cell.weight * class_weight;
+            let seen = cell.clarity * sums.toward_teacher + (cell.shift - cell.label * pivot) * sums.pull;
+            // The part of s that the label doesn't depend on, integrated by parts.
+            let unseen = -cell.blur * cell.blur * fields.m * sums.slope;
+            total.toward_teacher += weight * (seen.max(0.0) + unseen.max(0.0));
+            total.away_from_teacher -= weight * (seen.min(0.0) + unseen.min(0.0));
+            total.pull += weight * if cell.label * self.majority >= 0.0 { sums.pull } else { -sums.pull };
+            total.magnitude += weight * sums.magnitude;
+            total.square += weight * class_weight * sums.square;
+            total.slope += weight * sums.slope;
+        }
+        total
+    }
+
+    pub fn trained(&self, fields: &Fields) -> Trained {
+        let (response, mut total) = (fields.response, Trained::default());
+        for (cell, slab, v) in self.slabs(fields) {
+            // The slack's own kink is at h = 1.
+            let (kink, weight) = (response.deficit_for(0.0, v).0.max(0.0), self.class_weight(cell.label));
+            for (range, is_short) in [((EVERYWHERE.0, kink), 0.0), ((kink, EVERYWHERE.1), 1.0)] {
+                for_each_node(&slab, response, v, range, |Node { mass, pull, slack, .. }| {
+                    let (mass, loss) = (cell.weight * mass, response.loss(slack, pull));
+                    total.support += is_short * mass;
+                    total.slack += is_short * mass * slack;
+                    total.loss += mass * loss;
+                    total.weighted_loss += weight * mass * loss;
+                    total.work += weight * mass * pull * (1.0 - slack);
+                });
+            }
         }
         total
     }
@@ -154,27 +236,39 @@ impl LossSide {
 }
 
 fn average_over(slab: &Slab, response: Response, v: f64) -> Averages {
-    let (gain, from, to) = match response.shape(v) {
-        Shape::Ramp { gain, from, to } => (gain, from, to),
-        Shape::Power(k) => return smooth::average(&smooth::Power { k, v }, slab),
-        Shape::Logistic => return smooth::average(&smooth::Logistic { v }, slab),
-    };
     let mut sums = Averages::default();
-    for (from, to, level, gain) in [(from, to, 0.0, gain), (to, f64::INFINITY, 1.0, 0.0)] {
-        slab.panels(from, to, Slab::DEPTH, |panel| {
+    for_each_node(slab, response, v, EVERYWHERE, |Node { mass, moment, pull, slope, .. }| {
+        sums.pull += mass * pull;
+        sums.magnitude += mass * pull.abs();
+        sums.square += mass * pull * pull;
+        sums.slope += mass * slope;
+        sums.toward_teacher += moment * pull;
+    });
+    sums
+}
+
+/// Visits the nodes for the deficits in `range` at which there is any pull.
+#[inline]
+fn for_each_node(slab: &Slab, response: Response, v: f64, range: (f64, f64), mut visit: impl FnMut(Node)) {
+    let (gain, kept, from, to) = match response.shape(v) {
+        Shape::Ramp { gain, kept, from, to } => (gain, kept, from, to),
+        Shape::Power(k) => return smooth::for_each_node(&smooth::Power { k, v }, slab, range, visit),
+        Shape::Logistic => return smooth::for_each_node(&smooth::Logistic { v }, slab, range, visit),
+    };
+    for (from, to, level, gain, kept) in [(from, to, 0.0, gain, kept), (to, f64::INFINITY, 1.0, 0.0, 1.0)] {
+        slab.panels(from.max(range.0), to.min(range.1), Slab::DEPTH, |panel| {
             for &(node, weight) in legendre(panel.nodes + 5.0) {
-                let offset = node * panel.width;
-                let pull = level + gain * (panel.x + offset * slab.norm());
-                sums.add_node(slab.density(panel.t + offset), weight * panel.width, pull, gain);
+                let (offset, weight) = (node * panel.width, weight * panel.width);
+                let rise = offset * slab.norm();
+                let (pull, slack) = (level + gain * (panel.x + rise), kept * ((panel.x - level * v) + rise));
+                visit(Node::new(slab.density(panel.t + offset), weight, pull, gain, slack));
             }
         });
     }
-    sums
 }
 
 #[cfg(test)]
 mod tests {
-    use smc_core::Loss;
     use smc_core::numeric::normal;
 
     use super::*;

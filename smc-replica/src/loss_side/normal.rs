@@ -2,9 +2,9 @@
 
 use smc_core::numeric::{Slab, legendre, normal};
 
-use super::Response;
 use super::response::Shape;
 use super::smooth::{self, Curve};
+use super::{EVERYWHERE, Response};
 
 /// Nothing counts beyond this many deviations.
 const REACH: f64 = 8.0;
@@ -31,7 +31,7 @@ impl Moments {
 pub fn moments(response: Response, mean: f64, deviation: f64, v: f64) -> Moments {
     let deviation = deviation.max(1e-100);
     match response.shape(v) {
-        Shape::Ramp { gain, from, to } => of_ramp(gain, from, to, mean, deviation),
+        Shape::Ramp { gain, from, to, .. } => of_ramp(gain, from, to, mean, deviation),
         Shape::Power(_) if mean < -REACH * deviation => Moments::default(),
         Shape::Power(k) => by_panels(&smooth::Power { k, v }, mean, deviation),
         Shape::Logistic => of_logistic(&smooth::Logistic { v }, mean, deviation),
@@ -94,8 +94,9 @@ fn of_logistic(curve: &smooth::Logistic, mean: f64, deviation: f64) -> Moments {
 }
 
 fn by_panels(curve: &impl Curve, mean: f64, deviation: f64) -> Moments {
-    let sums = smooth::average(curve, &Slab::new(f64::NEG_INFINITY, f64::INFINITY, mean, 0.0, deviation));
-    Moments { pull: sums.pull, square: sums.square, slope: sums.slope }
+    let (slab, mut sums) = (Slab::new(EVERYWHERE.0, EVERYWHERE.1, mean, 0.0, deviation), Moments::default());
+    smooth::for_each_node(curve, &slab, EVERYWHERE, |node| sums.add(node.mass, node.pull, node.slope));
+    sums
 }
 
 #[cfg(test)]

@@ -27,6 +27,8 @@ pub enum Shape {
     /// f = gain·u on from < u < to. Above a finite `to` it is 1, and below `from` it is 0.
     Ramp {
         gain: f64,
+        /// 1 − V·gain: the part of the deficit that is left as a slack.
+        kept: f64,
         from: f64,
         to: f64,
     },
@@ -47,17 +49,28 @@ impl Response {
 
     pub fn shape(self, v: f64) -> Shape {
         const INF: f64 = f64::INFINITY;
-        let (gain, from, to) = match self {
-            Self::Hinge => (1.0 / v, 0.0, v),
-            Self::SquaredHinge => (2.0 / (1.0 + 2.0 * v), 0.0, INF),
-            Self::Square => (2.0 / (1.0 + 2.0 * v), -INF, INF),
-            Self::Hard => (1.0 / v, 0.0, INF),
-            Self::Interpolating => (1.0 / v, -INF, INF),
-            Self::Hebb => (0.0, -INF, -INF),
+        let (gain, kept, from, to) = match self {
+            Self::Hinge => (1.0 / v, 0.0, 0.0, v),
+            Self::SquaredHinge => (2.0 / (1.0 + 2.0 * v), 1.0 / (1.0 + 2.0 * v), 0.0, INF),
+            Self::Square => (2.0 / (1.0 + 2.0 * v), 1.0 / (1.0 + 2.0 * v), -INF, INF),
+            Self::Hard => (1.0 / v, 0.0, 0.0, INF),
+            Self::Interpolating => (1.0 / v, 0.0, -INF, INF),
+            Self::Hebb => (0.0, 1.0, -INF, -INF),
             Self::Power(k) => return Shape::Power(k),
             Self::Logistic => return Shape::Logistic,
         };
-        Shape::Ramp { gain, from, to }
+        Shape::Ramp { gain, kept, from, to }
+    }
+
+    /// ℓ, from the slack y and the pull f there.
+    #[inline]
+    pub fn loss(self, slack: f64, pull: f64) -> f64 {
+        match self {
+            Self::Hinge | Self::Hard | Self::Interpolating | Self::Hebb => slack,
+            Self::SquaredHinge | Self::Square => slack * slack,
+            Self::Power(k) => slack * pull / k,
+            Self::Logistic => Loss::Logistic.value(1.0 - slack),
+        }
     }
 
     /// The deficit u that training turns into the slack y, and du/dy.

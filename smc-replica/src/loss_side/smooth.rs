@@ -5,7 +5,7 @@
 
 use smc_core::numeric::{Panel, Slab, legendre, log_slack_after_step};
 
-use super::Averages;
+use super::Node;
 use crate::numerics::scalar::{Tangent, newton_root};
 
 /// Below the top of a panel, the depths in e-folds at which to cut an exponential in p.
@@ -13,9 +13,17 @@ const LADDER: [f64; 9] = [0.7, 1.5, 3.0, 5.0, 8.0, 12.0, 18.0, 26.0, 38.0];
 
 pub struct CurvePoint {
     deficit: f64,
+    slack: f64,
     pub deficit_slope: f64,
     pub pull: f64,
     pub pull_slope: f64,
+}
+
+impl CurvePoint {
+    #[inline]
+    fn node(&self, density: (f64, f64), weight: f64) -> Node {
+        Node::new(density, weight, self.pull, self.pull_slope / self.deficit_slope, self.slack)
+    }
 }
 
 pub trait Curve {
@@ -42,6 +50,7 @@ impl Curve for Power {
         let pull_slope = (self.k - 1.0) * pull;
         CurvePoint {
             deficit: slack + self.v * pull,
+            slack,
             deficit_slope: slack + self.v * pull_slope,
             pull,
             pull_slope,
@@ -83,6 +92,7 @@ impl Curve for Logistic {
         let pull_slope = small / (1.0 + small).powi(2);
         CurvePoint {
             deficit: 1.0 + p + self.v * pull,
+            slack: 1.0 + p,
             deficit_slope: 1.0 + self.v * pull_slope,
             pull,
             pull_slope,
@@ -123,30 +133,34 @@ impl Curve for Logistic {
     }
 }
 
-pub fn average(curve: &impl Curve, slab: &Slab) -> Averages {
-    let mut sums = Averages::default();
-    slab.panels(curve.start(), f64::INFINITY, curve.depth(), |panel| {
+/// Visits the nodes for the deficits between `from` and `to`.
+pub fn for_each_node(curve: &impl Curve, slab: &Slab, (from, to): (f64, f64), mut visit: impl FnMut(Node)) {
+    slab.panels(curve.start().max(from), to, curve.depth(), |panel| {
         let (lo, hi) = (curve.parameter(panel.x), curve.parameter(panel.x + panel.width * slab.norm()));
         if (hi - lo) * curve.rate() < 0.2 {
-            add_narrow_panel(curve, slab, panel, &mut sums);
+            narrow_panel(curve, slab, panel, &mut visit);
         } else {
-            add_wide_panel(curve, slab, panel, (lo, hi), &mut sums);
+            wide_panel(curve, slab, panel, (lo, hi), &mut visit);
         }
     });
-    sums
 }
 
 /// Integrates over t, since t found from p would round badly where √Q is tiny.
-fn add_narrow_panel(curve: &impl Curve, slab: &Slab, panel: Panel, sums: &mut Averages) {
+fn narrow_panel(curve: &impl Curve, slab: &Slab, panel: Panel, visit: &mut impl FnMut(Node)) {
     for &(node, weight) in legendre(panel.nodes + 7.0) {
         let offset = node * panel.width;
         let point = curve.at(curve.parameter(panel.x + offset * slab.norm()));
-        let slope = point.pull_slope / point.deficit_slope;
-        sums.add_node(slab.density(panel.t + offset), weight * panel.width, point.pull, slope);
+        visit(point.node(slab.density(panel.t + offset), weight * panel.width));
     }
 }
 
-fn add_wide_panel(curve: &impl Curve, slab: &Slab, panel: Panel, (lo, hi): (f64, f64), sums: &mut Averages) {
+fn wide_panel(
+    curve: &impl Curve,
+    slab: &Slab,
+    panel: Panel,
+    (lo, hi): (f64, f64),
+    visit: &mut impl FnMut(Node),
+) {
     let mut knots = curve.knots(lo, hi);
     knots.push(lo);
     knots.retain(|&p| lo <= p && p < hi && p.is_finite());
@@ -160,8 +174,7 @@ fn add_wide_panel(curve: &impl Curve, slab: &Slab, panel: Panel, (lo, hi): (f64,
             let point = curve.at(left + node * width);
             if point.deficit_slope > 0.0 {
                 let weight = weight * width * point.deficit_slope / slab.norm();
-                let slope = point.pull_slope / point.deficit_slope;
-                sums.add_node(slab.density(slab.standardise(point.deficit)), weight, point.pull, slope);
+                visit(point.node(slab.density(slab.standardise(point.deficit)), weight));
             }
         }
     }

@@ -37,12 +37,15 @@ pub fn root_of_rising(
     first_step: f64,
     range: f64,
 ) -> Option<f64> {
-    let direction = -f(start)?.signum();
-    let (mut near, mut distance) = (start, first_step);
+    let (mut near, mut distance) = ((start, f(start)?), first_step);
+    let direction = -near.1.signum();
     while distance <= range {
-        let far = start + direction * distance;
-        if f(far)? * direction >= 0.0 {
-            return root_between(f, near, far, 1e-15 * first_step);
+        let far = (start + direction * distance, f(start + direction * distance)?);
+        if far.1 * direction >= 0.0 {
+            // A value at the level of rounding might change its sign if it were computed again.
+            let remembering =
+                |x: f64| [near, far].iter().find(|end| end.0 == x).map(|end| end.1).or_else(|| f(x));
+            return root_between(remembering, near.0, far.0, 1e-15 * first_step);
         }
         (near, distance) = (far, 2.0 * distance);
     }

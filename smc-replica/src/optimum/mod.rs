@@ -10,11 +10,13 @@ use search::{Sample, Search, TIE, error_score, lost, track_from};
 use smc_core::Result;
 
 use crate::angle::Landscape;
+use crate::elastic_net::ElasticNet;
 use crate::loss_side::Response;
 use crate::numerics::interpolate;
 use crate::numerics::track::Track;
 use crate::saddle::{Saddle, Setting, Unknowns};
 use crate::soft_margin::{SoftCurve, describe};
+use crate::vanishing::{Vanishing, vanishing};
 use crate::{Prediction, Theory, limits};
 
 const INF: f64 = f64::INFINITY;
@@ -31,6 +33,9 @@ const EXTRA_RUNG_SPACING: f64 = 1.5;
 const MAX_EXTRA_RANGE: f64 = 90.0;
 /// The ladder starts at this over 1 + α, where the student is still Hebb's, and ends at this times α².
 const LADDER_ENDS: (f64, f64) = (3e-3, 300.0);
+/// With an L1 penalty: the distance in ln C between rungs; and the ln C that the ladder must reach, and may.
+const L1_RUNG_SPACING: f64 = 0.4;
+const L1_REACH: (f64, f64) = (14.0, 23.0);
 /// ln C stays within the range that C may have.
 const MAX_LOG_C: f64 = 70.0;
 
@@ -70,10 +75,12 @@ impl<'a> OptimalCurve<'a> {
 
     pub fn at(&mut self, alpha: f64) -> Result<Prediction> {
         let theory = self.search.theory;
-        if let Some(prediction) = limits::degenerate(theory, theory.response, alpha, 1.0) {
-            return Ok(Prediction { c: Some(0.0), ..prediction });
+        let setting = Setting::new(theory.response, alpha, 1.0, &theory.input_side);
+        if let Some(net) = theory.input_side.elastic_net {
+            return self.with_l1(setting, net);
+        } else if limits::degenerate(theory, theory.response, alpha, 1.0)?.is_some() {
+            return SoftCurve::new(theory)?.soft(alpha, 0.0);
         }
-        let setting = Setting { response: theory.response, alpha, ridge: 1.0 };
         let [zero, infinite] = [SoftCurve::new(theory)?.soft(alpha, 0.0)?, self.infinite_c.soft(alpha, INF)?];
         let ends = [self.end_sample(-INF, &zero), self.end_sample(INF, &infinite)];
         let continued = self.continue_peak(setting);
@@ -87,6 +94,40 @@ impl<'a> OptimalCurve<'a> {
         let Some(root) = best.root else { return Ok(if best.log_c < 0.0 { zero } else { infinite }) };
         let prediction = describe(theory, &self.search.saddle, setting.with_log_c(best.log_c), &root)?;
         Ok(Prediction { c: Some(best.log_c.exp()), ..prediction })
+    }
+
+    /// An L1 penalty has no ends, so its ladder runs from where the first weights survive to a large C.
+    fn with_l1(&mut self, setting: Setting, net: ElasticNet) -> Result<Prediction> {
+        let (theory, alpha) = (self.search.theory, setting.alpha);
+        let constant = |c: f64| Prediction { c: Some(c), ..limits::constant(theory, alpha, c) };
+        if limits::degenerate(theory, theory.response, alpha, MAX_LOG_C.exp())?.is_some() {
+            return Ok(constant(1.0));
+        }
+        let Vanishing { c: weightless, onset } = vanishing(theory, net, alpha)?;
+        let bottom = onset.ln().max(1.0 - MAX_LOG_C);
+        let top = ladder_top(theory, theory.alpha_msp()?)(alpha)
+            .clamp(bottom + 7.0, (bottom + 7.0).max(L1_REACH.1));
+        let (mut track, mut samples) = (Track::default(), Vec::new());
+        for log_c in (0..).map(|i| bottom + L1_RUNG_SPACING * f64::from(i)).take_while(|&log_c| log_c <= top)
+        {
+            match self.search.probe(setting, &mut track, log_c) {
+                Err(_) if log_c > L1_REACH.0 && samples.len() > 3 => break,
+                sample => samples.push(sample?),
+            }
+        }
+        let best = self.choose(setting, samples, None)?;
+        let prediction = describe(
+            theory,
+            &self.search.saddle,
+            setting.with_log_c(best.log_c),
+            &best.root.ok_or_else(lost)?,
+        )?;
+        let constant = constant((0.5 * weightless).max(1e-30));
+        Ok(if constant.eps_g() < prediction.eps_g() {
+            constant
+        } else {
+            Prediction { c: Some(best.log_c.exp()), ..prediction }
+        })
     }
 
     fn end_sample(&self, log_c: f64, end: &Prediction) -> Sample {
@@ -140,17 +181,14 @@ impl<'a> OptimalCurve<'a> {
     /// The rungs run from where the student is Hebb's to where it has stopped changing.
     fn survey(&mut self, setting: Setting) -> Result<Vec<Sample>> {
         let theory = self.search.theory;
-        let (low, high) = theory.input_side.c_scales();
-        let (size, alpha_msp) = (theory.input_side.capacity().min(1.0), theory.alpha_msp()?);
+        let (low, alpha_msp) = (theory.input_side.c_scales().0, theory.alpha_msp()?);
+        let top_at = ladder_top(theory, alpha_msp);
         let last = (self.rungs.len() - 1) as f64;
         let mut samples: Vec<Sample> = Vec::new();
         for (i, rung) in self.rungs.iter_mut().enumerate() {
             let log_c_at = |alpha: f64| {
                 let bottom = (LADDER_ENDS.0 * low / (1.0 + alpha)).ln();
-                let top = (LADDER_ENDS.1 * high).ln()
-                    + logistic_tail(theory)
-                    + 2.0 * (1.0 / (size / alpha + size / alpha_msp)).ln_1p();
-                bottom + (top - bottom) * i as f64 / last
+                bottom + (top_at(alpha) - bottom) * i as f64 / last
             };
             let (log_alpha, log_c) = (setting.alpha.ln(), log_c_at(setting.alpha));
             let root = match samples.last().filter(|_| rung.parameter().is_none()) {
@@ -268,6 +306,13 @@ impl<'a> OptimalCurve<'a> {
             if height(&sample) > height(&best) + 10.0 * TIE { sample } else { best }
         }))
     }
+}
+
+/// The ln C at which the student has stopped changing, as a function of α.
+fn ladder_top(theory: &Theory, alpha_msp: f64) -> impl Fn(f64) -> f64 {
+    let size = theory.input_side.capacity().min(1.0);
+    let base = (LADDER_ENDS.1 * theory.input_side.c_scales().1).ln() + logistic_tail(theory);
+    move |alpha| base + 2.0 * (1.0 / (size / alpha + size / alpha_msp)).ln_1p()
 }
 
 /// Whether sign × score has a dip, and so more than one candidate for its maximum.

@@ -33,8 +33,11 @@ pub struct Search<'a> {
 
 impl Search<'_> {
     pub fn sample(&self, setting: Setting, log_c: f64, root: Root) -> Result<Sample> {
+        let fields = || self.saddle.student(setting.with_log_c(log_c), &root.polished).map(|own| own.fields);
         let score = if self.theory.loss_side.solves_for_bias() {
-            error_score(self.theory.eps_g(&self.saddle.fields(setting.with_log_c(log_c), &root.polished)?))
+            error_score(self.theory.eps_g(&fields()?))
+        } else if setting.l1 > 0.0 {
+            fields().map(|fields| (fields.m / fields.sigma).asinh())?
         } else {
             Unknowns::of(&root.polished).angle
         };

@@ -2,9 +2,10 @@
 
 use rand::RngExt;
 use rand_distr::StandardNormal;
+use smc_core::numeric::Population;
 use smc_core::{Block, Error, Model, Result};
 
-use super::{Assessment, Inputs, Rng, Sample, Source, Streams};
+use super::{Assessment, Inputs, Rng, Sample, Source, Streams, labels};
 use crate::Solver;
 use crate::memory::Workload;
 use crate::solver::{Design, Fit, Scales};
@@ -14,6 +15,7 @@ pub struct GaussianInputs<'a> {
     model: &'a Model,
     dimension: f64,
     blocks: Vec<Block>,
+    normal_weights: Option<usize>,
 }
 
 struct GaussianSource {
@@ -22,10 +24,15 @@ struct GaussianSource {
     scales: Scales,
     /// A unit vector, even within each block.
     teacher: Vec<f64>,
+    /// If the teacher is drawn for each trial instead, how many of its weights are normal. The rest are 0.
+    normal_weights: Option<usize>,
+    /// The fresh patterns, with their classes apart wherever their errors can differ.
+    tests: Population,
 }
 
 struct GaussianSample<'a> {
     source: &'a GaussianSource,
+    teacher: Vec<f64>,
     design: Design,
 }
 
@@ -39,8 +46,32 @@ impl<'a> GaussianInputs<'a> {
                 "enough for every block to have a feature of its own",
             ));
         }
-        Ok(Self { model, dimension: dimension as f64, blocks })
+        // The ridge cannot tell one teacher of a block from another, but L1 can.
+        let is_drawn =
+            *model.inputs() == smc_core::Inputs::Isotropic && (model.l1() > 0.0 || model.sparsity() < 1.0);
+        let count = (model.sparsity() * dimension as f64).round();
+        Ok(Self {
+            model,
+            dimension: dimension as f64,
+            blocks,
+            normal_weights: is_drawn.then_some(count as usize),
+        })
     }
+}
+
+/// Fills ξ, and returns the teacher's field, which lies outside the gap.
+pub fn draw_latent(latent: &mut [f64], teacher: &[f64], gap: f64, rng: &mut Rng) -> f64 {
+    latent.fill_with(|| rng.sample(StandardNormal));
+    let drawn = dot(latent, teacher);
+    // The rest of ξ is independent of s, so rejection need only redraw s.
+    let mut field = drawn;
+    while field.abs() < gap {
+        field = rng.sample(StandardNormal);
+    }
+    if field != drawn {
+        add_scaled(latent, field - drawn, teacher);
+    }
+    field
 }
 
 impl Inputs for GaussianInputs<'_> {
@@ -49,7 +80,7 @@ impl Inputs for GaussianInputs<'_> {
     }
 
     fn memory(&self, work: Workload, _: Solver) -> f64 {
-        work.with_rows(self.width())
+        work.with_penalty(self.width(), self.model.l1())
     }
 
     fn source(&self) -> Result<Box<dyn Source>> {
@@ -64,6 +95,8 @@ impl Inputs for GaussianInputs<'_> {
             model: self.model.clone(),
             scales: Scales::new(scales, row_square),
             teacher,
+            normal_weights: self.normal_weights,
+            tests: Population::for_errors(self.model, self.model.has_bias()),
         }))
     }
 }
@@ -71,27 +104,22 @@ impl Inputs for GaussianInputs<'_> {
 impl Source for GaussianSource {
     fn draw(&self, count: usize, streams: &mut Streams) -> Result<Box<dyn Sample + '_>> {
         let (width, has_bias) = (self.teacher.len(), self.model.has_bias());
-        let mut labels = Vec::with_capacity(count);
+        let (teacher, mut labels) = (self.draw_teacher(&mut streams.model), Vec::with_capacity(count));
         let mut rows = Rows::zeros(count, width + usize::from(has_bias));
         for i in 0..count {
             let latent = &mut rows.row_mut(i)[..width];
-            latent.fill_with(|| streams.inputs.sample(StandardNormal));
-            let drawn = dot(latent, &self.teacher);
-            // The rest of ξ is independent of s, so rejection need only redraw s.
-            let mut field = drawn;
-            while field.abs() < self.model.gap() {
-                field = streams.inputs.sample(StandardNormal);
+            let field = draw_latent(latent, &teacher, self.model.gap(), &mut streams.inputs);
+            let (label, shift) = labels::draw(&self.model, field, &mut streams.noise);
+            if shift != 0.0 {
+                add_scaled(latent, shift, &teacher);
             }
-            if field != drawn {
-                add_scaled(latent, field - drawn, &self.teacher);
-            }
-            let flip = if streams.noise.random_bool(self.model.noise()) { -1.0 } else { 1.0 };
-            let label = flip * self.model.rule().label(field);
             latent.iter_mut().zip(&self.scales.columns).for_each(|(x, scale)| *x *= label * scale);
             labels.push(label);
         }
+        let weights = labels.iter().map(|&label| self.model.class_weight(label)).collect();
         let design = Design::of_features(rows, labels, has_bias, self.scales.clone());
-        Ok(Box::new(GaussianSample { source: self, design }))
+        let design = design.with_weights(weights).with_l1(self.model.l1());
+        Ok(Box::new(GaussianSample { source: self, teacher, design }))
     }
 }
 
@@ -101,12 +129,7 @@ impl Sample for GaussianSample<'_> {
     }
 
     fn inputs(&self) -> Vec<f64> {
-        let row = |i: usize| &self.design.rows().row(i)[..self.design.features()];
-        self.labels()
-            .iter()
-            .enumerate()
-            .flat_map(|(i, label)| row(i).iter().map(move |z| label * z))
-            .collect()
+        self.design.patterns()
     }
 
     fn design(&self) -> &Design {
@@ -115,7 +138,7 @@ impl Sample for GaussianSample<'_> {
 
     /// The student cannot see a component without variance, so the teacher's weight there is left out.
     fn teacher(&self) -> Vec<f64> {
-        let parts = self.source.teacher.iter().zip(&self.source.scales.columns);
+        let parts = self.teacher.iter().zip(&self.source.scales.columns);
         parts.map(|(weight, &scale)| if scale > 0.0 { weight / scale } else { 0.0 }).collect()
     }
 
@@ -124,32 +147,33 @@ impl Sample for GaussianSample<'_> {
     }
 
     fn assess(&self, fits: &[&Fit], _: &mut Rng) -> Result<Vec<Assessment>> {
-        Ok(fits.iter().map(|fit| self.source.assess(fit)).collect())
+        Ok(fits.iter().map(|fit| self.source.assess(&self.teacher, fit)).collect())
     }
 }
 
 impl GaussianSource {
-    /// Exact, since the student's and the teacher's fields are jointly normal.
-    fn assess(&self, fit: &Fit) -> Assessment {
+    fn draw_teacher(&self, rng: &mut Rng) -> Vec<f64> {
+        let Some(count) = self.normal_weights else { return self.teacher.clone() };
+        let mut teacher = vec![0.0; self.teacher.len()];
+        teacher[..count].fill_with(|| rng.sample(StandardNormal));
+        let length = dot(&teacher, &teacher).sqrt();
+        teacher.iter().map(|weight| weight / length).collect()
+    }
+
+    /// Exact, since given the teacher's field the student's is normal.
+    fn assess(&self, teacher: &[f64], fit: &Fit) -> Assessment {
         let mut latent: Vec<f64> =
             fit.weights.iter().zip(&self.scales.columns).map(|(w, scale)| w * scale).collect();
-        let m = dot(&latent, &self.teacher);
-        add_scaled(&mut latent, -m, &self.teacher);
-        let sigma = dot(&latent, &latent).sqrt();
-        let bias = fit.bias;
-        Assessment {
-            m,
-            sigma,
-            bias,
-            eps_g: self.model.generalization_error(m, sigma, bias),
-            m_by_order: Vec::new(),
-        }
+        let m = dot(&latent, teacher);
+        add_scaled(&mut latent, -m, teacher);
+        let (sigma, bias) = (dot(&latent, &latent).sqrt(), fit.bias);
+        Assessment { m, sigma, bias, errors: self.tests.errors(m, sigma, bias), m_by_order: Vec::new() }
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use smc_core::Spectrum;
+    use smc_core::{Channel, Spectrum};
 
     use super::*;
     use crate::selection::{count_errors, fields_of};
@@ -162,7 +186,13 @@ mod tests {
         let anisotropic = smc_core::Inputs::Anisotropic(Spectrum::from_blocks(&blocks).unwrap());
         for rule in ["linear", "shifted:0.5", "sandwich:2", "wedge:0.3", "wedge:2"] {
             let plain = Model::builder().rule(rule.parse().unwrap());
-            for model in [plain.clone(), plain.noise(0.1).gap(0.2).bias(true).inputs(anisotropic.clone())] {
+            let rich = plain.clone().noise(0.1).bias(true).inputs(anisotropic.clone());
+            let soft = match rule {
+                "linear" => Channel::clusters(0.8, 0.3),
+                "shifted:0.5" | "wedge:2" => Channel::probit(0.6),
+                _ => Channel::logit(2.0),
+            };
+            for model in [plain, rich.clone().gap(0.2), rich.channel(soft.unwrap())] {
                 let model = model.build().unwrap();
                 let source = GaussianInputs::new(&model, 8).unwrap().source().unwrap();
                 let mut streams = Streams::new(0, 8, 40, 0);
@@ -172,7 +202,7 @@ mod tests {
                 let fresh = source.draw(400_000, &mut Streams::new(0, 8, 40, 1)).unwrap();
                 let fields = fields_of(&fit, fresh.design(), &fresh.design().rows().indices());
                 let counted = count_errors(&fields) as f64 / 400_000.0;
-                let exact = sample.assess(&[&fit], &mut streams.inputs).unwrap()[0].eps_g;
+                let exact = sample.assess(&[&fit], &mut streams.inputs).unwrap()[0].errors[0];
                 assert!(
                     (counted - exact).abs() < 4.0 * (exact * (1.0 - exact) / 400_000.0).sqrt(),
                     "{model:?}"

@@ -4,6 +4,7 @@
 
 use pulp::{Arch, Simd, WithSimd};
 
+use smc_core::Kernel;
 use smc_core::linalg::{Rows, Symmetric, add_scaled, vectorized};
 
 /// Rows of distances are padded to a multiple of this.
@@ -32,23 +33,24 @@ impl KernelGram {
     }
 
     /// `bits[w][i]` holds coordinates 64w to 64w + 63 of point i.
-    pub fn new(bits: &[Vec<u64>], labels: &[f64], dimension: usize, coefficients: &[f64]) -> Self {
+    pub fn new(bits: &[Vec<u64>], labels: &[f64], dimension: usize, kernel: &Kernel) -> Self {
         let distances = if Self::bytes_per_pair(dimension) == 1.0 {
             Distances::Bytes(hamming(bits, labels.len(), |distance| distance as u8))
         } else {
             Distances::Words(hamming(bits, labels.len(), |distance| distance as u16))
         };
         let step = -2.0 / dimension as f64;
-        let value = |distance: usize| {
-            coefficients.iter().rev().fold(0.0, |sum, c| (sum + c) * (1.0 + step * distance as f64))
+        let quadratic = match *kernel.coefficients() {
+            [linear] => Some([linear, step * linear, 0.0]),
+            [linear, square] => Some([linear + square, step * (linear + 2.0 * square), step * step * square]),
+            _ => None,
         };
-        let (linear, square) = (coefficients[0], coefficients.get(1).copied().unwrap_or(0.0));
-        let quadratic = (coefficients.len() <= 2).then_some([
-            linear + square,
-            step * (linear + 2.0 * square),
-            step * step * square,
-        ]);
-        Self { distances, labels: labels.to_vec(), values: (0..=dimension).map(value).collect(), quadratic }
+        Self { distances, labels: labels.to_vec(), values: Self::values(kernel, dimension), quadratic }
+    }
+
+    /// K at each Hamming distance.
+    pub fn values(kernel: &Kernel, dimension: usize) -> Vec<f64> {
+        (0..=dimension).map(|distance| kernel.value(1.0 - 2.0 * distance as f64 / dimension as f64)).collect()
     }
 
     pub fn count(&self) -> usize {

@@ -1,16 +1,17 @@
-//! Real kernel problems: inputs on {−1, 1}ᴺ, and a random polynomial teacher for each trial.
+//! Polynomial kernels on the hypercube.
 //!
 //! The kernel is Σ Λ_l·χ(x)·χ(y) over the monomials χ of order l. So √Λ·χ are its features, and a
 //! student is a polynomial too, whose overlap with the teacher is an exact sum.
 
 use std::cell::OnceCell;
 
-use rand::RngExt;
-use rand_distr::StandardNormal;
 use smc_core::numeric::binomial;
 use smc_core::{Error, Kernel, Model, Result};
 
-use super::polynomial::{BATCH, Basis, Lanes, draw_batch};
+use super::cube::{Cube, CubeSet};
+use super::labels::{self, ErrorCount};
+use super::named_kernel::NamedKernelSource;
+use super::polynomial::{BATCH, Basis};
 use super::{Assessment, Inputs, KernelGram, Rng, Sample, Source, Streams};
 use crate::Solver;
 use crate::memory::Workload;
@@ -27,24 +28,15 @@ pub struct HypercubeInputs<'a> {
 }
 
 struct HypercubeSource {
-    model: Model,
-    coefficients: Vec<f64>,
-    dimension: usize,
+    cube: Cube,
     student: Basis,
-    teacher: Basis,
     /// Λ_l.
     eigenvalues: Vec<f64>,
-    /// The standard deviation of the teacher's weights of each order.
-    teacher_scales: Vec<f64>,
 }
 
-/// One trial's teacher and training set.
 struct HypercubeSet<'a> {
     source: &'a HypercubeSource,
-    teacher: Vec<f32>,
-    /// `bits[w][i]` holds coordinates 64w to 64w + 63 of pattern i; a set bit is −1.
-    bits: Vec<Vec<u64>>,
-    labels: Vec<f64>,
+    set: CubeSet<'a>,
     design: OnceCell<Design>,
 }
 
@@ -78,11 +70,17 @@ impl Inputs for HypercubeInputs<'_> {
             KernelGram::bytes_per_pair(self.dimension) * count * count
                 + if needs_factor { work.with_rows(count) } else { work.vectors(count) }
         };
-        training + (8.0 + 4.0 * work.learners) * features + 12.0 * teacher + count * self.width() / 4.0
+        training
+            + (8.0 + 4.0 * work.learners) * features
+            + (12.0 + 4.0 * self.model.orders() as f64) * teacher
+            + count * self.width() / 4.0
     }
 
     fn source(&self) -> Result<Box<dyn Source>> {
-        Ok(Box::new(HypercubeSource::new(self.model, self.kernel, self.dimension)?))
+        Ok(match self.kernel.name() {
+            Some(_) => Box::new(NamedKernelSource::new(self.model, self.kernel, self.dimension)?),
+            None => Box::new(HypercubeSource::new(self.model, self.kernel, self.dimension)?),
+        })
     }
 }
 
@@ -97,7 +95,8 @@ impl HypercubeSource {
     /// kernel's values would round its smallest order away.
     fn has_features(coefficients: &[f64], dimension: usize, count: f64) -> bool {
         let (least, total) = extent(coefficients);
-        Basis::count(dimension, coefficients.len()) < count || least < 1e-6 * total
+        !coefficients.is_empty()
+            && (Basis::count(dimension, coefficients.len()) < count || least < 1e-6 * total)
     }
 
     /// How many fresh inputs measure ε_g. Their noise is then about a third of the spread between trials, or less.
@@ -107,72 +106,19 @@ impl HypercubeSource {
 
     fn new(model: &Model, kernel: &Kernel, dimension: usize) -> Result<Self> {
         let blocks = model.at_dimension(dimension)?.blocks()?;
-        let per_monomial = |weight: fn(&smc_core::Block) -> f64| {
-            blocks.iter().enumerate().map(move |(order, block)| weight(block) / binomial(dimension, order))
-        };
         Ok(Self {
-            model: model.clone(),
-            coefficients: kernel.coefficients().to_vec(),
-            dimension,
+            cube: Cube::new(model, kernel, dimension)?,
             student: Basis::new(dimension, kernel.coefficients().len()),
-            teacher: Basis::new(dimension, kernel.teacher().len()),
-            eigenvalues: per_monomial(smc_core::Block::trace).collect(),
-            teacher_scales: per_monomial(smc_core::Block::share).map(f64::sqrt).collect(),
+            eigenvalues: blocks
+                .iter()
+                .enumerate()
+                .map(|(order, block)| block.trace() / binomial(dimension, order))
+                .collect(),
         })
     }
 
     fn draw_set(&self, count: usize, streams: &mut Streams) -> Result<HypercubeSet<'_>> {
-        let mut teacher = Vec::with_capacity(self.teacher.len());
-        for (order, scale) in self.teacher.orders().zip(&self.teacher_scales) {
-            teacher.extend(order.map(|_| (scale * streams.inputs.sample::<f64, _>(StandardNormal)) as f32));
-        }
-        let (mut bits, mut labels) = (vec![Vec::new(); self.dimension.div_ceil(64)], Vec::new());
-        self.sample(&teacher, count, &mut streams.inputs, |batch, accepted| {
-            for &(lane, label) in accepted {
-                for (words, coordinates) in bits.iter_mut().zip(batch.chunks(64)) {
-                    words.push(
-                        coordinates
-                            .iter()
-                            .rev()
-                            .fold(0, |word, signs| word << 1 | u64::from(signs.0[lane] < 0.0)),
-                    );
-                }
-                labels.push(if streams.noise.random_bool(self.model.noise()) {
-                    -f64::from(label)
-                } else {
-                    label.into()
-                });
-            }
-        })?;
-        Ok(HypercubeSet { source: self, teacher, bits, labels, design: OnceCell::new() })
-    }
-
-    /// Draws batches until `count` inputs lie outside the gap, and passes on those lanes with their labels.
-    fn sample(
-        &self,
-        teacher: &[f32],
-        count: usize,
-        rng: &mut Rng,
-        mut visit: impl FnMut(&[Lanes], &[(usize, f32)]),
-    ) -> Result<()> {
-        let mut batch = vec![Lanes([0.0; BATCH]); self.dimension];
-        let (mut found, mut drawn, mut accepted) = (0, 0, Vec::with_capacity(BATCH));
-        while found < count {
-            if drawn > 10_000 * (found + 20) {
-                let allowed = "a narrower one: at this N, a teacher drawn has hardly any input outside it";
-                return Err(Error::invalid("gap", self.model.gap(), allowed));
-            }
-            draw_batch(&mut batch, rng);
-            let fields = self.teacher.evaluate(teacher, &batch).into_iter().enumerate();
-            let outside = fields.filter(|(_, field)| f64::from(field.abs()) >= self.model.gap());
-            accepted.clear();
-            accepted.extend(outside.map(|(lane, field)| (lane, field.signum())).take(count - found));
-            (found, drawn) = (found + accepted.len(), drawn + BATCH);
-            if !accepted.is_empty() {
-                visit(&batch, &accepted);
-            }
-        }
-        Ok(())
+        Ok(HypercubeSet { source: self, set: self.cube.draw(count, streams)?, design: OnceCell::new() })
     }
 
     /// Multiplies the weights of each order by Λ to this power.
@@ -193,34 +139,25 @@ fn extent(coefficients: &[f64]) -> (f64, f64) {
 }
 
 impl HypercubeSet<'_> {
-    fn pattern(&self, i: usize) -> Vec<f64> {
-        (0..self.source.dimension)
-            .map(|j| 1.0 - 2.0 * (self.bits[j / 64][i] >> (j % 64) & 1) as f64)
-            .collect()
-    }
-
     /// The same for both forms, so that both try the same values of C.
     fn scales(&self, columns: Vec<f64>) -> Scales {
-        let (least, total) = extent(&self.source.coefficients);
+        let (least, total) = extent(self.source.cube.kernel.coefficients());
         Scales { columns, row_square: total, typical: total, least: total.min(10.0 * least) }
     }
 
-    fn features(&self) -> Design {
-        let mut rows = Rows::zeros(self.labels.len(), self.source.student.len());
-        for (i, &label) in self.labels.iter().enumerate() {
-            self.source.student.add_monomials(rows.row_mut(i), &self.pattern(i), label);
+    fn explicit_form(&self) -> Design {
+        let mut rows = Rows::zeros(self.set.labels.len(), self.source.student.len());
+        for (i, &label) in self.set.labels.iter().enumerate() {
+            self.source.student.add_monomials(rows.row_mut(i), &self.set.pattern(i), label);
             self.source.scale_orders(rows.row_mut(i), f64::sqrt);
         }
         let mut columns = vec![1.0; rows.width()];
         self.source.scale_orders(&mut columns, f64::sqrt);
-        Design::of_features(rows, self.labels.clone(), false, self.scales(columns))
+        Design::of_features(rows, self.set.labels.clone(), false, self.scales(columns))
     }
 
     fn kernel_form(&self) -> Design {
-        let gram =
-            KernelGram::new(&self.bits, &self.labels, self.source.dimension, &self.source.coefficients);
-        let columns = vec![extent(&self.source.coefficients).1.sqrt(); self.labels.len()];
-        Design::of_kernel(gram, self.labels.clone(), self.scales(columns))
+        self.set.kernel_form(|columns| self.scales(columns))
     }
 
     /// The student's weight on each monomial.
@@ -232,14 +169,8 @@ impl HypercubeSet<'_> {
             return weights;
         }
         let mut weights = vec![0.0; basis.len()];
-        // At a large C the duals are huge and cancel, so the weights are the better witness.
-        let expansion = if fit.weights.is_empty() {
-            fit.duals.clone()
-        } else {
-            KernelGram::expansion(design.rows(), &fit.weights)
-        };
-        for (i, a) in expansion.iter().enumerate().filter(|(_, a)| **a != 0.0) {
-            basis.add_monomials(&mut weights, &self.pattern(i), a * self.labels[i]);
+        for (i, &factor) in design.expansion(fit).iter().enumerate().filter(|(_, factor)| **factor != 0.0) {
+            basis.add_monomials(&mut weights, &self.set.pattern(i), factor);
         }
         self.source.scale_orders(&mut weights, |eigenvalue| eigenvalue);
         weights
@@ -248,21 +179,22 @@ impl HypercubeSet<'_> {
 
 impl Sample for HypercubeSet<'_> {
     fn labels(&self) -> &[f64] {
-        &self.labels
+        &self.set.labels
     }
 
     fn inputs(&self) -> Vec<f64> {
-        (0..self.labels.len()).flat_map(|i| self.pattern(i)).collect()
+        self.set.inputs()
     }
 
     fn design(&self) -> &Design {
-        let HypercubeSource { coefficients, dimension, .. } = self.source;
-        let has_features = HypercubeSource::has_features(coefficients, *dimension, self.labels.len() as f64);
-        self.design.get_or_init(|| if has_features { self.features() } else { self.kernel_form() })
+        let Cube { kernel, dimension, .. } = &self.source.cube;
+        let has_features =
+            HypercubeSource::has_features(kernel.coefficients(), *dimension, self.set.labels.len() as f64);
+        self.design.get_or_init(|| if has_features { self.explicit_form() } else { self.kernel_form() })
     }
 
     fn teacher(&self) -> Vec<f64> {
-        self.teacher.iter().copied().map(f64::from).collect()
+        self.set.teacher()
     }
 
     fn student(&self, fit: &Fit) -> Vec<f64> {
@@ -276,7 +208,7 @@ impl Sample for HypercubeSet<'_> {
         let (mut assessments, mut students) = (Vec::new(), Vec::new());
         for fit in fits {
             let weights = self.student(fit);
-            let shared = source.student.orders().zip(source.teacher.orders());
+            let shared = source.student.orders().zip(source.cube.basis.orders());
             let mut m_by_order: Vec<f64> = shared
                 .map(|(order, _)| dot(&weights[order.clone()], &teacher[order]) / teacher_norm)
                 .collect();
@@ -286,24 +218,26 @@ impl Sample for HypercubeSet<'_> {
                 m,
                 sigma: (square - m * m).max(0.0).sqrt(),
                 bias: 0.0,
-                eps_g: 0.0,
+                errors: [0.0; 3],
                 m_by_order,
             });
             let unit = square.sqrt().max(f64::MIN_POSITIVE);
             students.push(weights.iter().map(|weight| (weight / unit) as f32).collect::<Vec<_>>());
         }
-        let tests = HypercubeSource::test_inputs(self.labels.len());
-        source.sample(&self.teacher, tests, rng, |batch, accepted| {
-            for (assessment, weights) in assessments.iter_mut().zip(&students) {
+        let tests = HypercubeSource::test_inputs(self.set.labels.len());
+        let (model, mut counts) = (&source.cube.model, vec![ErrorCount::default(); fits.len()]);
+        source.cube.sample(&self.set.teacher, tests, model.gap(), rng, |batch, accepted| {
+            for (count, weights) in counts.iter_mut().zip(&students) {
                 let fields = source.student.evaluate(weights, batch);
-                let error = |&(lane, label): &(usize, f32)| {
-                    if fields[lane].abs() < TIE { 0.5 } else { f64::from(label * fields[lane] < 0.0) }
-                };
-                assessment.eps_g += accepted.iter().map(error).sum::<f64>();
+                for &(lane, own) in accepted {
+                    count.add(
+                        labels::chance(model, own),
+                        if fields[lane].abs() < TIE { 0.0 } else { fields[lane].into() },
+                    );
+                }
             }
         })?;
-        let noise = source.model.noise();
-        assessments.iter_mut().for_each(|a| a.eps_g = noise + (1.0 - 2.0 * noise) * a.eps_g / tests as f64);
+        assessments.iter_mut().zip(counts).for_each(|(assessment, count)| assessment.errors = count.errors());
         Ok(assessments)
     }
 }
@@ -335,7 +269,7 @@ mod tests {
                 (Loss::HINGE, Learner::Soft(0.0), Solver::Auto),
             ];
             for (loss, learner, solver) in cases {
-                let [by_features, by_kernel] = [set.features(), set.kernel_form()].map(|design| {
+                let [by_features, by_kernel] = [set.explicit_form(), set.kernel_form()].map(|design| {
                     set.monomial_weights(&design, &fit_once(&design, loss, solver, learner).unwrap())
                 });
                 let distance: f64 = by_features.iter().zip(&by_kernel).map(|(a, b)| (a - b).powi(2)).sum();
@@ -355,7 +289,7 @@ mod tests {
                 let mut streams = Streams::new(0, dimension, count, trial);
                 let set = source.draw_set(count, &mut streams).unwrap();
                 let fit = fit_once(set.design(), Loss::HINGE, Solver::Auto, Learner::Msp).unwrap();
-                set.assess(&[&fit], &mut streams.inputs).unwrap()[0].eps_g
+                set.assess(&[&fit], &mut streams.inputs).unwrap()[0].errors[0]
             };
             let estimate = crate::Estimate::of(&(0..30).map(eps_g).collect::<Vec<_>>()).unwrap();
             let noise =

@@ -1,12 +1,17 @@
 //! Random training sets, and what a trained student is worth on the law that they came from.
 
 mod centred;
+mod cube;
+mod features;
 mod gaussian;
 mod gram;
 mod hypercube;
+mod labels;
+mod named_kernel;
 mod polynomial;
 
 pub use centred::Centring;
+use features::FeatureInputs;
 use gaussian::GaussianInputs;
 pub use gram::KernelGram;
 use hypercube::HypercubeInputs;
@@ -19,6 +24,9 @@ use crate::Solver;
 use crate::memory::Workload;
 use crate::solver::{Design, Fit};
 
+/// How many fresh inputs measure a student that has no closed form.
+pub const TEST_INPUTS: usize = 4000;
+
 /// Portable between platforms, unlike rand's standard generators.
 pub type Rng = Xoshiro256PlusPlus;
 
@@ -29,14 +37,16 @@ pub struct Streams {
     pub noise: Rng,
     /// Deals the patterns to the folds of a cross-validation.
     pub folds: Rng,
+    /// Draws a sparse teacher, or random features.
+    pub model: Rng,
 }
 
 impl Streams {
     pub fn new(seed: u64, dimension: usize, count: usize, trial: u64) -> Self {
         let absorb = |key: u64, word: u64| rand::Rng::next_u64(&mut Rng::seed_from_u64(key ^ word));
         let key = [seed, dimension as u64, count as u64, trial].into_iter().fold(0, absorb);
-        let [noise, folds] = [1, 2].map(|stream| Rng::seed_from_u64(absorb(key, stream)));
-        Self { inputs: Rng::seed_from_u64(key), noise, folds }
+        let [noise, folds, model] = [1, 2, 3].map(|stream| Rng::seed_from_u64(absorb(key, stream)));
+        Self { inputs: Rng::seed_from_u64(key), noise, folds, model }
     }
 }
 
@@ -45,7 +55,8 @@ pub struct Assessment {
     pub m: f64,
     pub sigma: f64,
     pub bias: f64,
-    pub eps_g: f64,
+    /// ε_g, and the errors on the classes +1 and −1.
+    pub errors: [f64; 3],
     /// For a kernel, the part of m from each order.
     pub m_by_order: Vec<f64>,
 }
@@ -73,6 +84,11 @@ pub trait Sample {
     /// The patterns x, one after another.
     fn inputs(&self) -> Vec<f64>;
 
+    /// What the student sees of them, if that is random features.
+    fn features(&self) -> Vec<f64> {
+        Vec::new()
+    }
+
     /// The set as the solvers see it.
     fn design(&self) -> &Design;
 
@@ -91,5 +107,6 @@ pub fn inputs_of(model: &Model, dimension: usize) -> Result<Box<dyn Inputs + '_>
     Ok(match model.input_kind() {
         InputKind::Isotropic | InputKind::Anisotropic(_) => Box::new(GaussianInputs::new(model, dimension)?),
         InputKind::Kernel(kernel) => Box::new(HypercubeInputs::new(model, kernel, dimension)?),
+        InputKind::Features(features) => Box::new(FeatureInputs::new(model, features, dimension)?),
     })
 }

@@ -15,7 +15,7 @@ use super::{Design, Settings};
 use smc_core::linalg::{add_scaled, dot, nonzero, sum_over};
 
 /// The gap may be this many times the tolerance, as a part of |w|².
-const WEIGHT_ALLOWANCE: f64 = 1e3;
+pub const WEIGHT_ALLOWANCE: f64 = 1e3;
 /// With Zᵀa cancelled to this, the bound |Zᵀa|/Σa on the margin says that there is none.
 const MIN_MARGIN: f64 = 1e-9;
 
@@ -77,6 +77,11 @@ pub struct Gap {
 impl Gap {
     pub const UNKNOWN: Self = Self { relative: f64::INFINITY, excess: f64::INFINITY, stretch: 0.0 };
 
+    pub fn new(gap: f64, primal: f64, allowed: f64, stretch: f64) -> Self {
+        let or_infinite = |ratio: f64| if ratio.is_nan() { f64::INFINITY } else { ratio.abs() };
+        Self { relative: or_infinite(gap / primal), excess: or_infinite(gap / allowed), stretch }
+    }
+
     pub fn is_small(self) -> bool {
         self.excess <= 1.0
     }
@@ -102,19 +107,21 @@ impl<'a> Problem<'a> {
             .collect()
     }
 
-    /// At a large C, fields that fall short of the margin by rounding alone would cost more than the
-    /// tolerance, so w is also tried stretched until they reach it.
     pub fn gap(&self, a: &[f64], slacks: &[f64], norms: Norms) -> Gap {
-        let measure = |stretch: f64| {
+        self.with_best_stretch(a, slacks, |stretch: f64| {
             let [loss, of_patterns] = self.cost.sums(&self.design.weights, a, slacks, stretch);
             let Norms { weight_square, residual_square, overlap } = norms;
             let gap =
                 of_patterns + 0.5 * (residual_square + stretch * (2.0 * overlap + stretch * weight_square));
             let primal = loss + 0.5 * (1.0 + stretch).powi(2) * weight_square;
             let allowed = self.settings.precision.tolerance * primal.min(WEIGHT_ALLOWANCE * weight_square);
-            let or_infinite = |ratio: f64| if ratio.is_nan() { f64::INFINITY } else { ratio.abs() };
-            Gap { relative: or_infinite(gap / primal), excess: or_infinite(gap / allowed), stretch }
-        };
+            Gap::new(gap, primal, allowed, stretch)
+        })
+    }
+
+    /// At a large C, fields that fall short of the margin by rounding alone would cost more than the
+    /// tolerance, so w is also tried stretched until they reach it.
+    pub fn with_best_stretch(&self, a: &[f64], slacks: &[f64], measure: impl Fn(f64) -> Gap) -> Gap {
         let plain = measure(0.0);
         let upper = self.cost.bounds().1;
         let short =
@@ -168,13 +175,7 @@ impl<'a> Problem<'a> {
             let gap = self.gap(&a, &self.slacks(&fields), Norms::without_residual(dot(&a, &fields)));
             return self.accept(Iterate { w, a, fields, gap: gap.relative }, gap);
         }
-        let mut fields = design.fields(&w);
-        if let Some(column) = design.bias_column() {
-            self.balance(&mut a);
-            let shift = self.best_shift(&fields, w[column] * design.scales.bias_unit());
-            w[column] += shift / design.scales.bias_unit();
-            add_scaled(&mut fields, shift, &design.labels);
-        }
+        let fields = self.settle_bias(&mut w, &mut a);
         let slacks = self.slacks(&fields);
         let mut residual = w.clone();
         add_scaled(&mut residual, -1.0, &design.combination(&a));
@@ -185,7 +186,20 @@ impl<'a> Problem<'a> {
         self.accept(Iterate { w, a, fields, gap: gap.relative }, gap)
     }
 
-    fn accept(&self, mut point: Iterate, gap: Gap) -> Result<Iterate, Gap> {
+    /// Zw, once a bias has its constraint on a, and its best value.
+    pub fn settle_bias(&self, w: &mut [f64], a: &mut [f64]) -> Vec<f64> {
+        let (design, unit) = (self.design, self.design.scales.bias_unit());
+        let mut fields = design.fields(w);
+        if let Some(column) = design.bias_column() {
+            self.balance(a);
+            let shift = self.best_shift(&fields, w[column] * unit);
+            w[column] += shift / unit;
+            add_scaled(&mut fields, shift, &design.labels);
+        }
+        fields
+    }
+
+    pub fn accept(&self, mut point: Iterate, gap: Gap) -> Result<Iterate, Gap> {
         if !gap.is_small() {
             return Err(gap);
         }

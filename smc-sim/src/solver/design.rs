@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 
+use super::Fit;
 use crate::data::KernelGram;
 use smc_core::linalg::{Rows, dot, median, nonzero, sum_over};
 
@@ -48,6 +49,8 @@ pub struct Design {
     /// How many times each pattern counts. All are above 0.
     pub weights: Vec<f64>,
     pub scales: Scales,
+    /// θ in the penalty θ|w|₁ + ½(1 − θ)|w|².
+    pub l1: f64,
 }
 
 impl Design {
@@ -57,16 +60,44 @@ impl Design {
             let (column, unit) = (rows.width() - 1, scales.bias_unit());
             labels.iter().enumerate().for_each(|(i, label)| rows.row_mut(i)[column] = label * unit);
         }
-        Self { form: Form::Features(rows), has_bias, weights: vec![1.0; labels.len()], labels, scales }
+        Self {
+            form: Form::Features(rows),
+            has_bias,
+            weights: vec![1.0; labels.len()],
+            labels,
+            scales,
+            l1: 0.0,
+        }
     }
 
     pub fn of_kernel(gram: KernelGram, labels: Vec<f64>, scales: Scales) -> Self {
         let form = Form::Kernel { gram, factor: OnceCell::new() };
-        Self { form, has_bias: false, weights: vec![1.0; labels.len()], labels, scales }
+        Self { form, has_bias: false, weights: vec![1.0; labels.len()], labels, scales, l1: 0.0 }
     }
 
     pub fn with_weights(self, weights: Vec<f64>) -> Self {
         Self { weights, ..self }
+    }
+
+    pub fn with_l1(self, l1: f64) -> Self {
+        Self { l1, ..self }
+    }
+
+    /// The x, one after another.
+    pub fn patterns(&self) -> Vec<f64> {
+        let row = |i: usize| &self.rows().row(i)[..self.features()];
+        self.labels.iter().enumerate().flat_map(|(i, label)| row(i).iter().map(move |z| label * z)).collect()
+    }
+
+    /// In the kernel form, the c of the student Σ cᵢK(xᵢ, x).
+    pub fn expansion(&self, fit: &Fit) -> Vec<f64> {
+        // At a large C the duals are huge and cancel, so the weights are the better witness.
+        let unsigned = if fit.weights.is_empty() {
+            fit.duals.clone()
+        } else {
+            KernelGram::expansion(self.rows(), &fit.weights)
+        };
+        unsigned.iter().zip(&self.labels).map(|(c, label)| c * label).collect()
     }
 
     pub fn subset(&self, which: &[u32]) -> Self {
@@ -77,6 +108,7 @@ impl Design {
             labels: pick(&self.labels),
             weights: pick(&self.weights),
             scales: self.scales.clone(),
+            l1: self.l1,
         }
     }
 

@@ -1,6 +1,6 @@
 use super::certificate::{Iterate, Problem};
 use super::hessian::{Curvature, Hessian};
-use smc_core::linalg::{dot, nonzero};
+use smc_core::linalg::{Rows, Symmetric, dot, nonzero};
 
 /// Each pattern's field if it were left out, estimated by one Newton step from the solution.
 ///
@@ -11,12 +11,24 @@ pub fn fields_left_out(problem: &Problem, point: &Iterate) -> Vec<f64> {
     let (which, weights) = nonzero(&curvatures);
     let mut hessian = Hessian::default();
     let factor = hessian.factor(design, &Curvature { which: &which, weights: &weights, scale: 1.0 });
+    by_leverage(problem, point, &curvatures, design.rows(), factor)
+}
+
+/// `factor` is that of H, on the columns of `rows`.
+pub fn by_leverage(
+    problem: &Problem,
+    point: &Iterate,
+    curvatures: &[f64],
+    rows: &Rows,
+    factor: &Symmetric,
+) -> Vec<f64> {
+    let design = problem.design;
     let left_out = |(i, a): (usize, f64)| {
         let h = point.fields[i] + design.labels[i] * problem.base;
         if a == 0.0 {
             return h;
         }
-        let mut whitened = design.rows().row(i).to_vec();
+        let mut whitened = rows.row(i).to_vec();
         factor.solve_lower(&mut whitened);
         let leverage = dot(&whitened, &whitened);
         h - a * leverage / (1.0 - curvatures[i] * leverage).max(1e-300)

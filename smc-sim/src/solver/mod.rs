@@ -7,6 +7,7 @@
 //!
 //! The weights W are left out of the formulas from here on. A pattern's *slack* is u = 1 − h, and its
 //! *pull* on the student is a = −C·ℓ′(h). [`Path`] trains; `certificate` decides what counts as solved.
+//! `sparse` has both for the penalty θ|w|₁ + ½(1 − θ)|w|².
 
 mod certificate;
 mod constant;
@@ -21,6 +22,7 @@ mod newton;
 mod path;
 mod rotation;
 mod settings;
+mod sparse;
 
 pub use design::{Design, Scales};
 pub use path::{Fit, Path, polished};

@@ -6,7 +6,9 @@ use super::certificate::{Iterate, Problem};
 use super::constant::Constant;
 use super::cost::Cost;
 use super::hessian::Hessian;
-use super::{Design, Failure, Rotation, Settings, Solved, Solver, explicit, extremes, implicit, left_out};
+use super::{
+    Design, Failure, Rotation, Settings, Solved, Solver, explicit, extremes, implicit, left_out, sparse,
+};
 use smc_core::linalg::{add_scaled, dot};
 
 /// How long the explicit solver may run when asked for, and when the implicit one stands behind it.
@@ -31,6 +33,32 @@ pub struct Fit {
 }
 
 impl Fit {
+    /// The share of the weights that are not zero.
+    pub fn nonzero(&self) -> f64 {
+        self.weights.iter().filter(|&&weight| weight != 0.0).count() as f64 / self.weights.len() as f64
+    }
+
+    /// The mean loss, the mean slack, and the objective at `c`. Without a C it is the hard margin.
+    pub fn costs(&self, design: &Design, loss: Loss, c: Option<f64>) -> [f64; 3] {
+        let square = if self.weights.is_empty() {
+            dot(&self.duals, &self.fields)
+        } else {
+            dot(&self.weights, &self.weights)
+        };
+        let (mut losses, mut slacks, mut weighted) = (0.0, 0.0, 0.0);
+        for (h, weight) in self.fields.iter().map(|h| h * self.stretch.min(1.0)).zip(&design.weights) {
+            let own = loss.value(h);
+            (losses, slacks, weighted) = (losses + own, slacks + (1.0 - h).max(0.0), weighted + weight * own);
+        }
+        let (count, c) = (self.fields.len() as f64, c.unwrap_or(f64::INFINITY));
+        if c.is_infinite() && (self.is_separable == Some(true) || losses < 1e-16 * count) {
+            return [0.0, 0.0, if square > 0.0 { 0.5 * square * self.stretch } else { 0.0 }];
+        }
+        let length: f64 = self.weights.iter().map(|weight| weight.abs()).sum();
+        let penalty = self.stretch * (design.l1 * length + 0.5 * (1.0 - design.l1) * square);
+        [losses / count, slacks / count, penalty + c * weighted]
+    }
+
     fn new(problem: &Problem, point: Iterate) -> Self {
         let Problem { design, base, .. } = *problem;
         let Iterate { w: mut weights, a, mut fields, gap } = point;
@@ -53,7 +81,8 @@ pub fn polished(design: &Design, loss: Loss, c: f64, settings: &Settings) -> Opt
         finer.precision.tolerance = tolerance;
         Path::new(design, loss, &finer).soft_margin(c).ok()
     };
-    [1e-22, 1e-16].into_iter().filter(|_| is_small && is_smooth && c.is_normal()).find_map(solve)
+    let tolerances = if design.l1 > 0.0 { [1e-14, 1e-12] } else { [1e-22, 1e-16] };
+    tolerances.into_iter().filter(|_| is_small && is_smooth && c.is_normal()).find_map(solve)
 }
 
 /// What one solve leaves for the next.
@@ -114,7 +143,9 @@ impl<'a> Path<'a> {
         }
         let cost = Cost { loss: self.loss, c };
         self.attempt(cost, |problem, warm| {
-            Ok(left_out::fields_left_out(&problem, &warm.soft_margin(problem)?))
+            let estimate =
+                if problem.design.l1 > 0.0 { sparse::fields_left_out } else { left_out::fields_left_out };
+            Ok(estimate(&problem, &warm.soft_margin(problem)?))
         })
     }
 
@@ -125,6 +156,7 @@ impl<'a> Path<'a> {
             Some(rotation) => rotation,
             None => {
                 let may_rotate = settings.solver != Solver::Explicit
+                    && design.l1 == 0.0
                     && (design.is_wide()
                         || Rotation::memory(design.count() as f64, design.features() as f64)
                             <= settings.spare_memory);
@@ -184,6 +216,10 @@ impl<'a> Path<'a> {
 impl WarmStart {
     /// Any C above 0. An infinite one is the limit of finite ones, not the hard margin.
     fn soft_margin(&mut self, problem: Problem) -> Solved<Iterate> {
+        if problem.design.l1 > 0.0 {
+            let point = sparse::solve(problem, self.previous.as_ref().map(|previous| &previous.1))?;
+            return Ok(self.previous.insert((problem.cost, point)).1.clone());
+        }
         let (c, floor) = (problem.cost.c, extremes::linear_below(&problem));
         if c < floor {
             return Ok(extremes::scaled_down(&problem, self.solve(problem.at(floor))?, c / floor));

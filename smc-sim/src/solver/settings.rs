@@ -1,6 +1,6 @@
 use std::{fmt, str::FromStr};
 
-use smc_core::{Cancellation, Dataset, Error, Loss, Result};
+use smc_core::{Cancellation, Error, Loss, Result};
 
 use super::cost::Cost;
 use super::{Failure, Solved};
@@ -31,9 +31,11 @@ impl Solver {
         Ok(())
     }
 
-    pub(crate) fn check_weights(self, data: &Dataset) -> Result<()> {
-        if self == Self::Explicit && data.weights().is_some() {
-            return Err(Error::invalid("solver", self, "auto or implicit, since the patterns have weights"));
+    /// The explicit method knows neither weights on the patterns nor an L1 penalty.
+    pub(crate) fn check_problem(self, has_weights: bool, l1: f64) -> Result<()> {
+        if self == Self::Explicit && (has_weights || l1 > 0.0) {
+            let why = if has_weights { "the patterns have weights" } else { "there is an L1 penalty" };
+            return Err(Error::invalid("solver", self, format!("auto or implicit, since {why}")));
         }
         Ok(())
     }

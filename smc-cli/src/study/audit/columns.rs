@@ -35,8 +35,9 @@ fn warn_of_ignored(headings: &[String], notes: &mut Table) {
             "se" | "sem" | "err" | "stderr" => {
                 "; name a standard error after its column, as in eps_g_se".into()
             }
+            _ if Measurements::trailing(heading).is_some() => "; ask for it with ⟨judge⟩".into(),
             name if name.len() < 3 => String::new(),
-            _ => suggestion(heading, Measurements::layout().optional.iter().map(String::as_str)),
+            _ => suggestion(heading, Measurements::layout(false).optional.iter().map(String::as_str)),
         };
         notes.warn(WarningKind::Input, format!("the column `{heading}` is not judged{hint}"));
     }

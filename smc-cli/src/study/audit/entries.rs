@@ -186,8 +186,8 @@ impl Reading<'_> {
             }
             own => own.or(given.filter(|_| self.is_simulated(row) || self.flags.has("N"))),
         };
-        let data = Quantity::of_models()
-            .filter_map(|quantity| Some(self.datum(row, quantity, row.get(quantity.name())?)));
+        let data =
+            Quantity::all().filter_map(|quantity| Some(self.datum(row, quantity, row.get(quantity.name())?)));
         // 0.316 may be rounded; 0.3, 2.5 and 100 are taken as they stand.
         let has_many_digits = round_to_digits(alpha.value, 2) != alpha.value && alpha.unit < 1.0;
         let alpha_error =
@@ -234,6 +234,7 @@ impl Reading<'_> {
         let own = match (row.text("learner"), row.text("C_choice"), row.get("C")) {
             (Some("msp"), ..) => Some(Learner::Msp),
             (Some("bayes"), ..) => Some(Learner::Bayes),
+            (Some("gibbs"), ..) => Some(Learner::Gibbs),
             (Some("hebb"), ..) => Some(Learner::Soft(0.0)),
             (_, Some("opt"), _) => Some(Learner::Optimal),
             (_, Some(choice), _) if choice == "loo" || choice.starts_with("cv:") => {

@@ -7,6 +7,7 @@ use smc_replica::Prediction;
 use smc_sim::Estimate;
 
 use crate::study::{Parameter, Request, Table, WarningKind};
+use crate::wording::plain_name;
 
 /// Columns that number the trials.
 const TRIAL_COLUMNS: [&str; 6] = ["trial", "seed", "run", "rep", "repeat", "replicate"];
@@ -22,6 +23,8 @@ pub struct Measurements {
     pub(crate) by_size: Result<Vec<SheetRow>, String>,
     /// The headings that name no known column.
     pub(crate) ignored: Vec<String>,
+    /// Its rows as a model's curve with the [`TRAILING`](Observable::TRAILING) observables too, if it has any.
+    pub(crate) in_full: Option<Result<Vec<SheetRow>, String>>,
     /// The request, if it is a saved result.
     pub(crate) saved: Option<Request>,
 }
@@ -85,8 +88,9 @@ impl Quantity {
         Observable::ALL.iter().copied().map(Self::Observable).chain([Self::X])
     }
 
-    pub fn of_models() -> impl Iterator<Item = Self> {
-        Observable::OF_MODELS.iter().copied().map(Self::Observable).chain([Self::X])
+    /// Those that are judged in any table. A `cost` or a `slack` may well be something else.
+    pub fn usual() -> impl Iterator<Item = Self> {
+        Observable::LEADING.iter().copied().map(Self::Observable).chain([Self::X])
     }
 
     pub fn name(self) -> &'static str {
@@ -99,9 +103,41 @@ impl Quantity {
 }
 
 impl Measurements {
-    pub(crate) fn layout() -> Layout {
+    pub(crate) fn layout(is_full: bool) -> Layout {
         let of_model = Parameter::of_model().filter(|own| !own.needs_data_set()).map(Parameter::name);
-        Layout::new(&["alpha"], Quantity::of_models(), &["N", "n"], of_model)
+        let quantities =
+            Quantity::all().filter(|own| is_full || Quantity::usual().any(|usual| usual == *own));
+        Layout::new(&["alpha"], quantities, &["N", "n"], of_model)
+    }
+
+    /// The trailing observable that a heading is, or is a statistic of.
+    pub(crate) fn trailing(heading: &str) -> Option<Observable> {
+        Observable::TRAILING
+            .iter()
+            .copied()
+            .find(|own| plain_name(heading).starts_with(&plain_name(own.name())))
+    }
+
+    /// The rows, with the trailing observables that are `asked` for, or all if smc wrote them; and the other headings.
+    pub(crate) fn judging(&self, asked: &[Observable]) -> Result<(Vec<SheetRow>, Vec<String>), String> {
+        let usual = self.by_alpha.as_ref()?;
+        let is_own =
+            usual[0].text("learner").is_some() && self.ignored.iter().any(|heading| heading == "status");
+        let is_judged =
+            |heading: &str| Self::trailing(heading).is_some_and(|own| is_own || asked.contains(&own));
+        let (judged, ignored): (Vec<String>, _) =
+            self.ignored.iter().cloned().partition(|heading| is_judged(heading));
+        if let Some(absent) =
+            asked.iter().find(|&&own| judged.iter().all(|heading| Self::trailing(heading) != Some(own)))
+        {
+            return Err(format!("there is no column `{}` to judge", absent.name()));
+        }
+        let mut rows =
+            self.in_full.as_ref().filter(|_| !judged.is_empty()).unwrap_or(&self.by_alpha).clone()?;
+        rows.iter_mut().for_each(|row| {
+            row.numbers.retain(|(name, _)| Self::trailing(name).is_none() || is_judged(name))
+        });
+        Ok((rows, ignored))
     }
 
     pub(crate) fn layout_by_size() -> Layout {

@@ -73,7 +73,9 @@ pub fn study(flags: &mut Arguments) -> Result<Study> {
     flags.refuse(&["alpha"], "with ⟨data⟩, whose table has its own alpha")?;
     let measurements = take_measurements(flags)?;
     let (name, mut notes) = (measurements.name.clone(), Table::default());
-    let rows = measurements.by_alpha.as_ref().map_err(|cause| Error::Input(format!("{name}: {cause}")))?;
+    let also_judged = super::check::take_judged(flags)?;
+    let (rows, ignored) =
+        measurements.judging(&also_judged).map_err(|cause| Error::Input(format!("{name}: {cause}")))?;
     if ["dataset", "eps_pos"].iter().all(|&own| measurements.ignored.iter().any(|heading| heading == own)) {
         return Err(Error::about(
             "dataset",
@@ -82,7 +84,7 @@ pub fn study(flags: &mut Arguments) -> Result<Study> {
     } else if rows.len() > MAX_ROWS {
         return Err(Error::Input(format!("{name}: {} rows exceed the limit of {MAX_ROWS}", rows.len())));
     }
-    let rows = columns::understood(rows, &measurements.ignored, flags, &mut notes);
+    let rows = columns::understood(&rows, &ignored, flags, &mut notes);
     let tolerance = take_tolerance(flags)?;
     let has_kernel = flags.has("kernel") || rows.iter().any(|row| row.text("kernel").is_some());
     let is_said_simulated = flags.has("trials") || (flags.has("N") && !has_kernel);
@@ -97,7 +99,7 @@ pub fn study(flags: &mut Arguments) -> Result<Study> {
 
     let most = entries.iter().map(|entry| entry.data.len()).max().unwrap_or(0);
     if most == 0 {
-        let names = Quantity::of_models().map(Quantity::name).collect::<Vec<_>>().join(", ");
+        let names = Quantity::usual().map(Quantity::name).collect::<Vec<_>>().join(", ");
         return Err(Error::Input(format!(
             "{name}: there is nothing to check; expected values under one of {names}"
         )));
@@ -140,7 +142,7 @@ pub fn study(flags: &mut Arguments) -> Result<Study> {
     study.alphas = distinct(entries.iter().map(|entry| entry.alpha));
     study.by_c = distinct(entries.iter().map(|entry| entry.learner));
     study.dimensions = distinct(entries.iter().filter_map(|entry| entry.dimension));
-    Ok(Study { audit: Some(Audit { name, tolerance, entries, notes }), ..study })
+    Ok(Study { audit: Some(Audit { name, tolerance, entries, notes }), also_judged, ..study })
 }
 
 fn distinct<T: PartialEq>(values: impl Iterator<Item = T>) -> Vec<T> {

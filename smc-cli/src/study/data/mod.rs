@@ -33,24 +33,13 @@ use crate::{Error, Result};
 #[derive(Debug, Clone, PartialEq)]
 pub struct DataModel {
     pub examples: Arc<Examples>,
-    /// W, for the class +1.
-    pub weight: Option<f64>,
     pub rbf_gamma: Option<f64>,
     pub approximation: Option<Approximation>,
 }
 
 impl DataModel {
     pub fn new(examples: Arc<Examples>) -> Self {
-        Self { examples, weight: None, rbf_gamma: None, approximation: None }
-    }
-
-    /// The rows with their weights, before any kernel.
-    fn weighted(&self) -> Result<Dataset> {
-        let data = self.examples.data()?.clone();
-        let Some(weight) = self.weight.filter(|&weight| weight != 1.0) else { return Ok(data) };
-        let weights: Vec<f64> =
-            data.labels().iter().map(|&label| if label > 0.0 { weight } else { 1.0 }).collect();
-        Ok(data.with_weights(&weights)?)
+        Self { examples, rbf_gamma: None, approximation: None }
     }
 
     /// Refuses a kernel whose matrix would not fit.
@@ -59,18 +48,30 @@ impl DataModel {
         let needed = self.rbf_gamma.map_or(Ok(0.0), |_| Dataset::gram_memory(rows))?;
         Ok(memory::check(needed, host.memory_limit() as f64, || format!("the kernel of {rows} rows"))?)
     }
-
-    /// The rows as the student sees them.
-    fn features(&self, host: &dyn Host) -> Result<Dataset> {
-        self.check_kernel(host)?;
-        let data = self.weighted()?;
-        Ok(self.rbf_gamma.map_or(Ok(data.clone()), |gamma| data.rbf_features(gamma, &host.cancellation()))?)
-    }
 }
 
 impl Variant {
     fn data_model(&self) -> Result<&DataModel> {
         self.data.as_ref().ok_or_else(|| Error::Input("the study has no data set".into()))
+    }
+
+    /// The rows with their weights, before any kernel.
+    fn weighted(&self) -> Result<Dataset> {
+        let data = self.data_model()?.examples.data()?.clone();
+        if self.model.class_weight(1.0) == 1.0 {
+            return Ok(data);
+        }
+        let weights: Vec<f64> = data.labels().iter().map(|&label| self.model.class_weight(label)).collect();
+        Ok(data.with_weights(&weights)?)
+    }
+
+    /// The rows as the student sees them.
+    fn features(&self, host: &dyn Host) -> Result<Dataset> {
+        self.data_model()?.check_kernel(host)?;
+        let data = self.weighted()?;
+        Ok(self
+            .rbf_gamma()
+            .map_or(Ok(data.clone()), |gamma| data.rbf_features(gamma, &host.cancellation()))?)
     }
 
     /// `features` are its own.
@@ -87,6 +88,7 @@ impl Variant {
 /// Refuses `N`, and turns `no-bias` and the default approximation into values of the model.
 pub fn settle_defaults(command: Command, arguments: &mut Arguments) -> Result<()> {
     arguments.refuse(&["N"], "with ⟨dataset⟩, whose features are N")?;
+    arguments.refuse(&["judge"], "with ⟨dataset⟩, whose errors are all judged anyway")?;
     if arguments.take_switch("no-bias")? {
         if arguments.take_switch("bias")? {
             return Err(Error::about("no-bias", "⟨bias⟩ contradicts ⟨no-bias⟩; give one of them"));
@@ -140,8 +142,17 @@ impl Study {
                 format!("⟨{name}⟩ asks for {size} of the {rows} rows, and {why}"),
             ));
         }
-        for variant in self.sweep.variants().filter(|_| self.command != Command::Simulate) {
-            let variant = variant?;
+        for variant in self.sweep.variants() {
+            let (variant, is_simulated) = (variant?, self.command == Command::Simulate);
+            if variant.model.l1() > 0.0 && (!is_simulated || self.by_c.contains(&smc_core::Learner::Optimal))
+            {
+                return Err(Error::about(
+                    "l1",
+                    "⟨l1⟩ has no theory on a data set, and so no C_opt; simulate it at a given C, or with cv or loo",
+                ));
+            } else if is_simulated {
+                continue;
+            }
             let approximation = variant.data_model()?.approximation.unwrap_or_default();
             if self.is_per_row && approximation != Approximation::Cavity {
                 return Err(Error::about(

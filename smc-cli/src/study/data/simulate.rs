@@ -14,6 +14,7 @@ fn resampling(study: &Study, variant: &Variant, data: &Dataset, host: &dyn Host)
     let sampling = study.sampling()?;
     Ok(Resampling::new(data, variant.model.loss())
         .bias(variant.model.has_bias())
+        .l1(variant.model.l1())
         .seed(sampling.seed)
         .solver(sampling.solver)
         .listing_errors(study.is_per_row)
@@ -26,7 +27,7 @@ fn resampling(study: &Study, variant: &Variant, data: &Dataset, host: &dyn Host)
 pub fn admit(study: &Study, host: &dyn Host) -> Result<()> {
     for variant in study.sweep.variants() {
         let variant = variant?;
-        let Ok(data) = variant.data_model()?.weighted() else { continue };
+        let Ok(data) = variant.weighted() else { continue };
         variant.data_model()?.check_kernel(host)?;
         let any_c =
             |&learner: &Learner| if learner == Learner::Optimal { Learner::Soft(1.0) } else { learner };
@@ -39,7 +40,7 @@ pub fn admit(study: &Study, host: &dyn Host) -> Result<()> {
 
 /// The rows that one trial trains on, before any kernel.
 pub fn training_set(study: &Study, trial: u64) -> Result<TrainingSet> {
-    let (data, size) = (study.sweep.variant(0)?.data_model()?.weighted()?, study.sizes()[0]);
+    let (data, size) = (study.sweep.variant(0)?.weighted()?, study.sizes()[0]);
     Ok(Resampling::new(&data, smc_core::Loss::HINGE)
         .seed(study.sampling()?.seed)
         .training_set(size, trial)?)
@@ -55,7 +56,7 @@ pub fn run(study: &Study, ledger: &mut Ledger, host: &dyn Host) -> Result<Table>
             let outcomes = ledger.complete(curve * sizes.len() + i, |trials, keep| {
                 let features = match &features {
                     Some(features) => features,
-                    None => features.insert(variant.data_model()?.features(host)?),
+                    None => features.insert(variant.features(host)?),
                 };
                 let best = || -> Result<_> {
                     Ok(variant.theory_of(features, host)?.predict(Learner::Optimal, size)?.c)
@@ -90,6 +91,7 @@ pub fn run(study: &Study, ledger: &mut Ledger, host: &dyn Host) -> Result<Table>
                     c: learner.given_c().or(c_opt),
                     reference: None,
                     observables: Observable::OF_DATA,
+                    trailing: if study.sweep.values("l1").is_empty() { &[] } else { &[Observable::Nonzero] },
                     orders: 0,
                     is_bias_undetermined: false,
                     columns: &columns,

@@ -15,7 +15,7 @@ pub fn run(study: &Study, host: &dyn Host) -> Result<Table> {
         let (mut table, sizes) = (study.table_with_warnings(), study.sizes());
         for variant in study.sweep.variants() {
             let variant = variant?;
-            let theory = variant.theory_of(&variant.data_model()?.features(host)?, host)?;
+            let theory = variant.theory_of(&variant.features(host)?, host)?;
             for &learner in study.learners(&variant) {
                 let tail =
                     Record::default().with_learner(learner).followed_by(&study.sweep.columns(&variant, &[]));

@@ -1,78 +1,15 @@
 //! The one table of parameters. Flags, recipe keys, Python's keywords, the saved request and the
 //! model's columns all come from it.
 
-use smc_core::numeric::compact;
-use smc_core::{Loss, Rule};
+use smc_core::kinds::ChannelKind;
+use smc_core::{Channel, Loss, Model, RandomFeatures, Rule};
 
-use super::Command::{self, Check, Overlap, Simulate, Stabilities, Theory};
-use super::arguments::parse;
-use super::variant::{Draft, Variant};
-use super::{ColumnKind, Value};
-use crate::Result;
-
-/// What a parameter takes.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Kind {
-    /// A grid of numbers: a list, `FROM:TO:COUNT` or `log:FROM:TO:COUNT`.
-    Numbers,
-    /// A grid of whole numbers.
-    Counts,
-    /// One number.
-    Number,
-    /// One whole number.
-    Count,
-    /// A list of these names.
-    Names(&'static [&'static str]),
-    /// One of these names.
-    Name(&'static [&'static str]),
-    /// One rule or several. Its flag repeats.
-    Rules,
-    /// One vector of numbers.
-    Vector,
-    /// One vector or several. Its flag repeats.
-    Vectors,
-    /// Vectors that make one value together. Its flag repeats.
-    Blocks,
-    /// Yes or no.
-    Switch,
-    /// The contents of a file, which `formats::load` makes into a value.
-    File,
-    /// A data set, from `formats::load` or as a [`DataTable`](super::DataTable).
-    Data,
-    /// One text of the user's own.
-    Text,
-    /// A list of such texts.
-    Texts,
-}
-
-/// How a parameter enters the model.
-pub(super) struct Part {
-    /// Why it has no effect, given the parameters before it.
-    pub unused: fn(&Draft) -> Option<&'static str>,
-    pub set: fn(&mut Draft, &Value) -> Result<()>,
-    /// Its value in a finished model, for the model's column and the saved request.
-    pub get: fn(&Variant) -> Option<Value>,
-}
-
-/// One entry of the table.
-pub struct Parameter {
-    name: &'static str,
-    kind: Kind,
-    placeholder: &'static str,
-    help: &'static str,
-    symbol: &'static str,
-    column: &'static str,
-    needs_data_set: bool,
-    default: Option<&'static str>,
-    limits: Option<[f64; 2]>,
-    commands: &'static [Command],
-    /// Parameters of one group say the same thing in different ways, so giving one overrides them all.
-    pub(crate) group: &'static str,
-    /// Whether it has a column even where no model uses it.
-    pub(super) is_always_shown: bool,
-    pub(super) part: Option<Part>,
-}
+use super::{Kind, Parameter, entry, number, numbers};
+use crate::study::Command::{self, Check, Overlap, Simulate, Stabilities, Theory};
+use crate::study::Value;
+use crate::study::arguments::parse;
+use crate::study::draft::Draft;
+use crate::study::variant::Variant;
 
 const LEARNING: &[Command] = &[Theory, Simulate, Check, Stabilities];
 const WITH_A_STUDENT: &[Command] = &[Theory, Simulate, Check, Stabilities, Command::Rule];
@@ -81,7 +18,7 @@ const WITH_DATA: &[Command] = &[Theory, Simulate, Check];
 const SAMPLING: &[Command] = &[Simulate, Check, Stabilities];
 
 /// The model's parameters come first, each after those that it depends on. A sweep varies the last fastest.
-static PARAMETERS: &[Parameter] = &[
+pub static PARAMETERS: &[Parameter] = &[
     entry("dataset", Kind::Data, "FILE", WITH_DATA)
         .helps("Your own data in place of the rule and the inputs: CSV, LIBSVM, .npy or .npz, or sample:wdbc")
         .for_data_sets()
@@ -91,15 +28,15 @@ static PARAMETERS: &[Parameter] = &[
         .defaults_to("linear")
         .in_group("rule")
         .always_shown()
-        .enters(Draft::has_data, Draft::set_rule, |variant| variant.with_teacher().map(|_| variant.rule_name().into())),
+        .enters(Draft::has_data, Draft::set_rule, |variant| variant.has_rule().then(|| variant.rule_name().into())),
     entry("delta", Kind::Numbers, "GRID", WITH_A_RULE)
         .helps("The width D of a rule that is named without one")
         .written("δ")
         .within(-Rule::MAX_ROOT, Rule::MAX_ROOT)
         .always_shown()
         .enters(Draft::has_no_use_for_width, Draft::set_width, |variant| variant.width().map(Value::from)),
-    entry("learner", Kind::Names(&["smc", "msp", "bayes", "hebb"]), "NAMES", LEARNING)
-        .helps("smc (soft margin), msp (hard margin), bayes, or hebb (the soft margin at C = 0)")
+    entry("learner", Kind::Names(&["smc", "msp", "bayes", "hebb", "gibbs"]), "NAMES", LEARNING)
+        .helps("smc (soft margin), msp (hard margin), hebb (the soft margin at C = 0), bayes or gibbs")
         .defaults_to("smc")
         .enters(always, Draft::set_learner, |variant| Some(variant.learner.name().into())),
     entry("loss", Kind::Names(&["hinge", "squared-hinge", "logistic", "square"]), "NAMES", WITH_A_STUDENT)
@@ -130,7 +67,7 @@ static PARAMETERS: &[Parameter] = &[
     entry("gap", Kind::Numbers, "GRID", &[Theory, Simulate, Check, Stabilities, Overlap])
         .helps("Remove the inputs whose teacher field has |s| below this")
         .defaults_to("0")
-        .within(0.0, smc_core::Model::MAX_GAP)
+        .within(0.0, Model::MAX_GAP)
         .always_shown()
         .enters(
             Draft::has_data,
@@ -154,11 +91,11 @@ static PARAMETERS: &[Parameter] = &[
         .in_group("inputs")
         .enters(Draft::has_data, Draft::set_spectrum, |variant| variant.spectrum_name.clone().map(Value::from)),
     entry("kernel", Kind::Vectors, "C1,C2,...", LEARNING)
-        .helps("Polynomial kernel on the hypercube; or on a data set, rbf:G for exp(-G|x - x'|^2)")
+        .helps("Kernel on the hypercube: a polynomial's coefficients, rbf:G, arccos or ntk. On a data set, rbf:G")
         .in_group("inputs")
         .enters(always, Draft::set_kernel, Variant::kernel),
     entry("teacher", Kind::Vector, "T1,T2,...", LEARNING)
-        .helps("The random teacher's coefficients; the kernel's unless given")
+        .helps("The random teacher's coefficients; unless given, a polynomial kernel's own, or else 1")
         .enters(
             Draft::has_no_kernel,
             |draft, teacher| draft.change_kernel(|kernel| Ok(kernel.with_teacher(&numbers(teacher))?)),
@@ -177,19 +114,87 @@ static PARAMETERS: &[Parameter] = &[
             },
             |variant| Some(variant.model.kernel()?.scale().into()),
         ),
-    entry("rbf-gamma", Kind::Numbers, "GRID", WITH_DATA)
+    entry("rbf-gamma", Kind::Numbers, "GRID", LEARNING)
         .helps("The G of ⟨kernel⟩ rbf, where that is named without one")
         .written("G")
         .in_column("rbf_gamma")
         .within(1e-30, 1e30)
-        .for_data_sets()
-        .enters(Draft::has_no_use_for_gamma, Draft::set_gamma, |variant| Some(variant.data.as_ref()?.rbf_gamma?.into())),
-    entry("weight", Kind::Numbers, "GRID", WITH_DATA)
+        .enters(Draft::has_no_use_for_gamma, Draft::set_gamma, |variant| Some(variant.rbf_gamma()?.into())),
+    entry("probit", Kind::Numbers, "GRID", WITH_A_RULE)
+        .helps("A soft teacher: the rule sees its field plus a normal noise of this deviation")
+        .written("probit S")
+        .within(0.0, Channel::MAX_SOFTNESS)
+        .in_group("channel")
+        .enters(
+            Draft::has_data,
+            |draft, deviation| draft.set_channel("probit", Channel::probit(number(deviation))?),
+            |variant| if let ChannelKind::Probit(own) = variant.model.channel_kind() { Some(own.into()) } else { None },
+        ),
+    entry("logit", Kind::Numbers, "GRID", WITH_A_RULE)
+        .helps("A soft teacher with logistic noise: on the linear rule, P(+1) = 1/(1 + exp(-B s))")
+        .written("logit B")
+        .within(Channel::MAX_SOFTNESS.recip(), Channel::MAX_SOFTNESS)
+        .in_group("channel")
+        .enters(
+            Draft::has_data,
+            |draft, slope| draft.set_channel("logit", Channel::logit(number(slope))?),
+            |variant| if let ChannelKind::Logit(own) = variant.model.channel_kind() { Some(own.into()) } else { None },
+        ),
+    entry("mixture", Kind::Numbers, "GRID", WITH_A_RULE)
+        .helps("Two clusters in place of a rule, each this far from the origin")
+        .written("separation D")
+        .within(0.0, Channel::MAX_SEPARATION)
+        .in_group("channel")
+        .enters(
+            Draft::has_data,
+            |draft, separation| draft.set_channel("mixture", Channel::clusters(number(separation), 0.5)?),
+            |variant| Some(variant.clusters()?.0.into()),
+        ),
+    entry("balance", Kind::Numbers, "GRID", WITH_A_RULE)
+        .helps("The share of the positive cluster")
+        .written("balance P")
+        .defaults_to("0.5")
+        .within(Channel::MIN_BALANCE, 1.0 - Channel::MIN_BALANCE)
+        .enters(Draft::has_no_clusters, Draft::set_balance, |variant| Some(variant.clusters()?.1.into())),
+    entry("features", Kind::Numbers, "GRID", LEARNING)
+        .helps("The student sees this many random features for each dimension; in theory also inf")
+        .written("features ψ")
+        .within(RandomFeatures::RATIOS[0], RandomFeatures::RATIOS[1])
+        .in_group("inputs")
+        .enters(Draft::has_data, Draft::set_features, |variant| Some(variant.random_features()?.ratio().into())),
+    entry("activation", Kind::Names(&["relu", "erf", "tanh", "sign"]), "NAMES", LEARNING)
+        .helps("The random features' nonlinearity: relu, erf, tanh or sign")
+        .defaults_to("relu")
+        .enters(Draft::has_no_features, Draft::set_activation, |variant| {
+            Some(variant.random_features()?.activation().to_string().into())
+        }),
+    entry("weight", Kind::Numbers, "GRID", LEARNING)
         .helps("Multiplies the loss of the positive class")
-        .written("W")
-        .within(1e-6, 1e6)
-        .for_data_sets()
-        .enters(Draft::has_no_loss, Draft::set_weight, |variant| Some(variant.data.as_ref()?.weight?.into())),
+        .written("weight W")
+        .within(Model::MAX_WEIGHT.recip(), Model::MAX_WEIGHT)
+        .enters(
+            always,
+            |draft, weight| draft.give("weight", |model| model.weight(number(weight))),
+            |variant| variant.if_given("weight", variant.model.class_weight(1.0)),
+        ),
+    entry("l1", Kind::Numbers, "GRID", LEARNING)
+        .helps("The part of the penalty that is L1: 0 is the ridge, and 1 the lasso")
+        .written("L1 ratio θ")
+        .within(0.0, 1.0)
+        .enters(
+            always,
+            |draft, ratio| draft.give("l1", |model| model.l1(number(ratio))),
+            |variant| variant.if_given("l1", variant.model.l1()),
+        ),
+    entry("sparsity", Kind::Numbers, "GRID", LEARNING)
+        .helps("The share of the teacher's weights that are not zero; 1 unless given")
+        .written("sparsity F")
+        .within(Model::MIN_SPARSITY, 1.0)
+        .enters(
+            Draft::has_data,
+            |draft, share| draft.give("sparsity", |model| model.sparsity(number(share))),
+            |variant| variant.if_given("sparsity", variant.model.sparsity()),
+        ),
     entry("approximation", Kind::Names(&["cavity", "gaussian"]), "NAMES", &[Theory])
         .helps("cavity, unless gaussian is named, which takes each class to be normal")
         .in_column("approximation_kind")
@@ -247,6 +252,8 @@ static PARAMETERS: &[Parameter] = &[
         .helps("auto, explicit or implicit")
         .defaults_to("auto"),
     entry("per-trial", Kind::Switch, "", &[Simulate]).helps("A row for each trial, instead of means"),
+    entry("judge", Kind::Names(&["eps_pos", "eps_neg", "nonzero", "train_loss", "slack", "cost"]), "NAMES", &[Check])
+        .helps("Judge these too: any of eps_pos, eps_neg, nonzero, train_loss, slack and cost"),
     entry("data", Kind::File, "FILE", &[Check]).helps("Check this table of your own against theory"),
     entry("tolerance", Kind::Number, "TOL", &[Check])
         .helps("With ⟨data⟩: the difference allowed, relative for values above 1; the digits typed unless given"),
@@ -254,206 +261,4 @@ static PARAMETERS: &[Parameter] = &[
 
 fn always(_: &Draft) -> Option<&'static str> {
     None
-}
-
-/// The number of a value that its kind has already read.
-pub(super) fn number(value: &Value) -> f64 {
-    if let Value::Number(number) = value { *number } else { f64::NAN }
-}
-
-pub(super) fn numbers(value: &Value) -> Vec<f64> {
-    if let Value::List(items) = value { items.iter().map(number).collect() } else { Vec::new() }
-}
-
-const fn entry(
-    name: &'static str,
-    kind: Kind,
-    placeholder: &'static str,
-    commands: &'static [Command],
-) -> Parameter {
-    Parameter {
-        name,
-        kind,
-        placeholder,
-        help: "",
-        symbol: name,
-        column: name,
-        needs_data_set: false,
-        default: None,
-        limits: None,
-        commands,
-        group: name,
-        is_always_shown: false,
-        part: None,
-    }
-}
-
-impl Parameter {
-    const fn helps(self, help: &'static str) -> Self {
-        Self { help, ..self }
-    }
-
-    const fn written(self, symbol: &'static str) -> Self {
-        Self { symbol, ..self }
-    }
-
-    const fn in_column(self, column: &'static str) -> Self {
-        Self { column, ..self }
-    }
-
-    const fn for_data_sets(self) -> Self {
-        Self { needs_data_set: true, ..self }
-    }
-
-    const fn defaults_to(self, default: &'static str) -> Self {
-        Self { default: Some(default), ..self }
-    }
-
-    const fn within(self, least: f64, most: f64) -> Self {
-        Self { limits: Some([least, most]), ..self }
-    }
-
-    const fn in_group(self, group: &'static str) -> Self {
-        Self { group, ..self }
-    }
-
-    const fn always_shown(self) -> Self {
-        Self { is_always_shown: true, ..self }
-    }
-
-    const fn enters(
-        self,
-        unused: fn(&Draft) -> Option<&'static str>,
-        set: fn(&mut Draft, &Value) -> Result<()>,
-        get: fn(&Variant) -> Option<Value>,
-    ) -> Self {
-        Self { part: Some(Part { unused, set, get }), ..self }
-    }
-
-    /// Every parameter. Later releases add more.
-    pub fn all() -> &'static [Self] {
-        PARAMETERS
-    }
-
-    /// The parameter with this name.
-    pub fn named(name: &str) -> Option<&'static Self> {
-        PARAMETERS.iter().find(|parameter| parameter.name == name)
-    }
-
-    /// Those that describe the model, and have a column.
-    pub(crate) fn of_model() -> impl Iterator<Item = &'static Self> + Clone {
-        PARAMETERS.iter().filter(|parameter| parameter.part.is_some() && parameter.name != "learner")
-    }
-
-    /// Its flag without the dashes.
-    pub fn name(&self) -> &'static str {
-        self.name
-    }
-
-    /// The heading of its column, if it is a parameter of the model.
-    pub fn column(&self) -> &'static str {
-        self.column
-    }
-
-    pub(crate) fn of_column(column: &str) -> Option<&'static Self> {
-        PARAMETERS.iter().find(|parameter| parameter.column == column)
-    }
-
-    /// Whether it is `dataset`, or has no effect without that.
-    pub fn needs_data_set(&self) -> bool {
-        self.needs_data_set
-    }
-
-    /// Every parameter, with those of data sets last, as a list for people has them.
-    pub fn in_reading_order() -> impl Iterator<Item = &'static Self> {
-        [false, true]
-            .into_iter()
-            .flat_map(|is_last| PARAMETERS.iter().filter(move |own| own.needs_data_set == is_last))
-    }
-
-    /// What it takes.
-    pub fn kind(&self) -> Kind {
-        self.kind
-    }
-
-    /// What stands for its value in a line of help.
-    pub fn placeholder(&self) -> &'static str {
-        self.placeholder
-    }
-
-    /// One line on what it means.
-    pub fn help(&self) -> crate::Wording {
-        crate::Wording::new(self.help)
-    }
-
-    /// How an axis or a legend writes it.
-    pub fn symbol(&self) -> &'static str {
-        self.symbol
-    }
-
-    /// The value that it has unless given, if that is the same for every command and model.
-    pub fn default(&self) -> Option<&'static str> {
-        self.default
-    }
-
-    /// The least and the greatest finite number that it takes.
-    pub fn limits(&self) -> Option<[f64; 2]> {
-        self.limits
-    }
-
-    pub(super) fn checked(&self, value: f64) -> Result<f64> {
-        let [least, most] = self.limits.unwrap_or([f64::MIN, f64::MAX]);
-        let allowed = format!("numbers from {} to {}", compact(least), compact(most));
-        Ok(smc_core::Error::require(self.name, value, (least..=most).contains(&value), &allowed)?)
-    }
-
-    /// Whether it takes several values, and the rows are then the product.
-    pub fn can_be_swept(&self) -> bool {
-        match self.kind {
-            Kind::Numbers | Kind::Counts | Kind::Names(_) | Kind::Rules | Kind::Vectors => true,
-            Kind::Number
-            | Kind::Count
-            | Kind::Name(_)
-            | Kind::Vector
-            | Kind::Blocks
-            | Kind::Switch
-            | Kind::File
-            | Kind::Data
-            | Kind::Text
-            | Kind::Texts => false,
-        }
-    }
-
-    pub(crate) fn column_kind(&self) -> ColumnKind {
-        match self.kind {
-            Kind::Numbers | Kind::Number => ColumnKind::Number,
-            Kind::Counts | Kind::Count => ColumnKind::Count,
-            Kind::Switch => ColumnKind::Switch,
-            Kind::Names(_)
-            | Kind::Name(_)
-            | Kind::Rules
-            | Kind::Vector
-            | Kind::Vectors
-            | Kind::Blocks
-            | Kind::File
-            | Kind::Data
-            | Kind::Text
-            | Kind::Texts => ColumnKind::Text,
-        }
-    }
-
-    pub(crate) fn takes_file(&self) -> bool {
-        matches!(self.kind, Kind::File | Kind::Data)
-    }
-
-    /// Whether this command can have a use for it.
-    pub fn applies_to(&self, command: Command) -> bool {
-        self.commands.contains(&command)
-    }
-}
-
-impl std::fmt::Debug for Parameter {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        out.debug_tuple("Parameter").field(&self.name).finish()
-    }
 }

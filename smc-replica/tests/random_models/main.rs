@@ -2,6 +2,8 @@
 //!
 //! `SMC_CASES=50` runs fifty times as many cases.
 
+mod further;
+
 use rand::rngs::Xoshiro256PlusPlus as Rng;
 use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;

@@ -1,0 +1,291 @@
+//! How the parameters, one after another, build a variant.
+
+use smc_core::numeric::compact;
+use smc_core::{
+    Activation, Block, Channel, Inputs, Kernel, Model, ModelBuilder, RandomFeatures, Rule, Spectrum,
+};
+use smc_replica::Approximation;
+
+use super::arguments::parse;
+use super::data::DataModel;
+use super::parameters::{number, numbers};
+use super::variant::{Method, Variant};
+use super::{Parameter, Value};
+use crate::{Error, Result};
+
+/// The rules whose width may come from `delta`.
+const FAMILIES: [&str; 3] = ["shifted", "sandwich", "wedge"];
+/// As a `loss`, the slack to the power `k`.
+pub const ANY_SLACK: &str = "slack";
+
+/// A variant with only some of its parameters set.
+#[derive(Debug, Clone)]
+pub struct Draft {
+    model: ModelBuilder,
+    learner: Method,
+    /// A rule that still waits for its width.
+    family: Option<&'static str>,
+    is_shifted_by_zero: bool,
+    takes_exponent: bool,
+    kernel: Option<Kernel>,
+    /// Whether the kernel is `rbf`, and still waits for its G.
+    lacks_gamma: bool,
+    data: Option<DataModel>,
+    spectrum_name: Option<String>,
+    /// With the parameter that made it.
+    channel: Option<(&'static str, Channel)>,
+    features: Option<RandomFeatures>,
+    given: Vec<&'static str>,
+}
+
+impl Draft {
+    pub fn new() -> Self {
+        Self {
+            model: Model::builder(),
+            learner: Method::SoftMargin,
+            family: None,
+            is_shifted_by_zero: false,
+            takes_exponent: true,
+            kernel: None,
+            lacks_gamma: false,
+            data: None,
+            spectrum_name: None,
+            channel: None,
+            features: None,
+            given: Vec::new(),
+        }
+    }
+
+    pub fn finish(self) -> Result<Variant> {
+        if let Some(family) = self.family {
+            return Err(Error::about(
+                "rule",
+                format!("⟨rule⟩ {family} needs a width: {family}:D, or a grid in ⟨delta⟩"),
+            ));
+        }
+        if self.lacks_gamma {
+            return Err(Error::about("kernel", "⟨kernel⟩ rbf needs its G: rbf:G, or a grid in ⟨rbf-gamma⟩"));
+        } else if self.data.is_some() && self.learner.is_inferred() {
+            let name = self.learner.name();
+            return Err(Error::about(
+                "learner",
+                format!("⟨learner⟩ {name} needs a teacher, which ⟨dataset⟩ lacks"),
+            ));
+        }
+        let inputs = self.kernel.map(Inputs::Kernel).or(self.features.map(Inputs::Features));
+        let model = self.model.channel(self.channel.map_or(Channel::Sharp, |own| own.1));
+        let model = inputs.into_iter().fold(model, ModelBuilder::inputs).build()?;
+        if model.l1() > 0.0 && self.data.as_ref().is_some_and(|data| data.rbf_gamma.is_some()) {
+            return Err(Error::about(
+                "l1",
+                "⟨l1⟩ cannot go with ⟨kernel⟩, whose features have no basis of their own",
+            ));
+        }
+        self.learner.learners(&[]).iter().try_for_each(|&learner| model.admits(learner))?;
+        Ok(Variant {
+            model,
+            learner: self.learner,
+            spectrum_name: self.spectrum_name,
+            data: self.data,
+            is_shifted_by_zero: self.is_shifted_by_zero,
+            given: self.given,
+        })
+    }
+
+    pub fn try_change(&mut self, change: impl FnOnce(ModelBuilder) -> Result<ModelBuilder>) -> Result<()> {
+        self.model = change(self.model.clone())?;
+        Ok(())
+    }
+
+    /// Sets a parameter that has a column only if it is given.
+    pub fn give(
+        &mut self,
+        name: &'static str,
+        change: impl FnOnce(ModelBuilder) -> ModelBuilder,
+    ) -> Result<()> {
+        self.given.push(name);
+        self.try_change(|model| Ok(change(model)))
+    }
+
+    pub fn change_kernel(&mut self, change: impl FnOnce(Kernel) -> Result<Kernel>) -> Result<()> {
+        self.kernel = self.kernel.take().map(change).transpose()?;
+        Ok(())
+    }
+
+    pub fn has_no_use_for_width(&self) -> Option<&'static str> {
+        self.family
+            .is_none()
+            .then_some("unless ⟨rule⟩ is shifted, sandwich or wedge, without a width of its own")
+    }
+
+    pub fn has_no_loss(&self) -> Option<&'static str> {
+        self.learner.has_no_loss()
+    }
+
+    pub fn has_no_exponent(&self) -> Option<&'static str> {
+        self.has_no_loss().or((!self.takes_exponent).then_some("on a loss that is no power of the slack"))
+    }
+
+    pub fn has_no_kernel(&self) -> Option<&'static str> {
+        self.has_data().or(self.kernel.is_none().then_some("without ⟨kernel⟩"))
+    }
+
+    pub fn has_no_clusters(&self) -> Option<&'static str> {
+        (!matches!(self.channel, Some((_, Channel::Clusters { .. })))).then_some("without ⟨mixture⟩")
+    }
+
+    pub fn has_no_features(&self) -> Option<&'static str> {
+        self.features.is_none().then_some("without ⟨features⟩")
+    }
+
+    pub fn has_data(&self) -> Option<&'static str> {
+        self.data.is_some().then_some("with ⟨dataset⟩, which takes the place of the rule and the inputs")
+    }
+
+    pub fn has_no_use_for_gamma(&self) -> Option<&'static str> {
+        (!self.lacks_gamma).then_some("unless ⟨kernel⟩ is rbf, without a G of its own")
+    }
+
+    pub fn set_rule(&mut self, name: &Value) -> Result<()> {
+        let name = name.to_string();
+        self.family = FAMILIES.into_iter().find(|family| *family == name);
+        if self.family.is_some() {
+            return Ok(());
+        }
+        let rule: Rule = name.parse()?;
+        self.is_shifted_by_zero = rule.is_linear() && name.starts_with("shifted");
+        self.try_change(|model| Ok(model.rule(rule)))
+    }
+
+    pub fn set_width(&mut self, width: &Value) -> Result<()> {
+        let (family, width) = (self.family.unwrap_or_default(), compact(number(width)));
+        self.set_rule(&format!("{family}:{width}").into()).map_err(|error| match error {
+            Error::Model(smc_core::Error::Invalid { allowed, .. }) => {
+                smc_core::Error::invalid("delta", width, allowed).into()
+            }
+            other => other,
+        })
+    }
+
+    pub fn set_learner(&mut self, name: &Value) -> Result<()> {
+        let (name, mut methods) = (
+            name.to_string(),
+            [Method::SoftMargin, Method::Hebb, Method::Msp, Method::Bayes, Method::Gibbs].into_iter(),
+        );
+        let method = methods.find(|method| method.name() == name);
+        self.learner =
+            method.ok_or_else(|| Error::invalid("learner", &name, "smc, msp, hebb, bayes or gibbs"))?;
+        Ok(())
+    }
+
+    pub fn set_loss(&mut self, name: &Value) -> Result<()> {
+        let name = name.to_string();
+        self.takes_exponent = name == ANY_SLACK;
+        if self.takes_exponent { Ok(()) } else { self.try_change(|model| Ok(model.loss(name.parse()?))) }
+    }
+
+    pub fn set_blocks(&mut self, blocks: &Value) -> Result<()> {
+        let block = |triple: &Value| match numbers(triple)[..] {
+            [size, trace, share] => Ok(Block::new(size, trace, share)?),
+            _ => Err(Error::invalid("block", &triple.to_string(), "three numbers: N,TRACE,SHARE")),
+        };
+        let triples = if let Value::List(triples) = blocks { &triples[..] } else { &[] };
+        let spectrum = Spectrum::from_blocks(&triples.iter().map(block).collect::<Result<Vec<_>>>()?)?;
+        self.try_change(|model| Ok(model.inputs(Inputs::Anisotropic(spectrum))))
+    }
+
+    pub fn set_spectrum(&mut self, value: &Value) -> Result<()> {
+        let Value::Spectrum(name, spectrum) = value else {
+            return Err(Error::invalid(
+                "spectrum",
+                &value.to_string(),
+                "a spectrum that has been read already",
+            ));
+        };
+        self.spectrum_name = Some(name.clone());
+        self.try_change(|model| Ok(model.inputs(Inputs::Anisotropic(Spectrum::clone(spectrum)))))
+    }
+
+    pub fn set_kernel(&mut self, kernel: &Value) -> Result<()> {
+        let text = kernel.to_string();
+        let allowed = match self.data {
+            Some(_) => "rbf:G with G from 1e-30 to 1e30, which is the one kernel of a data set",
+            None => "numbers separated by commas, arccos, ntk, or rbf:G with G from 1e-6 to 100",
+        };
+        match (text.as_str(), self.data.is_some(), kernel) {
+            (_, false, Value::List(_)) => self.kernel = Some(Kernel::new(&numbers(kernel))?),
+            ("arccos", false, _) => self.kernel = Some(Kernel::arccos()),
+            ("ntk", false, _) => self.kernel = Some(Kernel::ntk()),
+            ("rbf", ..) => {
+                // Any G holds the place, so that the teacher and the scale have a kernel to go to.
+                self.set_gamma(&1.0.into())?;
+                self.lacks_gamma = true;
+            }
+            _ => {
+                let gamma = parse::<f64>("kernel", text.strip_prefix("rbf:").unwrap_or("none"), allowed);
+                let set = gamma.and_then(|gamma| self.set_gamma(&gamma.into()));
+                set.map_err(|_| Error::invalid("kernel", &text, allowed))?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn set_channel(&mut self, name: &'static str, channel: Channel) -> Result<()> {
+        match self.channel.replace((name, channel)) {
+            Some((other, _)) => Err(Error::about(
+                name,
+                format!("⟨{other}⟩ and ⟨{name}⟩ each say how the labels come about; give one of them"),
+            )),
+            None => Ok(()),
+        }
+    }
+
+    pub fn set_balance(&mut self, balance: &Value) -> Result<()> {
+        if let Some((name, Channel::Clusters { separation, .. })) = self.channel {
+            self.channel = Some((name, Channel::clusters(separation, number(balance))?));
+        }
+        Ok(())
+    }
+
+    pub fn set_features(&mut self, ratio: &Value) -> Result<()> {
+        self.features = Some(RandomFeatures::new(number(ratio), Activation::default())?);
+        Ok(())
+    }
+
+    pub fn set_activation(&mut self, name: &Value) -> Result<()> {
+        let activation = name.to_string().parse()?;
+        self.features = self.features.map(|own| RandomFeatures::new(own.ratio(), activation)).transpose()?;
+        Ok(())
+    }
+
+    pub fn set_data(&mut self, value: &Value) -> Result<()> {
+        let Value::Examples(examples) = value else {
+            return Err(Error::invalid("dataset", &value.to_string(), "a data set that has been prepared"));
+        };
+        self.data = Some(DataModel::new(examples.clone()));
+        self.try_change(|model| Ok(model.bias(true)))
+    }
+
+    pub fn set_gamma(&mut self, gamma: &Value) -> Result<()> {
+        self.lacks_gamma = false;
+        if let Some(data) = &mut self.data {
+            let gamma = number(gamma);
+            data.rbf_gamma = Some(Parameter::named("rbf-gamma").map_or(Ok(gamma), |own| own.checked(gamma))?);
+            return Ok(());
+        }
+        let kernel = Kernel::rbf(number(gamma))?;
+        let like = |old: Kernel| kernel.clone().with_teacher(old.teacher())?.with_scale(old.scale());
+        self.kernel = Some(self.kernel.take().map_or(Ok(kernel.clone()), like)?);
+        Ok(())
+    }
+
+    pub fn set_approximation(&mut self, name: &Value) -> Result<()> {
+        let found = [Approximation::Cavity, Approximation::Gaussian]
+            .into_iter()
+            .find(|own| own.name() == name.to_string());
+        let found =
+            found.ok_or_else(|| Error::invalid("approximation", &name.to_string(), "cavity or gaussian"))?;
+        self.data.iter_mut().for_each(|data| data.approximation = Some(found));
+        Ok(())
+    }
+}

@@ -1,0 +1,277 @@
+//! What a parameter is, and how it enters the model.
+
+mod entries;
+
+use entries::PARAMETERS;
+use smc_core::numeric::compact;
+
+use super::draft::Draft;
+use super::variant::Variant;
+use super::{ColumnKind, Command, Value};
+use crate::Result;
+
+/// What a parameter takes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Kind {
+    /// A grid of numbers: a list, `FROM:TO:COUNT` or `log:FROM:TO:COUNT`.
+    Numbers,
+    /// A grid of whole numbers.
+    Counts,
+    /// One number.
+    Number,
+    /// One whole number.
+    Count,
+    /// A list of these names.
+    Names(&'static [&'static str]),
+    /// One of these names.
+    Name(&'static [&'static str]),
+    /// One rule or several. Its flag repeats.
+    Rules,
+    /// One vector of numbers.
+    Vector,
+    /// One vector or several. Its flag repeats.
+    Vectors,
+    /// Vectors that make one value together. Its flag repeats.
+    Blocks,
+    /// Yes or no.
+    Switch,
+    /// The contents of a file, which `formats::load` makes into a value.
+    File,
+    /// A data set, from `formats::load` or as a [`DataTable`](super::DataTable).
+    Data,
+    /// One text of the user's own.
+    Text,
+    /// A list of such texts.
+    Texts,
+}
+
+/// How a parameter enters the model.
+pub(super) struct Part {
+    /// Why it has no effect, given the parameters before it.
+    pub unused: fn(&Draft) -> Option<&'static str>,
+    pub set: fn(&mut Draft, &Value) -> Result<()>,
+    /// Its value in a finished model, for the model's column and the saved request.
+    pub get: fn(&Variant) -> Option<Value>,
+}
+
+/// One entry of the table.
+pub struct Parameter {
+    name: &'static str,
+    kind: Kind,
+    placeholder: &'static str,
+    help: &'static str,
+    symbol: &'static str,
+    column: &'static str,
+    needs_data_set: bool,
+    default: Option<&'static str>,
+    limits: Option<[f64; 2]>,
+    commands: &'static [Command],
+    /// Parameters of one group say the same thing in different ways, so giving one overrides them all.
+    pub(crate) group: &'static str,
+    /// Whether it has a column even where no model uses it.
+    pub(super) is_always_shown: bool,
+    pub(super) part: Option<Part>,
+}
+
+/// The number of a value that its kind has already read.
+pub(super) fn number(value: &Value) -> f64 {
+    if let Value::Number(number) = value { *number } else { f64::NAN }
+}
+
+pub(super) fn numbers(value: &Value) -> Vec<f64> {
+    if let Value::List(items) = value { items.iter().map(number).collect() } else { Vec::new() }
+}
+
+const fn entry(
+    name: &'static str,
+    kind: Kind,
+    placeholder: &'static str,
+    commands: &'static [Command],
+) -> Parameter {
+    Parameter {
+        name,
+        kind,
+        placeholder,
+        help: "",
+        symbol: name,
+        column: name,
+        needs_data_set: false,
+        default: None,
+        limits: None,
+        commands,
+        group: name,
+        is_always_shown: false,
+        part: None,
+    }
+}
+
+impl Parameter {
+    const fn helps(self, help: &'static str) -> Self {
+        Self { help, ..self }
+    }
+
+    const fn written(self, symbol: &'static str) -> Self {
+        Self { symbol, ..self }
+    }
+
+    const fn in_column(self, column: &'static str) -> Self {
+        Self { column, ..self }
+    }
+
+    const fn for_data_sets(self) -> Self {
+        Self { needs_data_set: true, ..self }
+    }
+
+    const fn defaults_to(self, default: &'static str) -> Self {
+        Self { default: Some(default), ..self }
+    }
+
+    const fn within(self, least: f64, most: f64) -> Self {
+        Self { limits: Some([least, most]), ..self }
+    }
+
+    const fn in_group(self, group: &'static str) -> Self {
+        Self { group, ..self }
+    }
+
+    const fn always_shown(self) -> Self {
+        Self { is_always_shown: true, ..self }
+    }
+
+    const fn enters(
+        self,
+        unused: fn(&Draft) -> Option<&'static str>,
+        set: fn(&mut Draft, &Value) -> Result<()>,
+        get: fn(&Variant) -> Option<Value>,
+    ) -> Self {
+        Self { part: Some(Part { unused, set, get }), ..self }
+    }
+
+    /// Every parameter. Later releases add more.
+    pub fn all() -> &'static [Self] {
+        PARAMETERS
+    }
+
+    /// The parameter with this name.
+    pub fn named(name: &str) -> Option<&'static Self> {
+        PARAMETERS.iter().find(|parameter| parameter.name == name)
+    }
+
+    /// Those that describe the model, and have a column.
+    pub(crate) fn of_model() -> impl Iterator<Item = &'static Self> + Clone {
+        PARAMETERS.iter().filter(|parameter| parameter.part.is_some() && parameter.name != "learner")
+    }
+
+    /// Its flag without the dashes.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// The heading of its column, if it is a parameter of the model.
+    pub fn column(&self) -> &'static str {
+        self.column
+    }
+
+    pub(crate) fn of_column(column: &str) -> Option<&'static Self> {
+        PARAMETERS.iter().find(|parameter| parameter.column == column)
+    }
+
+    /// Whether it is `dataset`, or has no effect without that.
+    pub fn needs_data_set(&self) -> bool {
+        self.needs_data_set
+    }
+
+    /// Every parameter, with those of data sets last, as a list for people has them.
+    pub fn in_reading_order() -> impl Iterator<Item = &'static Self> {
+        [false, true]
+            .into_iter()
+            .flat_map(|is_last| PARAMETERS.iter().filter(move |own| own.needs_data_set == is_last))
+    }
+
+    /// What it takes.
+    pub fn kind(&self) -> Kind {
+        self.kind
+    }
+
+    /// What stands for its value in a line of help.
+    pub fn placeholder(&self) -> &'static str {
+        self.placeholder
+    }
+
+    /// One line on what it means.
+    pub fn help(&self) -> crate::Wording {
+        crate::Wording::new(self.help)
+    }
+
+    /// How an axis or a legend writes it.
+    pub fn symbol(&self) -> &'static str {
+        self.symbol
+    }
+
+    /// The value that it has unless given, if that is the same for every command and model.
+    pub fn default(&self) -> Option<&'static str> {
+        self.default
+    }
+
+    /// The least and the greatest finite number that it takes.
+    pub fn limits(&self) -> Option<[f64; 2]> {
+        self.limits
+    }
+
+    pub(super) fn checked(&self, value: f64) -> Result<f64> {
+        let [least, most] = self.limits.unwrap_or([f64::MIN, f64::MAX]);
+        let allowed = format!("numbers from {} to {}", compact(least), compact(most));
+        Ok(smc_core::Error::require(self.name, value, (least..=most).contains(&value), &allowed)?)
+    }
+
+    /// Whether it takes several values, and the rows are then the product.
+    pub fn can_be_swept(&self) -> bool {
+        match self.kind {
+            Kind::Numbers | Kind::Counts | Kind::Names(_) | Kind::Rules | Kind::Vectors => true,
+            Kind::Number
+            | Kind::Count
+            | Kind::Name(_)
+            | Kind::Vector
+            | Kind::Blocks
+            | Kind::Switch
+            | Kind::File
+            | Kind::Data
+            | Kind::Text
+            | Kind::Texts => false,
+        }
+    }
+
+    pub(crate) fn column_kind(&self) -> ColumnKind {
+        match self.kind {
+            Kind::Numbers | Kind::Number => ColumnKind::Number,
+            Kind::Counts | Kind::Count => ColumnKind::Count,
+            Kind::Switch => ColumnKind::Switch,
+            Kind::Names(_)
+            | Kind::Name(_)
+            | Kind::Rules
+            | Kind::Vector
+            | Kind::Vectors
+            | Kind::Blocks
+            | Kind::File
+            | Kind::Data
+            | Kind::Text
+            | Kind::Texts => ColumnKind::Text,
+        }
+    }
+
+    pub(crate) fn takes_file(&self) -> bool {
+        matches!(self.kind, Kind::File | Kind::Data)
+    }
+
+    /// Whether this command can have a use for it.
+    pub fn applies_to(&self, command: Command) -> bool {
+        self.commands.contains(&command)
+    }
+}
+
+impl std::fmt::Debug for Parameter {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.debug_tuple("Parameter").field(&self.name).finish()
+    }
+}

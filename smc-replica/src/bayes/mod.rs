@@ -1,0 +1,95 @@
+//! The Bayes-optimal predictor and Gibbs learning, for isotropic inputs and any channel.
+//!
+//! q is the global maximum of Φ = (q + ln(1−q))/2 + α·E Σ Z ln Z, with the Z of [`Posterior`]. Its stationary
+//! points obey q/(1−q) = α·E Σ Z′²/Z, which gives α from q explicitly. One scan of that curve finds every
+//! branch, for all α. The variable is the log-odds ln(q/(1−q)).
+
+mod posterior;
+
+use posterior::Posterior;
+use smc_core::kinds::ChannelKind;
+use smc_core::numeric::{Population, compact};
+use smc_core::{Error, Model, Observable, Result};
+
+use crate::numerics::scalar::root_between;
+use crate::{Prediction, Status};
+
+const SCAN: std::ops::RangeInclusive<i32> = -120..=180;
+const SPACING: f64 = 0.25;
+
+pub struct Bayes<'a> {
+    model: &'a Model,
+    /// Log-odds, with the ln α at which they are stationary.
+    branch: Vec<(f64, f64)>,
+}
+
+impl<'a> Bayes<'a> {
+    pub fn new(model: &'a Model) -> Self {
+        let branch =
+            SCAN.map(|i| SPACING * f64::from(i)).map(|odds| (odds, log_alpha(model, odds))).collect();
+        Self { model, branch }
+    }
+
+    pub fn optimum(&self, alpha: f64) -> Result<Prediction> {
+        let (posterior, residual) = self.posterior(alpha)?;
+        let prediction =
+            Prediction::new(alpha, posterior.errors(), Status::Ok).with(Observable::R, posterior.overlap);
+        Ok(Prediction { residual, sine: Some(posterior.spread), ..prediction })
+    }
+
+    /// One draw from the posterior has R = q, and takes the teacher's own threshold.
+    pub fn gibbs(&self, alpha: f64) -> Result<Prediction> {
+        let (posterior, residual) = self.posterior(alpha)?;
+        let q = posterior.overlap.powi(2);
+        let bias = match self.model.channel_kind() {
+            ChannelKind::Clusters { separation, balance } => {
+                (balance / (1.0 - balance)).ln() / (2.0 * separation).max(1e-100)
+            }
+            ChannelKind::Sharp | ChannelKind::Probit(_) | ChannelKind::Logit(_) => {
+                -self.model.rule().roots()[0]
+            }
+        };
+        let sine = posterior.spread * (1.0 + q).sqrt();
+        let errors = Population::for_errors(self.model, bias != 0.0).errors(q, sine, bias);
+        Ok(Prediction {
+            residual,
+            sine: Some(sine),
+            ..Prediction::new(alpha, errors, Status::Ok).with(Observable::R, q)
+        })
+    }
+
+    /// With the residual of its equation.
+    fn posterior(&self, alpha: f64) -> Result<(Posterior<'a>, f64)> {
+        let miss = |odds: f64| log_alpha(self.model, odds) - alpha.ln();
+        // Φ has a local maximum wherever α(q) rises through α, and at the bottom if it starts above.
+        let mut maxima = Vec::new();
+        if self.branch[0].1 >= alpha.ln() {
+            // There q grows like α, unless the information itself vanishes with q.
+            let has_linear_onset =
+                self.branch[1].1 - self.branch[0].1 > 0.99 * SPACING && self.branch[0].1 < 100.0;
+            let odds =
+                if has_linear_onset { self.branch[0].0 - miss(self.branch[0].0) } else { f64::NEG_INFINITY };
+            maxima.push((odds, 0.0));
+        }
+        for pair in self.branch.windows(2).filter(|pair| pair[0].1 < alpha.ln() && alpha.ln() <= pair[1].1) {
+            let odds = root_between(|odds| Some(miss(odds)), pair[0].0, pair[1].0, 1e-13)
+                .ok_or_else(|| failure(alpha))?;
+            maxima.push((odds, miss(odds).abs()));
+        }
+        let free_entropy = |&(odds, _): &(f64, f64)| Posterior::new(self.model, odds).free_entropy(alpha);
+        let best = maxima.into_iter().max_by(|a, b| free_entropy(a).total_cmp(&free_entropy(b)));
+        let is_scan_enough = self.branch.last().is_some_and(|top| top.1 >= alpha.ln());
+        let (odds, residual) =
+            best.filter(|best| is_scan_enough && best.1 < 1e-7).ok_or_else(|| failure(alpha))?;
+        Ok((Posterior::new(self.model, odds), residual))
+    }
+}
+
+/// The ln α at which these log-odds are stationary.
+fn log_alpha(model: &Model, odds: f64) -> f64 {
+    odds - Posterior::new(model, odds).information().max(f64::MIN_POSITIVE).ln()
+}
+
+fn failure(alpha: f64) -> Error {
+    Error::NotConverged(format!("the Bayes overlap at alpha = {} is beyond double precision", compact(alpha)))
+}

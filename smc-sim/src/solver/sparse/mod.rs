@@ -1,0 +1,275 @@
+//! The elastic net. With v = Zᵀa:
+//!
+//! ```text
+//! primal   θ|w|₁ + ½(1 − θ)|w|² + C·Σ ℓ(h)        dual   Σ −C·ℓ*(−a/C) − Σ (|v| − θ)₊²/2(1 − θ)
+//! ```
+//!
+//! A loss with a kink takes the same implicit steps in a as for the ridge, and a smooth one needs none. Each step is
+//! solved by proximal Newton, on the weights that are not zero or are pulled harder than θ.
+
+mod certificate;
+mod face;
+mod gram;
+
+use certificate::{certify, gap};
+use face::Quadratic;
+use gram::Gram;
+use smc_core::linalg::{add_scaled, dot, nonzero, sum_over};
+
+use super::certificate::{Iterate, Problem};
+use super::newton::{BoxStep, PowerStep, Pull};
+use super::{Failure, Solved};
+
+const MAX_STEPS: usize = 60;
+const MAX_NEWTON_STEPS: usize = 200;
+/// How σ grows after an easy step and after a hard one.
+const GROWTH: (f64, f64) = (6.0, 3.0);
+/// A Newton step takes on as many new weights as there are old ones, or this many.
+const NEWCOMERS: usize = 60;
+
+struct Descent<'a> {
+    problem: Problem<'a>,
+    w: Vec<f64>,
+    a: Vec<f64>,
+    /// Moved along with w, so that those on the margin keep their digits.
+    slacks: Vec<f64>,
+    curvatures: Vec<f64>,
+    /// Zᵀa.
+    combination: Vec<f64>,
+    /// θ, less what rounding may add to Zᵀa, which must not pass θ.
+    threshold: f64,
+    /// Levenberg's damping, in units of the gradient over the weights.
+    damping: f64,
+    gram: Gram,
+}
+
+/// `start` is a solution at another C.
+pub fn solve(problem: Problem, start: Option<&Iterate>) -> Solved<Iterate> {
+    let Problem { design, cost, settings, .. } = problem;
+    let (weightless, fields) = problem.constant_primal();
+    let pulls = problem.constant.pulls(design, cost);
+    let combination = design.combination(&pulls);
+    if combination[..design.features()].iter().all(|v| v.abs() <= design.l1)
+        && let Ok(constant) = certify(&problem, weightless.clone(), pulls.clone())
+    {
+        return Ok(constant);
+    }
+    let exponent = cost.loss.exponent().filter(|&k| k < 2.0);
+    let mut descent = match start {
+        Some(Iterate { w, a, fields, .. }) => {
+            Descent::new(problem, w.clone(), a.iter().map(|a| a.min(cost.bounds().1)).collect(), fields)
+        }
+        None => Descent::new(
+            problem,
+            weightless.clone(),
+            if exponent.is_some() { vec![0.0; design.count()] } else { pulls },
+            &fields,
+        ),
+    };
+    let (mut sigma, mut reached) = (cost.c.min(10.0 / design.scales.typical), 1.0);
+    let largest_sigma = 1e7 * cost.c.max(1.0 / design.scales.least);
+    for _ in 0..settings.steps(if exponent.is_some() { MAX_STEPS } else { 3 }) {
+        let newton_steps = match (cost.as_box(), exponent) {
+            (Some(dual), None) => descent.step(BoxStep::new(dual, 1e30 / dual.diagonal), f64::INFINITY),
+            (Some(dual), Some(_)) => descent.step(BoxStep::new(dual, sigma), sigma),
+            (None, Some(k)) => descent.step(PowerStep { k, c: cost.c, sigma }, sigma),
+            (None, None) => descent.step(cost, f64::INFINITY),
+        }?;
+        let running = gap(&problem, &descent.w, &descent.a, &descent.slacks, &descent.combination);
+        reached = running.relative;
+        if running.is_small() || running.relative < 1e-11 {
+            // Where the larger class lies on the kink, the weights only tend to 0.
+            let is_faint = descent.problem.design.weight_square(&descent.w) * design.scales.typical < 1e-8;
+            let candidates = is_faint.then(|| weightless.clone()).into_iter().chain([descent.w.clone()]);
+            if let Some(solution) =
+                candidates.filter_map(|w| certify(&problem, w, descent.a.clone()).ok()).next()
+            {
+                return Ok(solution);
+            }
+        }
+        descent.recompute();
+        sigma = largest_sigma.min(sigma * if newton_steps <= 2 { GROWTH.0 } else { GROWTH.1 });
+    }
+    let cause = format!("the L1 solver stalled at a duality gap of {:.1e}", reached.min(1.0));
+    Err(Failure::not_converged(reached, cause + "; C or the scale of the data may be too extreme"))
+}
+
+/// Each pattern's field if it were left out, by one Newton step in the weights that are not zero.
+pub fn fields_left_out(problem: &Problem, point: &Iterate) -> Vec<f64> {
+    let design = problem.design;
+    let curvatures = design.weighted(&problem.curvatures(&point.a, &problem.slacks(&point.fields)));
+    let columns: Vec<usize> =
+        (0..design.features()).filter(|&j| point.w[j] != 0.0).chain(design.bias_column()).collect();
+    let mut gram = Gram::default();
+    gram.update(design, columns, &curvatures);
+    let factor = gram.factor(|j| if design.bias_column() == Some(j) { 0.0 } else { 1.0 - design.l1 });
+    super::left_out::by_leverage(problem, point, &curvatures, gram.rows(), &factor)
+}
+
+impl<'a> Descent<'a> {
+    fn new(problem: Problem<'a>, w: Vec<f64>, a: Vec<f64>, fields: &[f64]) -> Self {
+        let (design, slacks) = (problem.design, problem.slacks(fields));
+        let (combination, curvatures) = (design.combination(&a), vec![0.0; a.len()]);
+        Self {
+            problem,
+            w,
+            a,
+            slacks,
+            curvatures,
+            combination,
+            threshold: design.l1,
+            damping: 0.05,
+            gram: Gram::default(),
+        }
+    }
+
+    fn recompute(&mut self) {
+        let design = self.problem.design;
+        self.combination = design.combination(&self.a);
+        let [square] = sum_over([&self.a, &design.weights], |[a, weight]| [(a * weight).powi(2)]);
+        let widest = design.scales.columns.iter().copied().fold(0.0, f64::max);
+        self.threshold = design.l1 - (20.0 * f64::EPSILON * square.sqrt() * widest).min(1e-6 * design.l1);
+    }
+
+    /// The factors on |w| and on ½w² in one column. The bias has neither.
+    fn penalty(&self, column: usize) -> (f64, f64) {
+        let design = self.problem.design;
+        if column < design.features() { (self.threshold, 1.0 - design.l1) } else { (0.0, 0.0) }
+    }
+
+    /// The usual size of a column's entries.
+    fn unit(&self, column: usize) -> f64 {
+        let scales = &self.problem.design.scales;
+        scales.columns.get(column).map_or(scales.bias_unit(), |size| size.max(1e-100))
+    }
+
+    /// The force on a weight that its penalty leaves unopposed.
+    fn unopposed(&self, column: usize) -> f64 {
+        let ((threshold, ridge), w) = (self.penalty(column), self.w[column]);
+        let force = self.combination[column] - ridge * w;
+        if w == 0.0 { (force.abs() - threshold).max(0.0) } else { (force - threshold.copysign(w)).abs() }
+    }
+
+    fn update_pulls(&mut self, pull: impl Pull, anchors: &[f64]) {
+        let (design, mut changes) = (self.problem.design, vec![0.0; self.a.len()]);
+        for (i, change) in changes.iter_mut().enumerate() {
+            let ((new, curvature), weight) = (pull.at(anchors[i], self.slacks[i]), design.weights[i]);
+            (*change, self.a[i], self.curvatures[i]) =
+                (weight * (new - self.a[i]), new, weight * curvature * pull.scale());
+        }
+        let (which, changes) = nonzero(&changes);
+        design.rows().combine(&which, &changes, &mut self.combination);
+    }
+
+    /// One implicit step of length `sigma`. Returns how many Newton steps it took.
+    fn step(&mut self, pull: impl Pull, sigma: f64) -> Solved<usize> {
+        let Problem { design, settings, .. } = self.problem;
+        let (anchors, mut last_gain) = (self.a.clone(), f64::INFINITY);
+        self.update_pulls(pull, &anchors);
+        for taken in 0..settings.steps(MAX_NEWTON_STEPS) {
+            settings.check_cancellation()?;
+            let forces: Vec<f64> = (0..design.rows().width()).map(|j| self.unopposed(j)).collect();
+            let worst = forces.iter().copied().fold(0.0, f64::max);
+            let is_near = sigma.is_infinite()
+                && worst < 30.0 * settings.precision.tolerance.powf(if design.l1 < 1.0 { 0.5 } else { 0.9 });
+            if worst == 0.0
+                || (is_near
+                    && gap(&self.problem, &self.w, &self.a, &self.slacks, &self.combination).is_small())
+            {
+                return Ok(taken);
+            }
+            let direction = self.direction(&forces);
+            let gain = self.descend(pull, &anchors, &direction);
+            self.update_pulls(pull, &anchors);
+            let [movement] = sum_over([&self.a, &anchors, &design.weights], |[a, old, weight]| {
+                [weight * (a - old).powi(2)]
+            });
+            let size = dot(&self.w, &self.combination).abs();
+            // A gain that is tiny and has stopped falling is rounding.
+            if gain <= 0.05 * movement / sigma
+                || gain <= 1e-30 * size
+                || (gain <= 1e-18 * size && gain > 0.25 * last_gain)
+            {
+                return Ok(taken + 1);
+            }
+            last_gain = gain;
+        }
+        Ok(MAX_NEWTON_STEPS)
+    }
+
+    /// The step to the minimum of the penalty plus the loss's quadratic model.
+    fn direction(&mut self, forces: &[f64]) -> Vec<f64> {
+        let design = self.problem.design;
+        let (mut columns, mut newcomers): (Vec<usize>, Vec<usize>) = (0..forces.len())
+            .filter(|&j| self.w[j] != 0.0 || forces[j] > 0.0 || design.bias_column() == Some(j))
+            .partition(|&j| self.w[j] != 0.0 || j >= design.features());
+        newcomers.sort_by(|&i, &j| (forces[j] / self.unit(j)).total_cmp(&(forces[i] / self.unit(i))));
+        newcomers.truncate(columns.len().max(NEWCOMERS));
+        columns.extend(newcomers);
+        self.gram.update(design, columns, &self.curvatures);
+
+        let norm = |of: &dyn Fn(usize) -> f64| {
+            self.gram.columns().iter().map(|&j| of(j).powi(2)).sum::<f64>().sqrt()
+        };
+        let damping =
+            self.damping * norm(&|j| forces[j] / self.unit(j)) / (1.0 + norm(&|j| self.w[j] * self.unit(j)));
+        let of_columns =
+            |of: &dyn Fn(usize) -> f64| self.gram.columns().iter().map(|&j| of(j)).collect::<Vec<_>>();
+        let model = Quadratic {
+            matrix: self.gram.full(|j| self.penalty(j).1 + damping * self.unit(j).powi(2)),
+            forces: of_columns(&|j| self.combination[j] - self.penalty(j).1 * self.w[j]),
+            thresholds: of_columns(&|j| self.penalty(j).0),
+            origin: of_columns(&|j| self.w[j]),
+        };
+        let mut direction = vec![0.0; self.w.len()];
+        self.gram.columns().iter().zip(model.minimum()).for_each(|(&j, step)| direction[j] = step);
+        direction
+    }
+
+    /// Moves along `direction`, all the way if that is a descent, so that zeros are exact. Returns the first slope.
+    fn descend(&mut self, pull: impl Pull, anchors: &[f64], direction: &[f64]) -> f64 {
+        let (design, columns) = (self.problem.design, self.gram.columns());
+        let change = self.gram.fields(&columns.iter().map(|&j| direction[j]).collect::<Vec<_>>());
+        let of_weights = |length: f64| -> f64 {
+            let term = |&j: &usize| {
+                let ((threshold, ridge), w) = (self.penalty(j), self.w[j] + length * direction[j]);
+                let side = if w != 0.0 {
+                    w
+                } else if length > 0.0 {
+                    self.w[j]
+                } else {
+                    direction[j]
+                };
+                direction[j] * (ridge * w + threshold.copysign(side) - self.combination[j])
+            };
+            columns.iter().map(term).sum()
+        };
+        let slope = |length: f64| {
+            let terms = |[anchor, slack, a, change, weight]: [f64; 5]| {
+                [weight * change * (pull.at(anchor, slack - length * change).0 - a)]
+            };
+            of_weights(length)
+                - sum_over([anchors, &self.slacks, &self.a, &change, &design.weights], terms)[0]
+        };
+        let (first, last) = (of_weights(0.0), slope(1.0));
+        if first.is_nan() || first >= 0.0 {
+            return 0.0;
+        }
+        let mut length = 1.0;
+        if last.is_nan() || (last > -0.02 * first && last + slope(0.5) > 0.0) {
+            let (mut below, mut above) = (0.0, 1.0);
+            for _ in 0..60 {
+                length = if below == 0.0 { 0.3 * above } else { 0.5 * (below + above) };
+                *(if slope(length) < 0.0 { &mut below } else { &mut above }) = length;
+                if above < 1.2 * below {
+                    break;
+                }
+            }
+        }
+        self.damping =
+            (self.damping * if length == 1.0 { 0.4 } else { (1.0 / length).min(10.0) }).clamp(1e-4, 1e4);
+        add_scaled(&mut self.w, length, direction);
+        add_scaled(&mut self.slacks, -length, &change);
+        -first
+    }
+}
