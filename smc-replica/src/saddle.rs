@@ -9,7 +9,7 @@
 //! The last is m = m̂·G with the term m·V̂ taken off both sides. Left in, it swamps the rest at
 //! large α and makes this equation a near copy of the first.
 //! Newton's method sees the [`Unknowns`]. The bias is solved for inside each evaluation. With an L1 penalty the
-//! unknowns are those of the student before its threshold, and V̂ in the last equation becomes ν₁V̂.
+//! equations are for the student before its threshold, and V̂ in the last equation becomes ν₁V̂.
 
 use std::cell::Cell;
 
@@ -143,16 +143,22 @@ impl<'a> Saddle<'a> {
             majority_slack: self.last_majority_slack.get(),
             response: setting.response,
         };
-        let net = self.input_side.elastic_net.filter(|_| setting.l1 > 0.0);
-        let untouched = Thresholded { fields, nonzero: 1.0, lost: 0.0 };
-        (fields, net.map_or(untouched, |net| net.apply(&fields, setting.l1 * setting.ridge)))
+        let Some(net) = self.input_side.elastic_net.filter(|_| setting.l1 > 0.0) else {
+            return (fields, Thresholded { fields, nonzero: 1.0, lost: 0.0 });
+        };
+        // The hinge's lasso has no curvature to hold that student, which grows as the threshold does. Scaling m, σ
+        // and V alike keeps the threshold's place, and makes the first unknown the norm that is left.
+        let left = net.apply(&fields, setting.l1 * setting.ridge);
+        let is_unheld = setting.response == Response::Hinge && net.ratio == 1.0;
+        let factor = if is_unheld { norm / left.fields.norm() } else { 1.0 };
+        let scaled =
+            |own: Fields| Fields { m: factor * own.m, sigma: factor * own.sigma, v: factor * own.v, ..own };
+        (scaled(fields), Thresholded { fields: scaled(left.fields), ..left })
     }
 
     fn evaluate(&self, setting: Setting, x: &Triple) -> Option<Evaluation> {
-        // A threshold that leaves 1e-283 of the weights needs them to be e³³⁰ to start with.
-        let range = if setting.l1 > 0.0 { 345.0 } else { 150.0 };
         let (whole, mut left) = self.unbalanced(setting, x);
-        if !(x.iter().all(|coordinate| coordinate.abs() < range) && left.fields.sigma > 0.0) {
+        if !(x.iter().all(|coordinate| coordinate.abs() < 150.0) && left.fields.sigma > 0.0) {
             return None;
         }
         let sums = self.loss_side.balanced_averages(&mut left.fields)?;

@@ -12,10 +12,24 @@ pub struct Stabilities {
 }
 
 impl Stabilities {
-    fn deficit(&self, gamma: f64, v: f64) -> (f64, f64) {
-        // In this order, the slack is exactly 0 at the atom's own γ.
-        let slack = (self.margin() - gamma) * self.fields.norm();
-        self.fields.response.deficit_for(slack, v)
+    /// The fields, and the slack at `gamma`, with deficits measured from the margin or from 0, whichever is nearer.
+    ///
+    /// Beside a margin of 1, the fields of a faint student would round away.
+    fn measured_at(&self, gamma: f64) -> (Fields, f64) {
+        let fields = self.fields;
+        if gamma.abs() < 0.5 * self.margin() {
+            (
+                Fields { margin: 0.0, majority_slack: fields.majority_slack - fields.margin, ..fields },
+                -gamma * fields.norm(),
+            )
+        } else {
+            (fields, self.slack(gamma))
+        }
+    }
+
+    fn slack(&self, gamma: f64) -> f64 {
+        // In this order, it is exactly 0 at the atom's own γ.
+        (self.margin() - gamma) * self.fields.norm()
     }
 
     fn margin(&self) -> f64 {
@@ -24,17 +38,20 @@ impl Stabilities {
 
     /// The density at `gamma`, without the atom.
     pub fn density(&self, gamma: f64) -> f64 {
+        let (fields, level) = self.measured_at(gamma);
         let of_cell = |(cell, slab, v): (&Cell, Slab, f64)| {
-            let (deficit, stretch) = self.deficit(gamma, v);
+            let (push, stretch) = fields.response.push_for(self.slack(gamma), v);
             // `max` turns the 0·∞ of a far tail, or of a stability that never occurs, into 0.
-            (stretch * cell.weight * slab.density(slab.standardise(deficit)).0).max(0.0)
+            (stretch * cell.weight * slab.density(slab.standardise(level + push)).0).max(0.0)
         };
-        self.loss_side.slabs(&self.fields).map(of_cell).sum::<f64>() + 0.0
+        self.loss_side.slabs(&fields).map(of_cell).sum::<f64>() + 0.0
     }
 
     /// The share of patterns with a stability of at most `gamma`, the atom included.
     pub fn cdf(&self, gamma: f64) -> f64 {
-        self.loss_side.probability(&self.fields, |v| (self.deficit(gamma, v).0, f64::INFINITY)) + 0.0
+        let (fields, level) = self.measured_at(gamma);
+        let range = |v: f64| (level + fields.response.push_for(self.slack(gamma), v).0, f64::INFINITY);
+        self.loss_side.probability(&fields, range) + 0.0
     }
 
     /// The stability of the patterns that lie exactly on the margin, and their share, if any do.

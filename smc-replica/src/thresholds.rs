@@ -21,7 +21,8 @@ pub struct Capacity {
 /// α_MSP = n / min E(−z)₊², over m and b at unit visible noise. The problem is convex.
 pub fn capacity(loss_side: &LossSide, input_side: &InputSide) -> Result<Capacity> {
     let hidden = input_side.hidden_ratio();
-    if input_side.capacity().is_infinite() || (hidden == 0.0 && is_realizable(loss_side)) {
+    let is_one_class = loss_side.log_odds.is_infinite();
+    if input_side.capacity().is_infinite() || is_one_class || (hidden == 0.0 && is_realizable(loss_side)) {
         return Ok(Capacity { alpha: f64::INFINITY, fields: None, residual: 0.0 });
     }
     let mut fields =
@@ -66,7 +67,11 @@ pub fn is_realizable(loss_side: &LossSide) -> bool {
                     .map(|cell| (direction * cell.lo).min(direction * cell.hi))
                     .fold(f64::INFINITY, f64::min)
             };
-            lowest(1.0) + lowest(-1.0) >= 0.0
+            if loss_side.solves_for_bias() {
+                lowest(1.0) + lowest(-1.0) >= 0.0
+            } else {
+                lowest(1.0).min(lowest(-1.0)) >= 0.0
+            }
         })
 }
 

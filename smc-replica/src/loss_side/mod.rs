@@ -203,7 +203,7 @@ impl LossSide {
         let (response, mut total) = (fields.response, Trained::default());
         for (cell, slab, v) in self.slabs(fields) {
             // The slack's own kink is at h = 1.
-            let (kink, weight) = (response.deficit_for(0.0, v).0.max(0.0), self.class_weight(cell.label));
+            let (kink, weight) = (response.push_for(0.0, v).0.max(0.0), self.class_weight(cell.label));
             for (range, is_short) in [((EVERYWHERE.0, kink), 0.0), ((kink, EVERYWHERE.1), 1.0)] {
                 for_each_node(&slab, response, v, range, |Node { mass, pull, slack, .. }| {
                     let (mass, loss) = (cell.weight * mass, response.loss(slack, pull));

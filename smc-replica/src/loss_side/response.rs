@@ -73,23 +73,21 @@ impl Response {
         }
     }
 
-    /// The deficit u that training turns into the slack y, and du/dy.
+    /// V·f, by which training has moved a pattern that ends at the slack y, and du/dy. Its deficit u was y + V·f.
     ///
-    /// Where many deficits give one slack, this is the smallest, so P(u ≥ it) includes the atom.
-    pub fn deficit_for(self, slack: f64, v: f64) -> (f64, f64) {
-        let smooth = |loss: Loss| (slack + v * loss.pull(1.0 - slack), 1.0 + v * loss.curvature(1.0 - slack));
+    /// Where many deficits give one slack, this is for the smallest, so P(u ≥ it) includes the atom.
+    pub fn push_for(self, slack: f64, v: f64) -> (f64, f64) {
+        let smooth = |loss: Loss| (v * loss.pull(1.0 - slack), 1.0 + v * loss.curvature(1.0 - slack));
         match self {
             Self::Square => smooth(Loss::Square),
             Self::Logistic => smooth(Loss::Logistic),
-            Self::Hebb => (slack + v, 1.0),
+            Self::Hebb => (v, 1.0),
             Self::Interpolating if slack <= 0.0 => (f64::NEG_INFINITY, 0.0),
-            _ if slack <= 0.0 => (slack, 1.0),
+            _ if slack <= 0.0 => (0.0, 1.0),
             Self::Hard | Self::Interpolating => (f64::INFINITY, 0.0),
-            Self::Hinge => (slack + v, 1.0),
+            Self::Hinge => (v, 1.0),
             Self::SquaredHinge => smooth(Loss::SQUARED_HINGE),
-            Self::Power(k) => {
-                (slack + v * k * slack.powf(k - 1.0), 1.0 + v * k * (k - 1.0) * slack.powf(k - 2.0))
-            }
+            Self::Power(k) => (v * k * slack.powf(k - 1.0), 1.0 + v * k * (k - 1.0) * slack.powf(k - 2.0)),
         }
     }
 

@@ -6,6 +6,8 @@
 
 mod search;
 
+use std::f64::consts::LN_10;
+
 use search::{Sample, Search, TIE, error_score, lost, track_from};
 use smc_core::Result;
 
@@ -35,7 +37,9 @@ const MAX_EXTRA_RANGE: f64 = 90.0;
 const LADDER_ENDS: (f64, f64) = (3e-3, 300.0);
 /// With an L1 penalty: the distance in ln C between rungs; and the ln C that the ladder must reach, and may.
 const L1_RUNG_SPACING: f64 = 0.4;
-const L1_REACH: (f64, f64) = (14.0, 23.0);
+const L1_REACH: (f64, f64) = (6.0 * LN_10, 8.0 * LN_10);
+/// This far in ln C above the first features' scale, the ladder may end at a rung that cannot be solved.
+const SURE_REACH: f64 = 16.0 * LN_10;
 /// ln C stays within the range that C may have.
 const MAX_LOG_C: f64 = 70.0;
 
@@ -105,11 +109,13 @@ impl<'a> OptimalCurve<'a> {
         }
         let Vanishing { c: weightless, onset } = vanishing(theory, net, alpha)?;
         let bottom = onset.ln().max(1.0 - MAX_LOG_C);
-        let top = ladder_top(theory, theory.alpha_msp()?)(alpha)
-            .clamp(bottom + 7.0, (bottom + 7.0).max(L1_REACH.1));
+        let (settled, top) = (ladder_top(theory, theory.alpha_msp()?)(alpha), (bottom + 7.0).max(L1_REACH.1));
+        let next = |&log_c: &f64| {
+            let spacing = if log_c < settled { L1_RUNG_SPACING } else { EXTRA_RUNG_SPACING };
+            (log_c < top).then(|| (log_c + spacing).min(top))
+        };
         let (mut track, mut samples) = (Track::default(), Vec::new());
-        for log_c in (0..).map(|i| bottom + L1_RUNG_SPACING * f64::from(i)).take_while(|&log_c| log_c <= top)
-        {
+        for log_c in std::iter::successors(Some(bottom), next) {
             match self.search.probe(setting, &mut track, log_c) {
                 Err(_) if log_c > L1_REACH.0 && samples.len() > 3 => break,
                 sample => samples.push(sample?),
@@ -193,19 +199,23 @@ impl<'a> OptimalCurve<'a> {
             let (log_alpha, log_c) = (setting.alpha.ln(), log_c_at(setting.alpha));
             let root = match samples.last().filter(|_| rung.parameter().is_none()) {
                 Some(&below) => {
-                    let root =
-                        self.search.probe(setting, &mut track_from(below), log_c)?.root.ok_or_else(lost)?;
-                    *rung = Track::starting_at(log_alpha, root);
-                    root
+                    let root = self
+                        .search
+                        .probe(setting, &mut track_from(below), log_c)
+                        .and_then(|own| own.root.ok_or_else(lost));
+                    root.inspect(|&root| *rung = Track::starting_at(log_alpha, root))
                 }
                 None => {
                     let setting_at = |log_alpha: f64| {
                         setting.with_log_alpha(log_alpha).with_log_c(log_c_at(log_alpha.exp()))
                     };
-                    self.search.saddle.follow(rung, setting_at, log_alpha)?
+                    self.search.saddle.follow(rung, setting_at, log_alpha)
                 }
             };
-            samples.push(self.search.sample(setting, log_c, root)?);
+            match root {
+                Err(_) if log_c > low.ln() + SURE_REACH => break,
+                root => samples.push(self.search.sample(setting, log_c, root?)?),
+            }
         }
         Ok(samples)
     }
