@@ -1,6 +1,6 @@
 """Measures smc against its peers, and prints Markdown: bench.py [PART...]
 
-The parts are linear, large, kernel, threads, theory, sweep, python, released and memory,
+The parts are linear, large, kernel, threads, theory, models, sparse, sweep, python, released and memory,
 and for data sets resampling, cavity, reading and accuracy. The default is all of them.
 """
 
@@ -22,8 +22,9 @@ import pandas as pd
 import peers
 import softmargin
 from data_sets import accuracy, cavity, reading, resampling
-from peers import GAP, Array, Timing
-from tools import best_times, built, duration, measured, table
+from models import models, sparse
+from peers import GAP, Timing
+from tools import best_times, built, duration, measured, solved, table
 
 RELEASED = "97456b1"
 RULES = ["linear", "shifted:0.3", "sandwich:2", "wedge:0.3", "wedge:2"]
@@ -44,19 +45,10 @@ class Case:
         return self.peer.seconds / self.ours
 
 
-def solve(rule: str, k: int, dimension: int, count: int, c: float) -> tuple[float, Array, Array, Array, Array]:
-    """Our seconds, and the inputs, labels, dual variables and weights."""
-    with tempfile.NamedTemporaryFile() as file:
-        command = [built("timings"), "solve", *map(str, [rule, k, dimension, count, c, file.name])]
-        seconds = float(subprocess.check_output(command))
-        inputs, labels, duals, weights = np.split(np.fromfile(file.name), count * (dimension + np.arange(3)))
-    return seconds, inputs.reshape(count, dimension), labels, duals, weights[:dimension]
-
-
 def race(rules: list[str], dimension: int, alphas: list[int], limit: float) -> list[Case]:
     cases = []
     for rule, k, alpha, c in product(rules, [1, 2], alphas, VALUES_OF_C):
-        seconds, inputs, labels, duals, weights = solve(rule, k, dimension, alpha * dimension, c)
+        seconds, inputs, labels, duals, weights = solved(rule, k, dimension, alpha * dimension, c)
         rows = inputs * labels[:, None]
         dual = peers.dual(rows, duals, k, c)
         assert 1 - dual / peers.primal(rows, weights, k, c) <= GAP, "our own solution misses the gap"
@@ -92,7 +84,7 @@ def large() -> None:
 
 def kernel() -> None:
     def row(dimension: int, count: int) -> list[object]:
-        seconds, inputs, labels, duals, weights = solve("kernel", 1, dimension, count, np.inf)
+        seconds, inputs, labels, duals, weights = solved("kernel", 1, dimension, count, np.inf)
         overlaps = inputs @ inputs.T / dimension
         gram = (overlaps + overlaps**2) / 2
         # With explicit features the primal point is the weights, which the certificate has covered.
@@ -144,7 +136,7 @@ def python() -> None:
     table("one point of theory | its DataFrame alone | the rest", [map(duration, [call, frame, call - frame])])
 
     def row(k: int, c: float) -> list[object]:
-        _, inputs, labels, _, _ = solve("sandwich:2", k, 100, 1000, c)
+        _, inputs, labels, _, _ = solved("sandwich:2", k, 100, 1000, c)
         estimator = softmargin.SoftMarginClassifier(c, k=k, fit_intercept=False)
         command = [built("timings"), "train", *map(str, ["sandwich:2", k, 100, 1000, c])]
         rounds = [
@@ -202,7 +194,7 @@ def memory() -> None:
 
 
 def main() -> None:
-    of_models = [linear, large, kernel, threads, theory, sweep, python, released, memory]
+    of_models = [linear, large, kernel, threads, theory, models, sparse, sweep, python, released, memory]
     of_data = [resampling, cavity, reading, accuracy]
     parts: dict[str, Callable[[], None]] = {part.__name__: part for part in of_models + of_data}
     if os.environ.get("OMP_NUM_THREADS") != "1" or not set(sys.argv[1:]) <= set(parts):

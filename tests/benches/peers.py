@@ -90,21 +90,41 @@ def ladder(attempt: Attempt, may_stall: bool) -> list[tuple[float, float]]:
     return results
 
 
-def best_linear(rows: Array, k: int, c: float, best_dual: float, limit: float) -> Timing:
-    """LIBLINEAR on the rows τx, judged by its primal value against our certified dual value."""
-    labels = np.where(np.arange(len(rows)) % 2 == 0, 1.0, -1.0)
-    inputs = rows * labels[:, None]
+def fastest(attempts: Callable[[float], dict[str, Attempt]], limit: float) -> Timing:
+    """The quickest of the solvers to reach the gap. `attempts` makes them with a limit on their seconds."""
+    best = Timing(limit, "none", was_cut_off=True)
+    for name in attempts(limit):
+        # A later solver need not run for longer than the best so far.
+        results = ladder(attempts(min(limit, 1.5 * best.seconds + 0.05))[name], may_stall=name.endswith("-s 3"))
+        if results and results[-1][1] <= GAP and results[-1][0] < best.seconds:
+            best = Timing(results[-1][0], name)
+    return best
+
+
+def liblinear_attempt(inputs: Array, labels: Array, solver: int, c: float, gap: Callable[[Array], float], limit: float) -> Attempt:
     problem = liblinear.problem(labels, csr_matrix(inputs))
 
-    def gap(w: Array) -> float:
-        return 1 - best_dual / primal(rows, w, k, c)
-
-    def official(solver: int, tolerance: float) -> tuple[float, float]:
+    def attempt(tolerance: float) -> tuple[float, float]:
         parameters = liblinear.parameter(f"-s {solver} -c {c} -e {tolerance} -q")
         liblinear.liblinear.set_print_string_function(parameters.print_func)
         models = []
         seconds = timed(limit, lambda: models.append(liblinear.liblinear.train(problem, parameters)))
-        return seconds, gap(np.array(liblinear.toPyModel(models[0]).get_decfun()[0]))
+        model = liblinear.toPyModel(models[0])
+        return seconds, gap(model.get_labels()[0] * np.array(model.get_decfun()[0]))
+
+    return attempt
+
+
+def best_linear(rows: Array, k: int, c: float, best_dual: float, limit: float) -> Timing:
+    """LIBLINEAR on the rows τx, judged by its primal value against our certified dual value."""
+    labels = np.where(np.arange(len(rows)) % 2 == 0, 1.0, -1.0)
+    inputs = rows * labels[:, None]
+
+    def gap(w: Array) -> float:
+        return 1 - best_dual / primal(rows, w, k, c)
+
+    def official(limit: float) -> dict[str, Attempt]:
+        return {f"-s {s}": liblinear_attempt(inputs, labels, s, c, gap, limit) for s in ([3] if k == 1 else [2, 1])}
 
     def uncapped(tolerance: float) -> tuple[float, float]:
         loss = "hinge" if k == 1 else "squared_hinge"
@@ -113,16 +133,8 @@ def best_linear(rows: Array, k: int, c: float, best_dual: float, limit: float) -
         )
         return timed(limit, lambda: model.fit(inputs, labels)), gap(model.coef_[0])
 
-    def reached(name: str, attempt: Attempt) -> list[Timing]:
-        return [Timing(seconds, name) for seconds, gap in ladder(attempt, may_stall=name == "-s 3") if gap <= GAP]
-
-    timings: list[Timing] = []
-    for solver in [3] if k == 1 else [2, 1]:
-        timings += reached(f"-s {solver}", partial(official, solver))
-        # A later solver need not run for longer than the best so far.
-        limit = min([limit] + [1.5 * timing.seconds + 0.05 for timing in timings])
-    timings = timings or reached("LinearSVC", uncapped)
-    return min(timings, key=lambda timing: timing.seconds, default=Timing(limit, "none", was_cut_off=True))
+    best = fastest(official, limit)
+    return fastest(lambda _: {"LinearSVC": uncapped}, limit) if best.was_cut_off else best
 
 
 def best_kernel(inputs: Array, labels: Array, gram: Array, limit: float) -> tuple[Timing, float]:

@@ -1,7 +1,7 @@
 //! Our side of `make bench`, which `bench.py` drives.
 //!
-//! - `timings theory` prints what a point of each theory curve costs.
-//! - `timings solve RULE|kernel K N M C FILE` times one solve, and saves the data and the solution.
+//! - `timings theory` prints what a point of each theory curve costs, and `timings models` the same for the further models.
+//! - `timings solve RULE|kernel|sparse K|LOSS N M C FILE` times one solve, and saves the data and the solution.
 //! - `timings train RULE K N M C` times `Training::train` on the same data, as a user of the library calls it.
 
 use std::error::Error;
@@ -9,7 +9,7 @@ use std::hint::black_box;
 use std::time::Instant;
 
 use serde_json::json;
-use smc_core::{Dataset, Inputs, Kernel, Learner, Loss, Model};
+use smc_core::{Activation, Channel, Dataset, Inputs, Kernel, Learner, Loss, Model, RandomFeatures};
 use smc_replica::Theory;
 use smc_sim::bench::timed_solve;
 use smc_sim::{Solver, Training};
@@ -20,9 +20,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<String> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
     match &arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["solve", rule, k, dimension, count, c, path] => {
-            let builder = Model::builder().loss(Loss::slack(k.parse()?)?);
+            let builder = Model::builder().loss(k.parse().map_or_else(|_| k.parse(), Loss::slack)?);
             let model = match *rule {
                 "kernel" => builder.inputs(Inputs::Kernel(Kernel::new(&[0.5, 0.5])?)),
+                "sparse" => builder.l1(1.0).sparsity(0.1).noise(0.05),
                 _ => builder.rule(rule.parse()?),
             };
             let (dimension, c): (usize, f64) = (dimension.parse()?, c.parse()?);
@@ -45,6 +46,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             let train = || assert!(black_box(Training::new(loss, learner).train(&data)).is_ok());
             println!("{}", (0..4).map(|_| best_time(train)).fold(f64::INFINITY, f64::min));
         }
+        ["models"] => models()?,
         _ => theory()?,
     }
     Ok(())
@@ -59,22 +61,48 @@ fn best_time(work: impl Fn()) -> f64 {
     (0..5).map(timed).fold(f64::INFINITY, f64::min)
 }
 
+/// The seconds of a point of a 1,000-point curve.
+fn per_point(model: &Model, learner: Learner) -> f64 {
+    let alphas: Vec<f64> = (0..1000).map(|i| 0.1 * 1e3f64.powf(f64::from(i) / 999.0)).collect();
+    let solve = || Theory::new(model).and_then(|theory| theory.curve(learner, &alphas));
+    assert!(solve().is_ok_and(|curve| {
+        curve.iter().all(|point| point.as_ref().is_ok_and(|point| point.residual < 1e-10))
+    }));
+    best_time(|| drop(black_box(solve()))) / 1e3
+}
+
+fn models() -> Result<(), Box<dyn Error>> {
+    let plain = Model::builder;
+    let kernel = |kernel| plain().inputs(Inputs::Kernel(kernel));
+    let models = [
+        ("probit", plain().channel(Channel::probit(0.5)?)),
+        ("logit", plain().channel(Channel::logit(3.0)?)),
+        ("clusters", plain().channel(Channel::clusters(1.0, 0.3)?)),
+        ("class weight", plain().weight(3.0)),
+        ("L1", plain().l1(1.0).sparsity(0.1)),
+        ("random features", plain().inputs(Inputs::Features(RandomFeatures::new(2.0, Activation::Relu)?))),
+        ("RBF", kernel(Kernel::rbf(1.0)?)),
+        ("NTK at N = 100", kernel(Kernel::ntk()).build()?.at_dimension(100)?.to_builder()),
+    ];
+    for (name, model) in models {
+        let ratio = |loss: Loss| -> smc_core::Result<f64> {
+            let [own, plain] = [model.clone(), plain()].map(|builder| builder.loss(loss).build());
+            Ok(per_point(&own?, Learner::Soft(1.0)) / per_point(&plain?, Learner::Soft(1.0)))
+        };
+        let ratios = [ratio(Loss::HINGE)?, ratio(Loss::SQUARED_HINGE)?, ratio(Loss::Logistic)?];
+        println!("{}", json!({"model": name, "ratios": ratios}));
+    }
+    Ok(())
+}
+
 fn theory() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<f64> = (0..100_000).map(|i| -4.0 + 8e-5 * f64::from(i)).collect();
     let erfc = best_time(|| {
         black_box(black_box(&arguments).iter().map(|&x| libm::erfc(x)).sum::<f64>());
     }) / 1e5;
-    let alphas: Vec<f64> = (0..1000).map(|i| 0.1 * 1e3f64.powf(f64::from(i) / 999.0)).collect();
     for (rule, k) in RULES.into_iter().flat_map(|rule| [(rule, 1.0), (rule, 2.0)]) {
         let model = Model::builder().rule(rule.parse()?).loss(Loss::slack(k)?).build()?;
-        let per_point = |learner| {
-            let solve = || Theory::new(&model).and_then(|theory| theory.curve(learner, &alphas));
-            assert!(solve().is_ok_and(|curve| {
-                curve.iter().all(|point| point.as_ref().is_ok_and(|point| point.residual < 1e-10))
-            }));
-            best_time(|| drop(black_box(solve()))) / 1e3
-        };
-        let (point, optimal) = (per_point(Learner::Soft(1.0)), per_point(Learner::Optimal));
+        let (point, optimal) = (per_point(&model, Learner::Soft(1.0)), per_point(&model, Learner::Optimal));
         println!("{}", json!({"rule": rule, "k": k, "erfc": erfc, "point": point, "optimal": optimal}));
     }
     Ok(())

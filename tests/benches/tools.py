@@ -2,12 +2,15 @@
 
 import json
 import subprocess
+import tempfile
 import time
 from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
 
 import numpy as np
+
+from peers import Array
 
 
 @cache
@@ -18,6 +21,15 @@ def built(name: str, checkout: Path | None = None) -> str:
     command += ["--target-dir", "target"] if checkout else []
     messages = [json.loads(line) for line in subprocess.check_output(command, text=True, cwd=checkout).splitlines()]
     return str(next(m["executable"] for m in messages if m.get("executable") and m["target"]["name"] == name))
+
+
+def solved(rule: str, loss: int | str, dimension: int, count: int, c: float) -> tuple[float, Array, Array, Array, Array]:
+    """Our seconds, and the inputs, labels, dual variables and weights."""
+    with tempfile.NamedTemporaryFile() as file:
+        command = [built("timings"), "solve", *map(str, [rule, loss, dimension, count, c, file.name])]
+        seconds = float(subprocess.check_output(command))
+        inputs, labels, duals, weights = np.split(np.fromfile(file.name), count * (dimension + np.arange(3)))
+    return seconds, inputs.reshape(count, dimension), labels, duals, weights[:dimension]
 
 
 def table(header: str, rows: Iterable[Iterable[object]]) -> None:

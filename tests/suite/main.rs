@@ -10,6 +10,7 @@ mod data_theory;
 mod docs;
 mod extremes;
 mod figures;
+mod further_models;
 #[cfg(unix)]
 mod long_runs;
 mod no_panics;
@@ -19,6 +20,7 @@ mod raw_data;
 mod reference;
 mod simulate;
 mod solvers;
+mod sparse;
 mod study;
 mod sweeps;
 mod theory;

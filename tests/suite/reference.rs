@@ -45,6 +45,12 @@ fn beyond_the_papers() {
 }
 
 #[test]
+fn further_models() {
+    run_cases("more-models.jsonl");
+    run_cases("features.jsonl");
+}
+
+#[test]
 fn data_sets() {
     run_cases("datasets.jsonl");
 }

@@ -78,7 +78,7 @@ fn each_parameter_is_in_the_manual_and_the_help_and_keeps_its_limits() {
         let context = match name {
             "delta" => Arguments::new().with("rule", "shifted"),
             "scale" | "N" => Arguments::new().with("kernel", 1),
-            "weight" => heart.clone(),
+            "balance" => Arguments::new().with("mixture", 1),
             "rbf-gamma" => heart.clone().with("kernel", "rbf"),
             _ => Arguments::new(),
         };

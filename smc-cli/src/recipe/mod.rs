@@ -38,7 +38,11 @@ const EMBEDDED: &[(&str, &str)] = embedded![
     "beyond/noise",
     "beyond/bias",
     "beyond/choosing-c",
-    "beyond/real-data"
+    "beyond/real-data",
+    "beyond/double-descent",
+    "beyond/logistic",
+    "beyond/clusters",
+    "beyond/sparsity"
 ];
 
 /// How much of a recipe to compute.

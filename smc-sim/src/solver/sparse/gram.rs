@@ -64,7 +64,9 @@ impl Gram {
             terms = changes(&self.applied);
         }
         terms.iter().for_each(|&(i, _)| self.applied[i as usize] = curvatures[i as usize]);
-        self.sum.add_outer_products(&self.rows, &terms);
+        if !self.columns.is_empty() {
+            self.sum.add_outer_products(&self.rows, &terms);
+        }
     }
 
     fn shift(&self, i: usize, diagonal: impl Fn(usize) -> f64) -> f64 {

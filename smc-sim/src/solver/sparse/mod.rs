@@ -139,8 +139,9 @@ impl<'a> Descent<'a> {
 
     /// The usual size of a column's entries.
     fn unit(&self, column: usize) -> f64 {
-        let scales = &self.problem.design.scales;
-        scales.columns.get(column).map_or(scales.bias_unit(), |size| size.max(1e-100))
+        let design = self.problem.design;
+        let varying = design.scales.columns.get(column).copied().filter(|&size| size > 0.0);
+        varying.unwrap_or(design.rows().row(0)[column].abs()).max(1e-100)
     }
 
     /// The force on a weight that its penalty leaves unopposed.
@@ -170,7 +171,8 @@ impl<'a> Descent<'a> {
             settings.check_cancellation()?;
             let forces: Vec<f64> = (0..design.rows().width()).map(|j| self.unopposed(j)).collect();
             let worst = forces.iter().copied().fold(0.0, f64::max);
-            let is_near = sigma.is_infinite()
+            let is_near = taken > 0
+                && sigma.is_infinite()
                 && worst < 30.0 * settings.precision.tolerance.powf(if design.l1 < 1.0 { 0.5 } else { 0.9 });
             if worst == 0.0
                 || (is_near
