@@ -26,11 +26,16 @@ LOSSES: dict[str, Callable[[Array], Array]] = {
 
 def models() -> None:
     points = [json.loads(line) for line in subprocess.check_output([built("timings"), "models"]).splitlines()]
-    table("a point, in plain ones | hinge | squared hinge | logistic", ([p["model"], *(f"{r:.1f}" for r in p["ratios"])] for p in points))
+    table(
+        "a point, in plain ones | hinge | squared hinge | logistic",
+        ([p["model"], *(f"{r:.1f}" for r in p["ratios"])] for p in points),
+    )
 
 
-def attempts(loss: str, inputs: Array, labels: Array, c: float, gap: Callable[[Array], float], limit: float) -> dict[str, Attempt]:
-    """Every solver of LIBLINEAR and skglm that minimises |w|₁ + C·Σℓ. skglm is timed without its estimator around it."""
+def attempts(
+    loss: str, inputs: Array, labels: Array, c: float, gap: Callable[[Array], float], limit: float
+) -> dict[str, Attempt]:
+    """Every solver of LIBLINEAR and skglm that minimises |w|₁ + C·Σℓ."""
     columns, strength = np.asfortranarray(inputs), 1 / (c * len(labels))
 
     def of_skglm(solver: Any, datafit: Any, alpha: float, tolerance: float) -> tuple[float, float]:
@@ -76,6 +81,16 @@ def sparse() -> None:
         cases = [race(loss, dimension, alpha, c) for alpha, c in product([1, 4], [1.0, 10.0, 100.0])]
         ours, peer = geometric_mean(case[0] for case in cases), geometric_mean(case[1].seconds for case in cases)
         worst, cut_off = min(case[1].seconds / case[0] for case in cases), sum(case[1].was_cut_off for case in cases)
-        return [dimension, loss, f"{peer / ours:.1f}×", f"{worst:.1f}×", duration(ours), duration(peer), f"{cut_off} of 6"]
+        return [
+            dimension,
+            loss,
+            f"{peer / ours:.1f}×",
+            f"{worst:.1f}×",
+            duration(ours),
+            duration(peer),
+            f"{cut_off} of 6",
+        ]
 
-    table("N | loss | speed-up | worst | smc | peer | peer cut off", (row(*case) for case in product([100, 1000], LOSSES)))
+    table(
+        "N | loss | speed-up | worst | smc | peer | peer cut off", (row(*case) for case in product([100, 1000], LOSSES))
+    )

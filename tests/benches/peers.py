@@ -6,7 +6,6 @@ import time
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from multiprocessing.connection import Connection
 
 import numpy as np
@@ -101,7 +100,9 @@ def fastest(attempts: Callable[[float], dict[str, Attempt]], limit: float) -> Ti
     return best
 
 
-def liblinear_attempt(inputs: Array, labels: Array, solver: int, c: float, gap: Callable[[Array], float], limit: float) -> Attempt:
+def liblinear_attempt(
+    inputs: Array, labels: Array, solver: int, c: float, gap: Callable[[Array], float], limit: float
+) -> Attempt:
     problem = liblinear.problem(labels, csr_matrix(inputs))
 
     def attempt(tolerance: float) -> tuple[float, float]:

@@ -23,7 +23,9 @@ def built(name: str, checkout: Path | None = None) -> str:
     return str(next(m["executable"] for m in messages if m.get("executable") and m["target"]["name"] == name))
 
 
-def solved(rule: str, loss: int | str, dimension: int, count: int, c: float) -> tuple[float, Array, Array, Array, Array]:
+def solved(
+    rule: str, loss: int | str, dimension: int, count: int, c: float
+) -> tuple[float, Array, Array, Array, Array]:
     """Our seconds, and the inputs, labels, dual variables and weights."""
     with tempfile.NamedTemporaryFile() as file:
         command = [built("timings"), "solve", *map(str, [rule, loss, dimension, count, c, file.name])]

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.datasets import load_breast_cancer, load_iris
-from sklearn.linear_model import LogisticRegression, RidgeClassifier
+from sklearn.linear_model import ElasticNet, LogisticRegression, RidgeClassifier
 from sklearn.model_selection import GridSearchCV
 from sklearn.svm import SVC, LinearSVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -216,3 +216,18 @@ def test_pandas_missing_values_are_refused_with_their_row(data):
     inputs.iloc[7, 1] = pd.NA
     with pytest.raises(ValueError, match="X.*row 7"):
         SoftMarginClassifier().fit(inputs, labels)
+
+
+@pytest.mark.parametrize("ratio", [0.4, 1.0])
+def test_the_elastic_net_matches_scikit_learns(data, ratio):
+    inputs, labels = data
+    theirs = LogisticRegression(C=0.03, l1_ratio=ratio, solver="saga", tol=1e-10, max_iter=10**5, random_state=0)
+    ours = SoftMarginClassifier(0.03, loss="logistic", l1_ratio=ratio).fit(inputs, labels)
+    same(ours, theirs.fit(inputs, labels), 1e-5)
+    assert np.array_equal(ours.coef_ == 0, theirs.coef_ == 0) and (ours.coef_ == 0).any()
+    squares = ElasticNet(alpha=1 / (2 * 0.03 * len(labels)), l1_ratio=ratio, tol=1e-12).fit(inputs, labels)
+    same(SoftMarginClassifier(0.03, loss="square", l1_ratio=ratio).fit(inputs, labels), squares, 1e-5)
+    lasso = LinearSVC(C=0.03, penalty="l1", fit_intercept=False, tol=1e-10, random_state=0).fit(inputs, labels)
+    same(SoftMarginClassifier(0.03, k=2, l1_ratio=1, fit_intercept=False).fit(inputs, labels), lasso, 1e-5)
+    with pytest.raises(ValueError, match="l1_ratio"):
+        SoftMarginClassifier(l1_ratio=2).fit(inputs, labels)
