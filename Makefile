@@ -11,7 +11,12 @@ IN_PLACE := PYTHONPATH=$(abspath bindings/python)
 export PYO3_BUILD_EXTENSION_MODULE = 1
 export PYO3_PYTHON = $(abspath .venv/bin/python)
 
-.PHONY: figures test test-slurm bench stubs debug-build
+RELEASED := 97456b1
+WEB := bindings/web
+WEB_CARGO := cd $(WEB) && CARGO_TARGET_DIR=$(TARGET)/web $(CARGO)
+WASM := wasm32-unknown-unknown
+
+.PHONY: figures test test-slurm bench stubs debug-build page test-page bench-page
 
 figures:
 	$(CARGO) run --release --locked -p smc-cli -- figures
@@ -31,6 +36,25 @@ bench: .venv/bench-installed
 
 stubs: debug-build
 	$(IN_PLACE) .venv/bin/python bindings/python/write_stubs.py
+
+page: $(WEB)/node_modules/.package-lock.json
+	@test -d "$$(rustc --print sysroot)/lib/rustlib/$(WASM)" || rustup target add $(WASM)
+	$(WEB_CARGO) build --release --locked --target $(WASM)
+	$(WEB_CARGO) run --locked -p bind -- $(TARGET)/web/$(WASM)/release/smc_web.wasm generated
+	mkdir -p $(TARGET)/page
+	cd $(WEB) && npx esbuild build.ts --format=esm --log-level=warning --outfile=generated/build.js
+	cd $(WEB) && node generated/build.js $(TARGET)/page/smc.html
+
+test-page: page debug-build
+	SMC_PAGE=$(TARGET)/page/smc.html SMC_BINARY=$(TARGET)/debug/smc node --test $(WEB)/tests/page.test.js
+
+bench-page: page
+	mkdir -p target/released && git archive $(RELEASED) | tar -xC target/released
+	cd target/released && $(CARGO) build --release --locked -p smc-cli --target-dir target
+	SMC_PAGE=$(TARGET)/page/smc.html SMC_BINARY=$(abspath target/released/target/release/smc) node $(WEB)/tests/bench.js
+
+$(WEB)/node_modules/.package-lock.json: $(WEB)/package-lock.json
+	cd $(WEB) && npm ci --silent
 
 debug-build: .venv/installed
 	$(CARGO) build --workspace --locked --lib --bins --tests

@@ -61,6 +61,13 @@ mod recipe;
 #[cfg(feature = "figures")]
 pub use {plot::Axes, plot::Figure, recipe::Effort, recipe::Recipe};
 
+#[cfg(feature = "figures")]
+#[doc(hidden)]
+pub use {
+    plot::{Placed, Spot, Trace, View},
+    recipe::Start,
+};
+
 #[cfg(feature = "cli")]
 mod app;
 

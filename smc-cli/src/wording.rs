@@ -44,7 +44,7 @@ impl Wording {
 
     /// The message for one front end.
     pub fn spelt(&self, spelling: Spelling) -> String {
-        let is_name = |name: &str| name.chars().all(|c| c.is_ascii_alphabetic() || c == '-');
+        let is_name = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
         let mut pieces = self.0.split('⟨');
         let first = pieces.next().unwrap_or_default().to_owned();
         pieces.fold(first, |text, piece| match piece.split_once('⟩') {

@@ -56,6 +56,25 @@ impl Observable {
     #[doc(hidden)]
     pub const OF_DATA: &[Self] = &[Self::EpsG, Self::EpsT, Self::EpsPos, Self::EpsNeg, Self::SvFraction];
 
+    /// What it is, in plain words.
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::EpsG => "generalization error",
+            Self::EpsT => "training error",
+            Self::R => "overlap with the teacher",
+            Self::Q => "variance of the student's field",
+            Self::SvFraction => "share of support vectors",
+            Self::B => "bias",
+            Self::Kappa => "margin",
+            Self::EpsPos => "error on the positive class",
+            Self::EpsNeg => "error on the negative class",
+            Self::Nonzero => "share of nonzero weights",
+            Self::TrainLoss => "training loss",
+            Self::Slack => "mean slack",
+            Self::Cost => "cost",
+        }
+    }
+
     /// The name of its output column.
     pub fn name(self) -> &'static str {
         match self {

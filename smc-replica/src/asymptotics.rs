@@ -125,6 +125,8 @@ fn end_alone(theory: &Theory, c: f64) -> Result<Asymptote> {
         );
     }
     let alphas: Vec<f64> = (8..=24).map(|i| 10f64.powf(0.5 * f64::from(i))).collect();
+    // Clusters that hardly overlap have a tiny error, whose digits count all the same.
+    let floor = if model.channel().is_sharp() { 1e-9 } else { 0.0 };
     let (mut errors, mut previous) = (Vec::new(), f64::NAN);
     for solved in theory.curve(Learner::Soft(c), &alphas)? {
         let solved = solved?;
@@ -144,7 +146,7 @@ fn end_alone(theory: &Theory, c: f64) -> Result<Asymptote> {
         // The boundary moves as a series in 1/√α.
         errors.push((solved.alpha.sqrt().recip(), model.generalization_error(overlap, sine, bias * kappa)));
         let limit = interpolate(&errors[errors.len().saturating_sub(3)..], 0.0);
-        if errors.len() > 3 && (limit - previous).abs() < 1e-9 {
+        if errors.len() > 3 && (limit - previous).abs() < 1e-9f64.min(1e-6 * limit + floor) {
             return end(overlap, limit.max(0.0));
         }
         previous = limit;
@@ -173,7 +175,7 @@ pub fn best_student(theory: &Theory) -> Result<(Option<f64>, f64)> {
             biases.extend(turns.filter_map(|b| root_between(|b| Some(slope(b)), b, b + 0.02, 1e-9)));
         }
         for eps_g in biases.into_iter().map(error) {
-            best = if eps_g < best.1 - 1e-15 { (Some(m), eps_g) } else { best };
+            best = if eps_g < best.1 * (1.0 - 1e-13) { (Some(m), eps_g) } else { best };
         }
     }
     Ok(best)

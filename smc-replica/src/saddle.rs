@@ -158,7 +158,7 @@ impl<'a> Saddle<'a> {
 
     fn evaluate(&self, setting: Setting, x: &Triple) -> Option<Evaluation> {
         let (whole, mut left) = self.unbalanced(setting, x);
-        if !(x.iter().all(|coordinate| coordinate.abs() < 150.0) && left.fields.sigma > 0.0) {
+        if !(x.iter().all(|coordinate| (-330.0..150.0).contains(coordinate)) && left.fields.sigma > 0.0) {
             return None;
         }
         let sums = self.loss_side.balanced_averages(&mut left.fields)?;
@@ -244,9 +244,11 @@ impl<'a> Saddle<'a> {
     /// Plain damped iteration of the equations, which contracts while α is small.
     fn iterate_at_small_alpha(&self, setting: Setting) -> Option<Triple> {
         self.last_majority_slack.set(1.0);
+        // A sharp kernel leaves next to nothing of its trace to the orders that can be learnt.
+        let faint = 0.5 * (setting.alpha * self.input_side.gains(setting.ridge, 1e-30).noise).ln();
+        let log_norm = if (-330.0..-80.0).contains(&faint) && !self.is_aligned { faint } else { 0.0 };
         let mut x =
-            Unknowns { log_norm: 0.0, angle: 0.0, log_v: (self.input_side.trace() / setting.ridge).ln() }
-                .triple();
+            Unknowns { log_norm, angle: 0.0, log_v: (self.input_side.trace() / setting.ridge).ln() }.triple();
         for round in 0..400 {
             let Evaluation { whole: fields, sums, gains, .. } = self.evaluate(setting, &x)?;
             let m_hat = setting.alpha * (sums.along_teacher() + fields.m * sums.slope);

@@ -17,6 +17,7 @@
 mod classifier;
 mod data;
 mod memory;
+mod portrait;
 mod resampling;
 mod selection;
 mod simulation;
@@ -34,6 +35,8 @@ pub use classifier::Classifier;
 #[doc(hidden)]
 pub use data::TEST_INPUTS;
 pub use memory::DEFAULT_MEMORY_LIMIT;
+#[doc(hidden)]
+pub use portrait::{Dot, Portrait};
 pub use resampling::Resampling;
 pub use simulation::{Simulation, TrainingSet};
 pub use solver::{GAP_TOLERANCE, Precision, Solver};

@@ -6,7 +6,7 @@ use crate::data::{Source, Streams, inputs_of};
 use crate::memory::{DEFAULT_MEMORY_LIMIT, Workload};
 use crate::solver::{Failure, Settings};
 use crate::trial::{Learning, Trial};
-use crate::{Classifier, Outcome, Precision, Solver, Summary, selection, workers};
+use crate::{Classifier, Outcome, Portrait, Precision, Solver, Summary, selection, workers};
 
 /// The most numbers that one training set may hold.
 const MAX_ENTRIES: f64 = 1e10;
@@ -206,6 +206,16 @@ impl Simulation {
             })
         });
         Ok(classifiers.collect())
+    }
+
+    /// The first learner's classifier in that trial, as it can be drawn.
+    #[doc(hidden)]
+    pub fn portrait(&self, trial: u64) -> Result<Portrait> {
+        let (source, mut streams) = (self.source()?, self.streams(trial));
+        let sample = source.draw(self.count, &mut streams)?;
+        let first = self.plan(&*source, 1).run_on(&*sample, streams)?.into_iter().next();
+        let (outcome, detail) = first.ok_or_else(|| Error::invalid("learners", "none", "one to draw"))?;
+        Portrait::new(outcome, detail, sample.teacher_fields(), sample.labels())
     }
 
     /// Runs the trials 0 to `trials` − 1, and sums them up for each learner.

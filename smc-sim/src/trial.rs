@@ -2,7 +2,8 @@
 
 use smc_core::{Error, Learner, Loss, Observable, Observables, Result};
 
-use crate::data::{Assessment, Rng, Source, Streams};
+use crate::data::{Assessment, Rng, Sample, Source, Streams};
+use crate::portrait::Detail;
 use crate::selection::{Selection, count_errors};
 use crate::solver::{Design, Failure, Fit, Settings, Solved};
 
@@ -103,6 +104,11 @@ impl Trial<'_> {
     /// Each learner's outcome, with the stabilities of its training patterns.
     pub fn run(&self, mut streams: Streams) -> Result<Vec<(Outcome, Vec<f64>)>> {
         let sample = self.source.draw(self.count, &mut streams)?;
+        let stabilities = |(outcome, detail): (Outcome, Detail)| (outcome, detail.stabilities);
+        Ok(self.run_on(&*sample, streams)?.into_iter().map(stabilities).collect())
+    }
+
+    pub fn run_on(&self, sample: &dyn Sample, mut streams: Streams) -> Result<Vec<(Outcome, Detail)>> {
         let trained = self.learning.train(sample.design(), &streams.folds);
         let fits: Vec<_> = trained.iter().flatten().map(|(fit, _)| fit).collect();
         let mut assessments = sample.assess(&fits, &mut streams.inputs)?.into_iter();
@@ -114,7 +120,7 @@ impl Trial<'_> {
                 c,
                 assessments.next().ok_or(Error::Cancelled)?,
             )),
-            Err(failure) => Ok((Outcome::without_classifier(failure)?, Vec::new())),
+            Err(failure) => Ok((Outcome::without_classifier(failure)?, Detail::default())),
         };
         trained.into_iter().zip(self.learning.learners).map(outcome).collect()
     }
@@ -126,7 +132,7 @@ impl Trial<'_> {
         fit: Fit,
         c: Option<f64>,
         student: Assessment,
-    ) -> (Outcome, Vec<f64>) {
+    ) -> (Outcome, Detail) {
         let norm = student.m.hypot(student.sigma);
         let stretched = |value: f64| if value == 0.0 { 0.0 } else { value * fit.stretch };
         let untested = self.learning.outcome(learner, &fit, c, norm > 0.0);
@@ -149,6 +155,10 @@ impl Trial<'_> {
             .with(Observable::Kappa, 1.0 / stretched(norm));
         let overlap_by_order =
             student.m_by_order.iter().map(|part| if norm > 0.0 { part / norm } else { 0.0 }).collect();
-        (Outcome { observables, overlap_by_order, ..untested }, fit.fields.iter().map(|h| h / norm).collect())
+        let stabilities = fit.fields.iter().map(|h| h / norm).collect();
+        (
+            Outcome { observables, overlap_by_order, ..untested },
+            Detail { stabilities, offset: fit.bias / norm, duals: fit.duals },
+        )
     }
 }

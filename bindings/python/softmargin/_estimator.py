@@ -161,7 +161,7 @@ class SoftMarginClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         is_present = np.ones(len(classes), bool) if weights is None else members @ weights > 0
         self._silence_absent(is_present)
         if is_present.sum() > 1 and not any(own.any() for own in coefficients):
-            message = "every weight is zero, so one class is always predicted; raise C, or balance the classes"
+            message = "every weight is zero, so one class is always predicted; raise C, or balance unequal classes"
             warnings.warn(message, SmcWarning, stacklevel=2)
         self._is_direction = self.C_ == 0 or (self.C_ == np.inf and self._separates(inputs, labels, weights))
         return self

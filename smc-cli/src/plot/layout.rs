@@ -29,7 +29,8 @@ pub struct Page {
     pub font_size: Option<f64>,
 }
 
-pub fn render(figure: &Figure) -> String {
+/// The SVG, and the left, top, right and bottom of each panel that is no inset, in pixels.
+pub fn render(figure: &Figure) -> (String, Vec<[f64; 4]>) {
     let Page { columns, width, height, font_size } = figure.page;
     let magnification = font_size.map_or(1.0, |size| size / FONT);
     let count = figure.panels.iter().filter(|panel| panel.inset.is_none()).count().max(1);
@@ -61,13 +62,14 @@ pub fn render(figure: &Figure) -> String {
         canvas.text(&line, (0.5 * width, top + 16.0), TITLE_FONT, Anchor::Middle, INK);
         top += 30.0;
     }
-    let (mut placed, mut host) = (0, None::<(&Panel, Frame)>);
+    let (mut frames, mut host) = (Vec::new(), None::<(&Panel, Frame)>);
     for panel in &figure.panels {
         if let (Some([x, y, width, height]), Some((parent, outer))) = (panel.inset, host) {
             let ((left, bottom), (right, top)) = (outer.at((x, y)), outer.at((x + width, y + height)));
             let series = if panel.series.is_empty() { &parent.series } else { &panel.series };
             draw_panel(&mut canvas, panel, series, Frame { left, top, right, bottom }, &legend);
         } else {
+            let placed = frames.len();
             let (x, y) =
                 (cell_width * (placed % columns) as f64, top + cell_height * (placed / columns) as f64);
             let title = if panel.title.is_empty() { 0.0 } else { 24.0 };
@@ -77,8 +79,9 @@ pub fn render(figure: &Figure) -> String {
                 right: x + cell_width - 22.0,
                 bottom: y + cell_height - 60.0,
             };
-            host = Some((panel, draw_panel(&mut canvas, panel, &panel.series, frame, &legend)));
-            placed += 1;
+            let frame = draw_panel(&mut canvas, panel, &panel.series, frame, &legend);
+            frames.push([frame.left, frame.top, frame.right, frame.bottom].map(|edge| edge * magnification));
+            host = Some((panel, frame));
         }
     }
     top += cell_height * rows;
@@ -88,7 +91,10 @@ pub fn render(figure: &Figure) -> String {
         canvas.text(&line, (0.5 * width, top + 10.0), NOTE_FONT, Anchor::Middle, GREY);
         top += 20.0;
     }
-    canvas.finish(if figure.title.is_empty() { "smc figure" } else { &figure.title }, (width, top + 8.0))
+    (
+        canvas.finish(if figure.title.is_empty() { "smc figure" } else { &figure.title }, (width, top + 8.0)),
+        frames,
+    )
 }
 
 pub fn scales(panel: &Panel, series: &[Series]) -> (Scale, Scale, Scale) {

@@ -13,6 +13,7 @@ mod marks;
 mod quick;
 mod scene;
 mod series;
+mod view;
 
 pub use axis::Axis;
 pub use labels::name_series;
@@ -20,6 +21,7 @@ pub use layout::Page;
 pub use legend::{Color, Dash};
 pub use quick::Axes;
 pub use series::{Levels, Mark, Plotting, Series, Source, usual_x};
+pub use view::{Placed, Spot, Trace, View};
 
 use crate::formats::{self, Format};
 use crate::study::{Column, Record, Table};
@@ -81,7 +83,7 @@ impl Figure {
 
     /// The picture. It needs no font but a plain sans-serif.
     pub fn to_svg(&self) -> String {
-        layout::render(self)
+        layout::render(self).0
     }
 
     /// The picture as the bytes of a file with this extension: `svg`, or with the `images` feature `pdf` or `png`.

@@ -130,7 +130,9 @@ fn panel(series: Vec<Series>) -> Panel {
         .max_by_key(|series| (series.source != Source::Theory, series.points.len()));
     let x_axis =
         Axis::for_grid(longest.into_iter().flat_map(|series| &series.points).filter_map(|point| point.x));
-    Panel { x_axis, series, ..Panel::default() }
+    // This share falls to 1e-200 where the weights vanish, which must not make its axis logarithmic.
+    let log = series.iter().any(|series| series.y_name == "nonzero").then_some(false);
+    Panel { x_axis, y_axis: Axis { log, ..Axis::default() }, series, ..Panel::default() }
 }
 
 /// `with_c` adds a panel for C itself, where it is optimised or chosen.
@@ -140,7 +142,7 @@ fn curves(tables: &[&Table], x: &str, ys: &[&str], with_c: bool) -> Result<Vec<P
         // C = 0 and C = ∞ have no place on an axis of C, nor the MSP on one of k. They are drawn as levels.
         let is_level = |row: Row| {
             parameter_of(table, x) == Some(x)
-                && row.number(x).is_none_or(|value| x == "C" && !value.is_normal())
+                && row.number(x).is_none_or(|value| value.is_infinite() || (x == "C" && value == 0.0))
         };
         let mut levels =
             Plotting::new(x, &ys[..1], Some(Mark::Horizontal)).series(&rows_where(table, is_level))?;

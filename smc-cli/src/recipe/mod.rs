@@ -2,12 +2,15 @@
 
 mod read;
 mod section;
+mod start;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+pub use start::Start;
+
 use crate::plot::{Figure, Mark, Plotting, Series, Source, name_series, usual_x};
-use crate::study::{Command, Host, Quiet, Study, Table, Value, WarningKind};
+use crate::study::{Command, Host, Parameter, Quiet, Study, Table, Value, WarningKind};
 use crate::wording::suggestion;
 use crate::{Error, Result, Spelling, files, formats};
 
@@ -80,6 +83,8 @@ struct Job {
     panel: usize,
     line: usize,
     study: Study,
+    /// The parameters that it has a use for, as the recipe has them.
+    written: Vec<(&'static Parameter, String)>,
     /// Whether the recipe names the x axis.
     has_x: bool,
     plotting: Plotting,

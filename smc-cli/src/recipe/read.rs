@@ -155,7 +155,7 @@ impl Reader<'_> {
         let command = series
             .choice("command", &COMMANDS.map(|command| (command.name(), command)))?
             .unwrap_or(Command::Theory);
-        let (mut arguments, mut lines) = (Arguments::new(), Vec::new());
+        let (mut arguments, mut lines, mut written) = (Arguments::new(), Vec::new(), Vec::new());
         for parameter in parameters() {
             let has_group = |scope: &&Section| {
                 parameters()
@@ -171,6 +171,7 @@ impl Reader<'_> {
                 value = (self.files)(parameter, &value.to_string())
                     .map_err(|error| error.at(format!("line {line}")))?;
             }
+            written.push((parameter, value.as_flag()));
             arguments.set(name, value, depth > 0);
             lines.push((line, parameter));
         }
@@ -183,7 +184,9 @@ impl Reader<'_> {
         })?;
         let used = lines.into_iter().filter(|(_, parameter)| !arguments.was_set_aside(parameter.name()));
         self.used.extend(used.map(|(line, parameter)| (line, key_of(parameter))));
+        written.retain(|own| !arguments.was_set_aside(own.0.name()));
         Ok(Job {
+            written,
             panel,
             line: series.line,
             plotting: plotting(command, series)?,

@@ -74,6 +74,18 @@ impl<T: Into<Value>, const N: usize> From<[T; N]> for Value {
     }
 }
 
+impl Value {
+    /// As it displays, but with semicolons between the vectors of a list.
+    pub(crate) fn as_flag(&self) -> String {
+        match self {
+            Self::List(items) if items.iter().any(|item| matches!(item, Self::List(_))) => {
+                items.iter().map(Self::to_string).collect::<Vec<_>>().join(";")
+            }
+            other => other.to_string(),
+        }
+    }
+}
+
 impl fmt::Display for Value {
     /// As a flag would have it.
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -127,6 +139,10 @@ impl Arguments {
         let name = name.replace('_', "-");
         self.take(&name);
         self.given.push(Argument { name, value, is_optional });
+    }
+
+    pub(super) fn make_optional(&mut self) {
+        self.given.iter_mut().for_each(|argument| argument.is_optional = true);
     }
 
     pub(crate) fn get(&self, name: &str) -> Option<&Value> {

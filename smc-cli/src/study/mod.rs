@@ -22,6 +22,7 @@ mod draft;
 mod experiment;
 mod grid;
 mod host;
+mod interactive;
 mod parameters;
 mod report;
 mod request;
@@ -48,6 +49,10 @@ pub(crate) use data::{Entry, LABEL_NAMES, MAX_COLUMNS, READING, Vocabulary, Word
 pub(crate) use experiment::{Experiment, Trials};
 pub(crate) use grid::numbers as grid_of;
 pub use host::{Host, Quiet};
+#[doc(hidden)]
+pub use interactive::Chosen;
+#[doc(hidden)]
+pub use parameters::Control;
 pub use parameters::{Kind, Parameter};
 pub use request::Request;
 use smc_core::numeric::{checked_alpha, compact};

@@ -28,7 +28,14 @@ fn implications(study: &Study, variant: &Variant, host: &dyn Host) -> Result<Tab
             .given_c()
             .ok_or_else(|| ModelError::invalid("C", "chosen or optimised", "a finite number above 0"))?;
         let (alpha_msp, asymptote) = (theory.alpha_msp(), theory.asymptote(c));
-        let failure = alpha_msp.as_ref().err().or(asymptote.as_ref().err()).cloned();
+        let is_too_far = !model.channel().is_sharp() && matches!(asymptote, Err(ModelError::NotConverged(_)));
+        if is_too_far {
+            table.warn(
+                WarningKind::LeftOut,
+                "the bias settles only at an alpha too large to resolve, so the limits are left out",
+            );
+        }
+        let failure = alpha_msp.as_ref().err().or(asymptote.as_ref().err().filter(|_| !is_too_far)).cloned();
         match &failure {
             Some(error @ ModelError::NotConverged(_)) => {
                 table.warn(WarningKind::NotConverged, error.to_string())

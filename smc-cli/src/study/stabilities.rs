@@ -62,6 +62,12 @@ fn add_rows(
             let mut status = theory::status(solved.as_ref().map(|found| found.status), table);
             let c = solved.as_ref().map_or(learner.given_c(), |prediction| prediction.c);
             let law = solved.as_ref().ok().and_then(|prediction| prediction.stabilities.as_ref());
+            if solved.is_ok() && law.is_none() {
+                table.warn(
+                    WarningKind::LeftOut,
+                    format!("alpha = {alpha}: the student has no direction, and so no stabilities"),
+                );
+            }
             let atom = law.and_then(|law| law.atom());
             let count = |simulation| Histogram::of(&simulation, study.trials(), gammas, atom.is_some(), host);
             let histogram = simulation(alpha, &[c.map_or(learner, Learner::Soft)])?.map(count).transpose()?;

@@ -162,6 +162,11 @@ impl Sweep {
         self.axes.iter().find(|axis| axis.parameter.name() == name)
     }
 
+    /// Whether some variant has a use for the parameter. Any that is not of the model passes.
+    pub fn uses(&self, name: &str) -> bool {
+        self.axis(name).is_none_or(|axis| axis.unused.is_none())
+    }
+
     pub fn values(&self, name: &str) -> &[Value] {
         self.axis(name).map_or(&[], |axis| &axis.values)
     }

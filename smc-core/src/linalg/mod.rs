@@ -17,6 +17,29 @@ pub fn vectorized<T>(work: impl FnOnce() -> T) -> T {
     pulp::Arch::new().dispatch(work)
 }
 
+/// a·b + c, fused where the processor can. WebAssembly cannot, and pulp would fuse it slowly in software.
+pub trait MultiplyAdd: pulp::Simd {
+    #[inline(always)]
+    fn multiply_add(self, a: Self::f64s, b: Self::f64s, c: Self::f64s) -> Self::f64s {
+        if cfg!(target_family = "wasm") {
+            self.add_f64s(self.mul_f64s(a, b), c)
+        } else {
+            self.mul_add_e_f64s(a, b, c)
+        }
+    }
+
+    #[inline(always)]
+    fn multiply_add_single(self, a: Self::f32s, b: Self::f32s, c: Self::f32s) -> Self::f32s {
+        if cfg!(target_family = "wasm") {
+            self.add_f32s(self.mul_f32s(a, b), c)
+        } else {
+            self.mul_add_e_f32s(a, b, c)
+        }
+    }
+}
+
+impl<S: pulp::Simd> MultiplyAdd for S {}
+
 /// Σ x·y, in independent partial sums so that the compiler may vectorise it.
 #[inline(always)]
 pub fn dot(x: &[f64], y: &[f64]) -> f64 {

@@ -1,6 +1,6 @@
 use pulp::{Arch, Simd, WithSimd};
 
-use super::{LANES, vectorized};
+use super::{LANES, MultiplyAdd, vectorized};
 
 /// A row-major matrix whose rows are padded with zeros, and start on cache lines.
 #[derive(Debug)]
@@ -137,7 +137,7 @@ impl<'a> RowsView<'a> {
         let mut sums = [simd.splat_f64s(0.0); K];
         for (j, &v) in v.iter().enumerate() {
             for k in 0..K {
-                sums[k] = simd.mul_add_e_f64s(rows[k][j], v, sums[k]);
+                sums[k] = simd.multiply_add(rows[k][j], v, sums[k]);
             }
         }
         let mut dots = [0.0; K];
@@ -164,7 +164,7 @@ impl<'a> RowsView<'a> {
         for (j, out) in out.iter_mut().enumerate() {
             let mut sum = *out;
             for (coefficient, row) in terms {
-                sum = simd.mul_add_e_f64s(coefficient, row[j], sum);
+                sum = simd.multiply_add(coefficient, row[j], sum);
             }
             *out = sum;
         }

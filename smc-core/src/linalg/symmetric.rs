@@ -2,7 +2,7 @@
 
 use pulp::{Arch, Simd, WithSimd};
 
-use super::{LANES, Rows, add_scaled, dot, vectorized};
+use super::{LANES, MultiplyAdd, Rows, add_scaled, dot, vectorized};
 
 /// How many rows one pass of a rank update takes: few enough that they stay in cache.
 const DEPTH: usize = 64;
@@ -213,7 +213,7 @@ impl Update<'_> {
                 for s in 0..STRIPS {
                     let right = S::as_simd_f64s(&right[s][k]).0;
                     for v in 0..V {
-                        sums[s][v] = simd.mul_add_e_f64s(factor, right[v], sums[s][v]);
+                        sums[s][v] = simd.multiply_add(factor, right[v], sums[s][v]);
                     }
                 }
             }
@@ -226,7 +226,7 @@ impl Update<'_> {
             .0;
             for s in 0..STRIPS {
                 for v in 0..V {
-                    target[s * V + v] = simd.mul_add_e_f64s(sign, sums[s][v], target[s * V + v]);
+                    target[s * V + v] = simd.multiply_add(sign, sums[s][v], target[s * V + v]);
                 }
             }
         }

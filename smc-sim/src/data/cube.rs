@@ -25,6 +25,7 @@ pub struct CubeSet<'a> {
     pub teacher: Vec<f32>,
     /// `bits[w][i]` holds coordinates 64w to 64w + 63 of pattern i; a set bit is −1.
     pub bits: Vec<Vec<u64>>,
+    pub fields: Vec<f64>,
     pub labels: Vec<f64>,
 }
 
@@ -52,14 +53,16 @@ impl Cube {
         for (order, scale) in self.basis.orders().zip(&self.scales) {
             teacher.extend(order.map(|_| (scale * streams.inputs.sample::<f64, _>(StandardNormal)) as f32));
         }
-        let (mut bits, mut labels) = (vec![Vec::new(); self.dimension.div_ceil(64)], Vec::new());
+        let (mut bits, mut fields, mut labels) =
+            (vec![Vec::new(); self.dimension.div_ceil(64)], Vec::new(), Vec::new());
         self.sample(&teacher, count, self.model.gap(), &mut streams.inputs, |batch, accepted| {
             for &(lane, field) in accepted {
                 bits.iter_mut().zip(words(batch, lane)).for_each(|(all, word)| all.push(word));
+                fields.push(field);
                 labels.push(labels::draw(&self.model, field, &mut streams.noise).0);
             }
         })?;
-        Ok(CubeSet { cube: self, teacher, bits, labels })
+        Ok(CubeSet { cube: self, teacher, bits, fields, labels })
     }
 
     /// Draws batches until `count` inputs lie outside the gap, and passes on those lanes with the teacher's fields.

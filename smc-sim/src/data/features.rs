@@ -26,6 +26,7 @@ struct FeatureSample<'a> {
     /// The Fᵢ/√N, which act on the standard normal ξ = √N·x.
     directions: Rows,
     inputs: Vec<f64>,
+    fields: Vec<f64>,
     design: Option<Design>,
 }
 
@@ -70,7 +71,8 @@ impl Source for FeatureInputs {
             direction.iter_mut().for_each(|entry| *entry /= length);
         }
         let (mut latent, everyone) = (vec![0.0; directions.stride()], directions.indices());
-        let mut sample = FeatureSample { source: self, directions, inputs: Vec::new(), design: None };
+        let mut sample =
+            FeatureSample { source: self, directions, inputs: Vec::new(), fields: Vec::new(), design: None };
         let (mut rows, mut labels) = (Rows::zeros(count, width + usize::from(has_bias)), Vec::new());
         for i in 0..count {
             let field =
@@ -78,6 +80,7 @@ impl Source for FeatureInputs {
             let (label, _) = labels::draw(&self.model, field, &mut streams.noise);
             sample.see(&latent, &everyone, label, &mut rows.row_mut(i)[..width]);
             sample.inputs.extend(latent[..self.dimension].iter().map(|entry| entry * teacher[0]));
+            sample.fields.push(field);
             labels.push(label);
         }
         let (linear, rest) = self.activation.variances();
@@ -99,6 +102,10 @@ impl FeatureSample<'_> {
 impl Sample for FeatureSample<'_> {
     fn labels(&self) -> &[f64] {
         &self.design().labels
+    }
+
+    fn teacher_fields(&self) -> &[f64] {
+        &self.fields
     }
 
     fn inputs(&self) -> Vec<f64> {

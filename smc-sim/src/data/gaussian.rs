@@ -33,6 +33,7 @@ struct GaussianSource {
 struct GaussianSample<'a> {
     source: &'a GaussianSource,
     teacher: Vec<f64>,
+    fields: Vec<f64>,
     design: Design,
 }
 
@@ -105,7 +106,8 @@ impl Source for GaussianSource {
     fn draw(&self, count: usize, streams: &mut Streams) -> Result<Box<dyn Sample + '_>> {
         let (width, has_bias) = (self.teacher.len(), self.model.has_bias());
         let (teacher, mut labels) = (self.draw_teacher(&mut streams.model), Vec::with_capacity(count));
-        let mut rows = Rows::zeros(count, width + usize::from(has_bias));
+        let (mut rows, mut fields) =
+            (Rows::zeros(count, width + usize::from(has_bias)), Vec::with_capacity(count));
         for i in 0..count {
             let latent = &mut rows.row_mut(i)[..width];
             let field = draw_latent(latent, &teacher, self.model.gap(), &mut streams.inputs);
@@ -115,17 +117,22 @@ impl Source for GaussianSource {
             }
             latent.iter_mut().zip(&self.scales.columns).for_each(|(x, scale)| *x *= label * scale);
             labels.push(label);
+            fields.push(field + shift);
         }
         let weights = labels.iter().map(|&label| self.model.class_weight(label)).collect();
         let design = Design::of_features(rows, labels, has_bias, self.scales.clone());
         let design = design.with_weights(weights).with_l1(self.model.l1());
-        Ok(Box::new(GaussianSample { source: self, teacher, design }))
+        Ok(Box::new(GaussianSample { source: self, teacher, fields, design }))
     }
 }
 
 impl Sample for GaussianSample<'_> {
     fn labels(&self) -> &[f64] {
         &self.design.labels
+    }
+
+    fn teacher_fields(&self) -> &[f64] {
+        &self.fields
     }
 
     fn inputs(&self) -> Vec<f64> {

@@ -5,7 +5,7 @@
 use pulp::{Arch, Simd, WithSimd};
 
 use smc_core::Kernel;
-use smc_core::linalg::{Rows, Symmetric, add_scaled, vectorized};
+use smc_core::linalg::{MultiplyAdd, Rows, Symmetric, add_scaled, vectorized};
 
 /// Rows of distances are padded to a multiple of this.
 const CHUNK: usize = 16;
@@ -176,7 +176,7 @@ impl<D: Copy + Into<usize> + Into<i32>> WithSimd for Product<'_, D> {
                     for (sum, &d) in
                         S::as_mut_simd_f64s(&mut sums).0.iter_mut().zip(S::as_simd_f64s(&widened).0)
                     {
-                        *sum = simd.mul_add_e_f64s(simd.mul_add_e_f64s(*square, d, *linear), d, *sum);
+                        *sum = simd.multiply_add(simd.multiply_add(*square, d, *linear), d, *sum);
                     }
                 }
                 *out = sums;

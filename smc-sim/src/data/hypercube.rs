@@ -182,6 +182,10 @@ impl Sample for HypercubeSet<'_> {
         &self.set.labels
     }
 
+    fn teacher_fields(&self) -> &[f64] {
+        &self.set.fields
+    }
+
     fn inputs(&self) -> Vec<f64> {
         self.set.inputs()
     }

@@ -81,6 +81,9 @@ pub trait Source: Sync {
 pub trait Sample {
     fn labels(&self) -> &[f64];
 
+    /// The teacher's field s of each pattern.
+    fn teacher_fields(&self) -> &[f64];
+
     /// The patterns x, one after another.
     fn inputs(&self) -> Vec<f64>;
 

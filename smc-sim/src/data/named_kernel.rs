@@ -66,6 +66,10 @@ impl Sample for NamedKernelSet<'_> {
         &self.set.labels
     }
 
+    fn teacher_fields(&self) -> &[f64] {
+        &self.set.fields
+    }
+
     fn inputs(&self) -> Vec<f64> {
         self.set.inputs()
     }

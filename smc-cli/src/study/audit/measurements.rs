@@ -118,11 +118,15 @@ impl Measurements {
             .find(|own| plain_name(heading).starts_with(&plain_name(own.name())))
     }
 
+    /// Whether smc wrote it.
+    pub(crate) fn is_own(&self) -> bool {
+        self.by_alpha.as_ref().is_ok_and(|rows| rows[0].text("learner").is_some())
+            && self.ignored.iter().any(|heading| heading == "status")
+    }
+
     /// The rows, with the trailing observables that are `asked` for, or all if smc wrote them; and the other headings.
     pub(crate) fn judging(&self, asked: &[Observable]) -> Result<(Vec<SheetRow>, Vec<String>), String> {
-        let usual = self.by_alpha.as_ref()?;
-        let is_own =
-            usual[0].text("learner").is_some() && self.ignored.iter().any(|heading| heading == "status");
+        let is_own = self.by_alpha.as_ref().map(|_| self.is_own())?;
         let is_judged =
             |heading: &str| Self::trailing(heading).is_some_and(|own| is_own || asked.contains(&own));
         let (judged, ignored): (Vec<String>, _) =

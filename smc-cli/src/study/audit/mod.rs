@@ -104,7 +104,7 @@ pub fn study(flags: &mut Arguments) -> Result<Study> {
             "{name}: there is nothing to check; expected values under one of {names}"
         )));
     }
-    if let Some(short) = entries.iter().find(|entry| entry.data.len() < most) {
+    if let Some(short) = entries.iter().find(|entry| entry.data.len() < most && !measurements.is_own()) {
         notes.warn(
             WarningKind::Input,
             format!("cells that are empty or NaN are not judged; the first is on line {}", short.line),

@@ -148,7 +148,7 @@ impl Study {
             {
                 return Err(Error::about(
                     "l1",
-                    "⟨l1⟩ has no theory on a data set, and so no C_opt; simulate it at a given C, or with cv or loo",
+                    "⟨l1⟩ has no theory on a data set; simulate it, with a number for ⟨C⟩, or with cv or loo",
                 ));
             } else if is_simulated {
                 continue;

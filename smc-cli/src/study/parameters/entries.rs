@@ -25,27 +25,35 @@ pub static PARAMETERS: &[Parameter] = &[
         .enters(always, Draft::set_data, |variant| Some(Value::Examples(variant.data.as_ref()?.examples.clone()))),
     entry("rule", Kind::Rules, "RULE", WITH_A_RULE)
         .helps("linear, shifted:D, sandwich:D, wedge:D or roots:Z1,Z2,...; without its D, a rule takes ⟨delta⟩")
+        .shown_as("the teacher's rule", "", "")
+        .suggesting(&["linear", "shifted", "sandwich", "wedge"])
         .defaults_to("linear")
         .in_group("rule")
         .always_shown()
         .enters(Draft::has_data, Draft::set_rule, |variant| variant.has_rule().then(|| variant.rule_name().into())),
     entry("delta", Kind::Numbers, "GRID", WITH_A_RULE)
         .helps("The width D of a rule that is named without one")
+        .shown_as("width of the rule", "δ", "0.5")
+        .sliding(0.05, 3.0)
         .written("δ")
         .within(-Rule::MAX_ROOT, Rule::MAX_ROOT)
         .always_shown()
         .enters(Draft::has_no_use_for_width, Draft::set_width, |variant| variant.width().map(Value::from)),
     entry("learner", Kind::Names(&["smc", "msp", "bayes", "hebb", "gibbs"]), "NAMES", LEARNING)
         .helps("smc (soft margin), msp (hard margin), hebb (the soft margin at C = 0), bayes or gibbs")
+        .shown_as("learner", "", "")
         .defaults_to("smc")
         .enters(always, Draft::set_learner, |variant| Some(variant.learner.name().into())),
     entry("loss", Kind::Names(&["hinge", "squared-hinge", "logistic", "square"]), "NAMES", WITH_A_STUDENT)
         .helps("hinge (k = 1), squared-hinge (k = 2), logistic or square")
+        .shown_as("loss", "ℓ", "hinge")
         .in_group("loss")
         .always_shown()
         .enters(Draft::has_no_loss, Draft::set_loss, |variant| Some(variant.loss()?.to_string().into())),
     entry("k", Kind::Numbers, "GRID", WITH_A_STUDENT)
         .helps("Slack exponent; 1 unless a loss is named")
+        .shown_as("power of the slack", "k", "1")
+        .sliding(1.0, 4.0)
         .within(1.0, Loss::MAX_EXPONENT)
         .in_group("loss")
         .always_shown()
@@ -56,6 +64,8 @@ pub static PARAMETERS: &[Parameter] = &[
         ),
     entry("noise", Kind::Numbers, "GRID", WITH_A_RULE)
         .helps("Probability that a label is flipped")
+        .shown_as("label noise", "p", "")
+        .sliding(0.0, 0.5)
         .defaults_to("0")
         .within(0.0, 0.5)
         .always_shown()
@@ -66,6 +76,8 @@ pub static PARAMETERS: &[Parameter] = &[
         ),
     entry("gap", Kind::Numbers, "GRID", &[Theory, Simulate, Check, Stabilities, Overlap])
         .helps("Remove the inputs whose teacher field has |s| below this")
+        .shown_as("gap around the teacher's plane", "", "")
+        .sliding(0.0, 1.5)
         .defaults_to("0")
         .within(0.0, Model::MAX_GAP)
         .always_shown()
@@ -76,6 +88,7 @@ pub static PARAMETERS: &[Parameter] = &[
         ),
     entry("bias", Kind::Switch, "", WITH_A_STUDENT)
         .helps("Give the student a bias, which is not regularised; a data set has one anyway")
+        .shown_as("student has a bias", "b", "false")
         .always_shown()
         .enters(
             always,
@@ -84,6 +97,7 @@ pub static PARAMETERS: &[Parameter] = &[
         ),
     entry("block", Kind::Blocks, "N,TRACE,SHARE", WITH_A_STUDENT)
         .helps("A block of anisotropic inputs: its fraction of the N features, their total variance, and its share of the teacher")
+        .shown_as("blocks of unequal variance", "", "0.1,0.9,0.5;0.9,0.1,0.5")
         .in_group("inputs")
         .enters(Draft::has_data, Draft::set_blocks, |variant| variant.blocks().filter(|_| variant.spectrum_name.is_none())),
     entry("spectrum", Kind::File, "FILE", WITH_A_STUDENT)
@@ -92,10 +106,13 @@ pub static PARAMETERS: &[Parameter] = &[
         .enters(Draft::has_data, Draft::set_spectrum, |variant| variant.spectrum_name.clone().map(Value::from)),
     entry("kernel", Kind::Vectors, "C1,C2,...", LEARNING)
         .helps("Kernel on the hypercube: a polynomial's coefficients, rbf:G, arccos or ntk. On a data set, rbf:G")
+        .shown_as("kernel", "K", "rbf")
+        .suggesting(&["rbf", "arccos", "ntk", "0.5,0.5"])
         .in_group("inputs")
         .enters(always, Draft::set_kernel, Variant::kernel),
     entry("teacher", Kind::Vector, "T1,T2,...", LEARNING)
         .helps("The random teacher's coefficients; unless given, a polynomial kernel's own, or else 1")
+        .shown_as("the teacher's coefficients", "t", "")
         .enters(
             Draft::has_no_kernel,
             |draft, teacher| draft.change_kernel(|kernel| Ok(kernel.with_teacher(&numbers(teacher))?)),
@@ -103,6 +120,8 @@ pub static PARAMETERS: &[Parameter] = &[
         ),
     entry("scale", Kind::Counts, "GRID", LEARNING)
         .helps("The L in a kernel's M = alpha N^L")
+        .shown_as("patterns grow as N to the power", "L", "")
+        .sliding(1.0, 3.0)
         .written("L")
         .defaults_to("1")
         .within(1.0, smc_core::Kernel::MAX_DEGREE as f64)
@@ -116,12 +135,16 @@ pub static PARAMETERS: &[Parameter] = &[
         ),
     entry("rbf-gamma", Kind::Numbers, "GRID", LEARNING)
         .helps("The G of ⟨kernel⟩ rbf, where that is named without one")
+        .shown_as("sharpness of the RBF kernel", "G", "1")
+        .sliding(0.01, 10.0)
         .written("G")
         .in_column("rbf_gamma")
         .within(1e-30, 1e30)
         .enters(Draft::has_no_use_for_gamma, Draft::set_gamma, |variant| Some(variant.rbf_gamma()?.into())),
     entry("probit", Kind::Numbers, "GRID", WITH_A_RULE)
         .helps("A soft teacher: the rule sees its field plus a normal noise of this deviation")
+        .shown_as("soft teacher, probit", "S", "0.5")
+        .sliding(0.0, 3.0)
         .written("probit S")
         .within(0.0, Channel::MAX_SOFTNESS)
         .in_group("channel")
@@ -132,6 +155,8 @@ pub static PARAMETERS: &[Parameter] = &[
         ),
     entry("logit", Kind::Numbers, "GRID", WITH_A_RULE)
         .helps("A soft teacher with logistic noise: on the linear rule, P(+1) = 1/(1 + exp(-B s))")
+        .shown_as("soft teacher, logit", "B", "3")
+        .sliding(0.2, 30.0)
         .written("logit B")
         .within(Channel::MAX_SOFTNESS.recip(), Channel::MAX_SOFTNESS)
         .in_group("channel")
@@ -142,6 +167,8 @@ pub static PARAMETERS: &[Parameter] = &[
         ),
     entry("mixture", Kind::Numbers, "GRID", WITH_A_RULE)
         .helps("Two clusters in place of a rule, each this far from the origin")
+        .shown_as("two clusters, this far out", "D", "1")
+        .sliding(0.0, 4.0)
         .written("separation D")
         .within(0.0, Channel::MAX_SEPARATION)
         .in_group("channel")
@@ -152,24 +179,31 @@ pub static PARAMETERS: &[Parameter] = &[
         ),
     entry("balance", Kind::Numbers, "GRID", WITH_A_RULE)
         .helps("The share of the positive cluster")
+        .shown_as("share of the positive cluster", "P", "")
+        .sliding(0.02, 0.98)
         .written("balance P")
         .defaults_to("0.5")
         .within(Channel::MIN_BALANCE, 1.0 - Channel::MIN_BALANCE)
         .enters(Draft::has_no_clusters, Draft::set_balance, |variant| Some(variant.clusters()?.1.into())),
     entry("features", Kind::Numbers, "GRID", LEARNING)
         .helps("The student sees this many random features for each dimension; in theory also inf")
+        .shown_as("random features per dimension", "ψ", "2")
+        .sliding(0.1, 30.0)
         .written("features ψ")
         .within(RandomFeatures::RATIOS[0], RandomFeatures::RATIOS[1])
         .in_group("inputs")
         .enters(Draft::has_data, Draft::set_features, |variant| Some(variant.random_features()?.ratio().into())),
     entry("activation", Kind::Names(&["relu", "erf", "tanh", "sign"]), "NAMES", LEARNING)
         .helps("The random features' nonlinearity: relu, erf, tanh or sign")
+        .shown_as("activation", "a", "")
         .defaults_to("relu")
         .enters(Draft::has_no_features, Draft::set_activation, |variant| {
             Some(variant.random_features()?.activation().to_string().into())
         }),
     entry("weight", Kind::Numbers, "GRID", LEARNING)
         .helps("Multiplies the loss of the positive class")
+        .shown_as("weight of the positive class", "W", "1")
+        .sliding(0.1, 10.0)
         .written("weight W")
         .within(Model::MAX_WEIGHT.recip(), Model::MAX_WEIGHT)
         .enters(
@@ -179,6 +213,8 @@ pub static PARAMETERS: &[Parameter] = &[
         ),
     entry("l1", Kind::Numbers, "GRID", LEARNING)
         .helps("The part of the penalty that is L1: 0 is the ridge, and 1 the lasso")
+        .shown_as("share of L1 in the penalty", "θ", "0")
+        .sliding(0.0, 1.0)
         .written("L1 ratio θ")
         .within(0.0, 1.0)
         .enters(
@@ -188,6 +224,8 @@ pub static PARAMETERS: &[Parameter] = &[
         ),
     entry("sparsity", Kind::Numbers, "GRID", LEARNING)
         .helps("The share of the teacher's weights that are not zero; 1 unless given")
+        .shown_as("share of inputs that the teacher uses", "F", "1")
+        .sliding(0.01, 1.0)
         .written("sparsity F")
         .within(Model::MIN_SPARSITY, 1.0)
         .enters(
@@ -197,26 +235,35 @@ pub static PARAMETERS: &[Parameter] = &[
         ),
     entry("approximation", Kind::Names(&["cavity", "gaussian"]), "NAMES", &[Theory])
         .helps("cavity, unless gaussian is named, which takes each class to be normal")
+        .shown_as("theory", "", "cavity")
         .in_column("approximation_kind")
         .for_data_sets()
         .enters(always, Draft::set_approximation, |variant| Some(variant.data.as_ref()?.approximation?.name().into())),
     entry("M", Kind::Counts, "GRID", WITH_DATA)
         .helps("Sizes of the training set; a logarithmic grid unless given. Theory forecasts up to four times the rows")
+        .shown_as("training patterns", "M", "100")
+        .sliding(10.0, 1000.0)
         .for_data_sets(),
     entry("label", Kind::Text, "COLUMN", WITH_DATA)
         .helps("The labels' column, by name or by number from 1; else the one named label, class, target or y, or the last")
+        .shown_as("the labels' column", "", "")
         .for_data_sets(),
     entry("labels", Kind::Data, "FILE", WITH_DATA).helps("The labels, where the data are a bare matrix").for_data_sets(),
-    entry("positive", Kind::Texts, "LABELS", WITH_DATA).helps("The labels of the class +1; else the greater of two").for_data_sets(),
+    entry("positive", Kind::Texts, "LABELS", WITH_DATA).helps("The labels of the class +1; else the greater of two")
+        .shown_as("the positive labels", "", "").for_data_sets(),
     entry("negative", Kind::Texts, "LABELS", WITH_DATA)
         .helps("The labels of the class -1, so that other rows are left out; else all the rest")
+        .shown_as("the negative labels", "", "")
         .for_data_sets(),
-    entry("ignore", Kind::Texts, "COLUMNS", WITH_DATA).helps("Columns to leave out, by name or by number").for_data_sets(),
+    entry("ignore", Kind::Texts, "COLUMNS", WITH_DATA).helps("Columns to leave out, by name or by number")
+        .shown_as("columns to leave out", "", "").for_data_sets(),
     entry("missing", Kind::Name(&["mean", "drop"]), "NAME", WITH_DATA)
         .helps("mean fills a missing cell with its column's mean, and drop leaves its row out; else it is an error")
+        .shown_as("missing cells", "", "")
         .for_data_sets(),
     entry("scaling", Kind::Name(&["standard", "none"]), "NAME", WITH_DATA)
         .helps("standard gives each of the N features the mean 0 and the variance 1/N, and none leaves them")
+        .shown_as("scaling", "", "")
         .defaults_to("standard")
         .for_data_sets(),
     entry("no-bias", Kind::Switch, "", WITH_DATA).helps("Take the bias away").in_group("bias").for_data_sets(),
@@ -225,13 +272,20 @@ pub static PARAMETERS: &[Parameter] = &[
         .for_data_sets(),
     entry("N", Kind::Counts, "GRID", LEARNING)
         .helps("Dimension; 100 in simulations. On theory, it selects a kernel's finite-N spectrum")
+        .shown_as("dimension", "N", "100")
+        .sliding(10.0, 1000.0)
         .within(1.0, 1e9),
     entry("C", Kind::Numbers, "GRID", WITH_A_STUDENT)
         .helps("Weight of the loss. A learning curve also takes 0, inf and opt, and a simulation cv:FOLDS and loo")
+        .shown_as("cost of an error", "C", "")
+        .sliding(0.01, 1000.0)
+        .suggesting(&["0", "opt", "inf"])
         .defaults_to("1")
         .within(0.0, 1e30),
     entry("alpha", Kind::Numbers, "GRID", LEARNING)
         .helps("Patterns per dimension: 1,2,5 or FROM:TO:COUNT or log:FROM:TO:COUNT")
+        .shown_as("examples per dimension", "α", "2")
+        .sliding(0.1, 100.0)
         .written("α")
         .within(1e-30, 1e30),
     entry("gamma", Kind::Numbers, "GRID", &[Stabilities])
@@ -245,9 +299,12 @@ pub static PARAMETERS: &[Parameter] = &[
         .within(-1.0, 1.0),
     entry("trials", Kind::Count, "COUNT", SAMPLING)
         .helps("Training sets at each point")
+        .shown_as("training sets at each point", "", "")
+        .sliding(2.0, 1000.0)
         .defaults_to("200")
         .within(1.0, smc_sim::MAX_TRIALS as f64),
-    entry("seed", Kind::Count, "SEED", SAMPLING).helps("Seed of the training sets").defaults_to("0"),
+    entry("seed", Kind::Count, "SEED", SAMPLING).helps("Seed of the training sets")
+        .shown_as("seed", "", "").defaults_to("0"),
     entry("solver", Kind::Name(&["auto", "explicit", "implicit"]), "NAME", SAMPLING)
         .helps("auto, explicit or implicit")
         .defaults_to("auto"),

@@ -55,6 +55,23 @@ pub(super) struct Part {
     pub get: fn(&Variant) -> Option<Value>,
 }
 
+/// How a parameter shows as a control. Not public API.
+#[derive(Debug, Clone, Copy)]
+#[doc(hidden)]
+pub struct Control {
+    /// In plain words, beside its symbol.
+    pub title: &'static str,
+    pub symbol: &'static str,
+    /// The value to start from, where there is no default.
+    pub start: &'static str,
+    /// The ends of its slider, if it has one.
+    pub range: Option<[f64; 2]>,
+    pub is_log: bool,
+    pub suggestions: &'static [&'static str],
+    /// Of the controls of one group, only one has a value.
+    pub group: &'static str,
+}
+
 /// One entry of the table.
 pub struct Parameter {
     name: &'static str,
@@ -72,6 +89,7 @@ pub struct Parameter {
     /// Whether it has a column even where no model uses it.
     pub(super) is_always_shown: bool,
     pub(super) part: Option<Part>,
+    control: Option<Control>,
 }
 
 /// The number of a value that its kind has already read.
@@ -103,6 +121,7 @@ const fn entry(
         group: name,
         is_always_shown: false,
         part: None,
+        control: None,
     }
 }
 
@@ -137,6 +156,31 @@ impl Parameter {
 
     const fn always_shown(self) -> Self {
         Self { is_always_shown: true, ..self }
+    }
+
+    const fn shown_as(self, title: &'static str, symbol: &'static str, start: &'static str) -> Self {
+        let control =
+            Control { title, symbol, start, range: None, is_log: false, suggestions: &[], group: "" };
+        Self { control: Some(control), ..self }
+    }
+
+    const fn sliding(mut self, least: f64, most: f64) -> Self {
+        if let Some(control) = &mut self.control {
+            (control.range, control.is_log) = (Some([least, most]), least > 0.0 && most > 50.0 * least);
+        }
+        self
+    }
+
+    const fn suggesting(mut self, suggestions: &'static [&'static str]) -> Self {
+        if let Some(control) = &mut self.control {
+            control.suggestions = suggestions;
+        }
+        self
+    }
+
+    #[doc(hidden)]
+    pub fn control(&self) -> Option<Control> {
+        self.control.map(|control| Control { group: self.group, ..control })
     }
 
     const fn enters(

@@ -1,0 +1,165 @@
+// Holds the state, and keeps the picture and the controls in step with it.
+
+import { Chart, viewIn } from "./chart.ts";
+import { box, button, byId, html, sentence } from "./dom.ts";
+import { Experiment } from "./experiment.ts";
+import { Form } from "./form.ts";
+import { Lane, type Shared } from "./lane.ts";
+import type { Catalogue, GalleryEntry, Picture, PictureRequest, Values } from "./protocol.ts";
+import { MAX_PINS, SAMPLING, type State, alongAxis, atMarkers, completed, firstState, sizeOf, textOf, withSliders, without } from "./state.ts";
+import { Why } from "./why.ts";
+
+/** In milliseconds: how long the controls must rest before the link and the one classifier follow. */
+const REST = 200;
+
+export class Explorer {
+  state = firstState();
+  /** The last good picture, and what asked for it. */
+  shown?: [Picture, PictureRequest];
+  private readonly chart = new Chart();
+  private readonly form: Form;
+  private readonly experiment: Experiment;
+  private readonly why: Why;
+  private isRefused = false;
+  /** Counts the files that were opened, since two may have one name. */
+  private files = 0;
+  private resting?: ReturnType<typeof setTimeout>;
+
+  constructor(
+    private readonly shared: Shared,
+    private readonly lane: Lane,
+    readonly catalogue: Catalogue,
+    private readonly gallery: GalleryEntry[],
+  ) {
+    const change = (name: string, text: string) => {
+      this.change(name, text);
+    };
+    this.form = new Form(catalogue, change, (view) => {
+      this.update({ ...view, ...(view.x && { figure: "" }) });
+    });
+    this.why = new Why(shared, catalogue, change);
+    this.experiment = new Experiment(shared, () => void this.draw());
+    button("simulate").onclick = () => {
+      if (this.experiment.isRunning) this.experiment.stop();
+      else void this.experiment.start(this.simulated());
+    };
+    button("pin").onclick = () => {
+      this.update({ pins: [...this.state.pins, this.modelOf(this.state.values)].slice(-MAX_PINS) });
+    };
+    button("unpin").onclick = () => {
+      this.update({ pins: [] });
+    };
+    byId("why", HTMLDetailsElement).ontoggle = () => {
+      this.follow();
+    };
+  }
+
+  update(changes: Partial<State>): void {
+    this.state = { ...this.state, ...changes };
+    this.form.show(this.state, this.shown?.[0], this.isRefused);
+    button("unpin").hidden = this.state.pins.length === 0;
+    button("unpin").textContent = `Clear ${this.state.pins.length === 1 ? "the pinned curve" : `${this.state.pins.length} pinned curves`}`;
+    const entry = this.gallery.find(({ id }) => id === this.state.figure);
+    byId("figure", HTMLSelectElement).value = this.state.figure;
+    if (entry) box("story").textContent = entry.text;
+    box("story").classList.toggle("past", !entry);
+    void this.draw();
+    clearTimeout(this.resting);
+    this.resting = setTimeout(() => {
+      this.follow();
+    }, REST);
+  }
+
+  /** A data set takes the place of the model. Without a name, the model comes back. */
+  useData(dataset: string, bytes?: Uint8Array): void {
+    if (bytes) [this.shared.file, this.files] = [{ name: dataset, bytes }, this.files + 1];
+    this.isRangeOpen = dataset !== "";
+    const values = { dataset, C: "10", trials: "50", ...(dataset === "sample:digits" && { positive: "8", negative: "3" }) };
+    this.update(dataset ? { values, pins: [], x: "M", range: [2, 3], isXLog: true, isYLog: false, ys: ["eps_g", "eps_t"], figure: "" } : firstState());
+  }
+
+  /** Whether the x axis still waits to learn how many rows the data set has. */
+  private isRangeOpen = false;
+
+  private change(name: string, text: string): void {
+    const { group = name } = this.catalogue.controls.find((own) => own.name === name) ?? {};
+    const rivals = this.catalogue.controls.filter((own) => own.group === group && (text !== "" || own.name === name));
+    const kept = without(this.state.values, rivals.map((own) => own.name));
+    const values = withSliders(text ? { ...kept, [name]: text } : kept);
+    const losesAxis = this.state.x !== name && rivals.some((own) => own.name === this.state.x);
+    const { range, isXLog } = firstState();
+    this.isRangeOpen ||= ["label", "positive", "negative", "missing"].includes(name);
+    this.update({ values, ...(!SAMPLING.includes(name) && name !== this.state.x && { figure: "" }), ...(losesAxis && { x: sizeOf(values), range, isXLog }) });
+  }
+
+  /** N belongs to a simulation, and only a kernel's theory has a use for it. */
+  private modelOf(values: Values): Values {
+    return without(values, values.kernel ? ["trials", "seed"] : SAMPLING);
+  }
+
+  private simulated(): Values {
+    const sampling = { trials: "50", ...this.state.values };
+    return atMarkers(this.state, completed(sampling, this.catalogue), this.shown?.[0].data?.rows);
+  }
+
+  private request(): PictureRequest {
+    const { state, catalogue } = this;
+    const curve = (values: Values) => alongAxis(state, completed(this.modelOf(values), catalogue));
+    const panels = Math.max(1, new Set(state.ys.map((name) => (name === "eps_t" ? "eps_g" : name))).size);
+    const isNarrow = window.innerWidth < 860;
+    const height = Math.min(isNarrow ? 0.46 * window.innerHeight : window.innerHeight - 250, 0.95 * box("chart").clientWidth);
+    return {
+      values: curve(state.values),
+      pins: state.pins.map(curve).filter((pin) => JSON.stringify(pin) !== JSON.stringify(curve(state.values))),
+      markers: this.experiment.stageOf(JSON.stringify([this.files, this.simulated()]))?.markers ?? null,
+      x: catalogue.controls.find(({ name }) => name === state.x)?.column ?? state.x,
+      ys: state.ys,
+      view: { ...viewIn(box("chart"), panels, height), isXLog: state.isXLog, isYLog: state.isYLog },
+    };
+  }
+
+  async draw(): Promise<void> {
+    const request = this.request();
+    const isProbing = this.isRangeOpen && this.state.x === "M";
+    box("chart").setAttribute("aria-busy", "true");
+    const picture = await this.lane.ask("picture", isProbing ? { ...request, values: { ...request.values, M: "2" } } : request);
+    if (!picture) return;
+    box("chart").setAttribute("aria-busy", String(this.lane.isBusy));
+    this.isRefused = button("simulate").disabled = button("pin").disabled = "refusal" in picture;
+    box("refusal").textContent = "refusal" in picture ? `${sentence(picture.refusal)}${this.shown ? " The last good picture stays." : ""}` : "";
+    if (!("refusal" in picture)) {
+      if (isProbing && picture.data) {
+        this.isRangeOpen = false;
+        this.update({ range: [Math.min(10, Math.max(2, Math.floor(picture.data.rows / 4))), Math.max(3, Math.floor(0.95 * picture.data.rows))] });
+        return;
+      }
+      this.show(picture, request);
+    }
+    this.form.show(this.state, this.shown?.[0], this.isRefused);
+  }
+
+  private show(picture: Picture, request: PictureRequest): void {
+    this.shown = [picture, request];
+    this.chart.show(picture);
+    box("stage").classList.toggle("tall", request.view.height > 0.55 * window.innerHeight);
+    const stage = request.markers ? this.experiment.stageOf(JSON.stringify([this.files, this.simulated()])) : undefined;
+    const warnings = new Set([...picture.warnings, ...(stage?.warnings ?? [])]);
+    box("warnings").replaceChildren(...[...warnings].slice(0, 4).map((text) => html("li", {}, sentence(text))));
+    box("data-summary").textContent = picture.data?.summary ?? "";
+    const calls = stage ? [picture.calls, stage.calls] : [picture.calls];
+    box("command").textContent = calls.map(({ command }) => command).join("\n");
+    box("python").textContent = ["import softmargin as smc", ...calls.map(({ python }) => python)].join("\n");
+  }
+
+  /** What is too slow or too jumpy to follow a slider. */
+  private follow(): void {
+    const [text, { dataset = "" }] = [textOf(this.state), this.state.values];
+    history.replaceState(null, "", `#${text}`);
+    byId("state-text", HTMLTextAreaElement).value = text;
+    const source = byId("source", HTMLSelectElement);
+    source.value = dataset === "" || dataset.startsWith("sample:") ? dataset : "file";
+    box("why").hidden = dataset !== "";
+    if (!dataset && byId("why", HTMLDetailsElement).open) void this.why.show(this.state, completed(this.state.values, this.catalogue));
+    else this.why.stop();
+  }
+}
