@@ -13,10 +13,12 @@ export PYO3_PYTHON = $(abspath .venv/bin/python)
 
 RELEASED := 97456b1
 WEB := bindings/web
-WEB_CARGO := cd $(WEB) && CARGO_TARGET_DIR=$(TARGET)/web $(CARGO)
+# Where rustup cannot add the target, conda-forge's Rust goes into this folder.
+WASM_RUST := $(TARGET)/wasm-rust
+WEB_CARGO := cd $(WEB) && PATH="$(WASM_RUST)/bin:$$PATH" CARGO_TARGET_DIR=$(TARGET)/web $(CARGO)
 WASM := wasm32-unknown-unknown
 
-.PHONY: figures test test-slurm bench stubs debug-build page test-page bench-page
+.PHONY: figures test test-slurm bench stubs debug-build page lint-page test-page bench-page
 
 figures:
 	$(CARGO) run --release --locked -p smc-cli -- figures
@@ -38,12 +40,19 @@ stubs: debug-build
 	$(IN_PLACE) .venv/bin/python bindings/python/write_stubs.py
 
 page: $(WEB)/node_modules/.package-lock.json
-	@test -d "$$(rustc --print sysroot)/lib/rustlib/$(WASM)" || rustup target add $(WASM)
+	@test -d "$$(rustc --print sysroot)/lib/rustlib/$(WASM)" || test -d $(WASM_RUST) || rustup target add $(WASM) \
+		|| micromamba create --quiet --yes --prefix $(WASM_RUST) --channel conda-forge rust=1.96 rust-std-$(WASM)=1.96
 	$(WEB_CARGO) build --release --locked --target $(WASM)
 	$(WEB_CARGO) run --locked -p bind -- $(TARGET)/web/$(WASM)/release/smc_web.wasm generated
 	mkdir -p $(TARGET)/page
 	cd $(WEB) && npx esbuild build.ts --format=esm --log-level=warning --outfile=generated/build.js
 	cd $(WEB) && node generated/build.js $(TARGET)/page/smc.html
+
+lint-page: page
+	$(WEB_CARGO) fmt --check -p smc-web -p bind
+	$(WEB_CARGO) clippy --locked --no-deps --release --target $(WASM) -- -D warnings
+	$(WEB_CARGO) clippy --locked --no-deps -p bind -- -D warnings
+	cd $(WEB) && npx eslint . && npx tsc
 
 test-page: page debug-build
 	SMC_PAGE=$(TARGET)/page/smc.html SMC_BINARY=$(TARGET)/debug/smc node --test $(WEB)/tests/page.test.js
@@ -65,6 +74,10 @@ debug-build: .venv/installed
 	.venv/bin/pip install --quiet -r $<
 	touch $@
 
+# LIBLINEAR is built from source for this very processor, so that it races at its best.
+.venv/bench-installed: export CFLAGS = -O3 -march=native
+.venv/bench-installed: export CXXFLAGS = -O3 -march=native
 .venv/bench-installed: tests/benches/requirements.txt .venv/installed
-	.venv/bin/pip install --quiet -r $<
+	.venv/bin/pip uninstall --quiet --yes liblinear-official
+	.venv/bin/pip install --quiet --no-cache-dir -r $<
 	touch $@

@@ -1,4 +1,4 @@
-# Builds wheels, the sdist and binaries, and attaches them to a draft release of the tag. It publishes to no index.
+# Builds wheels, the sdist, binaries and the page, and attaches them to a draft release of the tag. It publishes to no index.
 name: release
 
 on:
@@ -68,9 +68,22 @@ jobs:
           name: sdist
           path: dist
 
+  page:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: "22"
+      - run: make test-page
+      - uses: actions/upload-artifact@v4
+        with:
+          name: page
+          path: target/page/smc.html
+
   draft:
     if: github.ref_type == 'tag'
-    needs: [build, sdist]
+    needs: [build, sdist, page]
     runs-on: ubuntu-latest
     permissions:
       contents: write

@@ -5,7 +5,7 @@ use smc_core::{Learner, Model, Result};
 use crate::Solver;
 use crate::data::{Streams, inputs_of};
 use crate::selection::fit_once;
-use crate::solver::Failure;
+use crate::solver::{Failure, Precision, Settings};
 
 /// A training set, and the best of several timed solves on it.
 pub struct Timed {
@@ -27,11 +27,24 @@ pub fn timed_solve(
     solver: Solver,
     repeats: usize,
 ) -> Result<Timed> {
+    timed_solve_to(Precision::default(), model, (count, dimension), learner, solver, repeats)
+}
+
+/// The same, to another tolerance.
+pub fn timed_solve_to(
+    precision: Precision,
+    model: &Model,
+    (count, dimension): (usize, usize),
+    learner: Learner,
+    solver: Solver,
+    repeats: usize,
+) -> Result<Timed> {
+    let settings = Settings { solver, precision, ..Settings::default() };
     let source = inputs_of(model, dimension)?.source()?;
     let timed = || -> Result<Timed> {
         let sample = source.draw(count, &mut Streams::new(0, dimension, count, 0))?;
         let start = Instant::now();
-        let fit = fit_once(sample.design(), model.loss(), solver, learner).map_err(Failure::into_error)?;
+        let fit = fit_once(sample.design(), model.loss(), &settings, learner).map_err(Failure::into_error)?;
         let time = start.elapsed();
         Ok(Timed {
             inputs: sample.inputs(),

@@ -54,9 +54,8 @@ pub fn check_penalty(learner: Learner, l1: f64) -> Result<()> {
 }
 
 /// One learner, from a cold start.
-pub fn fit_once(design: &Design, loss: Loss, solver: Solver, learner: Learner) -> Solved<Fit> {
-    let settings = Settings { solver, ..Settings::default() };
-    Ok(Selection::new(design, loss, &settings, Rng::seed_from_u64(0)).train(learner)?.0)
+pub fn fit_once(design: &Design, loss: Loss, settings: &Settings, learner: Learner) -> Solved<Fit> {
+    Ok(Selection::new(design, loss, settings, Rng::seed_from_u64(0)).train(learner)?.0)
 }
 
 /// Trains several learners on one set, and shares the work between them.
@@ -188,7 +187,7 @@ mod tests {
                 let estimates = Path::new(design, loss, &Settings::default()).fields_left_out(2.0).unwrap();
                 for (i, estimate) in (0..100).zip(estimates) {
                     let rest = design.subset(&(0..100).filter(|&j| j != i).collect::<Vec<_>>());
-                    let fit = fit_once(&rest, loss, Solver::Auto, Learner::Soft(2.0)).unwrap();
+                    let fit = fit_once(&rest, loss, &Settings::default(), Learner::Soft(2.0)).unwrap();
                     let exact = fields_of(&fit, design, &[i])[0];
                     same_verdict += usize::from((estimate > 0.0) == (exact > 0.0));
                     excess_errors += i32::from(estimate <= 0.0) - i32::from(exact <= 0.0);

@@ -14,14 +14,8 @@ import numpy as np
 from skglm import datafits, penalties, solvers
 
 import peers
-from peers import Array, Attempt, Timing
+from peers import LOSSES, Array, Attempt, Timing
 from tools import built, duration, solved, table
-
-LOSSES: dict[str, Callable[[Array], Array]] = {
-    "squared-hinge": lambda h: np.maximum(1 - h, 0) ** 2,
-    "logistic": lambda h: np.logaddexp(0, -h),
-    "square": lambda h: (1 - h) ** 2,
-}
 
 
 def models() -> None:
@@ -54,7 +48,8 @@ def attempts(
         # Compiles it here, so that no child process has to.
         solver(tol=1e-3, fit_intercept=False).solve(columns, labels, datafit, penalties.L1(alpha))
     if number := {"squared-hinge": 5, "logistic": 6}.get(loss):
-        found[f"LIBLINEAR -s {number}"] = peers.liblinear_attempt(inputs, labels, number, c, gap, limit)
+        data = peers.liblinear_data(inputs, labels)
+        found[f"LIBLINEAR -s {number}"] = peers.liblinear_attempt(data, number, c, lambda w, _: gap(w), limit)
     return found
 
 
@@ -92,5 +87,6 @@ def sparse() -> None:
         ]
 
     table(
-        "N | loss | speed-up | worst | smc | peer | peer cut off", (row(*case) for case in product([100, 1000], LOSSES))
+        "N | loss | speed-up | worst | smc | peer | peer cut off",
+        (row(*case) for case in product([100, 1000], ["squared-hinge", "logistic", "square"])),
     )

@@ -1,7 +1,7 @@
 //! Our side of `make bench`, which `bench.py` drives.
 //!
-//! - `timings theory` prints what a point of each theory curve costs, and `timings models` the same for the further models.
-//! - `timings solve RULE|kernel|sparse K|LOSS N M C FILE` times one solve, and saves the data and the solution.
+//! - `timings theory` prints what a point of each theory curve costs, and `optima` and `models` the same for further ones.
+//! - `timings solve RULE|kernel|sparse K|LOSS N M C FILE [GAP]` times one solve, and saves the data and the solution.
 //! - `timings train RULE K N M C` times `Training::train` on the same data, as a user of the library calls it.
 
 use std::error::Error;
@@ -11,15 +11,15 @@ use std::time::Instant;
 use serde_json::json;
 use smc_core::{Activation, Channel, Dataset, Inputs, Kernel, Learner, Loss, Model, RandomFeatures};
 use smc_replica::Theory;
-use smc_sim::bench::timed_solve;
-use smc_sim::{Solver, Training};
+use smc_sim::bench::{timed_solve, timed_solve_to};
+use smc_sim::{GAP_TOLERANCE, Precision, Solver, Training};
 
 const RULES: [&str; 5] = ["linear", "shifted:0.3", "sandwich:2", "wedge:0.3", "wedge:2"];
 
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<String> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
     match &arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["solve", rule, k, dimension, count, c, path] => {
+        ["solve", rule, k, dimension, count, c, path, gap @ ..] => {
             let builder = Model::builder().loss(k.parse().map_or_else(|_| k.parse(), Loss::slack)?);
             let model = match *rule {
                 "kernel" => builder.inputs(Inputs::Kernel(Kernel::new(&[0.5, 0.5])?)),
@@ -29,8 +29,16 @@ fn main() -> Result<(), Box<dyn Error>> {
             let (dimension, c): (usize, f64) = (dimension.parse()?, c.parse()?);
             let learner = if c.is_infinite() { Learner::Msp } else { Learner::Soft(c) };
             let repeats = if dimension < 1000 { 5 } else { 2 };
-            let timed =
-                timed_solve(&model.build()?, dimension, count.parse()?, learner, Solver::Auto, repeats)?;
+            let precision =
+                Precision::default().tolerance(gap.first().map_or(Ok(GAP_TOLERANCE), |gap| gap.parse())?)?;
+            let timed = timed_solve_to(
+                precision,
+                &model.build()?,
+                (count.parse()?, dimension),
+                learner,
+                Solver::Auto,
+                repeats,
+            )?;
             let numbers = [timed.inputs, timed.labels, timed.duals, timed.weights].concat();
             std::fs::write(path, numbers.into_iter().flat_map(f64::to_le_bytes).collect::<Vec<_>>())?;
             println!("{}", timed.time.as_secs_f64());
@@ -47,6 +55,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             println!("{}", (0..4).map(|_| best_time(train)).fold(f64::INFINITY, f64::min));
         }
         ["models"] => models()?,
+        ["optima"] => optima()?,
         _ => theory()?,
     }
     Ok(())
@@ -91,6 +100,20 @@ fn models() -> Result<(), Box<dyn Error>> {
         };
         let ratios = [ratio(Loss::HINGE)?, ratio(Loss::SQUARED_HINGE)?, ratio(Loss::Logistic)?];
         println!("{}", json!({"model": name, "ratios": ratios}));
+    }
+    Ok(())
+}
+
+/// The logistic loss, and a bias on the rules that have a use for one.
+fn optima() -> Result<(), Box<dyn Error>> {
+    let biased = ["shifted:0.3", "sandwich:2"]
+        .map(|rule| [(rule, Loss::HINGE, true), (rule, Loss::SQUARED_HINGE, true)]);
+    for (rule, loss, bias) in
+        RULES.map(|rule| (rule, Loss::Logistic, false)).into_iter().chain(biased.concat())
+    {
+        let model = Model::builder().rule(rule.parse()?).loss(loss).bias(bias).build()?;
+        let (point, optimal) = (per_point(&model, Learner::Soft(1.0)), per_point(&model, Learner::Optimal));
+        println!("{}", json!({"rule": rule, "bias": bias, "point": point, "optimal": optimal}));
     }
     Ok(())
 }

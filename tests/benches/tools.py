@@ -10,7 +10,10 @@ from pathlib import Path
 
 import numpy as np
 
-from peers import Array
+from peers import GAP, Array
+
+RULES = ["linear", "shifted:0.3", "sandwich:2", "wedge:0.3", "wedge:2"]
+VALUES_OF_C = [0.1, 1.0, 10.0, 100.0, 1000.0]
 
 
 @cache
@@ -24,14 +27,14 @@ def built(name: str, checkout: Path | None = None) -> str:
 
 
 def solved(
-    rule: str, loss: int | str, dimension: int, count: int, c: float
+    rule: str, loss: int | str, dimension: int, count: int, c: float, gap: float = GAP
 ) -> tuple[float, Array, Array, Array, Array]:
     """Our seconds, and the inputs, labels, dual variables and weights."""
     with tempfile.NamedTemporaryFile() as file:
-        command = [built("timings"), "solve", *map(str, [rule, loss, dimension, count, c, file.name])]
+        command = [built("timings"), "solve", *map(str, [rule, loss, dimension, count, c, file.name, gap])]
         seconds = float(subprocess.check_output(command))
         inputs, labels, duals, weights = np.split(np.fromfile(file.name), count * (dimension + np.arange(3)))
-    return seconds, inputs.reshape(count, dimension), labels, duals, weights[:dimension]
+    return seconds, inputs.reshape(count, dimension), labels, duals, weights
 
 
 def table(header: str, rows: Iterable[Iterable[object]]) -> None:

@@ -44,7 +44,10 @@ export function rounded(value: Amount, digits = 4): string {
   return short !== 0 && Math.abs(short) < 1e-4 ? short.toExponential() : String(short);
 }
 
-export const sentence = (text: string): string => `${text.charAt(0).toUpperCase()}${text.slice(1)}${text.endsWith(".") ? "" : "."}`;
+/** With a full stop, and a capital unless it starts with a symbol or the name of a file. */
+export function sentence(text: string): string {
+  return text.replace(/^[a-z](?=[a-z]+ )|^a(?= )/, (letter) => letter.toUpperCase()).replace(/\.?$/, ".");
+}
 
 export function download(name: string, type: string, text: string): void {
   const href = URL.createObjectURL(new Blob([text], { type }));

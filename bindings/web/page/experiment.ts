@@ -48,7 +48,8 @@ export class Experiment {
     this.say("", "");
   }
 
-  async start(values: Values): Promise<void> {
+  async start(key: string, values: Values): Promise<void> {
+    this.stageOf(key);
     const take = (stage: Stage) => {
       this.stage = stage;
       box("trials-status").textContent = `${stage.trials} training sets at each point.`;

@@ -12,6 +12,10 @@ import { Why } from "./why.ts";
 /** In milliseconds: how long the controls must rest before the link and the one classifier follow. */
 const REST = 200;
 
+const DATA_STORY =
+  "The error on fresh rows (thick) of a classifier that is trained on M rows of this data set, as theory predicts it. " +
+  "Press Simulate to train on random subsets, and test the prediction.";
+
 export class Explorer {
   state = firstState();
   /** The last good picture, and what asked for it. */
@@ -41,7 +45,7 @@ export class Explorer {
     this.experiment = new Experiment(shared, () => void this.draw());
     button("simulate").onclick = () => {
       if (this.experiment.isRunning) this.experiment.stop();
-      else void this.experiment.start(this.simulated());
+      else void this.experiment.start(this.key(), this.simulated());
     };
     button("pin").onclick = () => {
       this.update({ pins: [...this.state.pins, this.modelOf(this.state.values)].slice(-MAX_PINS) });
@@ -62,7 +66,7 @@ export class Explorer {
     const entry = this.gallery.find(({ id }) => id === this.state.figure);
     byId("figure", HTMLSelectElement).value = this.state.figure;
     if (entry) box("story").textContent = entry.text;
-    box("story").classList.toggle("past", !entry);
+    box("story").classList.toggle("past", !entry && box("story").textContent !== DATA_STORY);
     void this.draw();
     clearTimeout(this.resting);
     this.resting = setTimeout(() => {
@@ -74,6 +78,7 @@ export class Explorer {
   useData(dataset: string, bytes?: Uint8Array): void {
     if (bytes) [this.shared.file, this.files] = [{ name: dataset, bytes }, this.files + 1];
     this.isRangeOpen = dataset !== "";
+    box("story").textContent = DATA_STORY;
     const values = { dataset, C: "10", trials: "50", ...(dataset === "sample:digits" && { positive: "8", negative: "3" }) };
     this.update(dataset ? { values, pins: [], x: "M", range: [2, 3], isXLog: true, isYLog: false, ys: ["eps_g", "eps_t"], figure: "" } : firstState());
   }
@@ -102,6 +107,11 @@ export class Explorer {
     return atMarkers(this.state, completed(sampling, this.catalogue), this.shown?.[0].data?.rows);
   }
 
+  /** Names the simulation that belongs under the curve. */
+  private key(): string {
+    return JSON.stringify([this.files, this.simulated()]);
+  }
+
   private request(): PictureRequest {
     const { state, catalogue } = this;
     const curve = (values: Values) => alongAxis(state, completed(this.modelOf(values), catalogue));
@@ -111,7 +121,7 @@ export class Explorer {
     return {
       values: curve(state.values),
       pins: state.pins.map(curve).filter((pin) => JSON.stringify(pin) !== JSON.stringify(curve(state.values))),
-      markers: this.experiment.stageOf(JSON.stringify([this.files, this.simulated()]))?.markers ?? null,
+      markers: this.experiment.stageOf(this.key())?.markers ?? null,
       x: catalogue.controls.find(({ name }) => name === state.x)?.column ?? state.x,
       ys: state.ys,
       view: { ...viewIn(box("chart"), panels, height), isXLog: state.isXLog, isYLog: state.isYLog },
@@ -142,7 +152,7 @@ export class Explorer {
     this.shown = [picture, request];
     this.chart.show(picture);
     box("stage").classList.toggle("tall", request.view.height > 0.55 * window.innerHeight);
-    const stage = request.markers ? this.experiment.stageOf(JSON.stringify([this.files, this.simulated()])) : undefined;
+    const stage = request.markers ? this.experiment.stageOf(this.key()) : undefined;
     const warnings = new Set([...picture.warnings, ...(stage?.warnings ?? [])]);
     box("warnings").replaceChildren(...[...warnings].slice(0, 4).map((text) => html("li", {}, sentence(text))));
     box("data-summary").textContent = picture.data?.summary ?? "";

@@ -56,11 +56,14 @@ impl Recipe {
             Some(_) => lead.plotting.ys.clone(),
             None => vec!["eps_g".into(), "eps_t".into()],
         };
+        // Only the cavity theory forecasts past a data set's rows.
+        let most =
+            lead.study.examples().map_or(f64::INFINITY, |own| (0.9 * own.provenance().rows as f64).floor());
         Some(Start {
             title: self.figure.title.clone(),
             curves: [lead].into_iter().chain(beside).map(of_job).collect(),
             x: Parameter::named(x)?,
-            x_range: panel.and_then(|panel| panel.x_axis.range),
+            x_range: panel.and_then(|panel| panel.x_axis.range).map(|[from, to]| [from, to.min(most)]),
             is_log: panel.map_or([true, false], |panel| {
                 [is_map || panel.x_axis.log == Some(true), panel.y_axis.log == Some(true)]
             }),

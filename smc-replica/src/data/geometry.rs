@@ -11,6 +11,7 @@ const MAX_BLOCKS: usize = 64;
 /// Where work runs, and what stops it.
 #[derive(Debug, Clone, Default)]
 pub struct Workers {
+    #[cfg_attr(not(feature = "threads"), expect(dead_code, reason = "there is one thread"))]
     pub is_parallel: bool,
     pub cancellation: Cancellation,
 }

@@ -205,7 +205,7 @@ impl LossSide {
             // The slack's own kink is at h = 1.
             let (kink, weight) = (response.push_for(0.0, v).0.max(0.0), self.class_weight(cell.label));
             for (range, is_short) in [((EVERYWHERE.0, kink), 0.0), ((kink, EVERYWHERE.1), 1.0)] {
-                for_each_node(&slab, response, v, range, |Node { mass, pull, slack, .. }| {
+                for_each_node(&slab, response, v, Some(range), |Node { mass, pull, slack, .. }| {
                     let (mass, loss) = (cell.weight * mass, response.loss(slack, pull));
                     total.support += is_short * mass;
                     total.slack += is_short * mass * slack;
@@ -237,7 +237,7 @@ impl LossSide {
 
 fn average_over(slab: &Slab, response: Response, v: f64) -> Averages {
     let mut sums = Averages::default();
-    for_each_node(slab, response, v, EVERYWHERE, |Node { mass, moment, pull, slope, .. }| {
+    for_each_node(slab, response, v, None, |Node { mass, moment, pull, slope, .. }| {
         sums.pull += mass * pull;
         sums.magnitude += mass * pull.abs();
         sums.square += mass * pull * pull;
@@ -247,14 +247,21 @@ fn average_over(slab: &Slab, response: Response, v: f64) -> Averages {
     sums
 }
 
-/// Visits the nodes for the deficits in `range` at which there is any pull.
+/// Visits the nodes for the deficits in `range` at which there is any pull. Without one, those whose pull counts.
 #[inline]
-fn for_each_node(slab: &Slab, response: Response, v: f64, range: (f64, f64), mut visit: impl FnMut(Node)) {
+fn for_each_node(
+    slab: &Slab,
+    response: Response,
+    v: f64,
+    range: Option<(f64, f64)>,
+    mut visit: impl FnMut(Node),
+) {
     let (gain, kept, from, to) = match response.shape(v) {
         Shape::Ramp { gain, kept, from, to } => (gain, kept, from, to),
         Shape::Power(k) => return smooth::for_each_node(&smooth::Power { k, v }, slab, range, visit),
         Shape::Logistic => return smooth::for_each_node(&smooth::Logistic { v }, slab, range, visit),
     };
+    let range = range.unwrap_or(EVERYWHERE);
     for (from, to, level, gain, kept) in [(from, to, 0.0, gain, kept), (to, f64::INFINITY, 1.0, 0.0, 1.0)] {
         slab.panels(from.max(range.0), to.min(range.1), Slab::DEPTH, |panel| {
             for &(node, weight) in legendre(panel.nodes + 5.0) {

@@ -95,7 +95,7 @@ fn of_logistic(curve: &smooth::Logistic, mean: f64, deviation: f64) -> Moments {
 
 fn by_panels(curve: &impl Curve, mean: f64, deviation: f64) -> Moments {
     let (slab, mut sums) = (Slab::new(EVERYWHERE.0, EVERYWHERE.1, mean, 0.0, deviation), Moments::default());
-    smooth::for_each_node(curve, &slab, EVERYWHERE, |node| sums.add(node.mass, node.pull, node.slope));
+    smooth::for_each_node(curve, &slab, None, |node| sums.add(node.mass, node.pull, node.slope));
     sums
 }
 

@@ -5,11 +5,14 @@
 
 use smc_core::numeric::{Panel, Slab, legendre, log_slack_after_step};
 
-use super::Node;
+use super::{EVERYWHERE, Node};
 use crate::numerics::scalar::{Tangent, newton_root};
 
 /// Below the top of a panel, the depths in e-folds at which to cut an exponential in p.
 const LADDER: [f64; 9] = [0.7, 1.5, 3.0, 5.0, 8.0, 12.0, 18.0, 26.0, 38.0];
+
+/// A part of a sum that its last digit would not show.
+const NEGLIGIBLE: f64 = 1e-17;
 
 pub struct CurvePoint {
     deficit: f64,
@@ -32,7 +35,7 @@ pub trait Curve {
     /// The deficit below which f is nil.
     fn start(&self) -> f64;
     /// How deep into the density's tail f can shift the weight, in e-folds.
-    fn depth(&self) -> f64;
+    fn depth(&self, slab: &Slab) -> f64;
     /// The fastest rate at which f and u grow in p.
     fn rate(&self) -> f64;
     /// Cuts that leave the curve smooth between them. Only those in lo < p < hi matter.
@@ -65,8 +68,16 @@ impl Curve for Power {
         0.0
     }
 
-    fn depth(&self) -> f64 {
-        Slab::DEPTH + 4.0 * self.k
+    fn depth(&self, slab: &Slab) -> f64 {
+        if self.k < 8.0 {
+            return Slab::DEPTH + 4.0 * self.k;
+        }
+        // A steep power is a wall. From where V·f is a hundredth of the slack, f ≤ u/V limits the shift.
+        let wall = (100.0 * self.k * self.v).powf(-1.0 / (self.k - 2.0));
+        let t = slab.standardise(wall);
+        let at_wall = -slab.density(t).0.max(slab.density(t.max(0.0)).0).ln();
+        let beyond = 2.0 * (100.0 * (1.0 + (30.0 - t.min(0.0)) * slab.norm() / wall)).ln();
+        Slab::DEPTH + (4.0 * self.k).min(at_wall + beyond)
     }
 
     fn rate(&self) -> f64 {
@@ -118,7 +129,7 @@ impl Curve for Logistic {
         -120.0
     }
 
-    fn depth(&self) -> f64 {
+    fn depth(&self, _: &Slab) -> f64 {
         100.0
     }
 
@@ -133,14 +144,20 @@ impl Curve for Logistic {
     }
 }
 
-/// Visits the nodes for the deficits between `from` and `to`.
-pub fn for_each_node(curve: &impl Curve, slab: &Slab, (from, to): (f64, f64), mut visit: impl FnMut(Node)) {
-    slab.panels(curve.start().max(from), to, curve.depth(), |panel| {
+/// Visits the nodes for the deficits in `range`. Without one, those whose pull counts.
+pub fn for_each_node(
+    curve: &impl Curve,
+    slab: &Slab,
+    range: Option<(f64, f64)>,
+    mut visit: impl FnMut(Node),
+) {
+    let (from, to) = range.unwrap_or(EVERYWHERE);
+    slab.panels(curve.start().max(from), to, curve.depth(slab), |panel| {
         let (lo, hi) = (curve.parameter(panel.x), curve.parameter(panel.x + panel.width * slab.norm()));
         if (hi - lo) * curve.rate() < 0.2 {
             narrow_panel(curve, slab, panel, &mut visit);
         } else {
-            wide_panel(curve, slab, panel, (lo, hi), &mut visit);
+            wide_panel(curve, slab, panel, (lo, hi), range.is_none(), &mut visit);
         }
     });
 }
@@ -159,6 +176,7 @@ fn wide_panel(
     slab: &Slab,
     panel: Panel,
     (lo, hi): (f64, f64),
+    only_pulls: bool,
     visit: &mut impl FnMut(Node),
 ) {
     let mut knots = curve.knots(lo, hi);
@@ -166,16 +184,30 @@ fn wide_panel(
     knots.retain(|&p| lo <= p && p < hi && p.is_finite());
     knots.push(hi);
     knots.sort_by(f64::total_cmp);
-    for pair in knots.windows(2) {
-        let (left, width) = (pair[0], pair[1] - pair[0]);
-        let steepest = curve.at(pair[0]).deficit_slope.max(curve.at(pair[1]).deficit_slope);
+    let density_at = |point: &CurvePoint| slab.density(slab.standardise(point.deficit));
+    let (mut upper, mut pulls, mut slopes) = (curve.at(hi), 0.0, 0.0);
+    let faint = NEGLIGIBLE * upper.pull;
+    for pair in knots.windows(2).rev() {
+        let (left, width, lower) = (pair[0], pair[1] - pair[0], curve.at(pair[0]));
+        if only_pulls && upper.pull < faint {
+            // The density is log-concave, so if it rises here, it is less everywhere below. It is never above 0.4.
+            let (below, here) = (density_at(&lower).0, density_at(&upper).0);
+            let most = upper.pull * if below <= here { here } else { 0.4 } / slab.norm();
+            if most <= NEGLIGIBLE * slopes && most * (upper.deficit - panel.x) <= NEGLIGIBLE * pulls {
+                return;
+            }
+        }
+        let steepest = lower.deficit_slope.max(upper.deficit_slope);
         let part_of_panel = (steepest * width / (panel.width * slab.norm())).min(2.0);
         for &(node, weight) in legendre(11.0 + panel.nodes * part_of_panel.powf(0.75)) {
             let point = curve.at(left + node * width);
             if point.deficit_slope > 0.0 {
                 let weight = weight * width * point.deficit_slope / slab.norm();
-                visit(point.node(slab.density(slab.standardise(point.deficit)), weight));
+                let node = point.node(density_at(&point), weight);
+                (pulls, slopes) = (pulls + node.mass * node.pull, slopes + node.mass * node.slope);
+                visit(node);
             }
         }
+        upper = lower;
     }
 }

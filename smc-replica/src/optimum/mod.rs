@@ -2,32 +2,32 @@
 //!
 //! A ladder of values of C, each followed along α, surveys the whole range, so that a jump to
 //! another minimum is not missed. Doubtful gaps are bisected, and the promising samples refined.
+//! On a dense curve the surveys run ahead, and between two with the same winner only that is solved.
 //! Without a bias ε_g depends on C only through the angle, which is optimised in its place.
 
+mod peak;
 mod search;
 
 use std::f64::consts::LN_10;
 
+use peak::Peak;
 use search::{Sample, Search, TIE, error_score, lost, track_from};
 use smc_core::Result;
 
 use crate::angle::Landscape;
 use crate::elastic_net::ElasticNet;
 use crate::loss_side::Response;
-use crate::numerics::interpolate;
 use crate::numerics::track::Track;
-use crate::saddle::{Saddle, Setting, Unknowns};
-use crate::soft_margin::{SoftCurve, describe};
+use crate::saddle::{Saddle, Setting};
+use crate::soft_margin::SoftCurve;
 use crate::vanishing::{Vanishing, vanishing};
 use crate::{Prediction, Theory, limits};
 
 const INF: f64 = f64::INFINITY;
-/// Within this distance in ln α of the last survey, the rungs are extrapolated, not solved.
-const SURVEY_SPACING: f64 = 0.04;
+/// On a curve with steps in ln α below the first, the surveys run ahead in strides of the second.
+const SCOUTING: (f64, f64) = (0.04, 0.25);
 /// Within this distance in ln α of a bisection that found no rival to the best C, there is no new one.
 const BISECTION_SPACING: f64 = 0.5;
-/// A peak is followed across at most this distance in ln α.
-const PEAK_STRIDE: f64 = 0.3;
 /// The rungs of the ladder for one scale of features. A kink can give the angle several turns within a few decades.
 const RUNGS: (usize, usize) = (14, 28);
 /// The distance in ln C between the rungs that a wider range of scales adds, and the most that it may add.
@@ -51,15 +51,23 @@ pub struct OptimalCurve<'a> {
     peak: Option<Peak>,
     /// The ln α up to which the best C is known to have no rival.
     uncontested_until: f64,
+    /// The ln α of the last point, and that of the last survey with its winner.
+    last: f64,
+    surveyed: (f64, Winner),
+    /// The winner up to the last survey, if that lies ahead and has confirmed it.
+    confirmed: Option<(Winner, Option<Peak>)>,
+    /// C = ∞ at the points, while `infinite_c` is ahead with the surveys.
+    trailing: SoftCurve<'a>,
 }
 
-/// An optimum at a finite C, followed along ln α.
-struct Peak {
-    /// Whether it is a maximum (1) or a minimum (−1) of the score.
-    sign: f64,
-    track: Track,
-    /// The latest values of (ln α, ln C).
-    recent: Vec<(f64, f64)>,
+#[derive(Clone, Copy, PartialEq)]
+enum Winner {
+    Zero,
+    Infinite,
+    /// The peak of the survey before, or a new one.
+    SamePeak,
+    NewPeak,
+    Other,
 }
 
 impl<'a> OptimalCurve<'a> {
@@ -74,6 +82,10 @@ impl<'a> OptimalCurve<'a> {
             infinite_c: SoftCurve::new(theory)?,
             peak: None,
             uncontested_until: -INF,
+            last: -INF,
+            surveyed: (-INF, Winner::Other),
+            confirmed: None,
+            trailing: SoftCurve::new(theory)?,
         })
     }
 
@@ -85,19 +97,61 @@ impl<'a> OptimalCurve<'a> {
         } else if limits::degenerate(theory, theory.response, alpha, 1.0)?.is_some() {
             return SoftCurve::new(theory)?.soft(alpha, 0.0);
         }
-        let [zero, infinite] = [SoftCurve::new(theory)?.soft(alpha, 0.0)?, self.infinite_c.soft(alpha, INF)?];
+        let step = alpha.ln() - std::mem::replace(&mut self.last, alpha.ln());
+        if (0.0..SCOUTING.0).contains(&step) && alpha.ln() > self.surveyed.0 {
+            self.scout(setting);
+        }
+        let is_covered = step >= 0.0 && alpha.ln() <= self.surveyed.0;
+        if let Some(prediction) = is_covered.then(|| self.confirmed_at(setting)).flatten() {
+            return Ok(prediction);
+        }
+        self.confirmed = None;
+        let (prediction, winner) = self.surveyed_at(setting)?;
+        // Up to a survey that found another winner, there is no use in scouting again.
+        self.surveyed = (if is_covered { self.surveyed.0 } else { alpha.ln() }, winner);
+        Ok(prediction)
+    }
+
+    fn scout(&mut self, setting: Setting) {
+        let (ahead, before) = (setting.alpha.ln() + SCOUTING.1, self.surveyed.1);
+        let peak = self.confirmed.take().and_then(|own| own.1).or_else(|| self.peak.clone());
+        let expected = if before == Winner::NewPeak { Winner::SamePeak } else { before };
+        if expected == Winner::Other {
+            return;
+        }
+        let is_confirmed = self.surveyed_at(setting.with_log_alpha(ahead)).is_ok_and(|own| own.1 == expected);
+        self.surveyed = (ahead, expected);
+        if is_confirmed {
+            self.confirmed = Some((expected, peak));
+        } else {
+            (self.peak, self.uncontested_until) = (peak, -INF);
+        }
+    }
+
+    fn confirmed_at(&mut self, setting: Setting) -> Option<Prediction> {
+        match self.confirmed.as_mut()? {
+            (Winner::Zero, _) => self.trailing.soft(setting.alpha, 0.0).ok(),
+            (Winner::Infinite, _) => self.trailing.soft(setting.alpha, INF).ok(),
+            (_, peak) => self.search.describe(setting, peak.as_mut()?.follow(&self.search, setting)?).ok(),
+        }
+    }
+
+    fn surveyed_at(&mut self, setting: Setting) -> Result<(Prediction, Winner)> {
+        let [zero, infinite] =
+            [self.trailing.soft(setting.alpha, 0.0)?, self.infinite_c.soft(setting.alpha, INF)?];
         let ends = [self.end_sample(-INF, &zero), self.end_sample(INF, &infinite)];
-        let continued = self.continue_peak(setting);
-        let best = match continued.filter(|peak| self.is_clearly_best(alpha, peak, &ends)) {
-            Some(peak) => peak,
-            None => {
-                let samples = [&ends[..1], &self.survey(setting)?, &ends[1..]].concat();
-                self.choose(setting, samples, continued)?
-            }
+        let continued = self.peak.as_mut().and_then(|peak| peak.follow(&self.search, setting));
+        self.peak = self.peak.take().filter(|_| continued.is_some());
+        let samples = [&ends[..1], &self.survey(setting)?, &ends[1..]].concat();
+        let best = self.choose(setting, samples, continued)?;
+        let winner = match (&self.peak, continued) {
+            _ if best.log_c == -INF => return Ok((zero, Winner::Zero)),
+            _ if best.log_c == INF => return Ok((infinite, Winner::Infinite)),
+            (Some(_), Some(continued)) if continued.log_c == best.log_c => Winner::SamePeak,
+            (Some(_), _) => Winner::NewPeak,
+            (None, _) => Winner::Other,
         };
-        let Some(root) = best.root else { return Ok(if best.log_c < 0.0 { zero } else { infinite }) };
-        let prediction = describe(theory, &self.search.saddle, setting.with_log_c(best.log_c), &root)?;
-        Ok(Prediction { c: Some(best.log_c.exp()), ..prediction })
+        Ok((self.search.describe(setting, best)?, winner))
     }
 
     /// An L1 penalty has no ends, so its ladder runs from where the first weights survive to a large C.
@@ -122,18 +176,9 @@ impl<'a> OptimalCurve<'a> {
             }
         }
         let best = self.choose(setting, samples, None)?;
-        let prediction = describe(
-            theory,
-            &self.search.saddle,
-            setting.with_log_c(best.log_c),
-            &best.root.ok_or_else(lost)?,
-        )?;
-        let constant = constant((0.5 * weightless).max(1e-30));
-        Ok(if constant.eps_g() < prediction.eps_g() {
-            constant
-        } else {
-            Prediction { c: Some(best.log_c.exp()), ..prediction }
-        })
+        let (prediction, constant) =
+            (self.search.describe(setting, best)?, constant((0.5 * weightless).max(1e-30)));
+        Ok(if constant.eps_g() < prediction.eps_g() { constant } else { prediction })
     }
 
     fn end_sample(&self, log_c: f64, end: &Prediction) -> Sample {
@@ -149,39 +194,6 @@ impl<'a> OptimalCurve<'a> {
     fn wanted(&self, scores: impl Iterator<Item = f64>) -> (f64, f64, f64) {
         let (lo, hi) = scores.fold((INF, -INF), |(lo, hi), score| (lo.min(score), hi.max(score)));
         (lo, self.landscape.as_ref().map_or(hi, |landscape| landscape.best_between(lo, hi)), hi)
-    }
-
-    /// The peak next to that of the previous α, if there was one.
-    fn continue_peak(&mut self, setting: Setting) -> Option<Sample> {
-        let log_alpha = setting.alpha.ln();
-        let mut peak = self
-            .peak
-            .take()
-            .filter(|peak| peak.recent.last().is_some_and(|last| log_alpha - last.0 < PEAK_STRIDE))?;
-        let log_c_at = |log_alpha: f64| interpolate(&peak.recent, log_alpha).clamp(-MAX_LOG_C, MAX_LOG_C);
-        let setting_at = |log_alpha: f64| setting.with_log_alpha(log_alpha).with_log_c(log_c_at(log_alpha));
-        let root = self.search.saddle.follow(&mut peak.track, setting_at, log_alpha).ok()?;
-        let sample = self.search.polish(
-            setting,
-            self.search.sample(setting, log_c_at(log_alpha), root).ok()?,
-            peak.sign,
-        )?;
-        peak.recent.retain(|entry| entry.0 < log_alpha);
-        peak.recent.drain(..peak.recent.len().saturating_sub(2));
-        peak.recent.push((log_alpha, sample.log_c));
-        self.peak = Some(peak);
-        Some(sample)
-    }
-
-    fn is_clearly_best(&self, alpha: f64, peak: &Sample, ends: &[Sample; 2]) -> bool {
-        let is_fresh =
-            |rung: &Track| rung.parameter().is_some_and(|surveyed| alpha.ln() - surveyed < SURVEY_SPACING);
-        let rungs = self.rungs.iter().map(|rung| Unknowns::of(&rung.predict(alpha.ln())).angle);
-        self.landscape.is_some()
-            && alpha.ln() < self.uncontested_until
-            && self.rungs.iter().all(is_fresh)
-            && ends.iter().all(|end| (end.score - peak.score).abs() > TIE)
-            && self.wanted(rungs.chain([ends[0].score, ends[1].score, peak.score])).1 == peak.score
     }
 
     /// The rungs run from where the student is Hebb's to where it has stopped changing.
@@ -245,13 +257,8 @@ impl<'a> OptimalCurve<'a> {
             samples.insert(samples.partition_point(|sample| sample.log_c < extreme.log_c), extreme);
             let (lo, target, hi) = self.wanted(samples.iter().map(|sample| sample.score));
             if target == lo || target == hi {
-                let start = |root| Peak {
-                    sign,
-                    track: Track::starting_at(log_alpha, root),
-                    recent: vec![(log_alpha, extreme.log_c)],
-                };
                 let is_continued = continued.is_some_and(|sample| sample.log_c == extreme.log_c);
-                self.peak = if is_continued { peak } else { extreme.root.map(start) };
+                self.peak = if is_continued { peak } else { Peak::new(sign, log_alpha, extreme) };
                 return Ok(extreme);
             }
         }

@@ -2,12 +2,13 @@
 
 use smc_core::{Error, Result};
 
-use crate::Theory;
 use crate::loss_side::Response;
 use crate::numerics::newton::Root;
 use crate::numerics::scalar::root_between;
 use crate::numerics::track::Track;
 use crate::saddle::{Saddle, Setting, Unknowns};
+use crate::soft_margin::describe;
+use crate::{Prediction, Theory};
 
 /// Scores that differ by less are equal, and then an end of the range or the smaller C wins.
 pub const TIE: f64 = 1e-11;
@@ -42,6 +43,13 @@ impl Search<'_> {
             Unknowns::of(&root.polished).angle
         };
         Ok(Sample { log_c, score, root: Some(root) })
+    }
+
+    /// The prediction at a finite C.
+    pub fn describe(&self, setting: Setting, sample: Sample) -> Result<Prediction> {
+        let root = sample.root.ok_or_else(lost)?;
+        let prediction = describe(self.theory, &self.saddle, setting.with_log_c(sample.log_c), &root)?;
+        Ok(Prediction { c: Some(sample.log_c.exp()), ..prediction })
     }
 
     pub fn probe(&self, setting: Setting, track: &mut Track, log_c: f64) -> Result<Sample> {

@@ -6,8 +6,12 @@ use smc_core::numeric::binomial;
 use smc_core::{Error, Kernel, Model, Result};
 
 use super::polynomial::{BATCH, Basis, Lanes, draw_batch};
+use super::quadratic::Signs;
 use super::{KernelGram, Rng, Streams, labels};
 use crate::solver::{Design, Scales};
+
+/// How many batches of test inputs share one filling of the tables.
+const MAX_BATCHES: usize = 512;
 
 pub struct Cube {
     pub model: Model,
@@ -77,10 +81,7 @@ impl Cube {
         let mut batch = vec![Lanes([0.0; BATCH]); self.dimension];
         let (mut found, mut drawn, mut accepted) = (0, 0, Vec::with_capacity(BATCH));
         while found < count {
-            if drawn > 10_000 * (found + 20) {
-                let allowed = "a narrower one: at this N, a teacher drawn has hardly any input outside it";
-                return Err(Error::invalid("gap", gap, allowed));
-            }
+            check_yield(found, drawn, gap)?;
             draw_batch(&mut batch, rng);
             let fields = self.basis.evaluate(teacher, &batch).into_iter().map(f64::from).enumerate();
             accepted.clear();
@@ -92,6 +93,45 @@ impl Cube {
         }
         Ok(())
     }
+
+    /// Passes on a student's place in `students`, the teacher's field and its own, for `count` fresh inputs.
+    pub fn test(
+        &self,
+        teacher: &[f32],
+        (basis, students): (&Basis, &[Vec<f32>]),
+        count: usize,
+        rng: &mut Rng,
+        mut visit: impl FnMut(usize, f64, f32),
+    ) -> Result<()> {
+        let gap = self.model.gap();
+        if basis.degree().max(self.basis.degree()) != 2 {
+            return self.sample(teacher, count, gap, rng, |batch, accepted| {
+                for (student, fields) in students.iter().map(|own| basis.evaluate(own, batch)).enumerate() {
+                    accepted.iter().for_each(|&(lane, own)| visit(student, own, fields[lane]));
+                }
+            });
+        }
+        let (mut found, mut drawn) = (0, 0);
+        while found < count {
+            check_yield(found, drawn, gap)?;
+            let batches = ((count - found) as f64 * (drawn + 1) as f64 / (found + 1) as f64) as usize / BATCH;
+            let signs = Signs::draw(self.dimension, batches.saturating_add(8).min(MAX_BATCHES), rng);
+            let fields = signs.evaluate(teacher);
+            let outside =
+                fields.iter().map(|&own| f64::from(own)).enumerate().filter(|own| own.1.abs() >= gap);
+            let accepted: Vec<_> = outside.take(count - found).collect();
+            (found, drawn) = (found + accepted.len(), drawn + fields.len());
+            for (student, fields) in students.iter().map(|own| signs.evaluate(own)).enumerate() {
+                accepted.iter().for_each(|&(i, own)| visit(student, own, fields[i]));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn check_yield(found: usize, drawn: usize, gap: f64) -> Result<()> {
+    let allowed = "a narrower one: at this N, a teacher drawn has hardly any input outside it";
+    if drawn / 10_000 >= found + 20 { Err(Error::invalid("gap", gap, allowed)) } else { Ok(()) }
 }
 
 impl CubeSet<'_> {

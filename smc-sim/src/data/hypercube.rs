@@ -230,17 +230,16 @@ impl Sample for HypercubeSet<'_> {
         }
         let tests = HypercubeSource::test_inputs(self.set.labels.len());
         let (model, mut counts) = (&source.cube.model, vec![ErrorCount::default(); fits.len()]);
-        source.cube.sample(&self.set.teacher, tests, model.gap(), rng, |batch, accepted| {
-            for (count, weights) in counts.iter_mut().zip(&students) {
-                let fields = source.student.evaluate(weights, batch);
-                for &(lane, own) in accepted {
-                    count.add(
-                        labels::chance(model, own),
-                        if fields[lane].abs() < TIE { 0.0 } else { fields[lane].into() },
-                    );
-                }
-            }
-        })?;
+        source.cube.test(
+            &self.set.teacher,
+            (&source.student, &students),
+            tests,
+            rng,
+            |student, own, field| {
+                counts[student]
+                    .add(labels::chance(model, own), if field.abs() < TIE { 0.0 } else { field.into() });
+            },
+        )?;
         assessments.iter_mut().zip(counts).for_each(|(assessment, count)| assessment.errors = count.errors());
         Ok(assessments)
     }
@@ -252,6 +251,7 @@ mod tests {
 
     use super::*;
     use crate::selection::fit_once;
+    use crate::solver::Settings;
 
     fn source(coefficients: &[f64], dimension: usize) -> HypercubeSource {
         let kernel = Kernel::new(coefficients).unwrap();
@@ -274,7 +274,11 @@ mod tests {
             ];
             for (loss, learner, solver) in cases {
                 let [by_features, by_kernel] = [set.explicit_form(), set.kernel_form()].map(|design| {
-                    set.monomial_weights(&design, &fit_once(&design, loss, solver, learner).unwrap())
+                    set.monomial_weights(
+                        &design,
+                        &fit_once(&design, loss, &Settings { solver, ..Settings::default() }, learner)
+                            .unwrap(),
+                    )
                 });
                 let distance: f64 = by_features.iter().zip(&by_kernel).map(|(a, b)| (a - b).powi(2)).sum();
                 assert!(
@@ -292,7 +296,7 @@ mod tests {
             let eps_g = |trial| {
                 let mut streams = Streams::new(0, dimension, count, trial);
                 let set = source.draw_set(count, &mut streams).unwrap();
-                let fit = fit_once(set.design(), Loss::HINGE, Solver::Auto, Learner::Msp).unwrap();
+                let fit = fit_once(set.design(), Loss::HINGE, &Settings::default(), Learner::Msp).unwrap();
                 set.assess(&[&fit], &mut streams.inputs).unwrap()[0].errors[0]
             };
             let estimate = crate::Estimate::of(&(0..30).map(eps_g).collect::<Vec<_>>()).unwrap();

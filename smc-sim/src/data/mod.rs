@@ -9,6 +9,7 @@ mod hypercube;
 mod labels;
 mod named_kernel;
 mod polynomial;
+mod quadratic;
 
 pub use centred::Centring;
 use features::FeatureInputs;

@@ -7,7 +7,7 @@
 use super::certificate::{Gap, Iterate, Norms, Problem};
 use super::hessian::Hessian;
 use super::newton::{BoxStep, PowerStep, Pull, Subproblem};
-use super::{Failure, Solved};
+use super::{Failure, Solved, sweeps};
 use smc_core::linalg::{add_scaled, dot};
 
 const MAX_STEPS: usize = 300;
@@ -33,7 +33,13 @@ pub struct Descent<'a> {
 }
 
 pub fn solve(problem: Problem, start: Option<&Iterate>, hessian: &mut Hessian) -> Solved<Iterate> {
-    let mut descent = Descent::new(problem, start, hessian);
+    let swept = if start.is_none() { sweeps::start(problem)? } else { None };
+    if let Some(point) = swept.as_ref().filter(|point| point.gap <= problem.settings.precision.tolerance)
+        && let Ok(solution) = problem.certify(point.w.clone(), point.a.clone(), hessian)
+    {
+        return Ok(solution);
+    }
+    let mut descent = Descent::new(problem, start.or(swept.as_ref()), hessian);
     let (largest_sigma, mut best, mut idle) = (descent.largest_sigma(), f64::INFINITY, 0);
     let mut gap = Gap::UNKNOWN;
     for _ in 0..problem.settings.steps(MAX_STEPS) {

@@ -23,6 +23,7 @@ mod path;
 mod rotation;
 mod settings;
 mod sparse;
+mod sweeps;
 
 pub use design::{Design, Scales};
 pub use path::{Fit, Path, polished};

@@ -8,5 +8,5 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     };
     let mut bindgen = Bindgen::new();
     bindgen.input_path(module).out_name("smc").web(true)?.omit_default_module_path(true).typescript(true);
-    Ok(bindgen.generate(folder)?)
+    Ok(bindgen.remove_name_section(true).generate(folder)?)
 }
