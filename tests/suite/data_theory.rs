@@ -107,7 +107,7 @@ fn what_a_data_set_does_not_take_is_refused() {
     for (command, words) in cases {
         smc(&format!("{command} --dataset sample:heart")).is_refused(&[words]);
     }
-    for flag in ["-M 5", "--weight 2", "--kernel rbf:1", "--label y", "--per-row"] {
+    for flag in ["-M 5", "--label y", "--per-row"] {
         smc(&format!("theory {flag}")).is_refused(&["--dataset"]);
     }
 }

@@ -87,6 +87,14 @@ fn misfit(mixup: Mixup, entries: &[Entry], allowances: &[Option<Allowance>], hos
     for ((entry, datum, solved), allowance) in
         data.zip(allowances).filter_map(|(item, allowance)| Some((item, (*allowance)?)))
     {
+        // Near a transition a simulation's losses drift by many times their size, and would rule out the true cause.
+        let is_loss = matches!(
+            datum.quantity,
+            Quantity::Observable(Observable::TrainLoss | Observable::Slack | Observable::Cost)
+        );
+        if is_loss && datum.is_simulated && entry.data.len() > 3 {
+            continue;
+        }
         let theory = datum.quantity.of(solved.as_ref().ok()?)?;
         let power = f64::from(mixup.power_of_n)
             * match datum.quantity {
