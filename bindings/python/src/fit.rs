@@ -14,6 +14,9 @@ use crate::worker::Job;
 /// The weights, the bias, the duals, C, and the duality gap.
 type Fitted<'py> = (Numbers<'py>, f64, Numbers<'py>, Option<f64>, f64);
 
+/// One solve on no more numbers than this takes milliseconds.
+const BRIEF_ENTRIES: usize = 30_000;
+
 /// The library's names for what the estimator calls otherwise.
 const KEYWORDS: [(&str, &str); 7] = [
     ("l1", "l1_ratio"),
@@ -49,11 +52,14 @@ pub fn fit<'py>(
     job: Job,
 ) -> PyResult<Vec<Fitted<'py>>> {
     let (py, shape) = (arguments.py(), (inputs.shape()[0], inputs.shape()[1]));
+    let is_one_solve = arguments.get_item("C")?.is_none_or(|c| c.extract::<f64>().is_ok());
     // Copies, since another Python thread may write to the arrays once the GIL is released.
     let (inputs, labels) = (inputs.to_vec()?, labels.to_vec()?);
     let (weights, arguments) =
         (weights.map(|weights| weights.to_vec()).transpose()?, arguments_of(arguments)?);
-    let classifiers = job.run(py, move |host| {
+    let is_brief =
+        labels.len() * shape.1 <= BRIEF_ENTRIES && rbf_gamma.is_none() && precision.1 <= 1.0 && is_one_solve;
+    let work = move |host: &dyn Host| {
         let train = |arguments: Arguments| -> Result<Vec<Classifier>, Error> {
             let precision = Precision::default().tolerance(precision.0)?.effort(precision.1)?;
             let training = training(arguments)?.precision(precision).memory_limit(host.memory_limit());
@@ -77,7 +83,8 @@ pub fn fit<'py>(
                 .collect()
         };
         arguments(host).and_then(train).map_err(in_the_estimators_words)
-    })?;
+    };
+    let classifiers = if is_brief { job.run_here(py, work) } else { job.run(py, work) }?;
     let fitted = |own: Classifier| {
         (own.weights.into_pyarray(py), own.bias, own.duals.into_pyarray(py), own.c, own.gap)
     };

@@ -68,18 +68,32 @@ impl Host for Shared {
 }
 
 impl Job {
-    pub fn run<T: Send + 'static>(
-        self,
-        py: Python,
-        work: impl FnOnce(&dyn Host) -> Result<T, Error> + Send + 'static,
-    ) -> PyResult<T> {
-        let shared = Arc::new(Shared {
+    fn host(&self) -> PyResult<Shared> {
+        Ok(Shared {
             threads: self.threads.unwrap_or_else(|| Quiet.threads()),
             memory: self.max_memory.bytes()?,
             cancellation: Cancellation::default(),
             done: AtomicU64::new(0),
             expected: AtomicU64::new(0),
-        });
+        })
+    }
+
+    /// For work that ends before Ctrl-C is missed. On a busy machine, waking a thread would take longer.
+    pub fn run_here<T: Send>(
+        self,
+        py: Python,
+        work: impl FnOnce(&dyn Host) -> Result<T, Error> + Send,
+    ) -> PyResult<T> {
+        let host = self.host()?;
+        py.detach(|| guarded(|| work(&host)))
+    }
+
+    pub fn run<T: Send + 'static>(
+        self,
+        py: Python,
+        work: impl FnOnce(&dyn Host) -> Result<T, Error> + Send + 'static,
+    ) -> PyResult<T> {
+        let shared = Arc::new(self.host()?);
         let (host, (sender, mut receiver)) = (Arc::clone(&shared), mpsc::sync_channel(1));
         let run = move || drop(sender.send(catch_unwind(AssertUnwindSafe(|| work(&*host)))));
         std::thread::Builder::new().stack_size(STACK_BYTES).spawn(run)?;
