@@ -4,7 +4,7 @@ use numpy::{IntoPyArray, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyU
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use smc_cli::smc_core::{Error as ModelError, memory};
-use smc_cli::study::{Arguments, training};
+use smc_cli::study::{Arguments, Host, training};
 use smc_cli::{Classifier, Dataset, Error, Precision};
 
 use crate::Numbers;
