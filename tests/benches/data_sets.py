@@ -76,7 +76,7 @@ def cavity() -> None:
     def row(count: int, folder: str) -> list[object]:
         inputs, labels = clusters(count, 200)
         np.savez(f"{folder}/data.npz", X=inputs, y=labels)
-        command = f"theory --dataset {folder}/data.npz -C 10 -M log:20:{count - 1}:20 --threads"
+        command = f"theory --dataset {folder}/data.npz -C 10 -M log:20:{count * 9 // 10}:20 --threads"
         (one, peak), (two, _) = measured(f"{command} 1"), measured(f"{command} 2")
         copy = inputs.copy()  # Of an array with itself, NumPy would compute only half.
         [product_time] = best_times(5, lambda: inputs.T @ copy)
