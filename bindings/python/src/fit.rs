@@ -15,7 +15,7 @@ use crate::worker::Job;
 type Fitted<'py> = (Numbers<'py>, f64, Numbers<'py>, Option<f64>, f64);
 
 /// One solve on no more numbers than this takes milliseconds.
-const BRIEF_ENTRIES: usize = 30_000;
+const BRIEF_ENTRIES: usize = 120_000;
 
 /// The library's names for what the estimator calls otherwise.
 const KEYWORDS: [(&str, &str); 7] = [

@@ -41,7 +41,7 @@ export async function rowsInPage(page, command, values) {
 
 export function nativeRows(command, values) {
   const flag = ([name, value]) => `${name.length === 1 ? "-" : "--"}${name}${value === "true" ? "" : `=${value}`}`;
-  const flags = [...Object.entries(values).map(flag), "--format=json", "--threads=1"];
+  const flags = [...Object.entries(values).map(flag), "--format=json", ...(command === "theory" ? [] : ["--threads=1"])];
   return JSON.parse(execFileSync(process.env.SMC_BINARY, [command, ...flags], { stdio: "pipe", maxBuffer: 1e8 })).rows;
 }
 
