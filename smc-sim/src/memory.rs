@@ -2,10 +2,35 @@
 
 use smc_core::Learner;
 
-use crate::solver::{Design, Rotation};
+use crate::solver::{Design, Rotation, Settings};
 
 /// The bytes that work may use where nothing else is known: 8 GiB.
 pub const DEFAULT_MEMORY_LIMIT: u64 = smc_core::memory::DEFAULT_LIMIT;
+
+/// The bytes that one training needs, and the limit for all that run at once.
+#[derive(Debug, Clone, Copy)]
+pub struct Budget {
+    pub needed: f64,
+    pub limit: f64,
+}
+
+impl Budget {
+    /// With its copies in single precision.
+    fn wanted(self) -> f64 {
+        1.5 * self.needed
+    }
+
+    /// How many trainings may run at once. They all get their copies, so that no result depends on their number.
+    pub fn fitting(self) -> usize {
+        ((self.limit / self.wanted()) as usize).max(1)
+    }
+
+    /// The settings of one of so many `workers`.
+    pub fn share(self, workers: usize, settings: Settings) -> Settings {
+        let spare_memory = self.limit / workers as f64 - self.needed;
+        Settings { spare_memory, has_room_for_copy: self.wanted() <= self.limit, ..settings }
+    }
+}
 
 /// The learners of one training set.
 #[derive(Debug, Clone, Copy)]

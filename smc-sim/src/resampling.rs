@@ -5,7 +5,7 @@ use smc_core::linalg::{dot, vectorized};
 use smc_core::{Cancellation, Dataset, Error, Learner, Loss, Observable, Result, memory};
 
 use crate::data::{Centring, Streams};
-use crate::memory::Workload;
+use crate::memory::{Budget, Workload};
 use crate::solver::{Fit, Settings};
 use crate::trial::{Learning, Trained};
 use crate::{HeldOut, Outcome, Precision, Solver, Summary, TrainingSet, selection, workers};
@@ -163,9 +163,9 @@ impl Resampling {
     ) -> Result<(), E> {
         let (needed, rows, labels) =
             (self.admits(patterns, learners)?, self.data.shape().0, self.data.labels());
-        let workers = workers::count(self.threads, (self.memory_limit / needed) as usize, trials.len());
-        let settings =
-            Settings { spare_memory: self.memory_limit / workers as f64 - needed, ..self.settings.clone() };
+        let budget = Budget { needed, limit: self.memory_limit };
+        let workers = workers::count(self.threads, budget.fitting(), trials.len());
+        let settings = budget.share(workers, self.settings.clone());
         let learning = Learning { loss: self.loss, settings, learners };
         let everyone: Vec<usize> = (0..rows).collect();
         // One class is fitted by its bias alone, whether or not the others may have one.

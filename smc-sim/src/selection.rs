@@ -15,9 +15,8 @@ const MAX_EXTRA_DECADES: f64 = 40.0;
 
 /// The candidates for C, in half decades. They run on until the smallest features have had their turn.
 fn candidates(design: &Design) -> Vec<f64> {
-    let heaviest = design.weights.iter().copied().fold(0.0, f64::max);
     // The nearest power of ten, so that the grid does not wander from one training set to the next.
-    let unit = (heaviest * design.scales.row_square).log10().round();
+    let unit = (design.heaviest() * design.scales.row_square).log10().round();
     let extra =
         (design.scales.row_square / design.scales.least).log10().floor().clamp(0.0, MAX_EXTRA_DECADES);
     (0..CANDIDATES + 2 * extra as usize).map(|i| 10f64.powf(0.5 * i as f64 - 3.0 - unit)).collect()

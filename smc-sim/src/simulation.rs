@@ -3,7 +3,7 @@ use smc_core::numeric::compact;
 use smc_core::{Cancellation, Dataset, Error, Learner, Model, Result};
 
 use crate::data::{Source, Streams, inputs_of};
-use crate::memory::{DEFAULT_MEMORY_LIMIT, Workload};
+use crate::memory::{Budget, DEFAULT_MEMORY_LIMIT, Workload};
 use crate::solver::{Failure, Settings};
 use crate::trial::{Learning, Trial};
 use crate::{Classifier, Outcome, Portrait, Precision, Solver, Summary, selection, workers};
@@ -152,12 +152,16 @@ impl Simulation {
         let needed = self.memory_per_trial();
         let work = || format!("one trial at N = {} with M = {} patterns", self.dimension, self.count);
         memory::check(needed, self.memory_limit, work)?;
-        Ok((self.memory_limit / needed) as usize)
+        Ok(self.budget().fitting())
+    }
+
+    fn budget(&self) -> Budget {
+        Budget { needed: self.memory_per_trial(), limit: self.memory_limit }
     }
 
     fn plan<'a>(&'a self, source: &'a dyn Source, workers: usize) -> Trial<'a> {
-        let spare_memory = self.memory_limit / workers as f64 - self.memory_per_trial();
-        let settings = Settings { solver: self.fitting_solver(), spare_memory, ..self.settings.clone() };
+        let settings =
+            self.budget().share(workers, Settings { solver: self.fitting_solver(), ..self.settings.clone() });
         Trial {
             source,
             count: self.count,

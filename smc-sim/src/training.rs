@@ -2,7 +2,7 @@ use rand::SeedableRng;
 use smc_core::{Cancellation, Dataset, Learner, Loss, Result, memory};
 
 use crate::data::{Centring, Rng};
-use crate::memory::Workload;
+use crate::memory::{Budget, Workload};
 use crate::selection::{self, Selection};
 use crate::solver::{Failure, Settings, polished};
 use crate::{Classifier, Precision, Solver};
@@ -139,9 +139,9 @@ impl Training {
         let settings = Settings {
             solver: self.solver,
             precision: self.precision,
-            spare_memory: self.memory_limit as f64 - needed,
             cancellation: cancellation.clone(),
+            ..Settings::default()
         };
-        Ok((kept, settings))
+        Ok((kept, Budget { needed, limit: self.memory_limit as f64 }.share(1, settings)))
     }
 }

@@ -1,9 +1,14 @@
 //! Dense kernels, each compiled for several instruction sets and chosen at run time.
 
+mod cholesky;
+mod real;
 mod rows;
+mod storage;
 mod symmetric;
+mod tiles;
 mod triangular;
 
+pub use real::Real;
 pub use rows::Rows;
 pub use symmetric::Symmetric;
 pub use triangular::Triangular;
@@ -16,29 +21,6 @@ pub const LANES: usize = 8;
 pub fn vectorized<T>(work: impl FnOnce() -> T) -> T {
     pulp::Arch::new().dispatch(work)
 }
-
-/// a·b + c, fused where the processor can. WebAssembly cannot, and pulp would fuse it slowly in software.
-pub trait MultiplyAdd: pulp::Simd {
-    #[inline(always)]
-    fn multiply_add(self, a: Self::f64s, b: Self::f64s, c: Self::f64s) -> Self::f64s {
-        if cfg!(target_family = "wasm") {
-            self.add_f64s(self.mul_f64s(a, b), c)
-        } else {
-            self.mul_add_e_f64s(a, b, c)
-        }
-    }
-
-    #[inline(always)]
-    fn multiply_add_single(self, a: Self::f32s, b: Self::f32s, c: Self::f32s) -> Self::f32s {
-        if cfg!(target_family = "wasm") {
-            self.add_f32s(self.mul_f32s(a, b), c)
-        } else {
-            self.mul_add_e_f32s(a, b, c)
-        }
-    }
-}
-
-impl<S: pulp::Simd> MultiplyAdd for S {}
 
 /// Σ x·y, in independent partial sums so that the compiler may vectorise it.
 #[inline(always)]
@@ -61,10 +43,15 @@ pub fn add_scaled(y: &mut [f64], factor: f64, x: &[f64]) {
 
 /// The indices of the non-zero entries, and those entries.
 pub fn nonzero(values: &[f64]) -> (Vec<u32>, Vec<f64>) {
+    compacted(0.., values)
+}
+
+#[inline(always)]
+fn compacted(indices: impl Iterator<Item = u32>, values: &[f64]) -> (Vec<u32>, Vec<f64>) {
     let (mut which, mut kept, mut count) = (vec![0; values.len()], vec![0.0; values.len()], 0);
-    for (i, &value) in values.iter().enumerate() {
+    for (i, &value) in indices.zip(values) {
         // Without a branch, since the pattern is unpredictable.
-        (which[count], kept[count]) = (i as u32, value);
+        (which[count], kept[count]) = (i, value);
         count += usize::from(value != 0.0);
     }
     which.truncate(count);
@@ -74,9 +61,7 @@ pub fn nonzero(values: &[f64]) -> (Vec<u32>, Vec<f64>) {
 
 /// As [`nonzero`], for values that belong to the rows `among`.
 pub fn nonzero_among(among: &[u32], values: &[f64]) -> (Vec<u32>, Vec<f64>) {
-    let (mut which, values) = nonzero(values);
-    which.iter_mut().for_each(|j| *j = among[*j as usize]);
-    (which, values)
+    compacted(among.iter().copied(), values)
 }
 
 /// The middle value; of two, the lower. It reorders `values`.
@@ -85,30 +70,50 @@ pub fn median(values: &mut [f64]) -> Option<f64> {
     Some(*values.select_nth_unstable_by(middle, f64::total_cmp).1)
 }
 
-/// The sums of `terms` over equally long columns, in independent partial sums as in [`dot`].
+/// The sums of `terms` over equally long columns.
 #[inline(always)]
 pub fn sum_over<const IN: usize, const OUT: usize>(
     columns: [&[f64]; IN],
     terms: impl Fn([f64; IN]) -> [f64; OUT],
 ) -> [f64; OUT] {
-    let count = columns[0].len();
-    let chunks = columns.map(|column| column[..count].as_chunks::<LANES>().0);
-    let mut sums = [[0.0; LANES]; OUT];
+    fold_over(columns, terms, |sum, term| sum + term)
+}
+
+/// The largest `term` over equally long columns, and at least 0.
+#[inline(always)]
+pub fn largest_over<const IN: usize>(columns: [&[f64]; IN], term: impl Fn([f64; IN]) -> f64) -> f64 {
+    fold_over(columns, move |values| [term(values)], |most, term| if term > most { term } else { most })[0]
+}
+
+/// The terms go into a buffer first, since the compiler vectorises two plain loops but not both in one.
+#[inline(always)]
+fn fold_over<const IN: usize, const OUT: usize>(
+    columns: [&[f64]; IN],
+    terms: impl Fn([f64; IN]) -> [f64; OUT],
+    join: impl Fn(f64, f64) -> f64,
+) -> [f64; OUT] {
+    const BUFFER: usize = 16 * LANES;
     vectorized(
         #[inline(always)]
-        || {
-            #[expect(clippy::needless_range_loop, reason = "it indexes each of the columns")]
-            for i in 0..count / LANES {
-                let values: [&[f64; LANES]; IN] = std::array::from_fn(|k| &chunks[k][i]);
-                for lane in 0..LANES {
-                    let terms = terms(std::array::from_fn(|k| values[k][lane]));
-                    (0..OUT).for_each(|k| sums[k][lane] += terms[k]);
+        move || {
+            let (mut sums, mut buffer) = ([[0.0; LANES]; OUT], [[0.0; BUFFER]; OUT]);
+            for first in (0..columns[0].len()).step_by(BUFFER) {
+                let (count, mut parts) = ((columns[0].len() - first).min(BUFFER), columns);
+                for part in &mut parts {
+                    *part = &part[first..][..count];
+                }
+                for i in 0..count {
+                    let terms = terms(std::array::from_fn(|k| parts[k][i]));
+                    (0..OUT).for_each(|k| buffer[k][i] = terms[k]);
+                }
+                for (sums, buffer) in sums.iter_mut().zip(&mut buffer) {
+                    buffer[count..count.next_multiple_of(LANES)].fill(0.0);
+                    for terms in &buffer.as_chunks::<LANES>().0[..count.div_ceil(LANES)] {
+                        (0..LANES).for_each(|lane| sums[lane] = join(sums[lane], terms[lane]));
+                    }
                 }
             }
+            sums.map(|sum| sum.into_iter().fold(0.0, &join))
         },
-    );
-    for i in count / LANES * LANES..count {
-        sums.iter_mut().zip(terms(columns.map(|column| column[i]))).for_each(|(sum, term)| sum[0] += term);
-    }
-    sums.map(|sum| sum.iter().sum())
+    )
 }

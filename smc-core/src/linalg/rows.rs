@@ -1,29 +1,26 @@
 use pulp::{Arch, Simd, WithSimd};
 
-use super::{LANES, MultiplyAdd, vectorized};
+use super::storage::Storage;
+use super::{Real, vectorized};
 
 /// A row-major matrix whose rows are padded with zeros, and start on cache lines.
 #[derive(Debug)]
-pub struct Rows {
-    storage: Vec<f64>,
-    offset: usize,
+pub struct Rows<T = f64> {
+    storage: Storage<T>,
     count: usize,
     width: usize,
 }
 
-/// The columns from some multiple of [`LANES`] onwards, of some leading rows.
+/// The columns from the start of some cache line onwards, of some leading rows.
 #[derive(Clone, Copy)]
-pub struct RowsView<'a> {
-    data: &'a [f64],
+pub struct RowsView<'a, T> {
+    data: &'a [T],
     stride: usize,
-    length: usize,
 }
 
-impl Rows {
+impl<T: Real> Rows<T> {
     pub fn zeros(count: usize, width: usize) -> Self {
-        let storage = vec![0.0; count * width.next_multiple_of(LANES) + LANES];
-        let offset = storage.as_ptr().align_offset(LANES * size_of::<f64>()).min(LANES);
-        Self { storage, offset, count, width }
+        Self { storage: Storage::zeros(count * width.next_multiple_of(T::LANES)), count, width }
     }
 
     #[inline]
@@ -39,37 +36,29 @@ impl Rows {
     /// The length of a padded row, and of every vector that multiplies one.
     #[inline]
     pub fn stride(&self) -> usize {
-        self.width.next_multiple_of(LANES)
+        self.width.next_multiple_of(T::LANES)
     }
 
     #[inline]
-    pub fn row(&self, i: usize) -> &[f64] {
-        &self.storage[self.offset + i * self.stride()..][..self.stride()]
+    pub fn row(&self, i: usize) -> &[T] {
+        &self.storage[i * self.stride()..][..self.stride()]
     }
 
     #[inline]
-    pub fn row_mut(&mut self, i: usize) -> &mut [f64] {
-        self.split_at_row(i, 0).1
-    }
-
-    #[inline]
-    pub fn data_mut(&mut self) -> &mut [f64] {
-        let length = self.count * self.stride();
-        &mut self.storage[self.offset..][..length]
-    }
-
-    /// The rows before `i`, and row `i` itself, both from `column` onwards.
-    #[inline]
-    pub fn split_at_row(&mut self, i: usize, column: usize) -> (RowsView<'_>, &mut [f64]) {
+    pub fn row_mut(&mut self, i: usize) -> &mut [T] {
         let stride = self.stride();
-        let (before, rest) = self.data_mut().split_at_mut(i * stride + column);
-        let data = before.get(column..).unwrap_or_default();
-        (RowsView { data, stride, length: stride - column }, &mut rest[..stride - column])
+        &mut self.storage[i * stride..][..stride]
     }
 
     #[inline]
-    pub fn view(&self) -> RowsView<'_> {
-        RowsView { data: &self.storage[self.offset..], stride: self.stride(), length: self.stride() }
+    pub fn data_mut(&mut self) -> &mut [T] {
+        let length = self.count * self.stride();
+        &mut self.storage[..length]
+    }
+
+    #[inline]
+    pub fn view_from(&self, column: usize) -> RowsView<'_, T> {
+        RowsView { data: &self.storage[column..], stride: self.stride() }
     }
 
     pub fn subset(&self, which: &[u32]) -> Self {
@@ -84,14 +73,35 @@ impl Rows {
         (0..self.count as u32).collect()
     }
 
+    fn run(&self, which: &[u32], task: impl Task<T>) {
+        Arch::new().dispatch(Pass { rows: self.view_from(0), which, task });
+    }
+
     /// out[j] = row(which[j])·v.
-    pub fn project(&self, which: &[u32], v: &[f64], out: &mut [f64]) {
-        Arch::new().dispatch(Product { rows: self.view(), which, task: Task::Project { v, out } });
+    pub fn project(&self, which: &[u32], v: &[T], out: &mut [f64]) {
+        self.run(which, Project { v, out });
     }
 
     /// out += Σ coefficients[j]·row(which[j]).
-    pub fn combine(&self, which: &[u32], coefficients: &[f64], out: &mut [f64]) {
-        Arch::new().dispatch(Product { rows: self.view(), which, task: Task::Combine { coefficients, out } });
+    pub fn combine(&self, which: &[u32], coefficients: &[f64], out: &mut [T]) {
+        self.run(which, Combine { coefficients, out });
+    }
+
+    /// [`project`](Self::project) and [`combine`](Self::combine) on all rows, reading each from memory once.
+    pub fn project_and_combine(&self, v: &[T], dots: &mut [f64], coefficients: &[f64], out: &mut [T]) {
+        self.run(&self.indices(), (Project { v, out: dots }, Combine { coefficients, out }));
+    }
+
+    /// dots[j] = row(which[j])·v, and out += Σ weights[j]·dots[j]·row(which[j]), reading each row from memory once.
+    pub fn weighted_square(&self, which: &[u32], weights: &[f64], v: &[T], dots: &mut [f64], out: &mut [T]) {
+        self.run(which, Square { weights, v, dots, out });
+    }
+}
+
+impl Rows {
+    pub fn in_single_precision(&self) -> Rows<f32> {
+        let (rows, stride) = ((0..self.count).map(|i| self.row(i)), self.width.next_multiple_of(f32::LANES));
+        Rows { storage: Storage::rounded(rows, stride), count: self.count, width: self.width }
     }
 
     /// out −= Σ coefficients[i]·row(i), summed in twice the precision (Ogita, Rump and Oishi's Dot2).
@@ -114,105 +124,186 @@ impl Rows {
         );
         out.iter_mut().zip(errors).for_each(|(sum, error)| *sum += error);
     }
+}
 
-    /// out += Σ weights[j]·(row·v)·row, reading each row from memory once.
-    pub fn weighted_square(&self, which: &[u32], weights: &[f64], v: &[f64], out: &mut [f64]) {
-        Arch::new().dispatch(Product { rows: self.view(), which, task: Task::Square { weights, v, out } });
+impl<'a, T: Real> RowsView<'a, T> {
+    /// The first `length` entries of each of these rows.
+    #[inline(always)]
+    pub fn pick<const K: usize>(&self, which: [usize; K], length: usize) -> Group<'a, T, K> {
+        let mut rows = [&self.data[..0]; K];
+        for k in 0..K {
+            rows[k] = &self.data[which[k] * self.stride..][..length];
+        }
+        Group(rows)
     }
 }
 
-impl<'a> RowsView<'a> {
-    #[inline(always)]
-    fn vectors<S: Simd>(&self, i: u32) -> &'a [S::f64s] {
-        S::as_simd_f64s(&self.data[i as usize * self.stride..][..self.length]).0
-    }
+/// Rows that are worked on together, so that the vector is read or written once for all of them.
+#[derive(Clone, Copy)]
+pub struct Group<'a, T, const K: usize>([&'a [T]; K]);
 
+impl<T: Real, const K: usize> Group<'_, T, K> {
     #[inline(always)]
-    fn dots<S: Simd, const K: usize>(&self, simd: S, which: [u32; K], v: &[f64]) -> [f64; K] {
-        let v = S::as_simd_f64s(v).0;
+    pub fn dots<S: Simd>(&self, simd: S, v: &[T]) -> [T; K] {
+        let v = T::vectors::<S>(v);
         let mut rows = [v; K];
-        for k in 0..K {
-            rows[k] = &self.vectors::<S>(which[k])[..v.len()];
+        for (row, own) in rows.iter_mut().zip(self.0) {
+            *row = &T::vectors::<S>(own)[..v.len()];
         }
-        let mut sums = [simd.splat_f64s(0.0); K];
+        let mut sums = [T::ZERO.splat(simd); K];
         for (j, &v) in v.iter().enumerate() {
             for k in 0..K {
-                sums[k] = simd.multiply_add(rows[k][j], v, sums[k]);
+                sums[k] = T::multiply_add(simd, rows[k][j], v, sums[k]);
             }
         }
-        let mut dots = [0.0; K];
+        let mut dots = [T::ZERO; K];
         for k in 0..K {
-            dots[k] = simd.reduce_sum_f64s(sums[k]);
+            dots[k] = T::total(simd, sums[k]);
         }
         dots
     }
 
-    /// out += Σ coefficients[k]·row(which[k]).
     #[inline(always)]
-    pub fn add_rows<S: Simd, const K: usize>(
-        &self,
-        simd: S,
-        which: [u32; K],
-        coefficients: [f64; K],
-        out: &mut [f64],
-    ) {
-        let out = S::as_mut_simd_f64s(out).0;
-        let mut terms = [(simd.splat_f64s(0.0), &[][..]); K];
+    pub fn squares<S: Simd>(&self, simd: S) -> [T; K] {
+        let mut squares = [T::ZERO; K];
+        for (square, row) in squares.iter_mut().zip(self.0) {
+            [*square] = Group([row]).dots(simd, row);
+        }
+        squares
+    }
+
+    /// out += Σ coefficients[k]·row(k).
+    #[inline(always)]
+    pub fn add_to<S: Simd>(&self, simd: S, coefficients: [T; K], out: &mut [T]) {
+        let out = T::vectors_mut::<S>(out);
+        let mut terms = [(T::ZERO.splat(simd), &[][..]); K];
         for k in 0..K {
-            terms[k] = (simd.splat_f64s(coefficients[k]), &self.vectors::<S>(which[k])[..out.len()]);
+            terms[k] = (coefficients[k].splat(simd), &T::vectors::<S>(self.0[k])[..out.len()]);
         }
         for (j, out) in out.iter_mut().enumerate() {
             let mut sum = *out;
             for (coefficient, row) in terms {
-                sum = simd.multiply_add(coefficient, row[j], sum);
+                sum = T::multiply_add(simd, coefficient, row[j], sum);
             }
             *out = sum;
         }
     }
 }
 
-enum Task<'a> {
-    Project { v: &'a [f64], out: &'a mut [f64] },
-    Combine { coefficients: &'a [f64], out: &'a mut [f64] },
-    Square { weights: &'a [f64], v: &'a [f64], out: &'a mut [f64] },
+/// What a pass does with the group of rows that starts at which[first].
+trait Task<T> {
+    fn length(&self) -> usize;
+
+    fn apply<S: Simd, const K: usize>(&mut self, simd: S, rows: Group<T, K>, first: usize);
 }
 
-struct Product<'a> {
-    rows: RowsView<'a>,
-    which: &'a [u32],
-    task: Task<'a>,
+struct Project<'a, T> {
+    v: &'a [T],
+    out: &'a mut [f64],
 }
 
-impl Product<'_> {
+impl<T: Real> Task<T> for Project<'_, T> {
     #[inline(always)]
-    fn group<S: Simd, const K: usize>(&mut self, simd: S, first: usize) {
-        let which: [u32; K] = std::array::from_fn(|k| self.which[first + k]);
-        match &mut self.task {
-            Task::Project { v, out } => {
-                out[first..first + K].copy_from_slice(&self.rows.dots(simd, which, v))
-            }
-            Task::Combine { coefficients, out } => {
-                self.rows.add_rows(simd, which, std::array::from_fn(|k| coefficients[first + k]), out);
-            }
-            Task::Square { weights, v, out } => {
-                let dots = self.rows.dots(simd, which, v);
-                self.rows.add_rows(simd, which, std::array::from_fn(|k| weights[first + k] * dots[k]), out);
-            }
+    fn length(&self) -> usize {
+        self.v.len()
+    }
+
+    #[inline(always)]
+    fn apply<S: Simd, const K: usize>(&mut self, simd: S, rows: Group<T, K>, first: usize) {
+        for (out, dot) in self.out[first..][..K].iter_mut().zip(rows.dots(simd, self.v)) {
+            *out = dot.widened();
         }
     }
 }
 
-impl WithSimd for Product<'_> {
+struct Combine<'a, T> {
+    coefficients: &'a [f64],
+    out: &'a mut [T],
+}
+
+impl<T: Real> Task<T> for Combine<'_, T> {
+    #[inline(always)]
+    fn length(&self) -> usize {
+        self.out.len()
+    }
+
+    #[inline(always)]
+    fn apply<S: Simd, const K: usize>(&mut self, simd: S, rows: Group<T, K>, first: usize) {
+        let mut coefficients = [T::ZERO; K];
+        for (own, &given) in coefficients.iter_mut().zip(&self.coefficients[first..][..K]) {
+            *own = T::of(given);
+        }
+        rows.add_to(simd, coefficients, self.out);
+    }
+}
+
+impl<T: Real> Task<T> for (Project<'_, T>, Combine<'_, T>) {
+    #[inline(always)]
+    fn length(&self) -> usize {
+        self.1.length()
+    }
+
+    #[inline(always)]
+    fn apply<S: Simd, const K: usize>(&mut self, simd: S, rows: Group<T, K>, first: usize) {
+        self.0.apply(simd, rows, first);
+        self.1.apply(simd, rows, first);
+    }
+}
+
+struct Square<'a, T> {
+    weights: &'a [f64],
+    v: &'a [T],
+    dots: &'a mut [f64],
+    out: &'a mut [T],
+}
+
+impl<T: Real> Task<T> for Square<'_, T> {
+    #[inline(always)]
+    fn length(&self) -> usize {
+        self.v.len()
+    }
+
+    #[inline(always)]
+    fn apply<S: Simd, const K: usize>(&mut self, simd: S, rows: Group<T, K>, first: usize) {
+        let mut values = rows.dots(simd, self.v);
+        let (dots, weights) = (&mut self.dots[first..][..K], &self.weights[first..][..K]);
+        for k in 0..K {
+            dots[k] = values[k].widened();
+            values[k] *= T::of(weights[k]);
+        }
+        rows.add_to(simd, values, &mut self.out[..self.v.len()]);
+    }
+}
+
+struct Pass<'a, T, K> {
+    rows: RowsView<'a, T>,
+    which: &'a [u32],
+    task: K,
+}
+
+impl<T: Real, W: Task<T>> Pass<'_, T, W> {
+    /// Takes `K` rows at a time from which[first], and returns where that ends.
+    #[inline(always)]
+    fn groups<S: Simd, const K: usize>(&mut self, simd: S, mut first: usize) -> usize {
+        let length = self.task.length();
+        for group in self.which[first..].as_chunks::<K>().0 {
+            let mut which = [0; K];
+            for k in 0..K {
+                which[k] = group[k] as usize;
+            }
+            self.task.apply(simd, self.rows.pick(which, length), first);
+            first += K;
+        }
+        first
+    }
+}
+
+impl<T: Real, W: Task<T>> WithSimd for Pass<'_, T, W> {
     type Output = ();
 
     #[inline(always)]
     fn with_simd<S: Simd>(mut self, simd: S) {
-        let grouped = self.which.len() / 4 * 4;
-        for first in (0..grouped).step_by(4) {
-            self.group::<S, 4>(simd, first);
-        }
-        for first in grouped..self.which.len() {
-            self.group::<S, 1>(simd, first);
-        }
+        let rest = self.groups::<S, 8>(simd, 0);
+        self.groups::<S, 1>(simd, rest);
     }
 }

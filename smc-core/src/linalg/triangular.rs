@@ -2,7 +2,7 @@
 
 use pulp::{Arch, Simd, WithSimd};
 
-use super::{LANES, MultiplyAdd, Symmetric};
+use super::{LANES, Real, Symmetric};
 
 type Strip = Vec<[f64; LANES]>;
 
@@ -67,7 +67,7 @@ fn tile<S: Simd, const R: usize, const V: usize>(simd: S, rows: &mut [f64], stri
         for r in 0..R {
             let factor = simd.splat_f64s(left[r][k]);
             for v in 0..V {
-                sums[r][v] = simd.multiply_add(factor, right[v], sums[r][v]);
+                sums[r][v] = f64::multiply_add(simd, factor, right[v], sums[r][v]);
             }
         }
     }

@@ -176,6 +176,9 @@ impl Geometry {
 
     /// (Σ weight·z zᵀ)w.
     pub fn weighted_square(&self, weights: &[f64], w: &[f64]) -> Vec<f64> {
-        self.sum(|block, sum| block.rows.weighted_square(&block.everyone, block.part(weights), w, sum))
+        self.sum(|block, sum| {
+            let mut fields = vec![0.0; block.everyone.len()];
+            block.rows.weighted_square(&block.everyone, block.part(weights), w, &mut fields, sum);
+        })
     }
 }

@@ -2,16 +2,20 @@
 
 use rand::RngExt;
 use rand_distr::StandardNormal;
+use smc_core::linalg::{Rows, Symmetric, sum_over};
 use smc_core::numeric::binomial;
 use smc_core::{Error, Kernel, Model, Result};
 
+use super::labels::{self, ErrorCount};
 use super::polynomial::{BATCH, Basis, Lanes, draw_batch};
 use super::quadratic::Signs;
-use super::{KernelGram, Rng, Streams, labels};
+use super::{KernelGram, Rng, Streams};
 use crate::solver::{Design, Scales};
 
 /// How many batches of test inputs share one filling of the tables.
-const MAX_BATCHES: usize = 512;
+const MAX_BATCHES: usize = 256;
+/// How many fields are counted at a time.
+const RUN: usize = 1024;
 
 pub struct Cube {
     pub model: Model,
@@ -94,39 +98,53 @@ impl Cube {
         Ok(())
     }
 
-    /// Passes on a student's place in `students`, the teacher's field and its own, for `count` fresh inputs.
+    /// Each student's errors on fresh inputs that are worth `count` independent ones. The students have Q = 1.
     pub fn test(
         &self,
         teacher: &[f32],
         (basis, students): (&Basis, &[Vec<f32>]),
         count: usize,
         rng: &mut Rng,
-        mut visit: impl FnMut(usize, f64, f32),
-    ) -> Result<()> {
-        let gap = self.model.gap();
-        if basis.degree().max(self.basis.degree()) != 2 {
-            return self.sample(teacher, count, gap, rng, |batch, accepted| {
-                for (student, fields) in students.iter().map(|own| basis.evaluate(own, batch)).enumerate() {
-                    accepted.iter().for_each(|&(lane, own)| visit(student, own, fields[lane]));
+    ) -> Result<Vec<ErrorCount>> {
+        let (gap, mut counts) = (self.model.gap(), vec![ErrorCount::default(); students.len()]);
+        if basis.degree().max(self.basis.degree()) > 2 {
+            self.sample(teacher, count, gap, rng, |batch, accepted| {
+                for (student, errors) in students.iter().zip(&mut counts) {
+                    let fields = basis.evaluate(student, batch);
+                    accepted.iter().for_each(|&(lane, own)| {
+                        errors.add(labels::chance(&self.model, own), untied(fields[lane]))
+                    });
                 }
-            });
+            })?;
+            return Ok(counts);
         }
-        let (mut found, mut drawn) = (0, 0);
-        while found < count {
-            check_yield(found, drawn, gap)?;
-            let batches = ((count - found) as f64 * (drawn + 1) as f64 / (found + 1) as f64) as usize / BATCH;
-            let signs = Signs::draw(self.dimension, batches.saturating_add(8).min(MAX_BATCHES), rng);
-            let fields = signs.evaluate(teacher);
-            let outside =
-                fields.iter().map(|&own| f64::from(own)).enumerate().filter(|own| own.1.abs() >= gap);
-            let accepted: Vec<_> = outside.take(count - found).collect();
-            (found, drawn) = (found + accepted.len(), drawn + fields.len());
-            for (student, fields) in students.iter().map(|own| signs.evaluate(own)).enumerate() {
-                accepted.iter().for_each(|&(i, own)| visit(student, own, fields[i]));
+        let images = Signs::images(self.dimension);
+        let (wanted, mut found, mut drawn) =
+            (count as f64 * images as f64 / Signs::worth(self.dimension), 0.0, 0);
+        while found < wanted {
+            check_yield(found as usize, drawn, gap)?;
+            let batches = ((wanted - found) * (drawn + 1) as f64 / (found + 1.0)) as usize / (BATCH * images);
+            let signs = Signs::draw(self.dimension, batches.saturating_add(4).min(MAX_BATCHES), rng);
+            let own = signs.evaluate(teacher);
+            let fields: Vec<_> = students.iter().map(|student| signs.evaluate(student)).collect();
+            for (run, own) in own.chunks(RUN).enumerate() {
+                let [positive, negative] = labels::chances(&self.model, own);
+                found += sum_over([&positive, &negative], |[positive, negative]| [positive + negative])[0];
+                for (fields, errors) in fields.iter().zip(&mut counts) {
+                    let fields: Vec<f64> =
+                        fields[run * RUN..][..own.len()].iter().map(|&field| untied(field)).collect();
+                    errors.add_all([&positive, &negative], &fields);
+                }
             }
+            drawn += own.len();
         }
-        Ok(())
+        Ok(counts)
     }
+}
+
+/// A field below 1e-5·√Q is a guess. On a small cube some are exactly 0, and rounding must not sign them.
+fn untied(field: f32) -> f64 {
+    if field.abs() < 1e-5 { 0.0 } else { field.into() }
 }
 
 fn check_yield(found: usize, drawn: usize, gap: f64) -> Result<()> {
@@ -136,7 +154,42 @@ fn check_yield(found: usize, drawn: usize, gap: f64) -> Result<()> {
 
 impl CubeSet<'_> {
     pub fn pattern(&self, i: usize) -> Vec<f64> {
-        (0..self.cube.dimension).map(|j| 1.0 - 2.0 * (self.bits[j / 64][i] >> (j % 64) & 1) as f64).collect()
+        let mut pattern = vec![0.0; self.cube.dimension];
+        self.write_pattern(i, &mut pattern);
+        pattern
+    }
+
+    fn write_pattern(&self, i: usize, pattern: &mut [f64]) {
+        for (signs, words) in pattern.chunks_mut(64).zip(&self.bits) {
+            let word = words[i];
+            signs
+                .iter_mut()
+                .enumerate()
+                .for_each(|(j, sign)| *sign = f64::from_bits(1f64.to_bits() | word >> j << 63));
+        }
+    }
+
+    /// Σ factors[i] times the monomials of pattern i.
+    pub fn sum_of_monomials(&self, basis: &Basis, factors: &[f64]) -> Vec<f64> {
+        let (mut weights, dimension) = (vec![0.0; basis.len()], self.cube.dimension);
+        let terms: Vec<_> = factors.iter().copied().enumerate().filter(|term| term.1 != 0.0).collect();
+        if basis.degree() != 2 {
+            terms.iter().for_each(|&(i, factor)| basis.add_monomials(&mut weights, &self.pattern(i), factor));
+            return weights;
+        }
+        // They are the upper triangle of Σ factor·z·zᵀ, for z = (1, x).
+        let (mut sum, mut rows) = (Symmetric::zeros(1 + dimension), Rows::zeros(64, 1 + dimension));
+        for terms in terms.chunks(rows.count()) {
+            for (k, &(i, _)) in terms.iter().enumerate() {
+                rows.row_mut(k)[0] = 1.0;
+                self.write_pattern(i, &mut rows.row_mut(k)[1..=dimension]);
+            }
+            sum.add_outer_products(&rows, &(0..).zip(terms.iter().map(|term| term.1)).collect::<Vec<_>>());
+        }
+        weights.clear();
+        (0..dimension)
+            .for_each(|i| weights.extend_from_slice(&sum.row(i)[i + usize::from(i > 0)..=dimension]));
+        weights
     }
 
     pub fn inputs(&self) -> Vec<f64> {

@@ -1,7 +1,7 @@
 //! Gaussian inputs x = scale ∘ ξ, where ξ is standard normal and the teacher's field is s = teacher·ξ.
 
 use rand::RngExt;
-use rand_distr::StandardNormal;
+use rand_distr::{Distribution, StandardNormal};
 use smc_core::numeric::Population;
 use smc_core::{Block, Error, Model, Result};
 
@@ -9,7 +9,7 @@ use super::{Assessment, Inputs, Rng, Sample, Source, Streams, labels};
 use crate::Solver;
 use crate::memory::Workload;
 use crate::solver::{Design, Fit, Scales};
-use smc_core::linalg::{Rows, add_scaled, dot};
+use smc_core::linalg::{Rows, add_scaled, dot, vectorized};
 
 pub struct GaussianInputs<'a> {
     model: &'a Model,
@@ -60,10 +60,23 @@ impl<'a> GaussianInputs<'a> {
     }
 }
 
+/// The same numbers as from `rng` itself. A reference to a copy is a generator of a type that is used only here,
+/// so the sampler is compiled into this loop, and the state stays in registers.
+fn fill_normal(values: &mut [f64], rng: &mut Rng) {
+    let mut local = rng.clone();
+    for value in values {
+        *value = StandardNormal.sample(&mut &mut local);
+    }
+    *rng = local;
+}
+
 /// Fills ξ, and returns the teacher's field, which lies outside the gap.
 pub fn draw_latent(latent: &mut [f64], teacher: &[f64], gap: f64, rng: &mut Rng) -> f64 {
-    latent.fill_with(|| rng.sample(StandardNormal));
-    let drawn = dot(latent, teacher);
+    fill_normal(latent, rng);
+    let drawn = vectorized(
+        #[inline(always)]
+        || dot(latent, teacher),
+    );
     // The rest of ξ is independent of s, so rejection need only redraw s.
     let mut field = drawn;
     while field.abs() < gap {
@@ -115,7 +128,11 @@ impl Source for GaussianSource {
             if shift != 0.0 {
                 add_scaled(latent, shift, &teacher);
             }
-            latent.iter_mut().zip(&self.scales.columns).for_each(|(x, scale)| *x *= label * scale);
+            let entries = latent.iter_mut().zip(&self.scales.columns);
+            vectorized(
+                #[inline(always)]
+                move || entries.for_each(|(x, scale)| *x *= label * scale),
+            );
             labels.push(label);
             fields.push(field + shift);
         }

@@ -5,7 +5,7 @@
 use pulp::{Arch, Simd, WithSimd};
 
 use smc_core::Kernel;
-use smc_core::linalg::{MultiplyAdd, Rows, Symmetric, add_scaled, vectorized};
+use smc_core::linalg::{Real, Rows, Symmetric, add_scaled, vectorized};
 
 /// Rows of distances are padded to a multiple of this.
 const CHUNK: usize = 16;
@@ -63,9 +63,14 @@ impl KernelGram {
 
     /// Σ coefficients[j]·(column which[j]).
     pub fn product(&self, which: &[u32], coefficients: &[f64]) -> Vec<f64> {
+        self.product_in::<f64>(which, coefficients)
+    }
+
+    /// The same, summed in the precision `T`.
+    pub fn product_in<T: Real + From<u16>>(&self, which: &[u32], coefficients: &[f64]) -> Vec<f64> {
         let terms: Vec<(usize, f64)> =
             which.iter().zip(coefficients).map(|(&i, c)| (i as usize, c * self.labels[i as usize])).collect();
-        let mut out = vec![0.0; self.count().next_multiple_of(CHUNK)];
+        let mut out = vec![T::ZERO; self.count().next_multiple_of(CHUNK)];
         match &self.distances {
             Distances::Bytes(distances) => {
                 Arch::new().dispatch(Product { gram: self, distances, terms: &terms, out: &mut out })
@@ -74,9 +79,7 @@ impl KernelGram {
                 Arch::new().dispatch(Product { gram: self, distances, terms: &terms, out: &mut out })
             }
         }
-        out.truncate(self.count());
-        out.iter_mut().zip(&self.labels).for_each(|(out, label)| *out *= label);
-        out
+        out.iter().zip(&self.labels).map(|(out, label)| out.widened() * label).collect()
     }
 
     /// Rows Z with ZZᵀ equal to this matrix, for the solvers that work on weights.
@@ -129,15 +132,15 @@ fn hamming<D: Copy + Default>(bits: &[Vec<u64>], count: usize, narrow: impl Fn(u
     distances
 }
 
-struct Product<'a, D> {
+struct Product<'a, D, T> {
     gram: &'a KernelGram,
     distances: &'a [D],
     terms: &'a [(usize, f64)],
     /// As long as a padded row.
-    out: &'a mut [f64],
+    out: &'a mut [T],
 }
 
-impl<D: Copy + Into<usize> + Into<i32>> WithSimd for Product<'_, D> {
+impl<D: Copy + Into<usize> + Into<u16>, T: Real + From<u16>> WithSimd for Product<'_, D, T> {
     type Output = ();
 
     #[inline(always)]
@@ -150,33 +153,32 @@ impl<D: Copy + Into<usize> + Into<i32>> WithSimd for Product<'_, D> {
                 self.out
                     .iter_mut()
                     .zip(row(i))
-                    .for_each(|(out, &d)| *out += c * self.gram.values[Into::<usize>::into(d)]);
+                    .for_each(|(out, &d)| *out += T::of(c * self.gram.values[Into::<usize>::into(d)]));
             }
             return;
         };
-        self.out.fill(constant * self.terms.iter().map(|term| term.1).sum::<f64>());
+        self.out.fill(T::of(constant * self.terms.iter().map(|term| term.1).sum::<f64>()));
         let out = self.out.as_chunks_mut::<CHUNK>().0;
         for group in self.terms.chunks(GROUP) {
-            let mut columns = [(&[][..], simd.splat_f64s(0.0), simd.splat_f64s(0.0)); GROUP];
+            let mut columns = [(&[][..], T::ZERO.splat(simd), T::ZERO.splat(simd)); GROUP];
             for (k, column) in columns.iter_mut().enumerate() {
                 let (i, c) = group.get(k).copied().unwrap_or((0, 0.0));
                 *column = (
                     &row(i).as_chunks::<CHUNK>().0[..out.len()],
-                    simd.splat_f64s(c * linear),
-                    simd.splat_f64s(c * square),
+                    T::of(c * linear).splat(simd),
+                    T::of(c * square).splat(simd),
                 );
             }
             for (j, out) in out.iter_mut().enumerate() {
                 let mut sums = *out;
                 for (distances, linear, square) in &columns {
-                    let mut widened = [0.0; CHUNK];
+                    let mut widened = [T::ZERO; CHUNK];
                     for lane in 0..CHUNK {
-                        widened[lane] = f64::from(Into::<i32>::into(distances[j][lane]));
+                        widened[lane] = T::from(Into::<u16>::into(distances[j][lane]));
                     }
-                    for (sum, &d) in
-                        S::as_mut_simd_f64s(&mut sums).0.iter_mut().zip(S::as_simd_f64s(&widened).0)
+                    for (sum, &d) in T::vectors_mut::<S>(&mut sums).iter_mut().zip(T::vectors::<S>(&widened))
                     {
-                        *sum = simd.multiply_add(simd.multiply_add(*square, d, *linear), d, *sum);
+                        *sum = T::multiply_add(simd, T::multiply_add(simd, *square, d, *linear), d, *sum);
                     }
                 }
                 *out = sums;

@@ -9,7 +9,6 @@ use smc_core::numeric::binomial;
 use smc_core::{Error, Kernel, Model, Result};
 
 use super::cube::{Cube, CubeSet};
-use super::labels::{self, ErrorCount};
 use super::named_kernel::NamedKernelSource;
 use super::polynomial::{BATCH, Basis};
 use super::{Assessment, Inputs, KernelGram, Rng, Sample, Source, Streams};
@@ -17,9 +16,6 @@ use crate::Solver;
 use crate::memory::Workload;
 use crate::solver::{Design, Fit, Scales};
 use smc_core::linalg::{Rows, dot};
-
-/// A field below this part of √Q is a guess. On a small cube some are exactly 0, and rounding must not sign them.
-const TIE: f32 = 1e-5;
 
 pub struct HypercubeInputs<'a> {
     model: &'a Model,
@@ -71,7 +67,7 @@ impl Inputs for HypercubeInputs<'_> {
                 + if needs_factor { work.with_rows(count) } else { work.vectors(count) }
         };
         training
-            + (8.0 + 4.0 * work.learners) * features
+            + (24.0 + 4.0 * work.learners) * features
             + (12.0 + 4.0 * self.model.orders() as f64) * teacher
             + count * self.width() / 4.0
     }
@@ -162,16 +158,12 @@ impl HypercubeSet<'_> {
 
     /// The student's weight on each monomial.
     fn monomial_weights(&self, design: &Design, fit: &Fit) -> Vec<f64> {
-        let basis = &self.source.student;
         if design.gram().is_none() {
             let mut weights = fit.weights.clone();
             self.source.scale_orders(&mut weights, f64::sqrt);
             return weights;
         }
-        let mut weights = vec![0.0; basis.len()];
-        for (i, &factor) in design.expansion(fit).iter().enumerate().filter(|(_, factor)| **factor != 0.0) {
-            basis.add_monomials(&mut weights, &self.set.pattern(i), factor);
-        }
+        let mut weights = self.set.sum_of_monomials(&self.source.student, &design.expansion(fit));
         self.source.scale_orders(&mut weights, |eigenvalue| eigenvalue);
         weights
     }
@@ -229,17 +221,7 @@ impl Sample for HypercubeSet<'_> {
             students.push(weights.iter().map(|weight| (weight / unit) as f32).collect::<Vec<_>>());
         }
         let tests = HypercubeSource::test_inputs(self.set.labels.len());
-        let (model, mut counts) = (&source.cube.model, vec![ErrorCount::default(); fits.len()]);
-        source.cube.test(
-            &self.set.teacher,
-            (&source.student, &students),
-            tests,
-            rng,
-            |student, own, field| {
-                counts[student]
-                    .add(labels::chance(model, own), if field.abs() < TIE { 0.0 } else { field.into() });
-            },
-        )?;
+        let counts = source.cube.test(&self.set.teacher, (&source.student, &students), tests, rng)?;
         assessments.iter_mut().zip(counts).for_each(|(assessment, count)| assessment.errors = count.errors());
         Ok(assessments)
     }

@@ -4,6 +4,7 @@ use rand::RngExt;
 use rand_distr::{Open01, StandardNormal};
 use smc_core::Model;
 use smc_core::kinds::ChannelKind;
+use smc_core::linalg::{sum_over, vectorized};
 use smc_core::numeric::normal;
 
 use super::{Assessment, Rng};
@@ -43,6 +44,34 @@ pub fn chance(model: &Model, field: f64) -> f64 {
     model.noise() + (1.0 - 2.0 * model.noise()) * clean
 }
 
+/// For each of these fields, the chances of the labels +1 and −1. Both are 0 inside the gap.
+pub fn chances(model: &Model, fields: &[f32]) -> [Vec<f64>; 2] {
+    let (gap, rule, noise) = (model.gap(), model.rule(), model.noise());
+    vectorized(
+        #[inline(always)]
+        || {
+            let mut positive: Vec<f64>;
+            if matches!(model.channel_kind(), ChannelKind::Sharp) {
+                // The label changes at each root.
+                positive = vec![0.5 + (0.5 - noise) * rule.label(f64::NEG_INFINITY); fields.len()];
+                for &root in rule.roots().iter() {
+                    for (positive, &field) in positive.iter_mut().zip(fields) {
+                        *positive = if f64::from(field) > root { 1.0 - *positive } else { *positive };
+                    }
+                }
+            } else {
+                positive = fields.iter().map(|&field| chance(model, field.into())).collect();
+            }
+            let mut negative = vec![0.0; fields.len()];
+            for ((positive, negative), &field) in positive.iter_mut().zip(&mut negative).zip(fields) {
+                let counts = f64::from(f64::from(field.abs()) >= gap);
+                (*positive, *negative) = (counts * *positive, counts * (1.0 - *positive));
+            }
+            [positive, negative]
+        },
+    )
+}
+
 /// One student's errors on fresh inputs, for the classes +1 and −1.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct ErrorCount {
@@ -54,11 +83,23 @@ impl ErrorCount {
     /// `chance` is that of the label +1. A field of 0 is a guess.
     #[inline]
     pub fn add(&mut self, chance: f64, field: f64) {
+        self.add_sums(Self::terms([chance, 1.0 - chance, field]));
+    }
+
+    /// As [`add`](Self::add), for the [`chances`] of many inputs.
+    pub fn add_all(&mut self, [positive, negative]: [&[f64]; 2], fields: &[f64]) {
+        self.add_sums(sum_over([positive, negative, fields], Self::terms));
+    }
+
+    #[inline(always)]
+    fn terms([positive, negative, field]: [f64; 3]) -> [f64; 4] {
         let says_positive = if field == 0.0 { 0.5 } else { f64::from(field > 0.0) };
-        self.wrong[0] += chance * (1.0 - says_positive);
-        self.wrong[1] += (1.0 - chance) * says_positive;
-        self.whole[0] += chance;
-        self.whole[1] += 1.0 - chance;
+        [positive * (1.0 - says_positive), negative * says_positive, positive, negative]
+    }
+
+    #[inline]
+    fn add_sums(&mut self, sums: [f64; 4]) {
+        self.wrong.iter_mut().chain(&mut self.whole).zip(sums).for_each(|(total, sum)| *total += sum);
     }
 
     pub fn errors(&self) -> [f64; 3] {

@@ -7,7 +7,7 @@ use rand::Rng as _;
 use smc_core::numeric::binomial;
 
 use super::Rng;
-use smc_core::linalg::{MultiplyAdd, add_scaled, vectorized};
+use smc_core::linalg::{Real, add_scaled, vectorized};
 
 /// How many inputs are evaluated side by side: few enough that N = 200 of them fit the L1 cache.
 pub const BATCH: usize = 48;
@@ -157,7 +157,7 @@ impl WithSimd for LastOrders<'_> {
 #[inline(always)]
 fn add_product<S: Simd>(simd: S, sum: &mut Lanes, factor: f32, signs: &Lanes) {
     for (sum, &signs) in S::as_mut_simd_f32s(&mut sum.0).0.iter_mut().zip(S::as_simd_f32s(&signs.0).0) {
-        *sum = simd.multiply_add_single(simd.splat_f32s(factor), signs, *sum);
+        *sum = f32::multiply_add(simd, simd.splat_f32s(factor), signs, *sum);
     }
 }
 
@@ -165,7 +165,7 @@ fn add_product<S: Simd>(simd: S, sum: &mut Lanes, factor: f32, signs: &Lanes) {
 fn add_lanewise<S: Simd>(simd: S, sum: &mut Lanes, x: &Lanes, y: &Lanes) {
     let (x, y) = (S::as_simd_f32s(&x.0).0, S::as_simd_f32s(&y.0).0);
     for (i, sum) in S::as_mut_simd_f32s(&mut sum.0).0.iter_mut().enumerate() {
-        *sum = simd.multiply_add_single(x[i], y[i], *sum);
+        *sum = f32::multiply_add(simd, x[i], y[i], *sum);
     }
 }
 

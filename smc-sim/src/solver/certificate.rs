@@ -12,7 +12,7 @@ use super::constant::Constant;
 use super::cost::Cost;
 use super::hessian::{Curvature, Hessian};
 use super::{Design, Settings};
-use smc_core::linalg::{add_scaled, dot, nonzero, sum_over};
+use smc_core::linalg::{add_scaled, dot, largest_over, nonzero, sum_over};
 
 /// The gap may be this many times the tolerance, as a part of |w|².
 pub const WEIGHT_ALLOWANCE: f64 = 1e3;
@@ -124,9 +124,11 @@ impl<'a> Problem<'a> {
     pub fn with_best_stretch(&self, a: &[f64], slacks: &[f64], measure: impl Fn(f64) -> Gap) -> Gap {
         let plain = measure(0.0);
         let upper = self.cost.bounds().1;
-        let short =
-            a.iter().zip(slacks).fold(0.0, |most, (&a, &u)| if a < upper && u > most { u } else { most });
-        if self.cost.loss.exponent().is_none() || short == 0.0 || short > 0.5 {
+        if self.cost.loss.exponent().is_none() {
+            return plain;
+        }
+        let short = largest_over([a, slacks], move |[a, u]| if a < upper { u } else { 0.0 });
+        if short == 0.0 || short > 0.5 {
             return plain;
         }
         let stretched = measure((short + 4.0 * f64::EPSILON) / (1.0 - short));
@@ -168,47 +170,54 @@ impl<'a> Problem<'a> {
     }
 
     /// The pair with its gap recomputed from the data alone, if that is small. Otherwise the gap.
-    pub fn certify(&self, mut w: Vec<f64>, mut a: Vec<f64>, hessian: &mut Hessian) -> Result<Iterate, Gap> {
+    pub fn certify(&self, w: Vec<f64>, a: Vec<f64>, hessian: &mut Hessian) -> Result<Iterate, Gap> {
+        let (point, gap) = self.examine(w, a, hessian);
+        self.accept(point, gap)
+    }
+
+    /// The pair, and its gap recomputed from the data alone.
+    pub fn examine(&self, mut w: Vec<f64>, mut a: Vec<f64>, hessian: &mut Hessian) -> (Iterate, Gap) {
         let design = self.design;
         if let Some(gram) = design.gram().filter(|_| w.is_empty()) {
             let fields = gram.times(&a);
             let gap = self.gap(&a, &self.slacks(&fields), Norms::without_residual(dot(&a, &fields)));
-            return self.accept(Iterate { w, a, fields, gap: gap.relative }, gap);
+            return (Iterate { w, a, fields, gap: gap.relative }, gap);
         }
-        let fields = self.settle_bias(&mut w, &mut a);
+        self.balance(&mut a);
+        let (mut fields, combination) = design.fields_and_combination(&w, &a);
+        self.shift_bias(&mut w, &mut fields);
         let slacks = self.slacks(&fields);
         let mut residual = w.clone();
-        add_scaled(&mut residual, -1.0, &design.combination(&a));
+        add_scaled(&mut residual, -1.0, &combination);
         if self.rounding(&a) > 0.01 * self.settings.precision.tolerance * design.weight_square(&w) {
             residual = self.refine(&w, &mut a, &slacks, hessian);
         }
         let gap = self.gap(&a, &slacks, Norms::new(design, &w, &residual));
-        self.accept(Iterate { w, a, fields, gap: gap.relative }, gap)
+        (Iterate { w, a, fields, gap: gap.relative }, gap)
     }
 
-    /// Zw, once a bias has its constraint on a, and its best value.
-    pub fn settle_bias(&self, w: &mut [f64], a: &mut [f64]) -> Vec<f64> {
+    /// Gives a bias its best value.
+    pub fn shift_bias(&self, w: &mut [f64], fields: &mut [f64]) {
         let (design, unit) = (self.design, self.design.scales.bias_unit());
-        let mut fields = design.fields(w);
         if let Some(column) = design.bias_column() {
-            self.balance(a);
-            let shift = self.best_shift(&fields, w[column] * unit);
+            let shift = self.best_shift(fields, w[column] * unit);
             w[column] += shift / unit;
-            add_scaled(&mut fields, shift, &design.labels);
+            add_scaled(fields, shift, &design.labels);
         }
-        fields
     }
 
-    pub fn accept(&self, mut point: Iterate, gap: Gap) -> Result<Iterate, Gap> {
-        if !gap.is_small() {
-            return Err(gap);
-        }
+    pub fn accept(&self, point: Iterate, gap: Gap) -> Result<Iterate, Gap> {
+        if gap.is_small() { Ok(self.stretched(point, gap)) } else { Err(gap) }
+    }
+
+    /// The point that `gap` belongs to.
+    pub fn stretched(&self, mut point: Iterate, gap: Gap) -> Iterate {
         point.w.iter_mut().chain(&mut point.fields).for_each(|value| *value += gap.stretch * *value);
         if let Some(column) = self.design.bias_column() {
             point.w[column] += gap.stretch * self.base / self.design.scales.bias_unit();
             add_scaled(&mut point.fields, gap.stretch * self.base, &self.design.labels);
         }
-        Ok(point)
+        point
     }
 
     /// How the pulls answer a change of the fields, at a solution. A large number stands for a kink's ∞.
@@ -256,8 +265,11 @@ impl<'a> Problem<'a> {
         refined
     }
 
-    /// Restores Στa = 0, if it can by the pulls that are inside their range.
-    fn balance(&self, a: &mut [f64]) {
+    /// Restores a bias's Στa = 0, if it can by the pulls that are inside their range.
+    pub fn balance(&self, a: &mut [f64]) {
+        if self.design.bias_column().is_none() {
+            return;
+        }
         let (labels, (lower, upper)) = (&self.design.labels, self.cost.bounds());
         let weighted = self.design.weighted(a);
         let excess = dot(&weighted, labels);

@@ -72,27 +72,31 @@ impl Cost {
     pub fn sums(self, weights: &[f64], pulls: &[f64], slacks: &[f64], stretch: f64) -> [f64; 2] {
         #[inline(always)]
         fn add(columns: [&[f64]; 3], stretch: f64, terms: impl Fn(f64, f64) -> (f64, f64)) -> [f64; 2] {
-            sum_over(columns, |[weight, a, u]| {
-                let (loss, gap) = terms(a, u - stretch * (1.0 - u));
-                [weight * loss, weight * gap]
-            })
+            sum_over(
+                columns,
+                #[inline(always)]
+                move |[weight, a, u]| {
+                    let (loss, gap) = terms(a, u - stretch * (1.0 - u));
+                    [weight * loss, weight * gap]
+                },
+            )
         }
         // The largest finite C stands in for the hard margin's, so that a slack of 0 costs 0.
         let (c, columns) = (self.c.min(f64::MAX), [weights, pulls, slacks]);
         let (per_pull, positive) = (0.5 / c, |u: f64| if u > 0.0 { u } else { 0.0 });
-        let quadratic = |a: f64, u: f64| (c * u * u, c * (u - per_pull * a).powi(2));
+        let quadratic = move |a: f64, u: f64| (c * u * u, c * (u - per_pull * a).powi(2));
         match self.loss.kind() {
             LossKind::Slack(1.0) => {
-                add(columns, stretch, |a, u| (c * positive(u), (c - a) * positive(u) + a * positive(-u)))
+                add(columns, stretch, move |a, u| (c * positive(u), (c - a) * positive(u) + a * positive(-u)))
             }
-            LossKind::Slack(2.0) => add(columns, stretch, |a, u| {
+            LossKind::Slack(2.0) => add(columns, stretch, move |a, u| {
                 let (loss, gap) = quadratic(a, positive(u));
                 (loss, gap + a * positive(-u))
             }),
             LossKind::Square => add(columns, stretch, quadratic),
-            LossKind::Slack(k) => add(columns, stretch, |a, u| power_terms(k, c, a, u)),
+            LossKind::Slack(k) => add(columns, stretch, move |a, u| power_terms(k, c, a, u)),
             LossKind::Logistic => {
-                add(columns, stretch, |a, u| (c * softplus(u - 1.0), c * divergence(a / c, 1.0 - u)))
+                add(columns, stretch, move |a, u| (c * softplus(u - 1.0), c * divergence(a / c, 1.0 - u)))
             }
         }
     }

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use super::Fit;
 use crate::data::KernelGram;
-use smc_core::linalg::{Rows, dot, median, nonzero, sum_over};
+use smc_core::linalg::{Rows, dot, largest_over, median, nonzero, sum_over};
 
 /// How large the features are. They set step sizes and ranges of C, and never enter a result.
 #[derive(Debug, Clone)]
@@ -148,6 +148,11 @@ impl Design {
         self.has_bias.then(|| self.features())
     }
 
+    /// The largest weight of a pattern.
+    pub fn heaviest(&self) -> f64 {
+        largest_over([&self.weights], |[weight]| weight)
+    }
+
     /// The total weight of the patterns with this label.
     pub fn class_weight(&self, label: f64) -> f64 {
         self.labels
@@ -180,6 +185,14 @@ impl Design {
         let mut h = vec![0.0; self.count()];
         self.rows().project(&self.rows().indices(), w, &mut h);
         h
+    }
+
+    /// Zw and Zᵀa, in one pass.
+    pub fn fields_and_combination(&self, w: &[f64], a: &[f64]) -> (Vec<f64>, Vec<f64>) {
+        let rows = self.rows();
+        let (mut fields, mut sum) = (vec![0.0; self.count()], vec![0.0; rows.stride()]);
+        rows.project_and_combine(w, &mut fields, &self.weighted(a), &mut sum);
+        (fields, sum)
     }
 
     /// What each entry of Zᵀa would be if nothing in it cancelled.

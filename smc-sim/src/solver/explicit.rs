@@ -10,6 +10,9 @@ use super::hessian::Hessian;
 use super::{Design, Failure, Solved};
 use smc_core::linalg::{add_scaled, dot, nonzero_among, vectorized};
 
+/// For so many steps the field is only moved along. A solve that takes longer needs all of its digits.
+const TRACKED_STEPS: usize = 500;
+
 /// The rows in play, with their dual variables and their part of ZZᵀa, now and one step ago.
 struct Working {
     which: Vec<u32>,
@@ -31,6 +34,8 @@ struct Descent<'a> {
     age: f64,
     /// The multiplier of Στa = 0, which is the bias.
     bias: f64,
+    /// Whether a kernel multiplies the steps in single precision.
+    is_rough: bool,
 }
 
 /// Every pattern must have the weight 1.
@@ -45,12 +50,13 @@ pub fn solve(
     let labels = if design.bias_column().is_some() { &design.labels[..] } else { &[] };
     let (margins, row_square) = (problem.slacks(&vec![0.0; count]), design.scales.row_square);
     let everyone: Vec<u32> = (0..count as u32).collect();
+    let is_rough = design.gram().is_some() && (1e-6..1e6).contains(&row_square) && problem.cost.c > 1e-6;
     let mut descent =
-        Descent { design, dual, lipschitz: 2.0 * row_square + dual.diagonal, age: 0.0, bias: 0.0 };
+        Descent { design, dual, lipschitz: 2.0 * row_square + dual.diagonal, age: 0.0, bias: 0.0, is_rough };
     let mut a = start.map_or_else(|| vec![0.0; count], |start| start.a.clone());
     let mut field = product(design, &everyone, &a, &everyone);
     let (mut last_move, mut working) = (vec![0.0; count], None::<Working>);
-    let (mut steps, mut radius, mut gap) = (0, f64::INFINITY, f64::INFINITY);
+    let (mut steps, mut radius, mut gap, mut fresh_at) = (0, f64::INFINITY, f64::INFINITY, 1.0);
 
     while steps < max_steps {
         problem.settings.check_cancellation()?;
@@ -91,7 +97,11 @@ pub fn solve(
         for (j, &i) in set.which.iter().enumerate() {
             (a[i as usize], last_move[i as usize]) = (set.a[j], set.last_move[j]);
         }
-        let is_tracked = set.which.len() == count && steps < 500;
+        // The field drifts by the rounding of the steps, so it is computed afresh as they get small.
+        let has_drifted = descent.is_rough && gap < 1e-4 * fresh_at;
+        let is_tracked = set.which.len() == count && steps < TRACKED_STEPS && !has_drifted;
+        fresh_at = if is_tracked { fresh_at } else { gap };
+        descent.is_rough &= steps < TRACKED_STEPS;
         let fresh = if is_tracked { set.field.clone() } else { product(design, &everyone, &a, &everyone) };
         radius =
             2.0 * fresh.iter().zip(&field).fold(0.0, |most: f64, (new, old)| most.max((new - old).abs()));
@@ -183,7 +193,13 @@ impl Descent<'_> {
             next[j] = next[j].max(0.0).min(upper);
             moved[j] = next[j] - a[j];
         }
-        let field_moved = product(self.design, &set.which, &moved, &set.which);
+        let field_moved = match self.design.gram().filter(|_| self.is_rough) {
+            Some(gram) => {
+                let (which, moved) = nonzero_among(&set.which, &moved);
+                gram.product_in::<f32>(&which, &moved)
+            }
+            None => product(self.design, &set.which, &moved, &set.which),
+        };
 
         // The gradient step proper, from y to a⁺, and the curvature along it.
         let (mut stride, mut field_stride) = (vec![0.0; count], vec![0.0; count]);

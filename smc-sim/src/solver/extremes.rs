@@ -4,8 +4,9 @@ use smc_core::Loss;
 
 use super::Solved;
 use super::certificate::{Iterate, Problem};
+use super::descent::Descent;
 use super::hessian::Hessian;
-use super::implicit::Descent;
+use super::pace::Pace;
 use smc_core::linalg::sum_over;
 
 /// At a minimum of the loss, its gradient cancels to this.
@@ -37,9 +38,8 @@ pub fn scaled_down(problem: &Problem, mut point: Iterate, ratio: f64) -> Iterate
 
 /// The values of C at which to ask whether the solution has [`settled`], on the way up to `c`.
 pub fn rungs(problem: &Problem, c: f64) -> Vec<f64> {
-    let heaviest = problem.design.weights.iter().copied().fold(0.0, f64::max);
     let scales = &problem.design.scales;
-    let first = 1e4 / (heaviest * scales.typical);
+    let first = 1e4 / (problem.design.heaviest() * scales.typical);
     if c <= 1e3 * first {
         return Vec::new();
     }
@@ -53,7 +53,7 @@ pub fn rungs(problem: &Problem, c: f64) -> Vec<f64> {
 /// P_c = P_rung + (c − rung)·loss.
 pub fn settled(rung: Problem, point: &Iterate, c: f64, hessian: &mut Hessian) -> Solved<Option<Iterate>> {
     let design = rung.design;
-    let mut descent = Descent::new(rung, Some(point), hessian);
+    let mut descent = Descent::new(rung, Some(point), hessian, Pace::CAREFUL);
     let is_kinked = rung.cost.loss.exponent().is_some_and(|k| k < 2.0);
     descent.sigma = if is_kinked { 10.0 * rung.cost.c } else { descent.largest_sigma() };
     let start = descent.w.clone();

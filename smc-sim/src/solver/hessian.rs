@@ -1,13 +1,18 @@
 //! Newton directions: solves (I + κ·Σ ω·z·zᵀ)·d = −g over the rows z that have curvature.
 //!
-//! Conjugate gradients serve while they are cheaper. After that the sum is kept as a matrix, updated
-//! only for the rows that change, and factored. A bias has no 1 on the diagonal.
+//! Conjugate gradients serve while they are cheaper. After that the sum is kept as a matrix and factored,
+//! in single precision while its pivots allow. A bias has no 1 on the diagonal.
 
+use std::rc::Rc;
+
+use super::conjugate::conjugate_gradients;
+use super::matrix::Matrix;
+use super::passes::Passes;
 use super::{Design, Failure, Solved};
-use smc_core::linalg::{Rows, Symmetric, add_scaled, dot};
+use smc_core::linalg::{Rows, Symmetric};
 
-/// About what a last-level cache holds.
-const CACHED_ENTRIES: usize = 2 << 20;
+/// Pivots that have cancelled further than this leave single precision too few digits of a direction.
+const LEAST_SINGLE_PIVOT: f64 = 3e-5;
 
 /// The rows with curvature, and the weights ω and scale κ of their outer products.
 pub struct Curvature<'a> {
@@ -16,52 +21,65 @@ pub struct Curvature<'a> {
     pub scale: f64,
 }
 
-#[derive(Default)]
-pub struct Hessian {
-    dense: Option<Dense>,
-}
-
-struct Dense {
-    sum: Symmetric,
-    factor: Symmetric,
-    /// The weight with which each row is in `sum`.
-    applied: Vec<f64>,
-    /// The largest that each diagonal entry of `sum` has been.
-    peaks: Vec<f64>,
-}
-
-impl Dense {
-    /// Returns false if rows have left that were so large that their rounding drowns the rest.
-    fn update(&mut self, rows: &Rows, terms: &[(u32, f64)]) -> bool {
-        self.sum.add_outer_products(rows, terms);
-        self.peaks.iter_mut().enumerate().fold(true, |is_sound, (i, peak)| {
-            *peak = peak.max(self.sum.row(i)[i]);
-            is_sound && self.sum.row(i)[i] >= 1e-4 * *peak
-        })
+impl Curvature<'_> {
+    /// The diagonal of I. The bias gets a token entry, so that a flat equation still has a direction.
+    #[inline]
+    pub fn ridge(&self, design: &Design, i: usize) -> f64 {
+        if design.bias_column() == Some(i) {
+            1e-9 * (self.scale * design.scales.typical).min(1.0)
+        } else {
+            1.0
+        }
     }
 }
 
-/// The diagonal of I. The bias gets a token entry, so that a flat equation still has a direction.
-fn ridge(design: &Design, i: usize, scale: f64) -> f64 {
-    if design.bias_column() == Some(i) { 1e-9 * (scale * design.scales.typical).min(1.0) } else { 1.0 }
+pub struct Direction {
+    pub step: Vec<f64>,
+    /// Z·step on the rows with curvature, and κ·Σ ω·z·zᵀ·step, if they came for free.
+    pub products: Option<(Vec<f64>, Vec<f64>)>,
+}
+
+/// What Newton's steps on one training set keep from one to the next.
+#[derive(Default)]
+pub struct Hessian {
+    /// The rows that conjugate gradients have read so far.
+    read: f64,
+    copy: Option<Rc<Rows<f32>>>,
+    single: Option<Matrix<f32>>,
+    /// The last κ at which the pivots were too small for `single`.
+    too_stiff: Option<f64>,
+    double: Option<Matrix<f64>>,
 }
 
 impl Hessian {
+    /// The rows in single precision, which are copied when first asked for.
+    pub fn single_rows(&mut self, design: &Design) -> Rc<Rows<f32>> {
+        self.copy.get_or_insert_with(|| Rc::new(design.rows().in_single_precision())).clone()
+    }
+
     /// The direction, with a residual of at most `accuracy` times the gradient.
     pub fn direction(
         &mut self,
         design: &Design,
+        passes: Passes,
         curvature: &Curvature,
         gradient: &[f64],
         accuracy: f64,
-    ) -> Solved<Vec<f64>> {
+    ) -> Solved<Direction> {
         // A factorization doesn't mind the features' units, but conjugate gradients do.
         let is_even = design.scales.row_square < 1e6 * design.scales.least;
-        if self.dense.is_none()
-            && is_even
-            && let Some(direction) = Self::conjugate_gradients(design, curvature, gradient, accuracy)
-        {
-            return Ok(direction);
+        if self.single.is_none() && self.double.is_none() && is_even {
+            let direction = match passes {
+                Passes::Double(rows) => {
+                    conjugate_gradients(design, rows, curvature, gradient, accuracy, &mut self.read)
+                }
+                Passes::Single(rows) => {
+                    conjugate_gradients(design, rows, curvature, gradient, accuracy, &mut self.read)
+                }
+            };
+            if let Some(direction) = direction {
+                return Ok(direction);
+            }
         }
         if design.is_wide() {
             return Err(Failure::not_converged(
@@ -69,85 +87,25 @@ impl Hessian {
                 "there are too many features for Newton's matrix".into(),
             ));
         }
-        let mut direction: Vec<f64> = gradient.iter().map(|g| -g / curvature.scale).collect();
-        self.factor(design, curvature).solve(&mut direction);
-        Ok(direction)
+        if let Passes::Single(rows) = passes
+            && self.too_stiff.is_none_or(|scale| curvature.scale < scale)
+        {
+            let matrix = self.single.get_or_insert_with(|| Matrix::new(rows));
+            matrix.factor(design, rows, curvature);
+            if matrix.has_pivots_above(LEAST_SINGLE_PIVOT) {
+                return Ok(Direction { step: matrix.direction(rows, gradient), products: None });
+            }
+            self.too_stiff = Some(curvature.scale);
+        }
+        let rows = design.rows();
+        let matrix = self.double.get_or_insert_with(|| Matrix::new(rows));
+        matrix.factor(design, rows, curvature);
+        Ok(Direction { step: matrix.direction(rows, gradient), products: None })
     }
 
     /// The Cholesky factor of the matrix divided by κ.
     pub fn factor(&mut self, design: &Design, curvature: &Curvature) -> &Symmetric {
         let rows = design.rows();
-        let dense = self.dense.get_or_insert_with(|| Dense {
-            sum: Symmetric::zeros(rows.width()),
-            factor: Symmetric::zeros(rows.width()),
-            applied: vec![0.0; rows.count()],
-            peaks: vec![0.0; rows.width()],
-        });
-        let mut wanted = vec![0.0; rows.count()];
-        curvature.which.iter().zip(curvature.weights).for_each(|(&i, &weight)| wanted[i as usize] = weight);
-        let changes = wanted.iter().zip(&dense.applied).enumerate().filter(|(_, (new, old))| new != old);
-        let changes: Vec<(u32, f64)> = changes.map(|(i, (new, old))| (i as u32, new - old)).collect();
-        if changes.len() >= curvature.which.len() || !dense.update(rows, &changes) {
-            dense.sum.clear();
-            dense.peaks.fill(0.0);
-            let terms: Vec<_> =
-                curvature.which.iter().copied().zip(curvature.weights.iter().copied()).collect();
-            dense.update(rows, &terms);
-        }
-        dense.applied = wanted;
-        // Past this the 1 on the diagonal is lost to rounding in the sum, and pivots would vanish.
-        let floor = |i: usize| 1e-13 * dense.sum.row(i)[i];
-        dense.factor.assign_shifted(&dense.sum, |i| {
-            (ridge(design, i, curvature.scale) / curvature.scale).max(floor(i))
-        });
-        dense.factor.factorize(1e-14);
-        &dense.factor
-    }
-
-    /// `None` once a factorization would have been quicker.
-    fn conjugate_gradients(
-        design: &Design,
-        curvature: &Curvature,
-        gradient: &[f64],
-        accuracy: f64,
-    ) -> Option<Vec<f64>> {
-        let rows = design.rows();
-        let (active, width) = (curvature.which.len() as f64, rows.width() as f64);
-        // What building and factoring the matrix costs, in rows read. Rows beyond the cache are dearer.
-        let is_cached = rows.count() * rows.stride() < CACHED_ENTRIES;
-        let budget = if design.is_wide() {
-            // What rotating the rows costs.
-            0.2 * (rows.count() as f64).powi(2)
-        } else {
-            (0.05 * active * width + 0.1 * width * width) * if is_cached { 1.0 } else { 0.2 }
-        };
-        let mut direction = vec![0.0; gradient.len()];
-        let mut residual: Vec<f64> = gradient.iter().map(|g| -g).collect();
-        let (mut search, mut image) = (residual.clone(), direction.clone());
-        let mut square = dot(&residual, &residual);
-        let target = accuracy * accuracy * square;
-        let mut read = 0.0;
-        while square > target {
-            if read > budget {
-                return None;
-            }
-            read += active + 8.0;
-            image.fill(0.0);
-            rows.weighted_square(curvature.which, curvature.weights, &search, &mut image);
-            image.iter_mut().for_each(|value| *value *= curvature.scale);
-            add_scaled(&mut image, 1.0, &search);
-            if let Some(column) = design.bias_column() {
-                image[column] += (ridge(design, column, curvature.scale) - 1.0) * search[column];
-            }
-            let length = square / dot(&search, &image);
-            add_scaled(&mut direction, length, &search);
-            add_scaled(&mut residual, -length, &image);
-            let previous = std::mem::replace(&mut square, dot(&residual, &residual));
-            search
-                .iter_mut()
-                .zip(&residual)
-                .for_each(|(search, residual)| *search = residual + square / previous * *search);
-        }
-        square.is_finite().then_some(direction)
+        self.double.get_or_insert_with(|| Matrix::new(rows)).factor(design, rows, curvature)
     }
 }

@@ -10,16 +10,22 @@
 //! `sparse` has both for the penalty θ|w|₁ + ½(1 − θ)|w|².
 
 mod certificate;
+mod conjugate;
 mod constant;
 mod cost;
+mod descent;
 mod design;
 mod explicit;
 mod extremes;
 mod hessian;
 mod implicit;
 mod left_out;
+mod matrix;
 mod newton;
+mod pace;
+mod passes;
 mod path;
+mod pull;
 mod rotation;
 mod settings;
 mod sparse;

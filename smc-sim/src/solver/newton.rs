@@ -3,106 +3,27 @@
 //! The equation is the gradient of a convex function, so a near-exact line search makes every step
 //! a descent. With a bias, the entry of w in that column is b, and its equation is Στb = 0.
 
-use smc_core::numeric::log_slack_after_step;
-
-use super::cost::{BoxDual, Cost};
-use super::hessian::{Curvature, Hessian};
+use super::hessian::{Curvature, Direction, Hessian};
+use super::passes::Passes;
+use super::pull::Pull;
 use super::{Design, Solved};
-use smc_core::linalg::{LANES, add_scaled, dot, nonzero_among, vectorized};
+use smc_core::linalg::{add_scaled, dot, nonzero_among, sum_over, vectorized};
 
 /// A line search ends once the slope has shrunk by this factor.
 const LINE_TOLERANCE: f64 = 0.02;
 
-pub trait Pull: Copy {
-    /// b, and −db/dh in units of `scale`, for a row whose dual variable was `anchor`.
-    fn at(self, anchor: f64, slack: f64) -> (f64, f64);
-
-    fn scale(self) -> f64;
-}
-
-/// One implicit step of length σ on the box dual: b = clip((a + σu)/(1 + σD), 0, U).
-#[derive(Clone, Copy)]
-pub struct BoxStep {
-    damping: f64,
-    rate: f64,
-    upper: f64,
-}
-
-impl BoxStep {
-    pub fn new(dual: BoxDual, sigma: f64) -> Self {
-        let damping = 1.0 / (1.0 + sigma * dual.diagonal);
-        Self { damping, rate: sigma * damping, upper: dual.upper }
-    }
-
-    /// How far the field must move before the row leaves the bound that it is on.
-    pub fn clearance(self, anchor: f64, slack: f64) -> f64 {
-        let unclipped = self.damping * anchor + self.rate * slack;
-        let beyond = if anchor == 0.0 {
-            -unclipped
-        } else if anchor == self.upper {
-            unclipped - anchor
-        } else {
-            0.0
-        };
-        beyond / self.rate
-    }
-}
-
-impl Pull for BoxStep {
-    #[inline(always)]
-    fn at(self, anchor: f64, slack: f64) -> (f64, f64) {
-        let unclipped = self.damping * anchor + self.rate * slack;
-        let floored = if unclipped > 0.0 { unclipped } else { 0.0 };
-        let clipped = if floored < self.upper { floored } else { self.upper };
-        (clipped, if clipped == unclipped { 1.0 } else { 0.0 })
-    }
-
-    fn scale(self) -> f64 {
-        self.rate
-    }
-}
-
-/// One implicit step of length σ for a slack power between 1 and 2, whose curvature is unbounded.
-#[derive(Clone, Copy)]
-pub struct PowerStep {
-    pub k: f64,
-    pub c: f64,
-    pub sigma: f64,
-}
-
-impl Pull for PowerStep {
-    #[inline(always)]
-    fn at(self, anchor: f64, slack: f64) -> (f64, f64) {
-        let unopposed = slack + anchor / self.sigma;
-        if unopposed <= 0.0 {
-            return (0.0, 0.0);
-        }
-        let log_slack = log_slack_after_step(self.k, self.k * self.c / self.sigma, unopposed);
-        let pull = self.c * self.k * ((self.k - 1.0) * log_slack).exp();
-        (pull, pull / (pull + self.sigma * log_slack.exp() / (self.k - 1.0)))
-    }
-
-    fn scale(self) -> f64 {
-        self.sigma
-    }
-}
-
-/// A smooth loss needs no steps: b = −C·ℓ′(h) is the dual variable itself.
-impl Pull for Cost {
-    #[inline(always)]
-    fn at(self, _: f64, slack: f64) -> (f64, f64) {
-        let (pull, curvature) = self.derivatives(slack);
-        (self.c * pull, curvature)
-    }
-
-    fn scale(self) -> f64 {
-        self.c
-    }
+/// A direction of w, and how the fields move along it.
+struct Line {
+    step: Vec<f64>,
+    field_change: Vec<f64>,
+    /// How Zᵀb falls along it until a row meets a kink, if that is known.
+    response: Option<Vec<f64>>,
 }
 
 /// The equation restricted to some rows. The others keep their pull.
 pub struct Subproblem<'a, P> {
     design: &'a Design,
+    passes: Passes<'a>,
     pull: P,
     pub which: Vec<u32>,
     anchors: Vec<f64>,
@@ -118,19 +39,27 @@ pub struct Subproblem<'a, P> {
 }
 
 impl<'a, P: Pull> Subproblem<'a, P> {
-    /// `combination` is Zᵀa, and `slacks` are those of `w`, for all rows.
+    /// `combination` is Zᵀa, and `slacks` are those of `w`, for all rows. The pulls are a until they are updated.
     pub fn new(
         design: &'a Design,
+        passes: Passes<'a>,
         pull: P,
         which: Vec<u32>,
         (a, slacks): (&[f64], &[f64]),
         w: Vec<f64>,
         combination: Vec<f64>,
     ) -> Self {
-        let pick = |values: &[f64]| which.iter().map(|&i| values[i as usize]).collect::<Vec<_>>();
+        let pick = |values: &[f64]| {
+            if which.len() == values.len() {
+                values.to_vec()
+            } else {
+                which.iter().map(|&i| values[i as usize]).collect()
+            }
+        };
         let anchors = pick(a);
-        let mut problem = Self {
+        Self {
             design,
+            passes,
             pull,
             b: anchors.clone(),
             anchors,
@@ -141,29 +70,106 @@ impl<'a, P: Pull> Subproblem<'a, P> {
             displacement: vec![0.0; w.len()],
             w,
             combination,
-        };
-        problem.update_pulls();
-        problem
+        }
     }
 
-    fn update_pulls(&mut self) {
-        let (pull, count) = (self.pull, self.which.len());
-        let mut changes = vec![0.0; count];
-        let (anchors, slacks, weights) =
-            (&self.anchors[..count], &self.slacks[..count], &self.weights[..count]);
-        let (b, curvatures) = (&mut self.b[..count], &mut self.curvatures[..count]);
+    /// The step that would solve the equation if no row came onto a bound or left one. Returns whether it was taken.
+    ///
+    /// A larger σ throws many free rows against their bounds at first, and Newton's method would have to win them back.
+    pub fn predict(&mut self, hessian: &mut Hessian, accuracy: f64) -> Solved<bool> {
+        let Some(step) = self.pull.as_box() else { return Ok(false) };
+        let mut changes = vec![0.0; self.which.len()];
+        for (j, change) in changes.iter_mut().enumerate() {
+            let (b, curvature) = step.keeping_sides(self.anchors[j], self.slacks[j]);
+            (self.b[j], self.curvatures[j]) = (b, self.weights[j] * curvature);
+            *change = self.weights[j] * (b - self.anchors[j]);
+        }
+        if changes.iter().all(|&change| change == 0.0) {
+            return Ok(false);
+        }
+        self.add_to_combination(&changes);
+        let line = self.newton_line(hessian, &self.gradient(), accuracy)?;
+        self.advance(1.0, &line);
+        Ok(true)
+    }
+
+    fn newton_line(&self, hessian: &mut Hessian, gradient: &[f64], accuracy: f64) -> Solved<Line> {
+        let (which, weights) = nonzero_among(&self.which, &self.curvatures);
+        let curvature = Curvature { which: &which, weights: &weights, scale: self.pull.scale() };
+        let Direction { step, products } =
+            hessian.direction(self.design, self.passes, &curvature, gradient, accuracy)?;
+        let is_saving = 3 * which.len() > self.which.len() && matches!(self.passes, Passes::Single(_));
+        let Some((curved, response)) = products.filter(|_| is_saving) else {
+            return Ok(Line { field_change: self.passes.project(&self.which, &step), step, response: None });
+        };
+        // The places of the other rows, and the known changes in their places.
+        let (mut others, mut field_change, mut count) =
+            (vec![0; self.which.len()], vec![0.0; self.which.len()], 0);
+        for (j, (change, &curvature)) in field_change.iter_mut().zip(&self.curvatures).enumerate() {
+            (others[count], *change) = (j, curved[(j - count).min(curved.len() - 1)]);
+            count += usize::from(curvature == 0.0);
+        }
+        let rows: Vec<u32> = others[..count].iter().map(|&j| self.which[j]).collect();
+        others
+            .iter()
+            .zip(self.passes.project(&rows, &step))
+            .for_each(|(&j, change)| field_change[j] = change);
+        Ok(Line { step, field_change, response: self.pull.as_box().and(Some(response)) })
+    }
+
+    fn advance(&mut self, length: f64, line: &Line) {
         vectorized(
             #[inline(always)]
             || {
-                for j in 0..count {
-                    let (new, curvature) = pull.at(anchors[j], slacks[j]);
-                    (changes[j], b[j], curvatures[j]) =
-                        (weights[j] * (new - b[j]), new, weights[j] * curvature);
+                add_scaled(&mut self.w, length, &line.step);
+                add_scaled(&mut self.displacement, length, &line.step);
+                add_scaled(&mut self.slacks, -length, &line.field_change);
+            },
+        );
+        let Some(response) = &line.response else { return self.update_pulls() };
+        add_scaled(&mut self.combination, -length, response);
+        let before = self.curvatures.clone();
+        let (mut changes, per_field) = (self.new_pulls(), length * self.pull.scale());
+        // The response holds the whole change of every row that is free before and after.
+        vectorized(
+            #[inline(always)]
+            || {
+                for (((change, &before), &after), e) in
+                    changes.iter_mut().zip(&before).zip(&self.curvatures).zip(&line.field_change)
+                {
+                    *change =
+                        if (before != 0.0) & (after != 0.0) { 0.0 } else { *change + per_field * before * e };
                 }
             },
         );
-        let (which, changes) = nonzero_among(&self.which, &changes);
-        self.design.rows().combine(&which, &changes, &mut self.combination);
+        self.add_to_combination(&changes);
+    }
+
+    pub fn update_pulls(&mut self) {
+        let changes = self.new_pulls();
+        self.add_to_combination(&changes);
+    }
+
+    /// Sets the pulls and curvatures from the slacks, and returns how much each weighted pull has changed.
+    fn new_pulls(&mut self) -> Vec<f64> {
+        let (pull, mut changes) = (self.pull, vec![0.0; self.which.len()]);
+        let given = self.anchors.iter().zip(&self.slacks).zip(&self.weights);
+        let found = self.b.iter_mut().zip(&mut self.curvatures).zip(&mut changes);
+        vectorized(
+            #[inline(always)]
+            move || {
+                for (((&anchor, &slack), &weight), ((b, curvature), change)) in given.zip(found) {
+                    let (new, bend) = pull.at(anchor, slack);
+                    (*change, *b, *curvature) = (weight * (new - *b), new, weight * bend);
+                }
+            },
+        );
+        changes
+    }
+
+    fn add_to_combination(&mut self, changes: &[f64]) {
+        let (which, changes) = nonzero_among(&self.which, changes);
+        self.passes.combine(&which, &changes, &mut self.combination);
     }
 
     /// w − Zᵀb.
@@ -177,30 +183,18 @@ impl<'a, P: Pull> Subproblem<'a, P> {
 
     /// |b − a|².
     pub fn movement(&self) -> f64 {
-        self.b
-            .iter()
-            .zip(&self.anchors)
-            .zip(&self.weights)
-            .map(|((b, a), weight)| weight * (b - a) * (b - a))
-            .sum()
+        sum_over([&self.b, &self.anchors, &self.weights], |[b, a, weight]| [weight * (b - a) * (b - a)])[0]
     }
 
     /// Takes one Newton step, and returns about twice what the convex function fell by.
     pub fn descend(&mut self, hessian: &mut Hessian, gradient: &[f64], accuracy: f64) -> Solved<f64> {
-        let (which, weights) = nonzero_among(&self.which, &self.curvatures);
-        let curvature = Curvature { which: &which, weights: &weights, scale: self.pull.scale() };
-        let direction = hessian.direction(self.design, &curvature, gradient, accuracy)?;
-        let slope = dot(gradient, &direction);
+        let line = self.newton_line(hessian, gradient, accuracy)?;
+        let slope = dot(gradient, &line.step);
         if slope.is_nan() || slope >= 0.0 {
             return Ok(0.0);
         }
-        let mut field_change = vec![0.0; self.which.len()];
-        self.design.rows().project(&self.which, &direction, &mut field_change);
-        let length = self.line_search(slope, self.design.weight_square(&direction), &field_change);
-        add_scaled(&mut self.w, length, &direction);
-        add_scaled(&mut self.displacement, length, &direction);
-        add_scaled(&mut self.slacks, -length, &field_change);
-        self.update_pulls();
+        let length = self.line_search(slope, self.design.weight_square(&line.step), &line.field_change);
+        self.advance(length, &line);
         // A step that a kink has cut short says nothing of how much is left to gain.
         Ok(if length > 0.0 { -slope * length.max(1.0) } else { 0.0 })
     }
@@ -235,31 +229,14 @@ impl<'a, P: Pull> Subproblem<'a, P> {
     /// Σ e·Δb and Σ e²·ω after a step of this length, where e is the change of field per unit length.
     fn along(&self, length: f64, field_change: &[f64]) -> (f64, f64) {
         let pull = self.pull;
-        let whole = field_change.len() / LANES * LANES;
-        let [anchors, slacks, b, e, weights] =
-            [&self.anchors[..], &self.slacks, &self.b, field_change, &self.weights]
-                .map(|values| values.as_chunks::<LANES>().0);
-        let mut sums = [[0.0; LANES]; 2];
-        vectorized(
+        let [pull_change, bend] = sum_over(
+            [&self.anchors, &self.slacks, &self.b, field_change, &self.weights],
             #[inline(always)]
-            || {
-                for ((((anchors, slacks), b), e), weights) in
-                    anchors.iter().zip(slacks).zip(b).zip(e).zip(weights)
-                {
-                    for lane in 0..LANES {
-                        let (new, curvature) = pull.at(anchors[lane], slacks[lane] - length * e[lane]);
-                        let weighted = weights[lane] * e[lane];
-                        sums[0][lane] += weighted * (new - b[lane]);
-                        sums[1][lane] += weighted * e[lane] * curvature;
-                    }
-                }
+            move |[anchor, slack, b, e, weight]| {
+                let (new, curvature) = pull.at(anchor, slack - length * e);
+                [weight * e * (new - b), weight * e * e * curvature]
             },
         );
-        for (j, e) in field_change.iter().enumerate().skip(whole) {
-            let (new, curvature) = pull.at(self.anchors[j], self.slacks[j] - length * e);
-            sums[0][0] += self.weights[j] * e * (new - self.b[j]);
-            sums[1][0] += self.weights[j] * e * e * curvature;
-        }
-        (sums[0].iter().sum(), sums[1].iter().sum())
+        (pull_change, bend)
     }
 }

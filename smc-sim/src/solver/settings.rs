@@ -103,6 +103,8 @@ pub struct Settings {
     pub precision: Precision,
     /// The bytes that a rescue, such as rotating the rows, may take beyond what was budgeted.
     pub spare_memory: f64,
+    /// Whether the rows and Newton's matrix may be kept in single precision too.
+    pub has_room_for_copy: bool,
     pub cancellation: Cancellation,
 }
 
@@ -112,6 +114,7 @@ impl Default for Settings {
             solver: Solver::Auto,
             precision: Precision::default(),
             spare_memory: f64::INFINITY,
+            has_room_for_copy: true,
             cancellation: Cancellation::default(),
         }
     }

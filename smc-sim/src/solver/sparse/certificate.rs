@@ -49,7 +49,9 @@ pub fn gap(problem: &Problem, w: &[f64], a: &[f64], slacks: &[f64], combination:
 
 /// The pair with its gap recomputed from the data alone, if that is small.
 pub fn certify(problem: &Problem, mut w: Vec<f64>, mut a: Vec<f64>) -> Result<Iterate, Gap> {
-    let fields = problem.settle_bias(&mut w, &mut a);
+    problem.balance(&mut a);
+    let mut fields = problem.design.fields(&w);
+    problem.shift_bias(&mut w, &mut fields);
     let (gap, factor) = best_gap(problem, &w, &a, &problem.slacks(&fields), &problem.design.combination(&a));
     let mut duals = vec![0.0; a.len()];
     add_scaled(&mut duals, factor, &a);

@@ -17,7 +17,7 @@ use gram::Gram;
 use smc_core::linalg::{add_scaled, dot, nonzero, sum_over};
 
 use super::certificate::{Iterate, Problem};
-use super::newton::{BoxStep, PowerStep, Pull};
+use super::pull::{BoxStep, PowerStep, Pull};
 use super::{Failure, Solved};
 
 const MAX_STEPS: usize = 60;

@@ -1,0 +1,85 @@
+//! Newton's equation by conjugate gradients, each step of which is one pass over the rows with curvature.
+
+use super::Design;
+use super::hessian::{Curvature, Direction};
+use super::passes::RUN;
+use smc_core::linalg::{Real, Rows, add_scaled, dot, vectorized};
+
+/// About what a last-level cache holds.
+const CACHED_ENTRIES: usize = 2 << 20;
+
+/// How many rows one direction may read, after earlier ones have read `spent`.
+fn budget<T: Real>(design: &Design, rows: &Rows<T>, active: f64, spent: f64) -> f64 {
+    if design.is_wide() {
+        // What rotating the rows costs.
+        return 0.2 * (rows.count() as f64).powi(2);
+    }
+    // What building and factoring the matrix costs, in rows read. Rows beyond the cache are dearer.
+    let (width, is_cached) = (rows.width() as f64, rows.count() * rows.stride() < CACHED_ENTRIES);
+    let matrix = (0.08 * active + 0.06 * width) * width * if is_cached { 1.0 } else { 0.5 };
+    // A solve that has needed many passes will need more, and one matrix serves for them all.
+    matrix - 0.3 * spent
+}
+
+/// `None` once a factorization would have been quicker. It adds the rows that it reads to `spent`.
+pub fn conjugate_gradients<T: Real>(
+    design: &Design,
+    rows: &Rows<T>,
+    curvature: &Curvature,
+    gradient: &[f64],
+    accuracy: f64,
+    spent: &mut f64,
+) -> Option<Direction> {
+    let Curvature { which, weights, scale } = *curvature;
+    let budget = budget(design, rows, which.len() as f64, *spent);
+    let [mut dots, mut fields] = [(); 2].map(|()| vec![0.0; which.len()]);
+    let [mut step, mut residual, mut pulled, mut image, mut response] =
+        [(); 5].map(|()| vec![0.0; gradient.len()]);
+    let mut narrow = Rows::<T>::zeros(2, rows.width());
+    let (narrow_search, product) = narrow.data_mut().split_at_mut(rows.stride());
+    let is_solved = vectorized(
+        #[inline(always)]
+        || {
+            add_scaled(&mut residual, -1.0, gradient);
+            let (mut search, mut square, mut read) = (residual.clone(), dot(gradient, gradient), 0.0);
+            let target = accuracy * accuracy * square;
+            while square > target {
+                if read > budget {
+                    return false;
+                }
+                read += which.len() as f64 + 8.0;
+                narrow_search.iter_mut().zip(&search).for_each(|(narrow, &wide)| *narrow = T::of(wide));
+                pulled.fill(0.0);
+                for ((which, weights), dots) in
+                    which.chunks(RUN).zip(weights.chunks(RUN)).zip(dots.chunks_mut(RUN))
+                {
+                    product.fill(T::ZERO);
+                    rows.weighted_square(which, weights, narrow_search, dots, product);
+                    pulled.iter_mut().zip(&*product).for_each(|(sum, term)| *sum += scale * term.widened());
+                }
+                image
+                    .iter_mut()
+                    .zip(&search)
+                    .zip(&pulled)
+                    .for_each(|((image, search), pulled)| *image = search + pulled);
+                if let Some(column) = design.bias_column() {
+                    image[column] += (curvature.ridge(design, column) - 1.0) * search[column];
+                }
+                let length = square / dot(&search, &image);
+                add_scaled(&mut step, length, &search);
+                add_scaled(&mut residual, -length, &image);
+                add_scaled(&mut fields, length, &dots);
+                add_scaled(&mut response, length, &pulled);
+                let previous = std::mem::replace(&mut square, dot(&residual, &residual));
+                let kept = square / previous;
+                search
+                    .iter_mut()
+                    .zip(&residual)
+                    .for_each(|(search, residual)| *search = residual + kept * *search);
+            }
+            *spent += read;
+            square.is_finite()
+        },
+    );
+    is_solved.then_some(Direction { step, products: Some((fields, response)) })
+}
