@@ -18,7 +18,7 @@ WASM_RUST := $(TARGET)/wasm-rust
 WEB_CARGO := cd $(WEB) && PATH="$(WASM_RUST)/bin:$$PATH" CARGO_TARGET_DIR=$(TARGET)/web $(CARGO)
 WASM := wasm32-unknown-unknown
 
-.PHONY: figures test test-slurm bench stubs debug-build page lint-page test-page bench-page
+.PHONY: figures test test-slurm bench stubs debug-build page lint-page test-page bench-page released
 
 figures:
 	$(CARGO) run --release --locked -p smc-cli -- figures
@@ -57,8 +57,11 @@ lint-page: page
 test-page: page debug-build
 	SMC_PAGE=$(TARGET)/page/smc.html SMC_BINARY=$(TARGET)/debug/smc node --test $(WEB)/tests/page.test.js
 
-bench-page: page
+# The sources of the last release, for the benchmarks and for the comparison of the public API.
+released:
 	mkdir -p target/released && git archive $(RELEASED) | tar -xC target/released
+
+bench-page: page released
 	cd target/released && $(CARGO) build --release --locked -p smc-cli --target-dir target
 	SMC_PAGE=$(TARGET)/page/smc.html SMC_BINARY=$(abspath target/released/target/release/smc) node $(WEB)/tests/bench.js
 

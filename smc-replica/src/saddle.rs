@@ -34,11 +34,19 @@ pub struct Setting {
     pub ridge: f64,
     /// θ, which a cold start raises from 0 to the model's.
     pub l1: f64,
+    /// The residual and the step at which a solve ends.
+    pub tolerance: f64,
 }
 
 impl Setting {
     pub fn new(response: Response, alpha: f64, ridge: f64, input_side: &InputSide) -> Self {
-        Self { response, alpha, ridge, l1: input_side.elastic_net.map_or(0.0, |net| net.ratio) }
+        Self {
+            response,
+            alpha,
+            ridge,
+            l1: input_side.elastic_net.map_or(0.0, |net| net.ratio),
+            tolerance: newton::TOLERANCE,
+        }
     }
 
     pub fn with_log_alpha(self, log_alpha: f64) -> Self {
@@ -118,6 +126,10 @@ impl Equations for AtSetting<'_> {
         residual.sum().is_finite().then_some(residual)
     }
 
+    fn tolerance(&self) -> f64 {
+        self.1.tolerance
+    }
+
     fn smooth_range(&self, x: &Triple) -> Triple {
         // With a gap, scaling the student by σ/√Q moves the margin across the edge of the data.
         let log_norm = if self.0.is_aligned { 1.0 } else { 1.0 / Unknowns::of(x).angle.cosh() };
@@ -161,7 +173,8 @@ impl<'a> Saddle<'a> {
         if !(x.iter().all(|coordinate| (-330.0..150.0).contains(coordinate)) && left.fields.sigma > 0.0) {
             return None;
         }
-        let sums = self.loss_side.balanced_averages(&mut left.fields)?;
+        let sums =
+            self.loss_side.balanced_to(1e-3 * setting.tolerance.max(newton::TOLERANCE), &mut left.fields)?;
         self.last_majority_slack.set(left.fields.majority_slack);
         let gains = self.input_side.gains((1.0 - setting.l1) * setting.ridge, setting.alpha * sums.slope);
         Some(Evaluation { whole, left, sums, gains })

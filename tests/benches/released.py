@@ -1,6 +1,8 @@
 """smc against its last release, which is built from git beside it."""
 
 import json
+import re
+import shutil
 import subprocess
 import tempfile
 from functools import cache, partial
@@ -10,18 +12,53 @@ from statistics import geometric_mean
 
 import numpy as np
 
+from peers import Array
 from tools import RULES, VALUES_OF_C, best_times, built, duration, table
-
-RELEASED = "97456b1"
 
 
 @cache
+def checkout() -> Path:
+    subprocess.run(["make", "--silent", "released"], check=True)
+    return Path("target/released")
+
+
 def both(name: str) -> list[str]:
     """Our build of an executable, and the released one."""
-    checkout = Path("target/released")
-    checkout.mkdir(parents=True, exist_ok=True)
-    subprocess.run(["tar", "-xC", checkout], input=subprocess.check_output(["git", "archive", RELEASED]), check=True)
-    return [built(name), built(name, checkout)]
+    return [built(name), built(name, checkout())]
+
+
+def without_avx512(sources: Path, name: str) -> str:
+    """`timings` from a copy of these sources, whose kernels stop at AVX2."""
+    copy, unwanted = Path("target") / name, shutil.ignore_patterns("target", ".*", "node_modules")
+    shutil.copytree(sources, copy, ignore=unwanted, dirs_exist_ok=True)
+    manifest = (sources / "Cargo.toml").read_text()
+    assert ', "x86-v4"' in manifest or '["x86-v4"]' in manifest, "pulp's features have changed"
+    (copy / "Cargo.toml").write_text(re.sub(r'(, )?"x86-v4"', "", manifest))
+    return built("timings", copy)
+
+
+def solve(programs: list[str], rounds: int, *case: object) -> Array:
+    """The best seconds of each build of `timings`, over rounds that take them in turn."""
+    with tempfile.NamedTemporaryFile() as file:
+        calls = [[program, "solve", *map(str, case), file.name] for program in programs]
+        return np.asarray(np.min([[float(subprocess.check_output(c)) for c in calls] for _ in range(rounds)], axis=0))
+
+
+def solves(programs: list[str]) -> dict[str, Array]:
+    """For each kind of work, the mean seconds of each program."""
+
+    def grid(rounds: int, rules: list[str], dimension: int, alphas: list[int], values_of_c: list[float]) -> Array:
+        cases = product(rules, [1, 2], alphas, values_of_c)
+        times = [solve(programs, rounds, rule, k, dimension, alpha * dimension, c) for rule, k, alpha, c in cases]
+        return np.asarray(np.exp(np.mean(np.log(times), axis=0)))
+
+    return {
+        "N = 100, whole grid": grid(5, RULES, 100, [1, 4, 20], VALUES_OF_C),
+        "N = 1000, α = 10, C = 0.1 and 10": grid(3, ["linear", "sandwich:2"], 1000, [10], [0.1, 10.0]),
+        "N = 3000, α = 4, C = 1": grid(3, ["linear"], 3000, [4], [1.0]),
+        "quadratic kernel, N = 201": solve(programs, 3, "kernel", 1, 201, 2010, np.inf),
+        "quadratic kernel, N = 20": solve(programs, 3, "kernel", 1, 20, 4000, np.inf),
+    }
 
 
 def commands(rounds: int, arguments: str) -> list[float]:
@@ -31,40 +68,34 @@ def commands(rounds: int, arguments: str) -> list[float]:
 
 
 def released() -> None:
-    def solve(rounds: int, *case: object) -> float:
-        with tempfile.NamedTemporaryFile() as file:
-            calls = [[program, "solve", *map(str, case), file.name] for program in both("timings")]
-            times = [[float(subprocess.check_output(call)) for call in calls] for _ in range(rounds)]
-        ours, theirs = np.min(times, axis=0)
-        return float(theirs / ours)
-
-    def grid(rounds: int, rules: list[str], dimension: int, alphas: list[int], values_of_c: list[float]) -> float:
-        cases = product(rules, [1, 2], alphas, values_of_c)
-        return geometric_mean(solve(rounds, rule, k, dimension, alpha * dimension, c) for rule, k, alpha, c in cases)
-
     def points(program: str) -> list[float]:
         curves = [json.loads(line) for line in subprocess.check_output([program, "theory"]).splitlines()]
         return [geometric_mean(curve[key] for curve in curves) for key in ["point", "optimal"]]
 
     ours, theirs = (points(program) for program in both("timings"))
-    steep = commands(1, "theory -k 86.8 --rule shifted:-0.556 --bias -C opt")
-    ratios = {
-        "N = 100, whole grid": grid(3, RULES, 100, [1, 4, 20], VALUES_OF_C),
-        "N = 1000, α = 10, C = 0.1 and 10": grid(1, ["linear", "sandwich:2"], 1000, [10], [0.1, 10.0]),
-        "N = 3000, α = 4, C = 1": grid(1, ["linear"], 3000, [4], [1.0]),
-        "quadratic kernel, N = 201": solve(3, "kernel", 1, 201, 2010, np.inf),
-        "quadratic kernel, N = 20": solve(3, "kernel", 1, 20, 4000, np.inf),
+    steep = commands(3, "theory -k 86.8 --rule shifted:-0.556 --bias -C opt")
+    ratios = {name: then / now for name, (now, then) in solves(both("timings")).items()} | {
         "theory at C = 1": theirs[0] / ours[0],
         "theory at C_opt": theirs[1] / ours[1],
         f"C_opt at k = 86.8 with a bias, in {duration(steep[0])}": steep[1] / steep[0],
     }
-    table(f"work | speed-up over {RELEASED}", ([name, f"{ratio:.2f}×"] for name, ratio in ratios.items()))
+    table("work | speed-up over the last release", ([name, f"{ratio:.2f}×"] for name, ratio in ratios.items()))
     # A trial of Hebb's rule is the draw and two passes over it.
     trials, draws = (commands(5, f"simulate --alpha 4 -C {c} --trials 1000 --threads 1") for c in [10, 0])
     table(
-        f"a trial, in draws of {RELEASED} | now | then",
+        "a trial, in draws of the last release | now | then",
         [["N = 100, α = 4, C = 10", *np.round(np.array(trials) / draws[1], 1)]],
     )
+
+
+def avx2() -> None:
+    """On a processor without AVX-512, the two builds of each version are the same."""
+    narrow = [without_avx512(Path(), "avx2"), without_avx512(checkout(), "avx2-released")]
+    rows = (
+        [name, f"{then / now:.2f}×", f"{narrow_then / narrow_now:.2f}×", f"{narrow_now / now:.2f}"]
+        for name, (now, then, narrow_now, narrow_then) in solves(both("timings") + narrow).items()
+    )
+    table("work | speed-up | the same with AVX2 alone | AVX2's time over AVX-512's", rows)
 
 
 def figures() -> None:

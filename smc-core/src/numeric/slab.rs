@@ -24,6 +24,8 @@ pub struct Slab {
     norm: f64,
     overlap: f64,
     spread: f64,
+    /// 1/c, since the density is evaluated too often to divide.
+    sharpness: f64,
 }
 
 /// A stretch over which the density is smooth on one scale.
@@ -47,7 +49,16 @@ impl Slab {
     pub fn new(lo: f64, hi: f64, centre: f64, slope: f64, sigma: f64) -> Self {
         let norm = slope.hypot(sigma);
         let (lo, hi, orientation) = if slope < 0.0 { (-hi, -lo, -1.0) } else { (lo, hi, 1.0) };
-        Self { lo, hi, orientation, centre, norm, overlap: slope.abs() / norm, spread: sigma / norm }
+        Self {
+            lo,
+            hi,
+            orientation,
+            centre,
+            norm,
+            overlap: slope.abs() / norm,
+            spread: sigma / norm,
+            sharpness: norm / sigma,
+        }
     }
 
     /// √Q.
@@ -63,14 +74,14 @@ impl Slab {
     #[inline]
     pub fn density(&self, t: f64) -> (f64, f64) {
         let mean = self.overlap * t;
-        let (below, above) = ((self.lo - mean) / self.spread, (self.hi - mean) / self.spread);
+        let (below, above) = ((self.lo - mean) * self.sharpness, (self.hi - mean) * self.sharpness);
         let outside = below.max(-above).max(0.0);
         // φ(t)φ(edge), and the signed mass beyond that edge.
         let beyond = |edge: f64| {
             if edge * edge > outside * outside + SATURATION * SATURATION {
                 return (0.0, 0.0);
             }
-            let height = (-0.5 * (t * t + edge * edge)).exp() / std::f64::consts::TAU;
+            let height = (-0.5 * (t * t + edge * edge)).exp() * (0.5 * std::f64::consts::FRAC_1_PI);
             (height, (height * normal::mills_ratio(edge.abs())).copysign(edge))
         };
         let ((height_below, mass_below), (height_above, mass_above)) = (beyond(below), beyond(above));
@@ -96,7 +107,7 @@ impl Slab {
             return;
         }
         let (t_from, t_to) = (self.standardise(from), self.standardise(to));
-        let peak = (self.overlap * 0f64.max(self.lo).min(self.hi)).max(t_from).min(t_to);
+        let peak = self.peak_between(t_from, t_to);
         let floor = self.exponent(peak);
         if !(from < to && floor < UNDERFLOW) {
             return;
@@ -135,10 +146,20 @@ impl Slab {
         }
     }
 
+    /// An upper bound of the density between two values of t.
+    pub fn density_bound(&self, from: f64, to: f64) -> f64 {
+        0.4 * (-self.exponent(self.peak_between(from, to))).exp()
+    }
+
+    /// The t with the least exponent.
+    fn peak_between(&self, from: f64, to: f64) -> f64 {
+        (self.overlap * 0f64.max(self.lo).min(self.hi)).max(from).min(to)
+    }
+
     /// The least (s² + η²)/2 that gives this t within the slab.
     fn exponent(&self, t: f64) -> f64 {
         let mean = self.overlap * t;
-        let outside = (self.lo - mean).max(mean - self.hi).max(0.0) / self.spread;
+        let outside = (self.lo - mean).max(mean - self.hi).max(0.0) * self.sharpness;
         0.5 * (t * t + outside * outside)
     }
 

@@ -16,6 +16,26 @@ use smc_core::{Loss, Model};
 use crate::numerics::scalar::{Tangent, newton_root};
 
 const EVERYWHERE: (f64, f64) = (f64::NEG_INFINITY, f64::INFINITY);
+/// A part of a sum that its last digit would not show.
+const NEGLIGIBLE: f64 = 1e-17;
+
+/// Which nodes of a quadrature to visit.
+#[derive(Clone, Copy)]
+enum Wanted {
+    /// All those whose deficit lies in this range.
+    Within(f64, f64),
+    /// Enough for the averages of the pull, to this part of themselves.
+    PullsTo(f64),
+}
+
+impl Wanted {
+    fn range(self) -> (f64, f64) {
+        match self {
+            Self::Within(from, to) => (from, to),
+            Self::PullsTo(_) => EVERYWHERE,
+        }
+    }
+}
 
 /// The law of a pattern's aligned field, z = τ(m·s + σ·η + b), and what training does to it.
 #[derive(Debug, Clone, Copy)]
@@ -179,12 +199,16 @@ impl LossSide {
 
     /// A pattern with the weight W has W times the f at W·V.
     pub fn averages(&self, fields: &Fields) -> Averages {
+        self.averages_to(NEGLIGIBLE, fields)
+    }
+
+    fn averages_to(&self, negligible: f64, fields: &Fields) -> Averages {
         // Since E[τf] = 0, s may be measured from the student's boundary, where nothing cancels.
         let pivot = -self.bias(fields) * fields.m / (fields.margin.powi(2) + fields.norm().powi(2));
         let mut total = Averages::default();
         for (cell, slab, v) in self.slabs(fields) {
             let (sums, class_weight) =
-                (average_over(&slab, fields.response, v), self.class_weight(cell.label));
+                (average_over(&slab, fields.response, v, negligible), self.class_weight(cell.label));
             let weight = cell.weight * class_weight;
             let seen = cell.clarity * sums.toward_teacher + (cell.shift - cell.label * pivot) * sums.pull;
             // The part of s that the label doesn't depend on, integrated by parts.
@@ -205,14 +229,20 @@ impl LossSide {
             // The slack's own kink is at h = 1.
             let (kink, weight) = (response.push_for(0.0, v).0.max(0.0), self.class_weight(cell.label));
             for (range, is_short) in [((EVERYWHERE.0, kink), 0.0), ((kink, EVERYWHERE.1), 1.0)] {
-                for_each_node(&slab, response, v, Some(range), |Node { mass, pull, slack, .. }| {
-                    let (mass, loss) = (cell.weight * mass, response.loss(slack, pull));
-                    total.support += is_short * mass;
-                    total.slack += is_short * mass * slack;
-                    total.loss += mass * loss;
-                    total.weighted_loss += weight * mass * loss;
-                    total.work += weight * mass * pull * (1.0 - slack);
-                });
+                for_each_node(
+                    &slab,
+                    response,
+                    v,
+                    Wanted::Within(range.0, range.1),
+                    |Node { mass, pull, slack, .. }| {
+                        let (mass, loss) = (cell.weight * mass, response.loss(slack, pull));
+                        total.support += is_short * mass;
+                        total.slack += is_short * mass * slack;
+                        total.loss += mass * loss;
+                        total.weighted_loss += weight * mass * loss;
+                        total.work += weight * mass * pull * (1.0 - slack);
+                    },
+                );
             }
         }
         total
@@ -220,48 +250,61 @@ impl LossSide {
 
     /// The averages once the bias, if there is one, is moved to where E[τf] = 0.
     pub fn balanced_averages(&self, fields: &mut Fields) -> Option<Averages> {
+        self.balanced_to(1e-14, fields)
+    }
+
+    /// The same, to this part of E|f|.
+    pub fn balanced_to(&self, tolerance: f64, fields: &mut Fields) -> Option<Averages> {
+        let negligible = 1e-3 * tolerance;
         if !self.solves_for_bias() {
-            return Some(self.averages(fields));
+            return Some(self.averages_to(negligible, fields));
         }
         // With equal classes the equation can be flat, and then b = 0 is the natural answer.
         let start = if self.has_unequal_classes() { fields.majority_slack } else { fields.margin };
         let mut sums = Averages::default();
         let tangent = |majority_slack: f64| {
-            sums = self.averages(&Fields { majority_slack, ..*fields });
-            Tangent { value: sums.pull, slope: sums.slope, noise: 1e-14 * sums.magnitude }
+            sums = self.averages_to(negligible, &Fields { majority_slack, ..*fields });
+            // A steep power's two classes pull nearly as e^±rb, whose root this finds in one step.
+            let is_steep = matches!(fields.response, Response::Power(4.0..)) && sums.magnitude > 0.0;
+            let value = if is_steep {
+                sums.magnitude * (sums.pull / sums.magnitude).clamp(-0.9999, 0.9999).atanh()
+            } else {
+                sums.pull
+            };
+            Tangent { value, slope: sums.slope, noise: tolerance * sums.magnitude }
         };
         fields.majority_slack = newton_root(tangent, start, fields.norm())?;
         Some(sums)
     }
 }
 
-fn average_over(slab: &Slab, response: Response, v: f64) -> Averages {
+fn average_over(slab: &Slab, response: Response, v: f64, negligible: f64) -> Averages {
     let mut sums = Averages::default();
-    for_each_node(slab, response, v, None, |Node { mass, moment, pull, slope, .. }| {
-        sums.pull += mass * pull;
-        sums.magnitude += mass * pull.abs();
-        sums.square += mass * pull * pull;
-        sums.slope += mass * slope;
-        sums.toward_teacher += moment * pull;
-    });
+    for_each_node(
+        slab,
+        response,
+        v,
+        Wanted::PullsTo(negligible),
+        |Node { mass, moment, pull, slope, .. }| {
+            sums.pull += mass * pull;
+            sums.magnitude += mass * pull.abs();
+            sums.square += mass * pull * pull;
+            sums.slope += mass * slope;
+            sums.toward_teacher += moment * pull;
+        },
+    );
     sums
 }
 
-/// Visits the nodes for the deficits in `range` at which there is any pull. Without one, those whose pull counts.
+/// Visits those of the `wanted` nodes at which there is any pull.
 #[inline]
-fn for_each_node(
-    slab: &Slab,
-    response: Response,
-    v: f64,
-    range: Option<(f64, f64)>,
-    mut visit: impl FnMut(Node),
-) {
+fn for_each_node(slab: &Slab, response: Response, v: f64, wanted: Wanted, mut visit: impl FnMut(Node)) {
     let (gain, kept, from, to) = match response.shape(v) {
         Shape::Ramp { gain, kept, from, to } => (gain, kept, from, to),
-        Shape::Power(k) => return smooth::for_each_node(&smooth::Power { k, v }, slab, range, visit),
-        Shape::Logistic => return smooth::for_each_node(&smooth::Logistic { v }, slab, range, visit),
+        Shape::Power(k) => return smooth::for_each_node(&smooth::Power { k, v }, slab, wanted, visit),
+        Shape::Logistic => return smooth::for_each_node(&smooth::Logistic { v }, slab, wanted, visit),
     };
-    let range = range.unwrap_or(EVERYWHERE);
+    let range = wanted.range();
     for (from, to, level, gain, kept) in [(from, to, 0.0, gain, kept), (to, f64::INFINITY, 1.0, 0.0, 1.0)] {
         slab.panels(from.max(range.0), to.min(range.1), Slab::DEPTH, |panel| {
             for &(node, weight) in legendre(panel.nodes + 5.0) {

@@ -4,7 +4,7 @@ use smc_core::numeric::{Slab, legendre, normal};
 
 use super::response::Shape;
 use super::smooth::{self, Curve};
-use super::{EVERYWHERE, Response};
+use super::{EVERYWHERE, NEGLIGIBLE, Response, Wanted};
 
 /// Nothing counts beyond this many deviations.
 const REACH: f64 = 8.0;
@@ -95,7 +95,9 @@ fn of_logistic(curve: &smooth::Logistic, mean: f64, deviation: f64) -> Moments {
 
 fn by_panels(curve: &impl Curve, mean: f64, deviation: f64) -> Moments {
     let (slab, mut sums) = (Slab::new(EVERYWHERE.0, EVERYWHERE.1, mean, 0.0, deviation), Moments::default());
-    smooth::for_each_node(curve, &slab, None, |node| sums.add(node.mass, node.pull, node.slope));
+    smooth::for_each_node(curve, &slab, Wanted::PullsTo(NEGLIGIBLE), |node| {
+        sums.add(node.mass, node.pull, node.slope)
+    });
     sums
 }
 
@@ -113,8 +115,10 @@ mod tests {
         for (mean, deviation, v) in grid {
             for response in [Response::Hinge, Response::SquaredHinge, Response::Square, Response::Logistic] {
                 let slab = Slab::new(f64::NEG_INFINITY, f64::INFINITY, mean, 0.0, deviation);
-                let (quick, careful) =
-                    (moments(response, mean, deviation, v), super::super::average_over(&slab, response, v));
+                let (quick, careful) = (
+                    moments(response, mean, deviation, v),
+                    super::super::average_over(&slab, response, v, NEGLIGIBLE),
+                );
                 let pairs = [
                     (quick.pull, careful.pull),
                     (quick.square, careful.square),

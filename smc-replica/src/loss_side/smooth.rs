@@ -5,14 +5,11 @@
 
 use smc_core::numeric::{Panel, Slab, legendre, log_slack_after_step};
 
-use super::{EVERYWHERE, Node};
+use super::{NEGLIGIBLE, Node, Wanted};
 use crate::numerics::scalar::{Tangent, newton_root};
 
 /// Below the top of a panel, the depths in e-folds at which to cut an exponential in p.
 const LADDER: [f64; 9] = [0.7, 1.5, 3.0, 5.0, 8.0, 12.0, 18.0, 26.0, 38.0];
-
-/// A part of a sum that its last digit would not show.
-const NEGLIGIBLE: f64 = 1e-17;
 
 pub struct CurvePoint {
     deficit: f64,
@@ -84,11 +81,16 @@ impl Curve for Power {
         (self.k - 1.0).max(1.0)
     }
 
-    fn knots(&self, _: f64, hi: f64) -> Vec<f64> {
-        // With a large k the weight can lie far below the top, so there the cuts stay even.
-        let even = (1..(8.0 * self.k) as usize / 3).filter(|_| self.k > 4.0).map(|i| 3.0 * i as f64);
-        let of_pull = LADDER.into_iter().chain(even).map(|depth| depth / (self.k - 1.0));
-        LADDER.into_iter().chain(of_pull).map(|depth| hi - depth).collect()
+    fn knots(&self, lo: f64, hi: f64) -> Vec<f64> {
+        let mut depths = LADDER.to_vec();
+        if self.k > 4.0 {
+            // With a large k the weight can lie far below the top, so there the cuts stay even.
+            let deepest = ((hi - lo) * (self.k - 1.0)).min((8.0 * self.k).max(39.0));
+            depths.truncate(2);
+            depths.extend((1..=(deepest / 3.0) as usize).map(|i| 3.0 * i as f64));
+        }
+        let of_pull = depths.into_iter().map(|depth| depth / (self.k - 1.0));
+        of_pull.chain(LADDER).map(|depth| hi - depth).rev().collect()
     }
 }
 
@@ -144,70 +146,112 @@ impl Curve for Logistic {
     }
 }
 
-/// Visits the nodes for the deficits in `range`. Without one, those whose pull counts.
-pub fn for_each_node(
-    curve: &impl Curve,
-    slab: &Slab,
-    range: Option<(f64, f64)>,
-    mut visit: impl FnMut(Node),
-) {
-    let (from, to) = range.unwrap_or(EVERYWHERE);
+pub fn for_each_node(curve: &impl Curve, slab: &Slab, wanted: Wanted, visit: impl FnMut(Node)) {
+    let ((from, to), mut panels) = (wanted.range(), Vec::new());
     slab.panels(curve.start().max(from), to, curve.depth(slab), |panel| {
-        let (lo, hi) = (curve.parameter(panel.x), curve.parameter(panel.x + panel.width * slab.norm()));
-        if (hi - lo) * curve.rate() < 0.2 {
-            narrow_panel(curve, slab, panel, &mut visit);
-        } else {
-            wide_panel(curve, slab, panel, (lo, hi), range.is_none(), &mut visit);
-        }
+        let hi = curve.parameter(panel.x + panel.width * slab.norm());
+        panels.push((panel, hi, Sums::bound(slab, panel.t, panel.width, curve.at(hi).pull)));
     });
-}
-
-/// Integrates over t, since t found from p would round badly where √Q is tiny.
-fn narrow_panel(curve: &impl Curve, slab: &Slab, panel: Panel, visit: &mut impl FnMut(Node)) {
-    for &(node, weight) in legendre(panel.nodes + 7.0) {
-        let offset = node * panel.width;
-        let point = curve.at(curve.parameter(panel.x + offset * slab.norm()));
-        visit(point.node(slab.density(panel.t + offset), weight * panel.width));
+    // The heaviest first, so that the others can be weighed against them.
+    panels.sort_by(|a, b| b.2.pull.total_cmp(&a.2.pull));
+    let mut walk = Walk { curve, slab, wanted, found: Sums::default(), visit };
+    for (panel, hi, bound) in panels {
+        let Some(effort) = walk.effort(|| bound) else { continue };
+        let lo = curve.parameter(panel.x);
+        if (hi - lo) * curve.rate() < 0.2 {
+            walk.narrow_panel(panel, effort);
+        } else {
+            walk.wide_panel(panel, lo, hi);
+        }
     }
 }
 
-fn wide_panel(
-    curve: &impl Curve,
-    slab: &Slab,
-    panel: Panel,
-    (lo, hi): (f64, f64),
-    only_pulls: bool,
-    visit: &mut impl FnMut(Node),
-) {
-    let mut knots = curve.knots(lo, hi);
-    knots.push(lo);
-    knots.retain(|&p| lo <= p && p < hi && p.is_finite());
-    knots.push(hi);
-    knots.sort_by(f64::total_cmp);
-    let density_at = |point: &CurvePoint| slab.density(slab.standardise(point.deficit));
-    let (mut upper, mut pulls, mut slopes) = (curve.at(hi), 0.0, 0.0);
-    let faint = NEGLIGIBLE * upper.pull;
-    for pair in knots.windows(2).rev() {
-        let (left, width, lower) = (pair[0], pair[1] - pair[0], curve.at(pair[0]));
-        if only_pulls && upper.pull < faint {
-            // The density is log-concave, so if it rises here, it is less everywhere below. It is never above 0.4.
-            let (below, here) = (density_at(&lower).0, density_at(&upper).0);
-            let most = upper.pull * if below <= here { here } else { 0.4 } / slab.norm();
-            if most <= NEGLIGIBLE * slopes && most * (upper.deficit - panel.x) <= NEGLIGIBLE * pulls {
+/// Parts of E f, E f² and −E f′.
+#[derive(Clone, Copy, Default)]
+struct Sums {
+    pull: f64,
+    square: f64,
+    slope: f64,
+}
+
+impl Sums {
+    /// The most that the stretch from `t` on can add, where f rises to `pull`.
+    fn bound(slab: &Slab, t: f64, width: f64, pull: f64) -> Self {
+        let most = slab.density_bound(t, t + width) * pull;
+        Self { pull: most * width, square: most * width * pull, slope: most / slab.norm() }
+    }
+}
+
+struct Walk<'a, C, V> {
+    curve: &'a C,
+    slab: &'a Slab,
+    wanted: Wanted,
+    /// The sums so far.
+    found: Sums,
+    visit: V,
+}
+
+impl<C: Curve, V: FnMut(Node)> Walk<'_, C, V> {
+    /// The part of its usual nodes that a stretch needs, or `None` if it is negligible.
+    fn effort(&self, bound: impl FnOnce() -> Sums) -> Option<f64> {
+        let Wanted::PullsTo(negligible) = self.wanted else { return Some(1.0) };
+        let (bound, found) = (bound(), self.found);
+        let share = if found.square > 0.0 && found.slope > 0.0 {
+            (bound.pull / found.pull).max(bound.square / found.square).max(bound.slope / found.slope).min(1.0)
+        } else {
+            1.0
+        };
+        // The digits of a Gauss rule grow at most as the square of its nodes.
+        (share > negligible).then(|| ((negligible / share).ln() / NEGLIGIBLE.ln()).sqrt())
+    }
+
+    #[inline]
+    fn add(&mut self, node: Node) {
+        self.found.pull += node.mass * node.pull;
+        self.found.square += node.mass * node.pull * node.pull;
+        self.found.slope += node.mass * node.slope;
+        (self.visit)(node);
+    }
+
+    /// Integrates over t, since t found from p would round badly where √Q is tiny.
+    fn narrow_panel(&mut self, panel: Panel, effort: f64) {
+        let (curve, slab) = (self.curve, self.slab);
+        for &(node, weight) in legendre(effort * (panel.nodes + 7.0)) {
+            let offset = node * panel.width;
+            let point = curve.at(curve.parameter(panel.x + offset * slab.norm()));
+            self.add(point.node(slab.density(panel.t + offset), weight * panel.width));
+        }
+    }
+
+    fn wide_panel(&mut self, panel: Panel, lo: f64, hi: f64) {
+        let (curve, slab) = (self.curve, self.slab);
+        let mut knots = curve.knots(lo, hi);
+        knots.push(lo);
+        knots.retain(|&p| lo <= p && p < hi && p.is_finite());
+        knots.push(hi);
+        knots.sort_by(f64::total_cmp);
+        let mut upper = curve.at(hi);
+        for pair in knots.windows(2).rev() {
+            let (left, width, lower) = (pair[0], pair[1] - pair[0], curve.at(pair[0]));
+            let effort_from = |deficit: f64| {
+                let width = (upper.deficit - deficit) / slab.norm();
+                self.effort(|| Sums::bound(slab, slab.standardise(deficit), width, upper.pull))
+            };
+            if let Some(effort) = effort_from(lower.deficit) {
+                let steepest = lower.deficit_slope.max(upper.deficit_slope);
+                let part_of_panel = (steepest * width / (panel.width * slab.norm())).min(2.0);
+                let width_in_t = width / slab.norm();
+                for &(node, weight) in legendre(effort * (11.0 + panel.nodes * part_of_panel.powf(0.75))) {
+                    let point = curve.at(left + node * width);
+                    if point.deficit_slope > 0.0 {
+                        let weight = weight * width_in_t * point.deficit_slope;
+                        self.add(point.node(slab.density(slab.standardise(point.deficit)), weight));
+                    }
+                }
+            } else if effort_from(panel.x).is_none() {
                 return;
             }
+            upper = lower;
         }
-        let steepest = lower.deficit_slope.max(upper.deficit_slope);
-        let part_of_panel = (steepest * width / (panel.width * slab.norm())).min(2.0);
-        for &(node, weight) in legendre(11.0 + panel.nodes * part_of_panel.powf(0.75)) {
-            let point = curve.at(left + node * width);
-            if point.deficit_slope > 0.0 {
-                let weight = weight * width * point.deficit_slope / slab.norm();
-                let node = point.node(density_at(&point), weight);
-                (pulls, slopes) = (pulls + node.mass * node.pull, slopes + node.mass * node.slope);
-                visit(node);
-            }
-        }
-        upper = lower;
     }
 }

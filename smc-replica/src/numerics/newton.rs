@@ -11,7 +11,7 @@ use nalgebra::{Matrix3, Vector3};
 pub type Triple = Vector3<f64>;
 
 /// Converged: both the residual and the next step are this small.
-const TOLERANCE: f64 = 1e-11;
+pub const TOLERANCE: f64 = 1e-11;
 /// Where rounding stops progress sooner, the largest residual and step that still count as solved.
 const ROUNDING_FLOOR: (f64, f64) = (1e-8, 1e-6);
 const MAX_STEP: f64 = 2.0;
@@ -21,6 +21,8 @@ pub trait Equations {
     fn residual(&self, x: &Triple) -> Option<Triple>;
     /// For each unknown, a distance (at most 1) within which the residual is nearly linear.
     fn smooth_range(&self, x: &Triple) -> Triple;
+    /// [`TOLERANCE`], unless a rough root will do.
+    fn tolerance(&self) -> f64;
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -45,6 +47,7 @@ struct DampedNewton {
     residual: Triple,
     inverse: Matrix3<f64>,
     jacobian: Jacobian,
+    tolerance: f64,
     is_stalled: bool,
 }
 
@@ -59,6 +62,10 @@ impl DampedNewton {
         self.residual.amax() <= residual && self.step().amax() <= step
     }
 
+    fn is_converged(&self) -> bool {
+        self.is_within((self.tolerance, self.tolerance))
+    }
+
     fn differentiate(&mut self, equations: &impl Equations, kind: Jacobian) -> Option<()> {
         let range = equations.smooth_range(&self.x);
         let mut jacobian = Matrix3::zeros();
@@ -70,7 +77,10 @@ impl DampedNewton {
             let (ahead, behind) = if kind == Jacobian::Central {
                 (shifted(1e-4 * range[i])?, shifted(-1e-4 * range[i])?)
             } else {
-                (shifted(1e-7 * range[i].sqrt())?, (self.x[i], self.residual))
+                (
+                    shifted(1e-7 * (range[i] * (self.tolerance / TOLERANCE).max(1.0)).sqrt())?,
+                    (self.x[i], self.residual),
+                )
             };
             jacobian.set_column(i, &((ahead.1 - behind.1) / (ahead.0 - behind.0)));
         }
@@ -127,7 +137,7 @@ impl<E: Equations> Solver<&E, Iterate> for DampedNewton {
     }
 
     fn terminate(&mut self, _: &Iterate) -> TerminationStatus {
-        if self.is_within((TOLERANCE, TOLERANCE)) {
+        if self.is_converged() {
             TerminationStatus::Terminated(TerminationReason::SolverConverged)
         } else if self.is_stalled {
             TerminationStatus::Terminated(TerminationReason::SolverExit("stalled".into()))
@@ -144,13 +154,14 @@ pub fn solve(equations: &impl Equations, start: Triple, inverse: Option<Matrix3<
         residual: equations.residual(&start)?,
         inverse: inverse.unwrap_or_else(Matrix3::identity),
         jacobian: Jacobian::Inherited,
+        tolerance: equations.tolerance(),
         is_stalled: false,
     };
     if inverse.is_none() {
         newton.differentiate(equations, Jacobian::Forward)?;
     }
     let newton = Executor::new(equations, newton).configure(|state| state.max_iters(30)).run().ok()?.solver;
-    newton.is_within(ROUNDING_FLOOR).then(|| Root {
+    (newton.is_converged() || newton.is_within(ROUNDING_FLOOR)).then(|| Root {
         x: newton.x,
         residual: newton.residual.amax(),
         polished: newton.x + newton.step(),

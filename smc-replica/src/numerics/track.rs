@@ -1,6 +1,6 @@
 //! Continuation: follows a root as one parameter of its equations changes.
 
-use super::lagrange_weights;
+use super::extrapolation;
 use super::newton::{self, Equations, Root, Triple};
 
 /// How many earlier roots the predictor may use.
@@ -67,17 +67,8 @@ impl Track {
         self.latest = Some(root);
     }
 
-    /// Extrapolates at the highest order that spans a short range and amplifies errors little.
     pub fn predict(&self, target: f64) -> Triple {
-        let extrapolate = |recent: &[(f64, Triple)]| {
-            let (mut guess, mut amplification) = (Triple::zeros(), 0.0);
-            for (weight, entry) in lagrange_weights(recent.iter().map(|entry| entry.0), target).zip(recent) {
-                guess += weight * entry.1;
-                amplification += weight.abs();
-            }
-            let is_short = recent.len() <= 2 || (target - recent[0].0).abs() < 0.7;
-            (is_short && amplification < 1.5 * 2f64.powi(recent.len() as i32) + 20.0).then_some(guess)
-        };
-        (0..self.history.len()).find_map(|oldest| extrapolate(&self.history[oldest..])).unwrap_or_default()
+        let weights = extrapolation(self.history.iter().map(|entry| entry.0), target);
+        weights.map(|(i, weight)| weight * self.history[i].1).sum()
     }
 }

@@ -2,30 +2,28 @@
 //!
 //! A ladder of values of C, each followed along α, surveys the whole range, so that a jump to
 //! another minimum is not missed. Doubtful gaps are bisected, and the promising samples refined.
-//! On a dense curve the surveys run ahead, and between two with the same winner only that is solved.
 //! Without a bias ε_g depends on C only through the angle, which is optimised in its place.
 
+mod curve;
 mod peak;
 mod search;
+mod sparse;
 
 use std::f64::consts::LN_10;
 
+pub use curve::OptimalCurve;
 use peak::Peak;
-use search::{Sample, Search, TIE, error_score, lost, track_from};
+use search::{Sample, Search, TIE, error_score, lost, rough, track_from};
 use smc_core::Result;
 
 use crate::angle::Landscape;
-use crate::elastic_net::ElasticNet;
 use crate::loss_side::Response;
 use crate::numerics::track::Track;
 use crate::saddle::{Saddle, Setting};
 use crate::soft_margin::SoftCurve;
-use crate::vanishing::{Vanishing, vanishing};
-use crate::{Prediction, Theory, limits};
+use crate::{Prediction, Theory};
 
 const INF: f64 = f64::INFINITY;
-/// On a curve with steps in ln α below the first, the surveys run ahead in strides of the second.
-const SCOUTING: (f64, f64) = (0.04, 0.25);
 /// Within this distance in ln α of a bisection that found no rival to the best C, there is no new one.
 const BISECTION_SPACING: f64 = 0.5;
 /// The rungs of the ladder for one scale of features. A kink can give the angle several turns within a few decades.
@@ -35,29 +33,21 @@ const EXTRA_RUNG_SPACING: f64 = 1.5;
 const MAX_EXTRA_RANGE: f64 = 90.0;
 /// The ladder starts at this over 1 + α, where the student is still Hebb's, and ends at this times α².
 const LADDER_ENDS: (f64, f64) = (3e-3, 300.0);
-/// With an L1 penalty: the distance in ln C between rungs; and the ln C that the ladder must reach, and may.
-const L1_RUNG_SPACING: f64 = 0.4;
-const L1_REACH: (f64, f64) = (6.0 * LN_10, 8.0 * LN_10);
 /// This far in ln C above the first features' scale, the ladder may end at a rung that cannot be solved.
 const SURE_REACH: f64 = 16.0 * LN_10;
 /// ln C stays within the range that C may have.
 const MAX_LOG_C: f64 = 70.0;
 
-pub struct OptimalCurve<'a> {
+/// Finds C_opt at one α after another.
+struct Survey<'a> {
     search: Search<'a>,
     landscape: Option<Landscape>,
     rungs: Vec<Track>,
+    zero_c: SoftCurve<'a>,
     infinite_c: SoftCurve<'a>,
     peak: Option<Peak>,
     /// The ln α up to which the best C is known to have no rival.
     uncontested_until: f64,
-    /// The ln α of the last point, and that of the last survey with its winner.
-    last: f64,
-    surveyed: (f64, Winner),
-    /// The winner up to the last survey, if that lies ahead and has confirmed it.
-    confirmed: Option<(Winner, Option<Peak>)>,
-    /// C = ∞ at the points, while `infinite_c` is ahead with the surveys.
-    trailing: SoftCurve<'a>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -70,8 +60,8 @@ enum Winner {
     Other,
 }
 
-impl<'a> OptimalCurve<'a> {
-    pub fn new(theory: &'a Theory) -> Result<Self> {
+impl<'a> Survey<'a> {
+    fn new(theory: &'a Theory) -> Result<Self> {
         let (low, high) = theory.input_side.c_scales();
         let rungs = if has_kink(theory.response) { RUNGS.1 } else { RUNGS.0 };
         let extra_range = (high / low).ln().clamp(0.0, MAX_EXTRA_RANGE) + logistic_tail(theory);
@@ -79,70 +69,25 @@ impl<'a> OptimalCurve<'a> {
             search: Search { theory, saddle: Saddle::new(&theory.loss_side, &theory.input_side) },
             landscape: (!theory.loss_side.solves_for_bias()).then(|| Landscape::new(&theory.model)),
             rungs: vec![Track::default(); rungs + (extra_range / EXTRA_RUNG_SPACING) as usize],
+            zero_c: SoftCurve::new(theory)?,
             infinite_c: SoftCurve::new(theory)?,
             peak: None,
             uncontested_until: -INF,
-            last: -INF,
-            surveyed: (-INF, Winner::Other),
-            confirmed: None,
-            trailing: SoftCurve::new(theory)?,
         })
     }
 
-    pub fn at(&mut self, alpha: f64) -> Result<Prediction> {
-        let theory = self.search.theory;
-        let setting = Setting::new(theory.response, alpha, 1.0, &theory.input_side);
-        if let Some(net) = theory.input_side.elastic_net {
-            return self.with_l1(setting, net);
-        } else if limits::degenerate(theory, theory.response, alpha, 1.0)?.is_some() {
-            return SoftCurve::new(theory)?.soft(alpha, 0.0);
-        }
-        let step = alpha.ln() - std::mem::replace(&mut self.last, alpha.ln());
-        if (0.0..SCOUTING.0).contains(&step) && alpha.ln() > self.surveyed.0 {
-            self.scout(setting);
-        }
-        let is_covered = step >= 0.0 && alpha.ln() <= self.surveyed.0;
-        if let Some(prediction) = is_covered.then(|| self.confirmed_at(setting)).flatten() {
-            return Ok(prediction);
-        }
-        self.confirmed = None;
-        let (prediction, winner) = self.surveyed_at(setting)?;
-        // Up to a survey that found another winner, there is no use in scouting again.
-        self.surveyed = (if is_covered { self.surveyed.0 } else { alpha.ln() }, winner);
-        Ok(prediction)
-    }
-
-    fn scout(&mut self, setting: Setting) {
-        let (ahead, before) = (setting.alpha.ln() + SCOUTING.1, self.surveyed.1);
-        let peak = self.confirmed.take().and_then(|own| own.1).or_else(|| self.peak.clone());
-        let expected = if before == Winner::NewPeak { Winner::SamePeak } else { before };
-        if expected == Winner::Other {
-            return;
-        }
-        let is_confirmed = self.surveyed_at(setting.with_log_alpha(ahead)).is_ok_and(|own| own.1 == expected);
-        self.surveyed = (ahead, expected);
-        if is_confirmed {
-            self.confirmed = Some((expected, peak));
-        } else {
-            (self.peak, self.uncontested_until) = (peak, -INF);
-        }
-    }
-
-    fn confirmed_at(&mut self, setting: Setting) -> Option<Prediction> {
-        match self.confirmed.as_mut()? {
-            (Winner::Zero, _) => self.trailing.soft(setting.alpha, 0.0).ok(),
-            (Winner::Infinite, _) => self.trailing.soft(setting.alpha, INF).ok(),
-            (_, peak) => self.search.describe(setting, peak.as_mut()?.follow(&self.search, setting)?).ok(),
-        }
-    }
-
-    fn surveyed_at(&mut self, setting: Setting) -> Result<(Prediction, Winner)> {
+    fn at(&mut self, setting: Setting) -> Result<(Prediction, Winner)> {
         let [zero, infinite] =
-            [self.trailing.soft(setting.alpha, 0.0)?, self.infinite_c.soft(setting.alpha, INF)?];
+            [self.zero_c.soft(setting.alpha, 0.0)?, self.infinite_c.soft(setting.alpha, INF)?];
         let ends = [self.end_sample(-INF, &zero), self.end_sample(INF, &infinite)];
         let continued = self.peak.as_mut().and_then(|peak| peak.follow(&self.search, setting));
         self.peak = self.peak.take().filter(|_| continued.is_some());
-        let samples = [&ends[..1], &self.survey(setting)?, &ends[1..]].concat();
+        let rungs = self.ladder(rough(setting)).or_else(|_| self.ladder(setting))?;
+        let mut samples = [&ends[..1], &rungs, &ends[1..]].concat();
+        let target = self.wanted(samples.iter().map(|sample| sample.score)).1;
+        for sample in &mut samples {
+            *sample = self.search.sharpened(setting, *sample, target)?;
+        }
         let best = self.choose(setting, samples, continued)?;
         let winner = match (&self.peak, continued) {
             _ if best.log_c == -INF => return Ok((zero, Winner::Zero)),
@@ -152,33 +97,6 @@ impl<'a> OptimalCurve<'a> {
             (None, _) => Winner::Other,
         };
         Ok((self.search.describe(setting, best)?, winner))
-    }
-
-    /// An L1 penalty has no ends, so its ladder runs from where the first weights survive to a large C.
-    fn with_l1(&mut self, setting: Setting, net: ElasticNet) -> Result<Prediction> {
-        let (theory, alpha) = (self.search.theory, setting.alpha);
-        let constant = |c: f64| Prediction { c: Some(c), ..limits::constant(theory, alpha, c) };
-        if limits::degenerate(theory, theory.response, alpha, MAX_LOG_C.exp())?.is_some() {
-            return Ok(constant(1.0));
-        }
-        let Vanishing { c: weightless, onset } = vanishing(theory, net, alpha)?;
-        let bottom = onset.ln().max(1.0 - MAX_LOG_C);
-        let (settled, top) = (ladder_top(theory, theory.alpha_msp()?)(alpha), (bottom + 7.0).max(L1_REACH.1));
-        let next = |&log_c: &f64| {
-            let spacing = if log_c < settled { L1_RUNG_SPACING } else { EXTRA_RUNG_SPACING };
-            (log_c < top).then(|| (log_c + spacing).min(top))
-        };
-        let (mut track, mut samples) = (Track::default(), Vec::new());
-        for log_c in std::iter::successors(Some(bottom), next) {
-            match self.search.probe(setting, &mut track, log_c) {
-                Err(_) if log_c > L1_REACH.0 && samples.len() > 3 => break,
-                sample => samples.push(sample?),
-            }
-        }
-        let best = self.choose(setting, samples, None)?;
-        let (prediction, constant) =
-            (self.search.describe(setting, best)?, constant((0.5 * weightless).max(1e-30)));
-        Ok(if constant.eps_g() < prediction.eps_g() { constant } else { prediction })
     }
 
     fn end_sample(&self, log_c: f64, end: &Prediction) -> Sample {
@@ -197,7 +115,7 @@ impl<'a> OptimalCurve<'a> {
     }
 
     /// The rungs run from where the student is Hebb's to where it has stopped changing.
-    fn survey(&mut self, setting: Setting) -> Result<Vec<Sample>> {
+    fn ladder(&mut self, setting: Setting) -> Result<Vec<Sample>> {
         let theory = self.search.theory;
         let (low, alpha_msp) = (theory.input_side.c_scales().0, theory.alpha_msp()?);
         let top_at = ladder_top(theory, alpha_msp);
@@ -308,7 +226,8 @@ impl<'a> OptimalCurve<'a> {
                     let rough =
                         self.search.golden_search(setting, [around[0], around[1], around[2]], sign, drift)?;
                     self.search
-                        .polish(setting, rough, sign)
+                        .polish(setting, rough, sign, None)
+                        .map(|found| found.0)
                         .filter(|fine| height(fine) >= height(&rough) - TIE)
                         .unwrap_or(rough)
                 }

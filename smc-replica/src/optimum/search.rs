@@ -3,7 +3,7 @@
 use smc_core::{Error, Result};
 
 use crate::loss_side::Response;
-use crate::numerics::newton::Root;
+use crate::numerics::newton::{Root, Triple};
 use crate::numerics::scalar::root_between;
 use crate::numerics::track::Track;
 use crate::saddle::{Saddle, Setting, Unknowns};
@@ -12,6 +12,8 @@ use crate::{Prediction, Theory};
 
 /// Scores that differ by less are equal, and then an end of the range or the smaller C wins.
 pub const TIE: f64 = 1e-11;
+/// A sample whose score is this near to the best needs all of its digits.
+const CONTENDING: f64 = 1e-3;
 /// Between two samples, the score is taken to bend at most this many times as much as it does around them.
 const CAUTION: f64 = 6.0;
 /// Samples need be no closer than this part of a peak's width.
@@ -26,6 +28,9 @@ pub struct Sample {
     /// `None` at C = 0 and C = ∞.
     pub root: Option<Root>,
 }
+
+/// How the root differs from a peak's just above its C, and just below.
+pub type Flanks = [Triple; 2];
 
 pub struct Search<'a> {
     pub theory: &'a Theory,
@@ -55,6 +60,12 @@ impl Search<'_> {
     pub fn probe(&self, setting: Setting, track: &mut Track, log_c: f64) -> Result<Sample> {
         let root = self.saddle.follow(track, |log_c| setting.with_log_c(log_c), log_c)?;
         self.sample(setting, log_c, root)
+    }
+
+    /// A rough sample, solved to the full tolerance if its score is near enough to the `best` for that to matter.
+    pub fn sharpened(&self, setting: Setting, sample: Sample, best: f64) -> Result<Sample> {
+        let is_contending = sample.root.is_some() && (sample.score - best).abs() < CONTENDING;
+        if is_contending { self.probe(setting, &mut track_from(sample), sample.log_c) } else { Ok(sample) }
     }
 
     pub fn first_crossing(&self, setting: Setting, samples: &[Sample], angle: f64) -> Result<Sample> {
@@ -104,7 +115,11 @@ impl Search<'_> {
             let middle = |i: usize| {
                 let mut track = track_from(finite[i]);
                 finite[i + 1].root.into_iter().for_each(|root| track.record(finite[i + 1].log_c, root));
-                self.probe(setting, &mut track, 0.5 * (finite[i].log_c + finite[i + 1].log_c))
+                let log_c = 0.5 * (finite[i].log_c + finite[i + 1].log_c);
+                let sample = self
+                    .probe(rough(setting), &mut track.clone(), log_c)
+                    .or_else(|_| self.probe(setting, &mut track, log_c))?;
+                self.sharpened(setting, sample, sign * top.max(sign * sample.score))
             };
             let middles =
                 (0..finite.len() - 1).filter(is_doubtful).map(middle).collect::<Result<Vec<_>>>()?;
@@ -143,25 +158,45 @@ impl Search<'_> {
     }
 
     /// Newton's method on the slope of the score, with both derivatives from three close points.
-    pub fn polish(&self, setting: Setting, mut centre: Sample, sign: f64) -> Option<Sample> {
+    ///
+    /// `flanks` is a guess at those that it returns.
+    pub fn polish(
+        &self,
+        setting: Setting,
+        mut centre: Sample,
+        sign: f64,
+        mut flanks: Option<Flanks>,
+    ) -> Option<(Sample, Flanks)> {
         let spacing = 1.5e-3 * peak_width(setting);
         for _ in 0..6 {
-            let mut track = track_from(centre);
-            let mut rise = |by: f64| {
-                Some(sign * (self.probe(setting, &mut track, centre.log_c + by).ok()?.score - centre.score))
+            let (mut track, root, mut found) = (track_from(centre), centre.root?, [Triple::zeros(); 2]);
+            let mut rise = |side: usize| {
+                let log_c = centre.log_c + [spacing, -spacing][side];
+                if let (Some(flanks), Some(latest)) = (flanks, track.latest()) {
+                    track.record(log_c, Root { polished: root.polished + flanks[side], ..latest });
+                }
+                let sample = self.probe(setting, &mut track, log_c).ok()?;
+                found[side] = sample.root?.polished - root.polished;
+                Some(sign * (sample.score - centre.score))
             };
-            let (ahead, behind) = (rise(spacing)?, rise(-spacing)?);
+            let (ahead, behind) = (rise(0)?, rise(1)?);
+            flanks = Some(found);
             let shift = -0.5 * spacing * (ahead - behind) / (ahead + behind);
             if !(ahead + behind < 0.0 && shift.abs() < 0.5 * peak_width(setting)) {
                 return None;
             }
             centre = self.probe(setting, &mut track, centre.log_c + shift).ok()?;
             if shift.abs() < 0.5 * spacing {
-                return Some(centre);
+                return Some((centre, found));
             }
         }
         None
     }
+}
+
+/// For the samples that only show where the best one is not.
+pub fn rough(setting: Setting) -> Setting {
+    Setting { tolerance: 0.01 * CONTENDING, ..setting }
 }
 
 pub fn error_score(eps_g: f64) -> f64 {
