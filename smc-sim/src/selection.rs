@@ -73,15 +73,27 @@ impl<'a> Selection<'a> {
 
     /// The classifier, and its C unless it is the hard margin.
     pub fn train(&mut self, learner: Learner) -> Solved<(Fit, Option<f64>)> {
-        let c = match learner.kind() {
-            LearnerKind::Soft(c) => c,
-            LearnerKind::CrossValidated(_) | LearnerKind::LeaveOneOut => best(self.tally(learner)?),
-            LearnerKind::Msp => return Ok((self.path.hard_margin()?, None)),
+        let c = self.c_of(learner)?;
+        Ok((self.train_at(c)?, c))
+    }
+
+    /// `None` for the hard margin.
+    pub fn c_of(&self, learner: Learner) -> Solved<Option<f64>> {
+        Ok(match learner.kind() {
+            LearnerKind::Soft(c) => Some(c),
+            LearnerKind::CrossValidated(_) | LearnerKind::LeaveOneOut => Some(best(self.tally(learner)?)),
+            LearnerKind::Msp => None,
             LearnerKind::Optimal | LearnerKind::Bayes | LearnerKind::Gibbs => {
                 unreachable!("`check` refuses what only theory has")
             }
-        };
-        Ok((self.path.soft_margin(c)?, Some(c)))
+        })
+    }
+
+    pub fn train_at(&mut self, c: Option<f64>) -> Solved<Fit> {
+        match c {
+            Some(c) => self.path.soft_margin(c),
+            None => self.path.hard_margin(),
+        }
     }
 
     /// Each candidate for C, with its errors on the held-out folds, or else left out.

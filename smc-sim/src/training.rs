@@ -97,8 +97,11 @@ impl Training {
         let centring = Centring::new(data, &kept, self.has_bias);
         let design = centring.design(data, &kept).with_l1(self.l1);
         let mut selection = Selection::new(&design, self.loss, &settings, Rng::seed_from_u64(self.seed));
-        let (fit, c) = selection.train(self.learner).map_err(Failure::into_error)?;
-        let fit = c.and_then(|c| polished(&design, self.loss, c, &settings)).unwrap_or(fit);
+        let c = selection.c_of(self.learner).map_err(Failure::into_error)?;
+        let fit = match c.and_then(|c| polished(&design, self.loss, c, &settings)) {
+            Some(fit) => fit,
+            None => selection.train_at(c).map_err(Failure::into_error)?,
+        };
         let (bias, mut duals) = (centring.bias_of(&fit), vec![0.0; data.shape().0]);
         kept.into_iter().zip(fit.duals).for_each(|(i, a)| duals[i] = a);
         Ok(Classifier { bias, weights: fit.weights, duals, c, gap: fit.gap })

@@ -4,7 +4,7 @@ use pulp::{Arch, Simd, WithSimd};
 
 use super::symmetric::DEPTH;
 use super::tiles::{Factors, Update};
-use super::{LANES, Real, Rows, Symmetric};
+use super::{LANES, Real, Rows, Symmetric, zeros};
 
 const BLOCK: usize = LANES;
 
@@ -13,8 +13,8 @@ impl<T: Real> Symmetric<T> {
     ///
     /// A pivot below `floor` times its diagonal entry gives a row of zeros, so a singular matrix has a factor too.
     pub fn factorize(&mut self, floor: f64) {
-        let (count, floor) = (self.entries.count(), T::of(floor));
-        let mut floors: Vec<T> = (0..self.size()).map(|i| floor * self.row(i)[i]).collect();
+        let count = self.entries.count();
+        let mut floors: Vec<T> = self.diagonal().map(|entry| T::of(floor * entry)).collect();
         floors.resize(count, T::ZERO);
         // A matrix that fits the first cache is one panel.
         let depth = if count * size_of::<T>() <= 1024 { count.max(1) } else { DEPTH };
@@ -122,7 +122,7 @@ impl<T: Real> WithSimd for Solve<'_, T> {
     fn with_simd<S: Simd>(self, simd: S) {
         let Self { factor, x, is_whole } = self;
         let (stride, blocks) = (factor.stride(), (0..factor.count()).step_by(BLOCK));
-        let mut lower = vec![T::ZERO; factor.count()];
+        let mut lower = zeros(factor.count());
         for first in blocks.clone() {
             let (corner, mut values) = (Corner::at(factor, first), [T::ZERO; BLOCK]);
             values.copy_from_slice(&x[first..][..BLOCK]);
@@ -171,10 +171,13 @@ impl<'a, T: Real> Corner<'a, T> {
     #[inline(always)]
     fn at(factor: &'a Rows<T>, first: usize) -> Self {
         let mut corner = Self { rows: [&[]; BLOCK], inverses: [T::ZERO; BLOCK] };
+        let (data, stride) = (factor.data(), factor.stride());
         for i in 0..BLOCK {
-            corner.rows[i] = &factor.row(first + i)[first..][..BLOCK];
-            let pivot = corner.rows[i][i];
-            corner.inverses[i] = if pivot > T::ZERO { T::ONE / pivot } else { T::ZERO };
+            corner.rows[i] = &data[(first + i) * stride + first..][..BLOCK];
+            corner.inverses[i] = corner.rows[i][i];
+        }
+        for entry in &mut corner.inverses {
+            *entry = if *entry > T::ZERO { T::ONE / *entry } else { T::ZERO };
         }
         corner
     }
@@ -194,7 +197,7 @@ mod tests {
             let (mut gram, mut factor) = (Symmetric::zeros(width), Symmetric::zeros(width));
             let terms: Vec<_> = rows.indices().into_iter().flat_map(|i| [(i, 3.0), (i, -1.0)]).collect();
             gram.add_outer_products(&rows, &terms);
-            factor.assign_shifted(&gram, |_| 0.5);
+            factor.assign_shifted(&gram, |_, _| 0.5);
             factor.factorize(1e-14);
             let mut x = rows.row(0).to_vec();
             factor.solve(&mut x);

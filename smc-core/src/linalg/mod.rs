@@ -41,6 +41,14 @@ pub fn add_scaled(y: &mut [f64], factor: f64, x: &[f64]) {
     y.iter_mut().zip(x).for_each(|(y, x)| *y += factor * x);
 }
 
+/// `vec![0; length]` for hot loops. That calls `calloc`, which in glibc skips the cache of small blocks.
+#[inline]
+pub fn zeros<T: Clone + Default>(length: usize) -> Vec<T> {
+    let mut zeros = Vec::with_capacity(length);
+    std::hint::black_box(&mut zeros).resize(length, T::default());
+    zeros
+}
+
 /// The indices of the non-zero entries, and those entries.
 pub fn nonzero(values: &[f64]) -> (Vec<u32>, Vec<f64>) {
     compacted(0.., values)
@@ -48,7 +56,7 @@ pub fn nonzero(values: &[f64]) -> (Vec<u32>, Vec<f64>) {
 
 #[inline(always)]
 fn compacted(indices: impl Iterator<Item = u32>, values: &[f64]) -> (Vec<u32>, Vec<f64>) {
-    let (mut which, mut kept, mut count) = (vec![0; values.len()], vec![0.0; values.len()], 0);
+    let (mut which, mut kept, mut count) = (zeros(values.len()), zeros(values.len()), 0);
     for (i, &value) in indices.zip(values) {
         // Without a branch, since the pattern is unpredictable.
         (which[count], kept[count]) = (i, value);

@@ -8,6 +8,7 @@ use pulp::Simd;
 pub trait Real:
     pulp::bytemuck::Pod
     + Debug
+    + Default
     + PartialOrd
     + Add<Output = Self>
     + Sub<Output = Self>

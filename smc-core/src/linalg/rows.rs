@@ -51,6 +51,11 @@ impl<T: Real> Rows<T> {
     }
 
     #[inline]
+    pub fn data(&self) -> &[T] {
+        &self.storage[..self.count * self.stride()]
+    }
+
+    #[inline]
     pub fn data_mut(&mut self) -> &mut [T] {
         let length = self.count * self.stride();
         &mut self.storage[..length]
@@ -93,7 +98,7 @@ impl<T: Real> Rows<T> {
     }
 
     /// dots[j] = row(which[j])·v, and out += Σ weights[j]·dots[j]·row(which[j]), reading each row from memory once.
-    pub fn weighted_square(&self, which: &[u32], weights: &[f64], v: &[T], dots: &mut [f64], out: &mut [T]) {
+    pub fn weighted_square(&self, which: &[u32], weights: &[T], v: &[T], dots: &mut [T], out: &mut [T]) {
         self.run(which, Square { weights, v, dots, out });
     }
 }
@@ -251,9 +256,9 @@ impl<T: Real> Task<T> for (Project<'_, T>, Combine<'_, T>) {
 }
 
 struct Square<'a, T> {
-    weights: &'a [f64],
+    weights: &'a [T],
     v: &'a [T],
-    dots: &'a mut [f64],
+    dots: &'a mut [T],
     out: &'a mut [T],
 }
 
@@ -268,8 +273,8 @@ impl<T: Real> Task<T> for Square<'_, T> {
         let mut values = rows.dots(simd, self.v);
         let (dots, weights) = (&mut self.dots[first..][..K], &self.weights[first..][..K]);
         for k in 0..K {
-            dots[k] = values[k].widened();
-            values[k] *= T::of(weights[k]);
+            dots[k] = values[k];
+            values[k] *= weights[k];
         }
         rows.add_to(simd, values, &mut self.out[..self.v.len()]);
     }

@@ -71,18 +71,29 @@ impl<T: Real> Symmetric<T> {
         Arch::new().dispatch(Packed { scaled, packed, sign: -T::ONE, target, stride, corner: end });
     }
 
-    /// Becomes `other` with `diagonal` added.
-    pub fn assign_shifted(&mut self, other: &Self, diagonal: impl Fn(usize) -> f64) {
+    pub fn diagonal(&self) -> impl Iterator<Item = f64> {
+        self.entries
+            .data()
+            .iter()
+            .step_by(self.entries.stride() + 1)
+            .take(self.size())
+            .map(|entry| entry.widened())
+    }
+
+    /// Becomes `other`, with `shift(i, entry)` added to each entry on the diagonal.
+    pub fn assign_shifted(&mut self, other: &Self, shift: impl Fn(usize, f64) -> f64) {
+        let (size, stride) = (self.size(), self.entries.stride().max(1));
+        let rows =
+            self.entries.data_mut().chunks_exact_mut(stride).zip(other.entries.data().chunks_exact(stride));
         vectorized(
             #[inline(always)]
-            || {
-                for i in 0..self.size() {
-                    let (row, from) = (self.row_mut(i), i / T::LANES * T::LANES);
-                    let lines = row[from..].chunks_exact_mut(T::LANES);
-                    lines
-                        .zip(other.row(i)[from..].chunks_exact(T::LANES))
-                        .for_each(|(to, line)| to.copy_from_slice(line));
-                    row[i] = other.row(i)[i] + T::of(diagonal(i));
+            move || {
+                for (i, (row, given)) in rows.take(size).enumerate() {
+                    let from = i / T::LANES * T::LANES;
+                    let lines =
+                        row[from..].chunks_exact_mut(T::LANES).zip(given[from..].chunks_exact(T::LANES));
+                    lines.for_each(|(to, line)| to.copy_from_slice(line));
+                    row[i] = given[i] + T::of(shift(i, given[i].widened()));
                 }
             },
         );

@@ -122,7 +122,7 @@ mod tests {
             });
             let (mut gram, mut factor) = (Symmetric::zeros(width), Symmetric::zeros(width));
             gram.add_outer_products(&rows, &rows.indices().into_iter().map(|i| (i, 1.0)).collect::<Vec<_>>());
-            factor.assign_shifted(&gram, |_| 0.5);
+            factor.assign_shifted(&gram, |_, _| 0.5);
             factor.factorize(1e-14);
             let [mut solved, mut multiplied] = [(); 2].map(|()| rows.subset(&rows.indices()));
             Triangular::inverse_of(&factor).apply(solved.data_mut());

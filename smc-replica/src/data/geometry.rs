@@ -105,7 +105,7 @@ impl Geometry {
     pub fn update(&mut self, r: f64, a: &[f64], d: &[f64]) -> Result<(Vec<f64>, Vec<f64>)> {
         let go_on = self.workers.cancellation.clone();
         let curvature = Self::total(self.each(|block| block.outer_products(&block.rows, a)));
-        self.factor.assign_shifted(&curvature, |j| if j < self.features { r } else { 0.0 });
+        self.factor.assign_shifted(&curvature, |j, _| if j < self.features { r } else { 0.0 });
         drop(curvature);
         go_on.check()?;
         self.factor.factorize(1e-15);

@@ -3,7 +3,7 @@
 use super::Design;
 use super::hessian::{Curvature, Direction};
 use super::passes::RUN;
-use smc_core::linalg::{Real, Rows, add_scaled, dot, vectorized};
+use smc_core::linalg::{Real, Rows, add_scaled, dot, vectorized, zeros};
 
 /// About what a last-level cache holds.
 const CACHED_ENTRIES: usize = 2 << 20;
@@ -32,14 +32,15 @@ pub fn conjugate_gradients<T: Real>(
 ) -> Option<Direction> {
     let Curvature { which, weights, scale } = *curvature;
     let budget = budget(design, rows, which.len() as f64, *spent);
-    let [mut dots, mut fields] = [(); 2].map(|()| vec![0.0; which.len()]);
+    let (mut dots, mut fields) = (zeros::<T>(which.len()), zeros::<f64>(which.len()));
     let [mut step, mut residual, mut pulled, mut image, mut response] =
-        [(); 5].map(|()| vec![0.0; gradient.len()]);
+        [(); 5].map(|()| zeros(gradient.len()));
     let mut narrow = Rows::<T>::zeros(2, rows.width());
     let (narrow_search, product) = narrow.data_mut().split_at_mut(rows.stride());
     let is_solved = vectorized(
         #[inline(always)]
         || {
+            let weights: Vec<T> = weights.iter().map(|&weight| T::of(weight)).collect();
             add_scaled(&mut residual, -1.0, gradient);
             let (mut search, mut square, mut read) = (residual.clone(), dot(gradient, gradient), 0.0);
             let target = accuracy * accuracy * square;
@@ -68,7 +69,7 @@ pub fn conjugate_gradients<T: Real>(
                 let length = square / dot(&search, &image);
                 add_scaled(&mut step, length, &search);
                 add_scaled(&mut residual, -length, &image);
-                add_scaled(&mut fields, length, &dots);
+                fields.iter_mut().zip(&dots).for_each(|(field, dot)| *field += length * dot.widened());
                 add_scaled(&mut response, length, &pulled);
                 let previous = std::mem::replace(&mut square, dot(&residual, &residual));
                 let kept = square / previous;

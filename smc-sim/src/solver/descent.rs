@@ -1,13 +1,15 @@
 //! The state of the implicit projected gradient, and one step of it.
 
+use smc_core::Loss;
+
 use super::Solved;
 use super::certificate::{Gap, Iterate, Norms, Problem};
 use super::hessian::Hessian;
 use super::newton::Subproblem;
 use super::pace::Pace;
 use super::passes::Passes;
-use super::pull::{BoxStep, PowerStep, Pull};
-use smc_core::linalg::{add_scaled, dot, nonzero, sum_over, vectorized};
+use super::pull::{BoxStep, Logistic, PowerStep, Pull};
+use smc_core::linalg::{add_scaled, dot, nonzero, sum_over, vectorized, zeros};
 
 const MAX_NEWTON_STEPS: usize = 50;
 
@@ -41,11 +43,11 @@ impl<'a> Descent<'a> {
         } else if let Some(Iterate { w, a, fields, .. }) = start {
             (if w.is_empty() { design.combination(a) } else { w.clone() }, a.clone(), fields.clone())
         } else {
-            let mut w = vec![0.0; design.rows().stride()];
+            let mut w = zeros(design.rows().stride());
             if let Some(column) = design.bias_column() {
                 w[column] = -base / design.scales.bias_unit();
             }
-            (w, vec![0.0; design.count()], design.labels.iter().map(|label| -base * label).collect())
+            (w, zeros(design.count()), design.labels.iter().map(|label| -base * label).collect())
         };
         let (combination, slacks) = (design.combination(&a), problem.slacks(&fields));
         let mut descent = Self {
@@ -108,7 +110,7 @@ impl<'a> Descent<'a> {
 
     /// One step, with the penalty measured from where w stands. Such steps minimise the loss alone.
     pub fn step_without_penalty(&mut self) -> Solved<()> {
-        let origin = std::mem::replace(&mut self.w, vec![0.0; self.combination.len()]);
+        let origin = std::mem::replace(&mut self.w, zeros(self.combination.len()));
         self.radius = f64::INFINITY;
         self.combination = self.problem.design.combination(&self.a);
         self.step(Some(self.problem.design.weight_square(&origin)))?;
@@ -137,6 +139,9 @@ impl<'a> Descent<'a> {
                 self.sigma,
                 exact_for,
             ),
+            _ if cost.loss == Loss::Logistic => {
+                self.solve_step(Logistic(cost.c), everyone, f64::INFINITY, exact_for)
+            }
             (None, _) => self.solve_step(cost, everyone, f64::INFINITY, exact_for),
         };
         let [travel] = sum_over([&self.slacks, &before], |[new, old]| [(new - old) * (new - old)]);
@@ -147,7 +152,7 @@ impl<'a> Descent<'a> {
 
     /// The rows that might leave their bound in this step, and those that are on none.
     fn near(&self, pull: BoxStep) -> Vec<u32> {
-        let (mut is_near, radius) = (vec![0.0; self.a.len()], self.radius);
+        let (mut is_near, radius) = (zeros(self.a.len()), self.radius);
         let rows = is_near.iter_mut().zip(&self.a).zip(&self.slacks);
         vectorized(
             #[inline(always)]

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use super::Fit;
 use crate::data::KernelGram;
-use smc_core::linalg::{Rows, dot, largest_over, median, nonzero, sum_over};
+use smc_core::linalg::{Rows, dot, largest_over, median, nonzero, sum_over, zeros};
 
 /// How large the features are. They set step sizes and ranges of C, and never enter a result.
 #[derive(Debug, Clone)]
@@ -175,14 +175,14 @@ impl Design {
     /// Zᵀa.
     pub fn combination(&self, a: &[f64]) -> Vec<f64> {
         let (which, coefficients) = nonzero(&self.weighted(a));
-        let mut sum = vec![0.0; self.rows().stride()];
+        let mut sum = zeros(self.rows().stride());
         self.rows().combine(&which, &coefficients, &mut sum);
         sum
     }
 
     /// Zw.
     pub fn fields(&self, w: &[f64]) -> Vec<f64> {
-        let mut h = vec![0.0; self.count()];
+        let mut h = zeros(self.count());
         self.rows().project(&self.rows().indices(), w, &mut h);
         h
     }
@@ -190,7 +190,7 @@ impl Design {
     /// Zw and Zᵀa, in one pass.
     pub fn fields_and_combination(&self, w: &[f64], a: &[f64]) -> (Vec<f64>, Vec<f64>) {
         let rows = self.rows();
-        let (mut fields, mut sum) = (vec![0.0; self.count()], vec![0.0; rows.stride()]);
+        let (mut fields, mut sum) = (zeros(self.count()), zeros(rows.stride()));
         rows.project_and_combine(w, &mut fields, &self.weighted(a), &mut sum);
         (fields, sum)
     }

@@ -11,9 +11,6 @@ use super::passes::Passes;
 use super::{Design, Failure, Solved};
 use smc_core::linalg::{Rows, Symmetric};
 
-/// Pivots that have cancelled further than this leave single precision too few digits of a direction.
-const LEAST_SINGLE_PIVOT: f64 = 3e-5;
-
 /// The rows with curvature, and the weights ω and scale κ of their outer products.
 pub struct Curvature<'a> {
     pub which: &'a [u32],
@@ -91,8 +88,7 @@ impl Hessian {
             && self.too_stiff.is_none_or(|scale| curvature.scale < scale)
         {
             let matrix = self.single.get_or_insert_with(|| Matrix::new(rows));
-            matrix.factor(design, rows, curvature);
-            if matrix.has_pivots_above(LEAST_SINGLE_PIVOT) {
+            if matrix.prepare(design, rows, curvature) {
                 return Ok(Direction { step: matrix.direction(rows, gradient), products: None });
             }
             self.too_stiff = Some(curvature.scale);

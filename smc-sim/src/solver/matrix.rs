@@ -3,13 +3,20 @@
 use super::Design;
 use super::hessian::Curvature;
 use super::passes::fitted;
-use smc_core::linalg::{Real, Rows, Symmetric};
+use smc_core::linalg::{Real, Rows, Symmetric, add_scaled, dot, vectorized};
+
+/// Pivots that have cancelled further than this leave single precision too few digits of a direction.
+const LEAST_PIVOT: f64 = 3e-5;
+/// A solve takes about as long as factoring so many rows.
+const ROWS_PER_AMENDMENT: usize = 24;
 
 pub struct Matrix<T> {
     sum: Symmetric<T>,
     factor: Symmetric<T>,
-    /// The κ that `factor` was made for; NaN if `sum` has changed since.
+    /// The κ that `factor` was made for.
     factored_for: f64,
+    /// For each change since, the u and c by which the inverse has lost c·u·uᵀ.
+    amendments: Vec<(Vec<f64>, f64)>,
     /// The rows in `sum`, and the weight with which each of all rows is in it.
     members: Vec<u32>,
     applied: Vec<f64>,
@@ -23,6 +30,7 @@ impl<T: Real> Matrix<T> {
             sum: Symmetric::zeros(rows.width()),
             factor: Symmetric::zeros(rows.width()),
             factored_for: f64::NAN,
+            amendments: Vec::new(),
             members: Vec::new(),
             applied: vec![0.0; rows.count()],
             peaks: vec![0.0; rows.width()],
@@ -31,37 +39,81 @@ impl<T: Real> Matrix<T> {
 
     /// The Cholesky factor of Newton's matrix divided by κ.
     pub fn factor(&mut self, design: &Design, rows: &Rows<T>, curvature: &Curvature) -> &Symmetric<T> {
-        let changes = self.changes(curvature);
-        if changes.is_empty() && self.factored_for == curvature.scale {
-            return &self.factor;
+        let is_same = self.take_on(rows, curvature).is_empty() && self.amendments.is_empty();
+        if !(is_same && self.factored_for == curvature.scale) {
+            self.factorize(design, curvature);
         }
-        if changes.len() >= curvature.which.len() || !self.update(rows, &changes) {
+        &self.factor
+    }
+
+    /// Makes [`direction`](Self::direction) that of this curvature. Returns false if it would have too few digits.
+    pub fn prepare(&mut self, design: &Design, rows: &Rows<T>, curvature: &Curvature) -> bool {
+        let changes = self.take_on(rows, curvature);
+        let room =
+            (rows.width() / ROWS_PER_AMENDMENT).min((rows.width() / 4).saturating_sub(self.amendments.len()));
+        let is_amended = self.factored_for == curvature.scale
+            && changes.len() <= room
+            && changes.iter().all(|&(i, weight)| self.amend(rows.row(i as usize), weight));
+        if !is_amended {
+            self.factorize(design, curvature);
+        }
+        self.factor.diagonal().zip(&self.peaks).all(|(root, peak)| root * root > LEAST_PIVOT * peak)
+    }
+
+    fn factorize(&mut self, design: &Design, curvature: &Curvature) {
+        let per_scale = curvature.scale.recip();
+        // Past the floor the 1 on the diagonal is lost to rounding in the sum, and pivots would vanish.
+        self.factor.assign_shifted(&self.sum, |i, entry| {
+            (curvature.ridge(design, i) * per_scale).max(1e-13 * entry)
+        });
+        self.factor.factorize(1e-14);
+        self.factored_for = curvature.scale;
+        self.amendments.clear();
+    }
+
+    /// Adds weight·z·zᵀ by Sherman and Morrison's formula. Returns false if that would cancel too far.
+    fn amend(&mut self, row: &[T], weight: f64) -> bool {
+        let solved = self.solved(row.to_vec());
+        let denominator = 1.0 + weight * row.iter().zip(&solved).map(|(z, u)| z.widened() * u).sum::<f64>();
+        self.amendments.push((solved, weight / denominator));
+        denominator > 0.01
+    }
+
+    fn solved(&self, mut right: Vec<T>) -> Vec<f64> {
+        vectorized(
+            #[inline(always)]
+            || {
+                let given: Vec<f64> = right.iter().map(|value| value.widened()).collect();
+                self.factor.solve(&mut right);
+                let mut solved: Vec<f64> = right.iter().map(|value| value.widened()).collect();
+                for (vector, factor) in &self.amendments {
+                    add_scaled(&mut solved, -factor * dot(vector, &given), vector);
+                }
+                solved
+            },
+        )
+    }
+
+    /// −(Newton's matrix)⁻¹·gradient.
+    pub fn direction(&self, rows: &Rows<T>, gradient: &[f64]) -> Vec<f64> {
+        let (mut step, factor) = (self.solved(fitted(gradient, rows)), -self.factored_for.recip());
+        step.truncate(gradient.len());
+        step.iter_mut().for_each(|entry| *entry *= factor);
+        step
+    }
+
+    /// Brings `sum` to this curvature, and returns how the weights of the rows have changed.
+    fn take_on(&mut self, rows: &Rows<T>, curvature: &Curvature) -> Vec<(u32, f64)> {
+        let changes = self.changes(curvature);
+        if !changes.is_empty() && (changes.len() >= curvature.which.len() || !self.update(rows, &changes)) {
             self.sum.clear();
             self.peaks.fill(0.0);
             let terms: Vec<_> =
                 curvature.which.iter().copied().zip(curvature.weights.iter().copied()).collect();
             self.update(rows, &terms);
+            self.factored_for = f64::NAN;
         }
-        // Past this the 1 on the diagonal is lost to rounding in the sum, and pivots would vanish.
-        let floor = |i: usize| 1e-13 * self.sum.row(i)[i].widened();
-        let per_scale = curvature.scale.recip();
-        self.factor.assign_shifted(&self.sum, |i| (curvature.ridge(design, i) * per_scale).max(floor(i)));
-        self.factor.factorize(1e-14);
-        self.factored_for = curvature.scale;
-        &self.factor
-    }
-
-    /// Whether every pivot of the factor is at least this part of the numbers that were rounded on the way to it.
-    pub fn has_pivots_above(&self, part: f64) -> bool {
-        self.peaks.iter().enumerate().all(|(i, peak)| self.factor.row(i)[i].widened().powi(2) > part * peak)
-    }
-
-    /// −(Newton's matrix)⁻¹·gradient, by the last factor.
-    pub fn direction(&self, rows: &Rows<T>, gradient: &[f64]) -> Vec<f64> {
-        let mut solved = fitted(gradient, rows);
-        self.factor.solve(&mut solved);
-        let factor = -self.factored_for.recip();
-        solved[..gradient.len()].iter().map(|value| factor * value.widened()).collect()
+        changes
     }
 
     /// Takes on the new weights, and returns how they differ from the old.
@@ -83,10 +135,9 @@ impl<T: Real> Matrix<T> {
     fn update(&mut self, rows: &Rows<T>, terms: &[(u32, f64)]) -> bool {
         self.sum.add_outer_products(rows, terms);
         let least = if T::LANES == f64::LANES { 1e-4 } else { 0.05 };
-        self.peaks.iter_mut().enumerate().fold(true, |is_sound, (i, peak)| {
-            let entry = self.sum.row(i)[i].widened();
+        self.peaks.iter_mut().zip(self.sum.diagonal()).fold(true, |is_sound, (peak, entry)| {
             *peak = if entry > *peak { entry } else { *peak };
-            is_sound && entry >= least * *peak
+            is_sound & (entry >= least * *peak)
         })
     }
 }

@@ -7,7 +7,7 @@ use super::hessian::{Curvature, Direction, Hessian};
 use super::passes::Passes;
 use super::pull::Pull;
 use super::{Design, Solved};
-use smc_core::linalg::{add_scaled, dot, nonzero_among, sum_over, vectorized};
+use smc_core::linalg::{add_scaled, dot, nonzero_among, sum_over, vectorized, zeros};
 
 /// A line search ends once the slope has shrunk by this factor.
 const LINE_TOLERANCE: f64 = 0.02;
@@ -65,9 +65,9 @@ impl<'a, P: Pull> Subproblem<'a, P> {
             anchors,
             weights: pick(&design.weights),
             slacks: pick(slacks),
-            curvatures: vec![0.0; which.len()],
+            curvatures: zeros(which.len()),
             which,
-            displacement: vec![0.0; w.len()],
+            displacement: zeros(w.len()),
             w,
             combination,
         }
@@ -78,7 +78,7 @@ impl<'a, P: Pull> Subproblem<'a, P> {
     /// A larger σ throws many free rows against their bounds at first, and Newton's method would have to win them back.
     pub fn predict(&mut self, hessian: &mut Hessian, accuracy: f64) -> Solved<bool> {
         let Some(step) = self.pull.as_box() else { return Ok(false) };
-        let mut changes = vec![0.0; self.which.len()];
+        let mut changes = zeros::<f64>(self.which.len());
         for (j, change) in changes.iter_mut().enumerate() {
             let (b, curvature) = step.keeping_sides(self.anchors[j], self.slacks[j]);
             (self.b[j], self.curvatures[j]) = (b, self.weights[j] * curvature);
@@ -103,8 +103,7 @@ impl<'a, P: Pull> Subproblem<'a, P> {
             return Ok(Line { field_change: self.passes.project(&self.which, &step), step, response: None });
         };
         // The places of the other rows, and the known changes in their places.
-        let (mut others, mut field_change, mut count) =
-            (vec![0; self.which.len()], vec![0.0; self.which.len()], 0);
+        let (mut others, mut field_change, mut count) = (zeros(self.which.len()), zeros(self.which.len()), 0);
         for (j, (change, &curvature)) in field_change.iter_mut().zip(&self.curvatures).enumerate() {
             (others[count], *change) = (j, curved[(j - count).min(curved.len() - 1)]);
             count += usize::from(curvature == 0.0);
@@ -152,7 +151,7 @@ impl<'a, P: Pull> Subproblem<'a, P> {
 
     /// Sets the pulls and curvatures from the slacks, and returns how much each weighted pull has changed.
     fn new_pulls(&mut self) -> Vec<f64> {
-        let (pull, mut changes) = (self.pull, vec![0.0; self.which.len()]);
+        let (pull, mut changes) = (self.pull, zeros(self.which.len()));
         let given = self.anchors.iter().zip(&self.slacks).zip(&self.weights);
         let found = self.b.iter_mut().zip(&mut self.curvatures).zip(&mut changes);
         vectorized(

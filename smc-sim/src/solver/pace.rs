@@ -48,7 +48,7 @@ impl Pace {
         let unit = heaviest * scales.row_square;
         let is_moderate = cost.is_hard() || (1e-4..=1e6).contains(&(cost.c * unit));
         // Newton's matrix is then so near to I that a few passes solve the problem.
-        let is_easy = cost.c * unit * (design.count() as f64) < 0.2 * design.features() as f64;
+        let is_easy = cost.c * unit * (design.count() as f64) < 0.05 * design.features() as f64;
         let fits_single = settings.has_room_for_copy
             && !is_easy
             && design.count() * design.features() > FEW_ENTRIES

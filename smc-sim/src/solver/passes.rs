@@ -2,7 +2,7 @@
 //!
 //! Only steps are multiplied here, never w or a themselves, so the error shrinks as the steps do.
 
-use smc_core::linalg::{Real, Rows};
+use smc_core::linalg::{Real, Rows, zeros};
 
 /// The most rows that are summed in single precision, since the rounding grows with the sum.
 pub const RUN: usize = 256;
@@ -15,7 +15,7 @@ pub enum Passes<'a> {
 
 /// `values`, padded or cut to the length of a row.
 pub fn fitted<T: Real>(values: &[f64], rows: &Rows<T>) -> Vec<T> {
-    let mut fitted = vec![T::ZERO; rows.stride()];
+    let mut fitted = zeros(rows.stride());
     fitted.iter_mut().zip(values).for_each(|(to, &value)| *to = T::of(value));
     fitted
 }
@@ -23,7 +23,7 @@ pub fn fitted<T: Real>(values: &[f64], rows: &Rows<T>) -> Vec<T> {
 impl Passes<'_> {
     /// Zv, on the rows `which`.
     pub fn project(self, which: &[u32], v: &[f64]) -> Vec<f64> {
-        let mut out = vec![0.0; which.len()];
+        let mut out = zeros(which.len());
         match self {
             Self::Double(rows) => rows.project(which, v, &mut out),
             Self::Single(rows) => rows.project(which, &fitted(v, rows), &mut out),
@@ -36,7 +36,7 @@ impl Passes<'_> {
         match self {
             Self::Double(rows) => rows.combine(which, coefficients, out),
             Self::Single(rows) => {
-                let mut sum = vec![0.0; rows.stride()];
+                let mut sum = zeros::<f32>(rows.stride());
                 for (which, coefficients) in which.chunks(RUN).zip(coefficients.chunks(RUN)) {
                     rows.combine(which, coefficients, &mut sum);
                     out.iter_mut()

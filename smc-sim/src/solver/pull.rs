@@ -2,7 +2,7 @@
 
 use smc_core::numeric::log_slack_after_step;
 
-use super::cost::{BoxDual, Cost};
+use super::cost::{BoxDual, Cost, logistic_derivatives};
 
 pub trait Pull: Copy {
     /// b, and −db/dh in units of `scale`, for a row whose dual variable was `anchor`.
@@ -98,5 +98,21 @@ impl Pull for Cost {
 
     fn scale(self) -> f64 {
         self.c
+    }
+}
+
+/// The logistic [`Cost`] at this C, apart so that its loops are vectorised.
+#[derive(Clone, Copy)]
+pub struct Logistic(pub f64);
+
+impl Pull for Logistic {
+    #[inline(always)]
+    fn at(self, _: f64, slack: f64) -> (f64, f64) {
+        let (pull, curvature) = logistic_derivatives(slack);
+        (self.0 * pull, curvature)
+    }
+
+    fn scale(self) -> f64 {
+        self.0
     }
 }

@@ -19,6 +19,8 @@ const PAYS_UP_TO: (f64, f64) = (3.0, 1.2);
 const FEATURES_FOR_GROUPS: usize = 32;
 /// A pattern on a bound drops out if its slack is above this part of the last sweep's worst.
 const SHRINKING_RADIUS: f64 = 0.3;
+/// While most patterns are in play, reading them in order saves more than shuffling would, for so many sweeps.
+const ORDERLY_SWEEPS: usize = 3;
 /// After the first sweeps, and then after every so many, their rate is weighed against Newton's steps.
 const ROUND: (usize, usize) = (18, 6);
 
@@ -64,6 +66,8 @@ struct Sweeps<'a> {
     is_grouped: bool,
     /// How many more times a pattern may be looked at.
     visits_left: f64,
+    /// How many more sweeps may go in the order of the rows.
+    orderly_sweeps: usize,
     rng: Rng,
 }
 
@@ -86,6 +90,7 @@ impl<'a> Sweeps<'a> {
             radius: f64::INFINITY,
             is_grouped,
             visits_left: problem.settings.steps(3 * Self::cost_of_newton(rows)) as f64,
+            orderly_sweeps: ORDERLY_SWEEPS,
             rng: Rng::seed_from_u64(0),
         }
     }
@@ -192,7 +197,9 @@ impl WithSimd for &mut Sweeps<'_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) -> Moves {
-        if self.radius.is_finite() {
+        if self.orderly_sweeps > 0 && 2 * self.playing.len() >= self.a.len() {
+            self.orderly_sweeps -= 1;
+        } else {
             self.shuffle();
         }
         let (mut places, mut moves) = ([0, 0], Moves::default());

@@ -88,7 +88,7 @@ impl Gram {
 
     pub fn factor(&self, diagonal: impl Fn(usize) -> f64) -> Symmetric {
         let mut factor = Symmetric::zeros(self.columns.len());
-        factor.assign_shifted(&self.sum, |i| self.shift(i, &diagonal));
+        factor.assign_shifted(&self.sum, |i, _| self.shift(i, &diagonal));
         factor.factorize(0.1 * FLOOR);
         factor
     }
