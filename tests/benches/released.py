@@ -11,6 +11,7 @@ from pathlib import Path
 from statistics import geometric_mean
 
 import numpy as np
+import pandas as pd
 
 from peers import Array
 from tools import RULES, VALUES_OF_C, best_times, built, duration, table
@@ -99,10 +100,30 @@ def avx2() -> None:
 
 
 def figures() -> None:
-    names = " ".join([f"fig{number:02}" for number in range(1, 13)] + ["svm1", "svm2"])
-    with tempfile.TemporaryDirectory() as folder:
-        ours, theirs = commands(1, f"figures {names} --threads 1 --out {folder}")
+    names = [f"fig{number:02}" for number in range(1, 13)] + ["svm1", "svm2"]
+
+    def error_bars(folder: Path) -> Array:
+        rows = pd.concat(pd.read_csv(folder / f"{name}.csv") for name in names)
+        return np.asarray(rows.loc[rows["source"] == "simulation", "y_se"])
+
+    with tempfile.TemporaryDirectory() as scratch:
+        folders = [Path(scratch) / name for name in ["now", "then"]]
+        calls = [
+            [smc, "figures", *names, "--threads", "1", "--out", str(out)]
+            for smc, out in zip(both("smc"), folders, strict=True)
+        ]
+        ours, theirs = best_times(2, *(partial(subprocess.run, c, check=True, capture_output=True) for c in calls))
+        now, then = map(error_bars, folders)
+    widths = now[then > 0] / then[then > 0]
     table(
-        "work | speed-up | now | then",
-        [["the papers' figures", f"{theirs / ours:.2f}×", duration(ours), duration(theirs)]],
+        "work | speed-up | now | then | error bars, now over then",
+        [
+            [
+                "the papers' figures",
+                f"{theirs / ours:.2f}×",
+                duration(ours),
+                duration(theirs),
+                f"{geometric_mean(widths):.3f}",
+            ]
+        ],
     )

@@ -19,6 +19,7 @@ mod plots;
 mod raw_data;
 mod reference;
 mod simulate;
+mod single_precision;
 mod solvers;
 mod sparse;
 mod study;

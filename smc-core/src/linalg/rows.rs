@@ -272,8 +272,8 @@ impl<T: Real> Task<T> for Square<'_, T> {
     fn apply<S: Simd, const K: usize>(&mut self, simd: S, rows: Group<T, K>, first: usize) {
         let mut values = rows.dots(simd, self.v);
         let (dots, weights) = (&mut self.dots[first..][..K], &self.weights[first..][..K]);
+        dots.copy_from_slice(&values);
         for k in 0..K {
-            dots[k] = values[k];
             values[k] *= weights[k];
         }
         rows.add_to(simd, values, &mut self.out[..self.v.len()]);

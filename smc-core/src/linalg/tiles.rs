@@ -32,6 +32,7 @@ impl<T: Real> Update<'_, T> {
         match size_of::<T::Vector<S>>() {
             64 => self.sweep::<S, 8, 3, 1>(simd, count),
             32 => self.sweep::<S, 4, 1, 2>(simd, count),
+            16 if cfg!(target_arch = "aarch64") => self.sweep::<S, 4, 1, 4>(simd, count),
             16 => self.sweep::<S, 2, 1, 4>(simd, count),
             8 => self.sweep::<S, 1, 1, 8>(simd, count),
             _ => self.sweep::<S, 1, 1, 16>(simd, count),

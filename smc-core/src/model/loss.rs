@@ -69,6 +69,8 @@ impl Loss {
     /// ℓ(h).
     pub fn value(self, h: f64) -> f64 {
         match self {
+            Self::HINGE => (1.0 - h).max(0.0),
+            Self::SQUARED_HINGE => (1.0 - h).max(0.0).powi(2),
             Self::Slack { k } => (1.0 - h).max(0.0).powf(k),
             Self::Logistic => (-h).max(0.0) + (-h.abs()).exp().ln_1p(),
             Self::Square => (1.0 - h).powi(2),

@@ -352,6 +352,34 @@ mod tests {
     }
 
     #[test]
+    fn nodes_are_left_out_only_where_they_do_not_count() {
+        let shapes =
+            [(0.8, 0.5, 0.7), (6.0, 0.01, 0.02), (-1.0, 3.0, 40.0), (1e-3, 1e-2, 1e-4), (40.0, 9.0, 1e8)];
+        for response in
+            [Response::Power(1.3), Response::Power(5.0), Response::Power(87.0), Response::Logistic]
+        {
+            for ((m, sigma, v), (lo, hi)) in
+                shapes.into_iter().flat_map(|shape| [(shape, (0.0, 2.0)), (shape, (-0.5, 40.0))])
+            {
+                let (slab, mut all) = (Slab::new(lo, hi, 1.0, -m, sigma), [0.0; 3]);
+                for_each_node(&slab, response, v, Wanted::Within(EVERYWHERE.0, EVERYWHERE.1), |node| {
+                    let terms = [node.pull, node.pull * node.pull, node.slope];
+                    all.iter_mut().zip(terms).for_each(|(sum, term)| *sum += node.mass * term);
+                });
+                for (negligible, tolerance) in [(NEGLIGIBLE, 1e-13), (1e-11, 1e-7)] {
+                    let some = average_over(&slab, response, v, negligible);
+                    for (some, all) in [some.pull, some.square, some.slope].into_iter().zip(all) {
+                        assert!(
+                            (some - all).abs() <= tolerance * all,
+                            "{response:?} at m = {m}: {some} against {all}"
+                        );
+                    }
+                }
+            }
+        }
+    }
+
+    #[test]
     fn averages_match_a_brute_force_integral() {
         let side = LossSide::new(&Model::default());
         let powers = [1.3, 2.0, 2.2, 5.0, 30.0].map(|k| Loss::slack(k).unwrap());

@@ -2,7 +2,7 @@
 
 use rand::RngExt;
 use rand_distr::StandardNormal;
-use smc_core::linalg::{Rows, Symmetric, sum_over};
+use smc_core::linalg::{Rows, Symmetric};
 use smc_core::numeric::binomial;
 use smc_core::{Error, Kernel, Model, Result};
 
@@ -13,7 +13,7 @@ use super::{KernelGram, Rng, Streams};
 use crate::solver::{Design, Scales};
 
 /// How many batches of test inputs share one filling of the tables.
-const MAX_BATCHES: usize = 256;
+const MAX_BATCHES: usize = 128;
 /// How many fields are counted at a time.
 const RUN: usize = 1024;
 
@@ -126,16 +126,13 @@ impl Cube {
             let batches = ((wanted - found) * (drawn + 1) as f64 / (found + 1.0)) as usize / (BATCH * images);
             let signs = Signs::draw(self.dimension, batches.saturating_add(4).min(MAX_BATCHES), rng);
             let own = signs.evaluate(teacher);
-            let fields: Vec<_> = students.iter().map(|student| signs.evaluate(student)).collect();
-            for (run, own) in own.chunks(RUN).enumerate() {
-                let [positive, negative] = labels::chances(&self.model, own);
-                found += sum_over([&positive, &negative], |[positive, negative]| [positive + negative])[0];
-                for (fields, errors) in fields.iter().zip(&mut counts) {
-                    let fields: Vec<f64> =
-                        fields[run * RUN..][..own.len()].iter().map(|&field| untied(field)).collect();
-                    errors.add_all([&positive, &negative], &fields);
+            let chances: Vec<_> = own.chunks(RUN).map(|own| labels::chances(&self.model, own)).collect();
+            for (student, errors) in students.iter().zip(&mut counts) {
+                for (fields, chances) in signs.evaluate(student).chunks(RUN).zip(&chances) {
+                    errors.add_all(chances, &fields.iter().map(|&field| untied(field)).collect::<Vec<_>>());
                 }
             }
+            found += own.iter().filter(|own| f64::from(own.abs()) >= gap).count() as f64;
             drawn += own.len();
         }
         Ok(counts)

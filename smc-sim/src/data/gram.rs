@@ -157,9 +157,10 @@ impl<D: Copy + Into<usize> + Into<u16>, T: Real + From<u16>> WithSimd for Produc
             }
             return;
         };
-        self.out.fill(T::of(constant * self.terms.iter().map(|term| term.1).sum::<f64>()));
         let out = self.out.as_chunks_mut::<CHUNK>().0;
         for group in self.terms.chunks(GROUP) {
+            // The constant goes in with the terms that it all but cancels, so that the sums stay small.
+            let level = T::of(constant * group.iter().map(|term| term.1).sum::<f64>());
             let mut columns = [(&[][..], T::ZERO.splat(simd), T::ZERO.splat(simd)); GROUP];
             for (k, column) in columns.iter_mut().enumerate() {
                 let (i, c) = group.get(k).copied().unwrap_or((0, 0.0));
@@ -170,7 +171,7 @@ impl<D: Copy + Into<usize> + Into<u16>, T: Real + From<u16>> WithSimd for Produc
                 );
             }
             for (j, out) in out.iter_mut().enumerate() {
-                let mut sums = *out;
+                let mut sums = out.map(|sum| sum + level);
                 for (distances, linear, square) in &columns {
                     let mut widened = [T::ZERO; CHUNK];
                     for lane in 0..CHUNK {

@@ -87,7 +87,7 @@ impl ErrorCount {
     }
 
     /// As [`add`](Self::add), for the [`chances`] of many inputs.
-    pub fn add_all(&mut self, [positive, negative]: [&[f64]; 2], fields: &[f64]) {
+    pub fn add_all(&mut self, [positive, negative]: &[Vec<f64>; 2], fields: &[f64]) {
         self.add_sums(sum_over([positive, negative, fields], Self::terms));
     }
 
@@ -134,5 +134,24 @@ impl Moments {
         let m: f64 = m_by_order.iter().sum();
         let sigma = (self.student / self.count - m * m).max(0.0).sqrt();
         Assessment { m, sigma, bias, errors: errors.errors(), m_by_order }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_chances_of_many_fields_are_those_of_each() {
+        let fields: Vec<f32> = (-40..40).map(|i| 0.071 * i as f32 + 0.01).collect();
+        for rule in ["linear", "shifted:-0.4", "sandwich:2", "wedge:0.7"] {
+            let model = Model::builder().rule(rule.parse().unwrap()).noise(0.1).gap(0.2).build().unwrap();
+            let [positive, negative] = chances(&model, &fields);
+            for (i, &field) in fields.iter().enumerate() {
+                let (own, counts) = (chance(&model, field.into()), f64::from(field.abs() >= 0.2));
+                assert!((positive[i] - counts * own).abs() < 1e-15, "{rule} at {field}");
+                assert!((negative[i] - counts * (1.0 - own)).abs() < 1e-15, "{rule} at {field}");
+            }
+        }
     }
 }

@@ -281,7 +281,6 @@ mod tests {
             };
             let errors = crate::Estimate::of(&(0..count).map(share_wrong).collect::<Vec<_>>()).unwrap();
             let worth = errors.mean * (1.0 - errors.mean) / errors.se.unwrap().powi(2) / count as f64;
-            println!("{worth} {}", Signs::worth(dimension));
             assert!(worth > Signs::worth(dimension) && Signs::worth(dimension) > 3.0, "{dimension}: {worth}");
         }
     }

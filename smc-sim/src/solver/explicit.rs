@@ -7,7 +7,8 @@
 use super::certificate::{Iterate, Norms, Problem};
 use super::cost::BoxDual;
 use super::hessian::Hessian;
-use super::{Design, Failure, Solved};
+use super::{Design, Failure, Solved, face};
+use crate::data::KernelGram;
 use smc_core::linalg::{add_scaled, dot, nonzero_among, vectorized};
 
 /// For so many steps the field is only moved along. A solve that takes longer needs all of its digits.
@@ -36,6 +37,8 @@ struct Descent<'a> {
     bias: f64,
     /// Whether a kernel multiplies the steps in single precision.
     is_rough: bool,
+    /// Until conjugate gradients have failed on one.
+    tries_faces: bool,
 }
 
 /// Every pattern must have the weight 1.
@@ -51,12 +54,19 @@ pub fn solve(
     let (margins, row_square) = (problem.slacks(&vec![0.0; count]), design.scales.row_square);
     let everyone: Vec<u32> = (0..count as u32).collect();
     let is_rough = design.gram().is_some() && (1e-6..1e6).contains(&row_square) && problem.cost.c > 1e-6;
-    let mut descent =
-        Descent { design, dual, lipschitz: 2.0 * row_square + dual.diagonal, age: 0.0, bias: 0.0, is_rough };
+    let mut descent = Descent {
+        design,
+        dual,
+        lipschitz: 2.0 * row_square + dual.diagonal,
+        age: 0.0,
+        bias: 0.0,
+        is_rough,
+        tries_faces: true,
+    };
     let mut a = start.map_or_else(|| vec![0.0; count], |start| start.a.clone());
     let mut field = product(design, &everyone, &a, &everyone);
     let (mut last_move, mut working) = (vec![0.0; count], None::<Working>);
-    let (mut steps, mut radius, mut gap, mut fresh_at) = (0, f64::INFINITY, f64::INFINITY, 1.0);
+    let (mut steps, mut radius, mut gap, mut fresh_below) = (0, f64::INFINITY, f64::INFINITY, 1e-2);
 
     while steps < max_steps {
         problem.settings.check_cancellation()?;
@@ -93,14 +103,14 @@ pub fn solve(
             );
         }
         steps += round;
+        if let Some(gram) = design.gram().filter(|_| descent.is_rough && descent.tries_faces) {
+            steps += descent.along_face(gram, &mut set, &a, problem.settings.precision.tolerance);
+        }
 
         for (j, &i) in set.which.iter().enumerate() {
             (a[i as usize], last_move[i as usize]) = (set.a[j], set.last_move[j]);
         }
-        // The field drifts by the rounding of the steps, so it is computed afresh as they get small.
-        let has_drifted = descent.is_rough && gap < 1e-4 * fresh_at;
-        let is_tracked = set.which.len() == count && steps < TRACKED_STEPS && !has_drifted;
-        fresh_at = if is_tracked { fresh_at } else { gap };
+        let is_tracked = set.which.len() == count && steps < TRACKED_STEPS;
         descent.is_rough &= steps < TRACKED_STEPS;
         let fresh = if is_tracked { set.field.clone() } else { product(design, &everyone, &a, &everyone) };
         radius =
@@ -118,6 +128,10 @@ pub fn solve(
             && let Ok(solution) = problem.certify(weights(design, &a, descent.bias), a.clone(), hessian)
         {
             return Ok(solution);
+        }
+        // The field drifts by the rounding of the steps, so it is computed afresh as they get small.
+        if descent.is_rough && (gap < fresh_below || running.is_small()) {
+            (field, working, fresh_below) = (product(design, &everyone, &a, &everyone), None, 1e-4 * gap);
         }
         // a·ZZᵀa cancels badly just when it matters, so it only says when to look closer.
         if design.may_cancel(&a, square, 1e-7) {
@@ -172,6 +186,25 @@ fn product(design: &Design, from: &[u32], values: &[f64], onto: &[u32]) -> Vec<f
 }
 
 impl Descent<'_> {
+    /// Conjugate gradients, if few patterns have changed sides since `before`. Returns their number of steps.
+    fn along_face(&mut self, gram: &KernelGram, set: &mut Working, before: &[f64], tolerance: f64) -> usize {
+        let is_free = |a: f64| 0.0 < a && a < self.dual.upper;
+        let changed = set.a.iter().zip(before).filter(|&(&now, &then)| is_free(now) != is_free(then)).count();
+        if 100 * changed > before.len() {
+            return 0;
+        }
+        // A face that is still changing is not worth solving closely.
+        let reduction = if changed == 0 { 1e-4 } else { 0.05 };
+        let steps = face::descend(gram, self.dual, (&mut set.a, &mut set.field), reduction, 0.05 * tolerance);
+        self.tries_faces = steps.is_some();
+        if self.tries_faces {
+            self.age = 0.0;
+            set.last_move.fill(0.0);
+            set.last_field_move.fill(0.0);
+        }
+        steps.unwrap_or(0)
+    }
+
     #[inline(always)]
     fn step(&mut self, set: &mut Working, imbalance: f64) {
         let BoxDual { diagonal, upper } = self.dual;

@@ -141,3 +141,33 @@ impl<T: Real> Matrix<T> {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::Scales;
+    use super::*;
+
+    #[test]
+    fn an_amended_factor_gives_the_direction_of_a_fresh_one() {
+        let (count, width) = (200, 96);
+        let mut rows = Rows::zeros(count, width);
+        for i in 0..count {
+            (0..width).for_each(|j| rows.row_mut(i)[j] = 0.1 * ((i * i * j + 7 * j * j + i) as f64).sin());
+        }
+        let design = Design::of_features(rows, vec![1.0; count], false, Scales::new(vec![0.1; width], 0.5));
+        let (single, gradient) = (design.rows().in_single_precision(), design.rows().row(199));
+        let mut kept = Matrix::new(&single);
+        for (first, end) in [(0, 150), (0, 153), (2, 153), (1, 155)] {
+            let (which, weights): (Vec<u32>, Vec<f64>) = (first..end).map(|i| (i, 1.0)).unzip();
+            let curvature = Curvature { which: &which, weights: &weights, scale: 30.0 };
+            let mut fresh = Matrix::new(design.rows());
+            fresh.factor(&design, design.rows(), &curvature);
+            assert!(kept.prepare(&design, &single, &curvature));
+            let (mut error, exact) =
+                (kept.direction(&single, gradient), fresh.direction(design.rows(), gradient));
+            add_scaled(&mut error, -1.0, &exact);
+            assert!(dot(&error, &error) < 1e-9 * dot(&exact, &exact), "{first} to {end}");
+        }
+        assert_eq!(kept.amendments.len(), 8);
+    }
+}

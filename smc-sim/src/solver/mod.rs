@@ -17,6 +17,7 @@ mod descent;
 mod design;
 mod explicit;
 mod extremes;
+mod face;
 mod hessian;
 mod implicit;
 mod left_out;

@@ -1,6 +1,7 @@
 //! How boldly the implicit solver goes about its steps. This decides its speed, and never what counts as solved.
 
 use super::certificate::Problem;
+use smc_core::linalg::dot;
 
 /// Single precision has digits to spare while κ·|x|², which bounds the condition of Newton's matrix, is below this.
 const STIFFEST_SINGLE: f64 = 2.5e5;
@@ -51,6 +52,8 @@ impl Pace {
         let is_easy = cost.c * unit * (design.count() as f64) < 0.05 * design.features() as f64;
         let fits_single = settings.has_room_for_copy
             && !is_easy
+            // An offset that all patterns share would take up the digits of what tells them apart.
+            && scales.row_square < 1e3 * dot(&scales.columns, &scales.columns)
             && design.count() * design.features() > FEW_ENTRIES
             && [scales.least, scales.row_square, heaviest].iter().all(|size| (1e-8..1e8).contains(size));
         let is_kinked = cost.loss.exponent().is_some_and(|k| k < 2.0);
