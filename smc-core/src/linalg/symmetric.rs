@@ -123,7 +123,7 @@ impl<'a, T: Real, I: ExactSizeIterator<Item = (&'a [T], T)>> WithSimd for Packed
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
         let Self { scaled, packed, sign, target, stride, corner } = self;
-        let (data, depth, count) = (packed.data_mut(), scaled.len(), target.len() / stride);
+        let (data, depth, count) = (packed.data_mut(), scaled.len(), target.len() / stride.max(1));
         let line_step = depth * T::LANES;
         for (k, (row, scale)) in scaled.enumerate() {
             for (line, from) in row.chunks_exact(T::LANES).enumerate() {
