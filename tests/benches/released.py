@@ -32,9 +32,10 @@ def without_avx512(sources: Path, name: str) -> str:
     """`timings` from a copy of these sources, whose kernels stop at AVX2."""
     copy, unwanted = Path("target") / name, shutil.ignore_patterns("target", ".*", "node_modules")
     shutil.copytree(sources, copy, ignore=unwanted, dirs_exist_ok=True)
-    manifest = (sources / "Cargo.toml").read_text()
-    assert ', "x86-v4"' in manifest or '["x86-v4"]' in manifest, "pulp's features have changed"
-    (copy / "Cargo.toml").write_text(re.sub(r'(, )?"x86-v4"', "", manifest))
+    manifests = [path for path in [copy / "Cargo.toml", *copy.glob("*/Cargo.toml")] if "x86-v4" in path.read_text()]
+    assert manifests, "pulp's features have changed"
+    for path in manifests:
+        path.write_text(re.sub(r'(, )?"x86-v4"', "", path.read_text()))
     return built("timings", copy)
 
 
@@ -73,7 +74,7 @@ def released() -> None:
         curves = [json.loads(line) for line in subprocess.check_output([program, "theory"]).splitlines()]
         return [geometric_mean(curve[key] for curve in curves) for key in ["point", "optimal"]]
 
-    ours, theirs = (points(program) for program in both("timings"))
+    ours, theirs = np.min([[points(program) for program in both("timings")] for _ in range(5)], axis=0)
     steep = commands(3, "theory -k 86.8 --rule shifted:-0.556 --bias -C opt")
     ratios = {name: then / now for name, (now, then) in solves(both("timings")).items()} | {
         "theory at C = 1": theirs[0] / ours[0],
@@ -82,10 +83,10 @@ def released() -> None:
     }
     table("work | speed-up over the last release", ([name, f"{ratio:.2f}×"] for name, ratio in ratios.items()))
     # A trial of Hebb's rule is the draw and two passes over it.
-    trials, draws = (commands(5, f"simulate --alpha 4 -C {c} --trials 1000 --threads 1") for c in [10, 0])
+    trials, draws = (commands(15, f"simulate --alpha 4 -C {c} --trials 1000 --threads 1") for c in [10, 0])
     table(
         "a trial, in draws of the last release | now | then",
-        [["N = 100, α = 4, C = 10", *np.round(np.array(trials) / draws[1], 1)]],
+        [["N = 100, α = 4, C = 10", *np.round(np.array(trials) / draws[1], 2)]],
     )
 
 
