@@ -23,12 +23,14 @@ pub fn count(threads: Option<usize>, fitting: usize, trials: usize) -> usize {
 pub fn run_each<T, E: From<Error> + Send>(
     trials: &[u64],
     workers: usize,
-    run: impl Fn(u64) -> Result<T> + Sync,
-    on_trial: impl FnMut(u64, T) -> Result<(), E> + Send,
+    run: impl Fn(u64) -> Result<Vec<T>> + Sync,
+    on_trial: impl FnMut(u64, Vec<T>) -> Result<(), E> + Send,
 ) -> Result<(), E> {
     let (next, has_failed, on_trial) = (AtomicUsize::new(0), AtomicBool::new(false), Mutex::new(on_trial));
     let run_one = |trial: u64| {
-        let found = run(trial)?;
+        let mut found = run(trial)?;
+        // Every trial is kept, and the estimates of memory allow for no spare room.
+        found.shrink_to_fit();
         on_trial.lock().unwrap_or_else(PoisonError::into_inner)(trial, found)
     };
     let work = |_: usize| {

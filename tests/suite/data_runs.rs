@@ -24,6 +24,7 @@ fn a_trial_is_the_certified_classifier_of_its_rows_tested_on_the_others() {
             .collect();
         assert_eq!(outcomes[0].observables.get(Observable::EpsG), Some(wrong.len() as f64 / 70.0));
         assert_eq!(outcomes[0].held_out.as_ref().unwrap().misclassified, wrong);
+        assert_eq!(outcomes.capacity(), 1, "a kept trial takes more memory than is estimated");
         Ok::<(), smc_core::Error>(())
     };
     resampling.run_each(30, &[learner], &[0, 1, 2, 3, 4], compare).unwrap();
