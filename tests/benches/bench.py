@@ -13,7 +13,6 @@ from collections.abc import Callable
 from itertools import product
 from statistics import geometric_mean
 
-import numpy as np
 import pandas as pd
 
 import softmargin
@@ -21,7 +20,7 @@ from data_sets import accuracy, cavity, reading, resampling
 from models import models, sparse
 from races import kernel, large, linear, real
 from released import avx2, figures, released
-from tools import best_times, built, duration, measured, solved, table
+from tools import best_times, built, duration, least, measured, solved, table
 
 
 def threads() -> None:
@@ -34,7 +33,7 @@ def threads() -> None:
         assert all(child.wait() == 0 for child in children)
         return time.perf_counter() - start
 
-    one, two, apart = np.min([[seconds(1, 1), seconds(1, 2), seconds(2, 1)] for _ in range(9)], axis=0)
+    one, two, apart = least(9, lambda: seconds(1, 1), lambda: seconds(1, 2), lambda: seconds(2, 1))
     table("work | two threads | two processes", [["2000 trials", f"{one / two:.2f}×", f"{one / apart:.2f}×"]])
 
 
@@ -73,11 +72,11 @@ def python() -> None:
         _, inputs, labels, _, _ = solved("sandwich:2", k, 100, 1000, c)
         estimator = softmargin.SoftMarginClassifier(c, k=k, fit_intercept=False)
         command = [built("timings"), "train", *map(str, ["sandwich:2", k, 100, 1000, c])]
-        rounds = [
-            [*best_times(20, lambda: estimator.fit(inputs, labels)), float(subprocess.check_output(command))]
-            for _ in range(7)
-        ]
-        fit, alone = np.min(rounds, axis=0)
+        fit, alone = least(
+            7,
+            lambda: best_times(20, lambda: estimator.fit(inputs, labels))[0],
+            lambda: float(subprocess.check_output(command)),
+        )
         return [k, f"{c:g}", duration(fit), duration(alone), f"{fit / alone - 1:+.0%}"]
 
     table("k | C | `fit` | `Training::train` | added", (row(k, c) for k, c in product([1, 2], [1.0, 100.0])))

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from peers import Array
-from tools import RULES, VALUES_OF_C, best_times, built, duration, table
+from tools import RULES, VALUES_OF_C, best_times, built, duration, least, table
 
 
 @cache
@@ -41,9 +41,12 @@ def without_avx512(sources: Path, name: str) -> str:
 
 def solve(programs: list[str], rounds: int, *case: object) -> Array:
     """The best seconds of each build of `timings`, over rounds that take them in turn."""
+
+    def seconds(program: str, path: str) -> float:
+        return float(subprocess.check_output([program, "solve", *map(str, case), path]))
+
     with tempfile.NamedTemporaryFile() as file:
-        calls = [[program, "solve", *map(str, case), file.name] for program in programs]
-        return np.asarray(np.min([[float(subprocess.check_output(c)) for c in calls] for _ in range(rounds)], axis=0))
+        return least(rounds, *(partial(seconds, program, file.name) for program in programs))
 
 
 def solves(programs: list[str]) -> dict[str, Array]:
@@ -74,7 +77,7 @@ def released() -> None:
         curves = [json.loads(line) for line in subprocess.check_output([program, "theory"]).splitlines()]
         return [geometric_mean(curve[key] for curve in curves) for key in ["point", "optimal"]]
 
-    ours, theirs = np.min([[points(program) for program in both("timings")] for _ in range(5)], axis=0)
+    ours, theirs = least(5, *(partial(points, program) for program in both("timings")))
     steep = commands(3, "theory -k 86.8 --rule shifted:-0.556 --bias -C opt")
     ratios = {name: then / now for name, (now, then) in solves(both("timings")).items()} | {
         "theory at C = 1": theirs[0] / ours[0],

@@ -5,7 +5,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -60,12 +60,17 @@ def measured(arguments: str) -> tuple[float, float]:
     return time.perf_counter() - start, peak
 
 
+def least(rounds: int, *measures: Callable[[], float | list[float]]) -> Array:
+    """The least reading of each, over rounds that take them in turn."""
+    return np.asarray(np.min([[measure() for measure in measures] for _ in range(rounds)], axis=0))
+
+
 def best_times(rounds: int, *works: Callable[[], object]) -> list[float]:
-    """The least seconds of each, over rounds that take them in turn."""
+    """The least seconds that each takes."""
 
     def seconds(work: Callable[[], object]) -> float:
         start = time.perf_counter()
         work()
         return time.perf_counter() - start
 
-    return list(np.min([[seconds(work) for work in works] for _ in range(rounds)], axis=0))
+    return list(least(rounds, *(partial(seconds, work) for work in works)))
