@@ -1,4 +1,7 @@
-//! Files of schema 1, which every later release must open whole. Never regenerate these fixtures.
+//! Files that releases wrote, which every later one must open whole. Never regenerate these fixtures.
+
+use serde_json::Value;
+use smc_cli::formats::{self, Format};
 
 use crate::common::{Folder, number, root, rows_of};
 use crate::figures::{assert_same_records, records};
@@ -6,9 +9,14 @@ use crate::figures::{assert_same_records, records};
 const RUN: &str =
     "simulate --rule sandwich:2 -k 2 -C 1,opt,inf --alpha 1,4 --noise 0.05 --bias -N 12 --trials 4 --seed 7";
 
+/// The first release's files.
 fn fixtures() -> Folder {
+    copy_of("schema-1")
+}
+
+fn copy_of(release: &str) -> Folder {
     let folder = Folder::new();
-    for entry in std::fs::read_dir(root().join("tests/fixtures/schema-1")).unwrap().flatten() {
+    for entry in std::fs::read_dir(root().join("tests/fixtures").join(release)).unwrap().flatten() {
         std::fs::copy(entry.path(), folder.path(entry.file_name().to_str().unwrap())).unwrap();
     }
     folder
@@ -62,15 +70,16 @@ fn results_open_as_data() {
 
 #[test]
 fn a_recipe_gives_its_figure() {
-    let folder = fixtures();
-    folder.smc("run recipe.toml").succeeds();
-    for source in ["theory", "simulation"] {
-        assert_same_records(
-            &records(&folder.read("figures/recipe.csv"), source),
-            &records(&folder.read("recipe.csv"), source),
-            1e-4,
-            source,
-        );
+    for folder in [fixtures(), copy_of("9746a4a")] {
+        folder.smc("run recipe.toml").succeeds();
+        for source in ["theory", "simulation"] {
+            assert_same_records(
+                &records(&folder.read("figures/recipe.csv"), source),
+                &records(&folder.read("recipe.csv"), source),
+                1e-4,
+                source,
+            );
+        }
     }
 }
 
@@ -140,4 +149,91 @@ fn a_field_that_old_trials_lack_is_left_empty() {
         merged.code == 3 && merged.rows()[0]["max_gap"].is_null() && merged.stderr.contains("left empty"),
         "{merged:#?}"
     );
+}
+
+/// The runs of 9746a4a whose inputs it read correctly.
+const RUNS: [&str; 5] = ["model", "sweep", "heart", "plants", "plants-rows"];
+
+fn command_of(folder: &Folder, name: &str) -> String {
+    let runs = folder.read("runs.txt");
+    runs.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(": ")).unwrap().into()
+}
+
+#[test]
+fn the_second_releases_results_are_read_whole() {
+    let folder = copy_of("9746a4a");
+    let as_json =
+        |file: &str| formats::write(&formats::read(folder.read(file).as_bytes()).unwrap(), Format::Json);
+    for name in RUNS.iter().chain(&["untidy", "theory", "heart-theory", "check"]) {
+        let (old, new) = (folder.read(&format!("{name}.json")), as_json(&format!("{name}.json")));
+        assert_eq!(rows_of(&new), rows_of(&old), "{name}");
+        let [old, new] =
+            [old, new].map(|text| serde_json::from_str::<Value>(&text).unwrap()["request"].take());
+        old.as_object()
+            .unwrap()
+            .iter()
+            .for_each(|(key, value)| assert_eq!(&new[key], value, "{name}: {key}"));
+    }
+    for (file, name) in
+        [("theory.csv", "theory"), ("plants-result.csv", "plants"), ("plants-result.tsv", "plants")]
+    {
+        assert_keeps_the_rows(&as_json(file), &folder.read(&format!("{name}.json")));
+    }
+}
+
+#[test]
+fn the_second_releases_shards_merge_with_each_other_and_with_new_ones() {
+    let folder = copy_of("9746a4a");
+    let merge = |name: &str, other: &str| {
+        let merged = folder.smc(&format!("merge {name}-shard-1.json {other} --format json")).succeeds();
+        assert_keeps_the_rows(&merged.stdout, &folder.read(&format!("{name}.json")));
+    };
+    merge("untidy", "untidy-shard-2.json");
+    for name in RUNS {
+        merge(name, &format!("{name}-shard-2.json"));
+        folder.smc(&format!("{} --shard 2/2 -o new.json", command_of(&folder, name))).succeeds();
+        merge(name, "new.json");
+    }
+}
+
+#[test]
+fn the_second_releases_journals_resume_with_all_their_trials() {
+    let folder = copy_of("9746a4a");
+    for name in RUNS {
+        let journal = folder.read(&format!("{name}-journal.jsonl"));
+        folder.write("out.json.partial", &journal);
+        let run = folder.smc(&format!("{} -o out.json --resume", command_of(&folder, name))).succeeds();
+        let trials = journal.matches('\n').count() - 1;
+        assert!(run.stderr.contains(&format!("resuming after {trials} of")), "{name}: {run:#?}");
+        assert_keeps_the_rows(&folder.read("out.json"), &folder.read(&format!("{name}.json")));
+    }
+}
+
+#[test]
+fn the_second_releases_finished_results_are_kept() {
+    let folder = copy_of("9746a4a");
+    for name in RUNS {
+        let run = folder.smc(&format!("{} -o {name}.json --resume", command_of(&folder, name))).succeeds();
+        assert!(run.stderr.contains("finished already"), "{name}: {run:#?}");
+    }
+    for extension in ["csv", "tsv", "txt"] {
+        folder
+            .smc(&format!("{} -o plants-result.{extension} --resume", command_of(&folder, "plants")))
+            .succeeds();
+    }
+}
+
+#[test]
+fn trials_on_two_readings_of_a_file_are_never_mixed() {
+    let folder = copy_of("9746a4a");
+    let (command, journal) = (command_of(&folder, "untidy"), folder.read("untidy-journal.jsonl"));
+    folder.write("out.json.partial", &journal);
+    let run = folder.smc(&format!("{command} -o out.json --resume"));
+    if run.code == 0 {
+        let unbroken = folder.smc(&format!("{command} --format json")).succeeds().stdout;
+        assert_keeps_the_rows(&folder.read("out.json"), &unbroken);
+    } else {
+        run.is_refused(&["untidy.csv"]);
+        assert_eq!(folder.read("out.json.partial"), journal);
+    }
 }
