@@ -19,6 +19,8 @@ import_exception!(softmargin._errors, NotConvergedError);
 import_exception!(softmargin._errors, NotSeparableError);
 
 const POLL: Duration = Duration::from_millis(50);
+/// How long Ctrl-C waits for the work to stop. A step that takes longer is left to end by itself.
+const PATIENCE: Duration = Duration::from_millis(500);
 /// As much as a main thread has.
 const STACK_BYTES: usize = 8 << 20;
 
@@ -96,22 +98,33 @@ impl Job {
         let shared = Arc::new(self.host()?);
         let (host, (sender, mut receiver)) = (Arc::clone(&shared), mpsc::sync_channel(1));
         let run = move || drop(sender.send(catch_unwind(AssertUnwindSafe(|| work(&*host)))));
-        std::thread::Builder::new().stack_size(STACK_BYTES).spawn(run)?;
-        loop {
-            let waiting = &mut receiver;
-            match py.detach(move || waiting.recv_timeout(POLL)) {
-                Ok(outcome) => return outcome.map_err(internal)?.map_err(exception),
+        let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(run)?;
+        let mut wait = |time| {
+            let receiver = &mut receiver;
+            py.detach(move || receiver.recv_timeout(time))
+        };
+        let outcome = loop {
+            match wait(POLL) {
+                Ok(outcome) => break outcome.map_err(internal).and_then(|result| result.map_err(exception)),
                 Err(mpsc::RecvTimeoutError::Disconnected) => {
-                    return Err(internal(Box::new("the worker vanished")));
+                    break Err(internal(Box::new("the worker vanished")));
                 }
                 Err(mpsc::RecvTimeoutError::Timeout) => {}
             }
             let counts = (shared.done.load(Ordering::Relaxed), shared.expected.load(Ordering::Relaxed));
             let report =
                 || self.progress.as_ref().map_or(Ok(()), |progress| progress.call1(py, counts).map(drop));
-            // The worker owns all that it uses, so it is left to end at its next step.
-            py.check_signals().and_then(|()| report()).inspect_err(|_| shared.cancellation.cancel())?;
-        }
+            if let Err(interruption) = py.check_signals().and_then(|()| report()) {
+                shared.cancellation.cancel();
+                if wait(PATIENCE).is_err() {
+                    // The worker owns all that it uses, so it is safe to leave.
+                    return Err(interruption);
+                }
+                break Err(interruption);
+            }
+        };
+        py.detach(|| worker.join()).map_err(internal)?;
+        outcome
     }
 }
 
@@ -149,7 +162,8 @@ fn exception(error: Error) -> PyErr {
         Error::Model(ModelError::NotConverged(_)) => NotConvergedError::new_err(message),
         Error::Model(ModelError::NotSeparable) => NotSeparableError::new_err(message),
         Error::File { path, source, .. } => match source.raw_os_error() {
-            Some(code) => PyOSError::new_err((code, source.kind().to_string(), path.into_os_string())),
+            // The last is `winerror`, from which Python derives errno on Windows. Elsewhere it is ignored.
+            Some(code) => PyOSError::new_err((code, source.kind().to_string(), path.into_os_string(), code)),
             None => PyOSError::new_err(message),
         },
         _ => PyValueError::new_err(message),

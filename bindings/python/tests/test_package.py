@@ -1,3 +1,4 @@
+import errno
 import re
 import runpy
 import subprocess
@@ -37,6 +38,12 @@ def test_a_missing_extra_is_named_and_the_rest_works(python):
                 print(error)
     """)
     assert "pip install matplotlib" in done.stdout and "pip install scikit-learn" in done.stdout
+
+
+def test_a_file_that_is_not_there_raises_pythons_own_error():
+    with pytest.raises(FileNotFoundError) as raised:
+        smc.figure("absent/recipe.toml")
+    assert (raised.value.errno, raised.value.filename) == (errno.ENOENT, "absent/recipe.toml")
 
 
 def test_the_command_needs_no_pandas(python):

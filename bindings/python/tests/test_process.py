@@ -77,6 +77,34 @@ def test_a_fork_after_threaded_work_does_not_hang(python):
     assert done.stdout == "True\n"
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="it lists the threads in /proc")
+def test_no_thread_outlives_a_call(python):
+    done = python("""
+        import contextlib, os, signal, softmargin as smc
+        from pathlib import Path
+        PF_EXITING = 4
+        def threads():
+            alive = set()
+            for task in os.listdir("/proc/self/task"):
+                with contextlib.suppress(OSError):
+                    flags = int(Path(f"/proc/self/task/{task}/stat").read_text().rpartition(")")[2].split()[6])
+                    alive |= set() if flags & PF_EXITING else {task}
+            return alive
+        smc.theory(alpha=1)
+        before, left = threads(), set()
+        for count in [1, 16] * 10:
+            for call in [
+                lambda: smc.theory(alpha=1, C=[1, 2], threads=count),
+                lambda: smc.check(alpha=1, N=8, trials=4, threads=count),
+                lambda: smc.theory(dataset="sample:heart", M=50, C=10, loss="square", threads=count),
+            ]:
+                call()
+                left |= threads() - before
+        print(len(left))
+    """)
+    assert done.stdout == "0\n"
+
+
 def test_a_panic_is_an_ordinary_exception():
     with pytest.raises(RuntimeError, match="internal error.*on purpose"):
         _native.panic(Job())
@@ -88,10 +116,14 @@ def test_the_command_has_its_exit_codes(cli):
     assert "--alpha" in cli("theory --alpha 0", code=2).stderr
 
 
-def test_the_command_ends_by_ctrl_c():
-    flags = "simulate -N 1000 --alpha 10 --trials 100000 -o out.csv".split()
-    child = subprocess.Popen([sys.executable, "-m", "softmargin", *flags], stderr=subprocess.DEVNULL)
+@pytest.mark.parametrize("inherited, ending", [(signal.SIG_DFL, signal.SIGINT), (signal.SIG_IGN, signal.SIGTERM)])
+def test_the_command_ends_by_ctrl_c_unless_that_is_ignored(inherited, ending):
+    command = [sys.executable, "-m", "softmargin", *"simulate -N 1000 --alpha 10 --trials 100000 -o out.csv".split()]
+    child = subprocess.Popen(
+        command, stderr=subprocess.DEVNULL, preexec_fn=lambda: signal.signal(signal.SIGINT, inherited)
+    )
     while not Path("out.csv.partial").exists() and child.poll() is None:
         time.sleep(0.02)
     child.send_signal(signal.SIGINT)
-    assert child.wait(timeout=300) == -signal.SIGINT
+    child.terminate()
+    assert child.wait(timeout=300) == -ending

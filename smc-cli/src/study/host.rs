@@ -78,17 +78,26 @@ impl Host for Reduced<'_> {
     }
 }
 
-/// Runs `work` where rayon finds the host's threads. The pool is its own, since the global one hangs after a fork.
+/// Runs `work` where rayon finds the host's threads, which have all ended when it returns.
+///
+/// The pool is its own, since the global one hangs after a fork.
 pub fn with_threads<T: Send>(host: &dyn Host, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
     #[cfg(feature = "threads")]
     if host.threads() > 1 && rayon::current_thread_index().is_none() {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(host.threads()).build().map_err(|error| {
+        // Neither dropping a pool nor `build_scoped` waits until its threads have exited.
+        let mut threads = Vec::new();
+        let spawn = |thread: rayon::ThreadBuilder| {
+            std::thread::Builder::new().spawn(|| thread.run()).map(|handle| threads.push(handle))
+        };
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(host.threads()).spawn_handler(spawn).build();
+        let outcome = pool.map(|pool| pool.install(work));
+        threads.into_iter().for_each(|thread| drop(thread.join()));
+        return outcome.map_err(|error| {
             crate::Error::about(
                 "threads",
                 format!("cannot start {} threads ({error}); lower ⟨threads⟩", host.threads()),
             )
         })?;
-        return pool.install(work);
     }
     let _ = host;
     work()
