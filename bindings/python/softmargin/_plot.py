@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._errors import missing
@@ -102,7 +102,7 @@ def _draw_panel(axes: "Axes", panel: Scene, is_own_page: bool) -> None:
         axes.set_yscale("log", nonpositive="mask")
         _write_out(axes.yaxis, panel["y"]["range"])
     for series in panel["series"]:
-        _draw_series(axes, series, panel["z"])
+        _draw_series(axes, series, panel)
     if is_own_page or panel["z"]["label"]:
         axes.set(xlim=panel["x"]["range"], ylim=panel["y"]["range"])
     if not panel["z"]["label"]:
@@ -112,7 +112,7 @@ def _draw_panel(axes: "Axes", panel: Scene, is_own_page: bool) -> None:
         _draw_legend(axes, panel["legend"], is_own_page)
 
 
-def _draw_series(axes: "Axes", series: Scene, colours: Scene) -> None:
+def _draw_series(axes: "Axes", series: Scene, panel: Scene) -> None:
     x, y, errors = (_numbers(series[key]) for key in ("x", "y", "se"))
     look, label = series["look"], _markup(series["label"])
     match series["mark"]:
@@ -136,28 +136,60 @@ def _draw_series(axes: "Axes", series: Scene, colours: Scene) -> None:
             for level in y[np.isfinite(y)]:
                 axes.axhline(level, label=label, **_style(look))
         case _:
-            cells = pd.DataFrame({"x": x, "y": y, "z": _numbers(series["z"])}).dropna(subset=["x", "y"])
-            _draw_cells(axes, cells.drop_duplicates(["x", "y"]), series, colours)
+            is_placed = _is_on(panel["x"], x) & _is_on(panel["y"], y)
+            cells = pd.DataFrame({"x": x, "y": y, "z": _numbers(series["z"])})[is_placed]
+            cells = cells.drop_duplicates(["x", "y"])
+            if series["mark"] == "contour":
+                _draw_contours(axes, cells, series["levels"])
+            else:
+                _draw_map(axes, cells, panel)
 
 
-def _draw_cells(axes: "Axes", cells: pd.DataFrame, series: Scene, colours: Scene) -> None:
+def _is_on(axis: Scene, values: NDArray[np.float64]) -> NDArray[np.bool_]:
+    return np.isfinite(values) & ((values > 0) | (not axis["log"]))
+
+
+def _edges(centres: ArrayLike, axis: Scene) -> NDArray[np.float64]:
+    """Each cell reaches halfway to its neighbours on the axis's own scale, and as far on its open side."""
+    places = np.log(centres) if axis["log"] else np.asarray(centres)
+    if len(places) < 2:
+        return np.array(axis["range"])
+    padded = np.pad(places, 1, mode="reflect", reflect_type="odd")
+    edges = (padded[:-1] + padded[1:]) / 2
+    return np.asarray(np.exp(edges) if axis["log"] else edges)
+
+
+def _draw_contours(axes: "Axes", cells: pd.DataFrame, levels: list[float]) -> None:
+    grid = cells.pivot(index="y", columns="x", values="z")
+    if min(grid.shape) < 2:
+        return
+    x, y, z = grid.columns.to_numpy(float), grid.index.to_numpy(float), grid.to_numpy(float)
+    lines = axes.contour(x, y, np.ma.masked_invalid(z), levels, colors="0.1", linewidths=0.7)
+    for text in axes.clabel(lines, fmt="%g", fontsize="small"):
+        text.set_bbox({"facecolor": "white", "alpha": 0.85, "linewidth": 0, "pad": 1})
+
+
+def _draw_map(axes: "Axes", cells: pd.DataFrame, panel: Scene) -> None:
+    from matplotlib.cm import ScalarMappable
     from matplotlib.colors import ListedColormap, LogNorm, Normalize
 
-    grid = cells[np.isfinite(cells["x"]) & np.isfinite(cells["y"])].pivot(index="y", columns="x", values="z")
-    x, y, z = grid.columns.to_numpy(float), grid.index.to_numpy(float), grid.to_numpy(float)
-    if series["mark"] == "contour":
-        lines = axes.contour(x, y, np.ma.masked_invalid(z), series["levels"], colors="0.1", linewidths=0.7)
-        for text in axes.clabel(lines, fmt="%g", fontsize="small"):
-            text.set_bbox({"facecolor": "white", "alpha": 0.85, "linewidth": 0, "pad": 1})
-        return
+    colours = panel["z"]
+    norm = (LogNorm if colours["log"] else Normalize)(*colours["range"])
+    rows = [row for _, row in cells.groupby("y")]
+    heights = _edges(np.unique(cells["y"]), panel["y"])
+    # Rows may differ in x, since α is rounded at each N. That leaves no cell missing, so each is a mesh of its own.
+    is_grid = any(len(row) == cells["x"].nunique() for row in rows)
+    meshes = [(cells, heights)] if is_grid else [(row, heights[i : i + 2]) for i, row in enumerate(rows)]
     # Cells without a number show the ground, and infinite ones are red.
     axes.patch.set(facecolor="0.9", hatch="//", edgecolor="0.55")
-    norm = (LogNorm if colours["log"] else Normalize)(*colours["range"])
-    mesh = axes.pcolormesh(x, y, np.ma.masked_invalid(z), norm=norm, cmap="viridis", rasterized=True)
-    if np.isinf(z).any():
-        axes.pcolormesh(x, y, np.ma.masked_array(np.ones_like(z), ~np.isinf(z)), cmap=ListedColormap(["#D55E00"]))
-    label = _markup(colours["label"]) + (" (red: ∞)" if np.isinf(z).any() else "")
-    axes.figure.colorbar(mesh, ax=axes, label=label)
+    for part, y in meshes:
+        grid = part.pivot(index="y", columns="x", values="z")
+        x, z = _edges(grid.columns.to_numpy(float), panel["x"]), grid.to_numpy(float)
+        axes.pcolormesh(x, y, np.ma.masked_invalid(z), norm=norm, cmap="viridis", rasterized=True)
+        if np.isinf(z).any():
+            axes.pcolormesh(x, y, np.ma.masked_array(np.ones_like(z), ~np.isinf(z)), cmap=ListedColormap(["#D55E00"]))
+    label = _markup(colours["label"]) + (" (red: ∞)" if np.isinf(cells["z"]).any() else "")
+    axes.figure.colorbar(ScalarMappable(norm, "viridis"), ax=axes, label=label)
 
 
 def _draw_legend(axes: "Axes", entries: list[Scene], is_own_page: bool) -> None:

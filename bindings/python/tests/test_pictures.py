@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from matplotlib import pyplot
+from matplotlib.contour import ContourSet
 
 import softmargin as smc
 
@@ -35,6 +36,37 @@ def test_a_map_holds_the_numbers():
     axes = smc.plot(table, x="alpha", y="delta", z="eps_g")
     np.testing.assert_array_equal(axes.collections[0].get_array().ravel(), table["eps_g"])
     assert axes.get_xscale() == "log"
+
+
+def is_hatched(axes):
+    """For each pixel well inside the frame, whether it shows the grey ground of a missing cell."""
+    for contour in [*axes.texts, *axes.findobj(ContourSet)]:
+        contour.set_visible(False)
+    axes.figure.canvas.draw()
+    left, bottom, right, top = axes.bbox.padded(-4).extents.astype(int)
+    pixels = np.asarray(axes.figure.canvas.buffer_rgba())[::-1][bottom:top, left:right, :3]
+    return np.ptp(pixels, axis=2) == 0
+
+
+@pytest.mark.filterwarnings("ignore::softmargin.SmcWarning")
+@pytest.mark.parametrize(
+    "make, y, z",
+    [
+        (lambda: smc.theory(C="log:0.1:100:6", alpha="log:0.1:100:6"), "C", "eps_g"),
+        (lambda: smc.theory(C=[0, 0.01, 1, 100, "inf"], alpha="log:0.01:100:3"), "C", "eps_g"),
+        (lambda: smc.theory(C="log:0.1:1e4:6", alpha="log:0.1:100:6"), "C", "eps_t"),
+        (lambda: smc.theory(C=[1, 2, 3], alpha=1), "C", "eps_g"),
+        (lambda: smc.simulate(N=[7, 10, 13], alpha=[0.5, 1.25, 2.1], trials=2), "N", "eps_g"),
+    ],
+)
+def test_a_map_hatches_no_cell_that_has_a_value(make, y, z):
+    assert not is_hatched(smc.plot(make(), x="alpha", y=y, z=z)).any()
+
+
+def test_a_missing_cell_is_hatched_and_as_large_as_the_others_on_log_axes():
+    table = smc.theory(C="log:0.1:100:4", alpha="log:0.1:100:4")
+    for holed in [table.drop(5), table.assign(eps_g=table["eps_g"].drop(5))]:
+        assert is_hatched(smc.plot(holed, x="alpha", y="C", z="eps_g")).mean() == pytest.approx(1 / 16, rel=0.1)
 
 
 @pytest.mark.filterwarnings("ignore::softmargin.SmcWarning")
