@@ -2,14 +2,17 @@
 //!
 //! `console` blocks build, install or submit jobs; `.ci/run` and `make test-slurm` run those.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::common::{Folder, root, smc};
 
 fn pages() -> Vec<(PathBuf, String)> {
     let manual = std::fs::read_dir(root().join("docs")).unwrap().flatten().map(|entry| entry.path());
     let manual = manual.filter(|path| path.extension().is_some_and(|extension| extension == "md"));
-    let paths = manual.chain(["README.md", "figures/README.md"].map(|name| root().join(name)));
+    let paths = manual.chain(
+        ["", "figures", "smc-cli/samples", "tests/fixtures"]
+            .map(|folder| root().join(folder).join("README.md")),
+    );
     paths.map(|path| (path.clone(), std::fs::read_to_string(path).unwrap())).collect()
 }
 
@@ -42,14 +45,49 @@ fn the_manuals_commands_run() {
     assert!(count > 15);
 }
 
-#[test]
-fn the_manuals_links_lead_somewhere() {
-    for (path, page) in pages() {
-        let targets = page.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());
-        for target in targets.filter(|target| !target.starts_with("https:")) {
-            assert!(path.parent().unwrap().join(target).exists(), "{}: {target}", path.display());
+/// What stands outside the blocks of code, in which a `#` starts no heading.
+fn prose(page: &str) -> String {
+    page.split("```").step_by(2).collect()
+}
+
+/// The anchor of each heading, by GitHub's rule: lower case, hyphens for spaces, and no punctuation.
+fn anchors(page: &str) -> Vec<String> {
+    let anchor = |heading: &str| -> String {
+        let words = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+        words.chars().filter(|&letter| letter.is_alphanumeric() || "-_".contains(letter)).collect()
+    };
+    prose(page).lines().filter(|line| line.starts_with('#')).map(anchor).collect()
+}
+
+/// The links of the page at `path` that lead to no file, or to no heading in it.
+fn broken_links(path: &Path, page: &str) -> Vec<String> {
+    let leads_somewhere = |link: &str| {
+        let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+        let target = if file.is_empty() { path.to_owned() } else { path.with_file_name(file) };
+        let has_anchor = |page: String| anchors(&page).iter().any(|own| own == anchor);
+        if anchor.is_empty() {
+            target.exists()
+        } else {
+            std::fs::read_to_string(target).is_ok_and(has_anchor)
         }
-    }
+    };
+    let prose = prose(page);
+    let links = prose.split("](").skip(1).filter_map(|rest| rest.split(')').next());
+    links.filter(|link| !link.starts_with("https:") && !leads_somewhere(link)).map(String::from).collect()
+}
+
+#[test]
+fn the_manuals_links_lead_to_files_and_headings() {
+    let broken = pages().into_iter().map(|(path, page)| (broken_links(&path, &page), path));
+    assert_eq!(broken.filter(|(links, _)| !links.is_empty()).collect::<Vec<_>>(), []);
+}
+
+#[test]
+fn a_link_to_a_missing_file_or_heading_is_found() {
+    let folder = Folder::new();
+    let page = "## The model's `C`\n```sh\n# note\n```\n[a](#the-models-c) [b](a.md#the-models-c) [c](#note) [d](b.md)";
+    folder.write("a.md", page);
+    assert_eq!(broken_links(&folder.path("a.md"), page), ["#note", "b.md"]);
 }
 
 #[test]
