@@ -11,14 +11,14 @@ IN_PLACE := PYTHONPATH=$(abspath bindings/python)
 export PYO3_BUILD_EXTENSION_MODULE = 1
 export PYO3_PYTHON = $(abspath .venv/bin/python)
 
-RELEASED := 97456b1
+RELEASED := 9746a4a
 WEB := bindings/web
 # Where rustup cannot add the target, conda-forge's Rust goes into this folder.
 WASM_RUST := $(TARGET)/wasm-rust
 WEB_CARGO := cd $(WEB) && PATH="$(WASM_RUST)/bin:$$PATH" CARGO_TARGET_DIR=$(TARGET)/web $(CARGO)
 WASM := wasm32-unknown-unknown
 
-.PHONY: figures test test-slurm bench stubs debug-build page lint-page test-page bench-page released
+.PHONY: figures test test-slurm bench stubs debug-build page lint-page test-page bench-page released notices
 
 figures:
 	$(CARGO) run --release --locked -p smc-cli -- figures
@@ -57,13 +57,18 @@ lint-page: page
 test-page: page debug-build
 	SMC_PAGE=$(TARGET)/page/smc.html SMC_BINARY=$(TARGET)/debug/smc node --test $(WEB)/tests/page.test.js
 
-# The sources of the last release, for the benchmarks and for the comparison of the public API.
+# The sources of the last release, for the benchmarks and for the comparison of the public API. Each release has a
+# folder of its own, since cargo would take what it built from an earlier one for current.
 released:
-	mkdir -p target/released && git archive $(RELEASED) | tar -xC target/released
+	@mkdir -p target/released/$(RELEASED) && git archive $(RELEASED) | tar -xC target/released/$(RELEASED)
+	@echo $(abspath target/released/$(RELEASED))
+
+notices:
+	.ci/notices --write
 
 bench-page: page released
-	cd target/released && $(CARGO) build --release --locked -p smc-cli --target-dir target
-	SMC_PAGE=$(TARGET)/page/smc.html SMC_BINARY=$(abspath target/released/target/release/smc) node $(WEB)/tests/bench.js
+	cd target/released/$(RELEASED) && $(CARGO) build --release --locked -p smc-cli --target-dir target
+	SMC_PAGE=$(TARGET)/page/smc.html SMC_BINARY=$(abspath target/released/$(RELEASED)/target/release/smc) node $(WEB)/tests/bench.js
 
 $(WEB)/node_modules/.package-lock.json: $(WEB)/package-lock.json
 	cd $(WEB) && npm ci --silent

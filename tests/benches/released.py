@@ -19,8 +19,7 @@ from tools import RULES, VALUES_OF_C, best_times, built, duration, least, table
 
 @cache
 def checkout() -> Path:
-    subprocess.run(["make", "--silent", "released"], check=True)
-    return Path("target/released")
+    return Path(subprocess.check_output(["make", "--silent", "--no-print-directory", "released"], text=True).strip())
 
 
 def both(name: str) -> list[str]:
@@ -95,7 +94,7 @@ def released() -> None:
 
 def avx2() -> None:
     """On a processor without AVX-512, the two builds of each version are the same."""
-    narrow = [without_avx512(Path(), "avx2"), without_avx512(checkout(), "avx2-released")]
+    narrow = [without_avx512(Path(), "avx2"), without_avx512(checkout(), f"avx2-{checkout().name}")]
     rows = (
         [name, f"{then / now:.2f}×", f"{narrow_then / narrow_now:.2f}×", f"{narrow_now / now:.2f}"]
         for name, (now, then, narrow_now, narrow_then) in solves(both("timings") + narrow).items()
