@@ -29,6 +29,7 @@
 mod agreement;
 mod claims;
 mod error;
+mod ingest;
 pub mod study;
 mod wording;
 

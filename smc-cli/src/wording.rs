@@ -71,7 +71,22 @@ pub fn rounded(value: f64, digits: usize) -> String {
 
 /// As much of a user's text as a message can hold.
 pub fn excerpt(text: &str) -> String {
-    text.chars().take(60).flat_map(char::escape_debug).collect()
+    visible(&text.chars().take(60).collect::<String>(), &[])
+}
+
+/// The text with escapes for whatever would steer a terminal or reverse the line, except those `kept`.
+pub fn visible(text: &str, kept: &[char]) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for letter in text.chars() {
+        let steers =
+            letter.is_control() || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if steers && !kept.contains(&letter) {
+            shown.extend(letter.escape_debug());
+        } else {
+            shown.push(letter);
+        }
+    }
+    shown
 }
 
 /// The first `most` items between commas, and how many more there are.

@@ -9,7 +9,11 @@ pub fn check(needed: f64, limit: f64, work: impl FnOnce() -> String) -> Result<(
     if needed <= limit {
         return Ok(());
     }
-    let (needed, limit) = (gibibytes(needed), gibibytes(limit));
+    let (needed, limit) = match [needed, limit].map(gibibytes) {
+        // Rounded, they would read alike.
+        [rounded, other] if rounded == other => (format!("{needed:.0} bytes"), format!("{limit:.0}")),
+        [needed, limit] => (needed, limit),
+    };
     Err(Error::TooLarge(format!("{} would need {needed} of memory, but {limit} is available", work())))
 }
 

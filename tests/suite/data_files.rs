@@ -5,33 +5,59 @@ use std::io::Write;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use rand::RngExt;
-use smc_cli::study::{Arguments, Command, Study};
+use smc_cli::study::{Arguments, Command, Study, WarningKind};
 use smc_cli::{Dataset, formats};
 
 use crate::common::{Folder, for_all_seeds, sample};
 
 const FRUIT: &str = "size,colour,ripe\n1.5,red,yes\n2.25,green,no\n0.5,red,no\n4,\"dark, red\",yes\n";
 
-fn study(bytes: &[u8], flags: &[(&str, &str)]) -> Result<Study, String> {
-    let table = formats::load("dataset", "file", bytes, 1 << 30).map_err(|error| error.to_string())?;
-    let arguments = Arguments::new().with("dataset", table).with("scaling", "none").with("M", 2);
+pub fn study(bytes: &[u8], flags: &[(&str, &str)]) -> Result<Study, String> {
+    let arguments = Arguments::new().with("scaling", "none").with("M", 2);
     let arguments = flags.iter().fold(arguments, |arguments, (name, value)| arguments.with(name, *value));
-    Study::new(Command::Theory, arguments).map_err(|error| error.to_string())
+    formats::load_with("dataset", "file", bytes, 1 << 30, &arguments)
+        .and_then(|table| Study::new(Command::Theory, arguments.with("dataset", table)))
+        .map_err(|error| error.to_string())
 }
 
 #[track_caller]
-fn data(bytes: impl AsRef<[u8]>, flags: &[(&str, &str)]) -> Dataset {
+pub fn data(bytes: impl AsRef<[u8]>, flags: &[(&str, &str)]) -> Dataset {
     study(bytes.as_ref(), flags).unwrap().examples().unwrap().data().unwrap().clone()
 }
 
+/// The line that says what was read, and a line for each warning about it.
 #[track_caller]
-fn is_refused(bytes: impl AsRef<[u8]>, flags: &[(&str, &str)], words: &[&str]) {
+pub fn told(bytes: impl AsRef<[u8]>, flags: &[(&str, &str)]) -> String {
+    let study = study(bytes.as_ref(), flags).unwrap();
+    let warnings = study.run().unwrap().warnings().into_iter().filter(|own| own.kind() == WarningKind::Input);
+    warnings.fold(study.examples().unwrap().provenance().summary.clone(), |all, own| {
+        format!("{all}\nwarning: {own}")
+    })
+}
+
+#[track_caller]
+pub fn tells(bytes: impl AsRef<[u8]>, flags: &[(&str, &str)], words: &[&str]) {
+    let told = told(bytes, flags);
+    assert!(words.iter().all(|word| told.contains(word)), "{words:?} in {told}");
+}
+
+#[track_caller]
+pub fn is_refused(bytes: impl AsRef<[u8]>, flags: &[(&str, &str)], words: &[&str]) {
     let message = study(bytes.as_ref(), flags).map(drop).unwrap_err();
     assert!(words.iter().all(|word| message.contains(word)), "{words:?} in {message}");
 }
 
+/// Sixty lines, each made from its number, a measurement, and a class that overlaps the other.
+pub fn lines(line: impl Fn(usize, f64, usize) -> String) -> String {
+    (0..60).map(|i| line(i, (i * i % 97) as f64 / 8.0 + 0.01, i % 3 % 2) + "\n").collect()
+}
+
+const ARFF: &str = "% fruit\n@RELATION fruit\n@attribute 'the size' numeric\n\
+    @attribute colour {'dark, red', green, red}\n@attribute ripe\t{no,yes}\n@data\n\
+    1.5,red,yes\n% a remark\n2.25, 'green', no\n{0 0.5, 1 red}\n4,\"dark, red\",yes\n";
+
 fn gzip(bytes: &[u8]) -> Vec<u8> {
-    let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::best());
     encoder.write_all(bytes).unwrap();
     encoder.finish().unwrap()
 }
@@ -115,7 +141,8 @@ fn the_positive_class_is_the_greater_in_any_order_of_the_rows() {
         ("2", "1"),
         ("+1", "-1.0"),
         ("10", "9"),
-        ("-", "+"),
+        ("+", "-"),
+        ("HER2+", "HER2-"),
     ];
     for (high, low) in pairs {
         let lower = high.to_lowercase();
@@ -193,6 +220,19 @@ fn libsvm_in_all_its_forms() {
 }
 
 #[test]
+fn arff_is_read_as_it_is_declared() {
+    assert_eq!(data(ARFF, &[]), data(FRUIT, &[]));
+    assert_eq!(data(ARFF, &[("ignore", "the size")]).shape(), (4, 3));
+    assert_eq!(
+        data(ARFF.replace("green", "7").replace("red}", "NA}").replace(",red", ",NA"), &[]).shape(),
+        (4, 4)
+    );
+    is_refused(ARFF.replace("1.5", "?"), &[], &["line 7", "`the size`", "--missing"]);
+    is_refused(ARFF.replace("1.5,", ""), &[], &["line 7", "3 cells"]);
+    is_refused(ARFF.replace("1 red", "3 red"), &[], &["line 10", "'3 red'"]);
+}
+
+#[test]
 fn arrays_of_any_type_and_order() {
     let (by_row, by_column) = ([-2i8, 1, 3, 0, 5, 1], [-2i8, 3, 5, 1, 0, 1]);
     let of = |values: [i8; 6], bytes: &dyn Fn(i8) -> Vec<u8>| {
@@ -228,7 +268,9 @@ fn arrays_of_any_type_and_order() {
 #[test]
 fn what_is_too_large_is_refused() {
     is_refused(gzip(&b"1,0\n".repeat(1 << 18)).repeat(10_000), &[], &["300 times"]);
-    is_refused("1 999999:1\n".repeat(1000), &[], &["memory"]);
+    is_refused("1 999999:1\n".repeat(400), &[], &["400 rows", "memory"]);
+    let names: String = (0..12_000).map(|i| format!("n{i},{}.5,{}\n", i % 7, i % 2)).collect();
+    is_refused(format!("name,x,y\n{names}"), &[], &["`name` has 12000 different texts", "--ignore"]);
     let folder = Folder::new();
     folder.write("long.csv", (0..10_001).map(|i| format!("{i}.5,{}\n", i % 2)).collect::<String>());
     folder.smc("theory --dataset long.csv --kernel rbf:1").is_refused(&["10000"]);
@@ -246,6 +288,8 @@ fn no_mangled_file_causes_a_panic() {
         npy("<U1", true, "4, 2", &b"a\0\0\0b\0\0\0".repeat(4)),
         npy("<f16", false, "4, 2", &[0x81; 128]),
         include_bytes!("../fixtures/small.npz").to_vec(),
+        ARFF.into(),
+        "day;price;y\n01.02.2024 8:08;1.234,5 €;+\n13.02.2024;(2,5 €);-\n2024-03-01;<3;+\n".into(),
     ];
     for_all_seeds(6000, |rng, _| {
         let mut bytes = seeds[rng.random_range(0..seeds.len())].clone();

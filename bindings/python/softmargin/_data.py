@@ -5,20 +5,54 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
+from narwhals.stable.v2.typing import IntoFrame
 from numpy.typing import ArrayLike, NDArray
 
-Data: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Mapping[str, Any] | tuple[Any, ArrayLike] | ArrayLike
+Data: TypeAlias = str | os.PathLike[str] | pd.DataFrame | IntoFrame | Mapping[str, Any] | tuple[Any, ArrayLike] | ArrayLike
 
-# Columns of numbers with their headings, or one column of texts with its own.
-Part: TypeAlias = tuple[list[str], NDArray[np.float64]] | tuple[str, list[str]]
+# Columns of numbers with their headings; or one column of texts with its own, and whether they are categories.
+Part: TypeAlias = tuple[list[str], NDArray[np.float64]] | tuple[str, list[str], bool]
 
 SAMPLE_PREFIX = "sample:"
 
 
+def _as_series(column: "nw.Series[Any]") -> "pd.Series[Any]":
+    if column.dtype.is_nested():
+        raise TypeError(f"the column `{column.name}` holds a {column.dtype} in each cell; give each part a column")
+    if column.dtype.is_numeric():
+        return pd.Series(column.cast(nw.Float64).to_numpy())
+    if column.dtype in (nw.Categorical, nw.Enum):
+        return pd.Series(column.to_list(), dtype=object).astype("category")
+    return pd.Series(column.to_list())
+
+
+def as_pandas(source: Any) -> Any:
+    """Any table with named columns as a pandas DataFrame, and anything else as it is."""
+    if isinstance(source, Mapping):
+        return pd.DataFrame(dict(source))
+    if isinstance(source, np.ndarray):
+        return pd.DataFrame(source) if source.dtype.names else source
+    if isinstance(source, pd.DataFrame):
+        return source
+    frame = nw.from_native(source, pass_through=True)
+    if isinstance(frame, nw.LazyFrame):
+        frame = frame.collect()
+    elif not isinstance(frame, nw.DataFrame) and hasattr(source, "__arrow_c_stream__") and hasattr(source, "schema"):
+        frame = nw.from_arrow(source, backend="pyarrow")
+    if not isinstance(frame, nw.DataFrame):
+        return source
+    # Column by column, since polars' own `to_pandas` needs pyarrow.
+    return pd.DataFrame({name: _as_series(frame.get_column(name)) for name in frame.columns})
+
+
 def _texts(name: str, cells: "pd.Series[Any]") -> Part:
-    return name, ["" if is_empty else str(cell) for cell, is_empty in zip(cells, cells.isna(), strict=True)]
+    if pd.api.types.is_timedelta64_dtype(cells):
+        cells = cells / pd.Timedelta(days=1)
+    texts = ["" if is_empty else str(cell) for cell, is_empty in zip(cells, cells.isna(), strict=True)]
+    return name, texts, isinstance(cells.dtype, pd.CategoricalDtype)
 
 
 def _is_numeric(kind: Any) -> bool:
@@ -45,7 +79,11 @@ def _of_array(keyword: str, source: Any, memory: int, heading: str = "") -> list
         if 24 * source.shape[0] * source.shape[1] > memory:
             raise ValueError(f"{keyword} is sparse, and too large to be made dense; see max_memory")
         source = source.toarray()
-    array = source.to_numpy() if isinstance(source, pd.Series) else np.asarray(source)
+    array = source.to_numpy() if isinstance(source, pd.Series) else np.ma.asarray(source)
+    if np.ma.is_masked(array):
+        cells = array.astype(str) if array.dtype.kind == "S" else array
+        array = np.where(np.ma.getmaskarray(array), np.nan, cells if array.dtype.kind in "biuf" else cells.astype(object))
+    array = np.asarray(array)
     if array.ndim == 0 or array.size == 0 or array.dtype.kind == "c":
         raise TypeError(f"{keyword} must be a path, a DataFrame, (X, y) or an array of real numbers or texts")
     array = array.reshape(len(array), -1)
@@ -66,14 +104,14 @@ def data_set(keyword: str, source: object, memory: int) -> tuple[str, bytes | li
         return os.fspath(source), Path(source).read_bytes()
 
     def columns(own: object) -> list[Part]:
-        own = pd.DataFrame(dict(own)) if isinstance(own, Mapping) else own
         if isinstance(own, pd.DataFrame):
             return _of_frame(own, [str(name) for name in own.columns])
         return _of_array(keyword, own, memory)
 
     if isinstance(source, tuple) and len(source) == 2:
+        inputs = as_pandas(source[0])
         # The first name that marks the labels, so that no column of X is taken for them.
-        if isinstance(source[0], pd.DataFrame) and "label" in [str(name).lower() for name in source[0].columns]:
+        if isinstance(inputs, pd.DataFrame) and "label" in [str(name).strip("#% ").lower() for name in inputs.columns]:
             raise ValueError(f"the X of {keyword} has a column `label`; drop it, or give the DataFrame alone")
-        return keyword, columns(source[0]) + _of_array(keyword, source[1], memory, "label")
-    return keyword, columns(source)
+        return keyword, columns(inputs) + _of_array(keyword, source[1], memory, "label")
+    return keyword, columns(as_pandas(source))

@@ -11,10 +11,11 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
+from narwhals.stable.v2.typing import IntoFrame
 from numpy.typing import ArrayLike
 
 from . import _native
-from ._data import data_set
+from ._data import as_pandas, data_set
 from ._job import Job
 from ._tables import as_csv
 
@@ -22,7 +23,7 @@ Grid: TypeAlias = float | str | Iterable[float | str] | ArrayLike
 Names: TypeAlias = str | Iterable[str]
 Labels: TypeAlias = str | float | Iterable[str | float]
 Vectors: TypeAlias = str | Iterable[str | float | Iterable[float]] | ArrayLike
-Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Mapping[str, Any]
+Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | IntoFrame | Mapping[str, Any]
 
 Function = TypeVar("Function", bound=Callable[..., object])
 # A keyword, the name of its type, and its line of help.
@@ -54,8 +55,7 @@ def plain(keyword: str, value: object, depth: int = 0) -> object:
 
 
 def contents(keyword: str, source: object) -> tuple[str, bytes]:
-    if isinstance(source, Mapping):
-        source = pd.DataFrame(dict(source))
+    source = as_pandas(source)
     if isinstance(source, pd.DataFrame):
         return keyword, as_csv(source)
     if isinstance(source, str | os.PathLike):

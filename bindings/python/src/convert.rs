@@ -27,11 +27,13 @@ enum Plain<'py> {
 #[derive(FromPyObject)]
 enum Part<'py> {
     Numbers(Vec<String>, PyReadonlyArray2<'py, f64>),
-    Texts(String, Vec<String>),
+    /// With whether they are declared to be categories.
+    Texts(String, Vec<String>, bool),
 }
 
-/// What is read once the GIL is released, since that takes time and needs no Python. It takes the memory limit.
-type Deferred = Box<dyn FnOnce(u64) -> Result<Value, Error> + Send>;
+/// What is read once the GIL is released, since that takes time and needs no Python. It takes the memory
+/// limit and the other arguments.
+type Deferred = Box<dyn FnOnce(u64, &Arguments) -> Result<Value, Error> + Send>;
 
 fn data_set(name: String, parts: Vec<Part>) -> PyResult<Deferred> {
     type Step = Box<dyn FnOnce(DataTable) -> Result<DataTable, Error> + Send>;
@@ -41,16 +43,14 @@ fn data_set(name: String, parts: Vec<Part>) -> PyResult<Deferred> {
                 let numbers = numbers.to_vec()?;
                 Box::new(move |table| table.with_numbers(&headings, &numbers))
             }
-            Part::Texts(heading, texts) => Box::new(move |table| {
-                table.with_column(&Column::new(
-                    &heading,
-                    texts.into_iter().map(|text| Cell::Text(text.into())).collect(),
-                ))
-            }),
+            Part::Texts(heading, texts, true) => {
+                Box::new(move |table| table.with_categories(&heading, &texts))
+            }
+            Part::Texts(heading, texts, false) => Box::new(move |table| table.with_texts(&heading, &texts)),
         })
     };
     let steps = parts.into_iter().map(step).collect::<PyResult<Vec<_>>>()?;
-    Ok(Box::new(move |memory| {
+    Ok(Box::new(move |memory, _| {
         let table = steps.into_iter().try_fold(DataTable::new(&name, memory), |table, step| step(table));
         table
             .map(Value::from)
@@ -82,7 +82,9 @@ pub fn arguments_of(
                 let (parameter, contents) = (keyword.clone(), contents.as_bytes().to_vec());
                 unread.push((
                     keyword,
-                    Box::new(move |memory| formats::load(&parameter, &name, &contents, memory)),
+                    Box::new(move |memory, others| {
+                        formats::load_with(&parameter, &name, &contents, memory, others)
+                    }),
                 ));
             }
             Plain::Data(name, parts) => unread.push((keyword, data_set(name, parts)?)),
@@ -91,7 +93,8 @@ pub fn arguments_of(
     }
     Ok(move |host: &dyn Host| {
         let add = |arguments: Arguments, (keyword, read): (String, Deferred)| {
-            Ok(arguments.with(&keyword, read(host.memory_limit())?))
+            let value = read(host.memory_limit(), &arguments)?;
+            Ok(arguments.with(&keyword, value))
         };
         unread.into_iter().try_fold(arguments, add)
     })

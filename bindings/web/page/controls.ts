@@ -22,6 +22,10 @@ const WORDS: Record<string, string> = {
   "0.5,0.5": "quadratic",
   mean: "fill in the mean",
   drop: "drop their rows",
+  true: "yes",
+  false: "no",
+  "day-first": "day first",
+  "month-first": "month first",
 };
 
 export interface Widget {
@@ -88,7 +92,8 @@ function slider(control: Control, id: string, change: Change): Widget {
 function menu(control: Control, id: string, change: Change): Widget {
   const names = control.usual ? control.names : ["", ...control.names];
   const other = html("option", { value: "other" }, control.kind === "text" ? "other…" : "several");
-  const select = html("select", { id }, ...names.map((name) => html("option", { value: name }, WORDS[name] ?? (name || "refuse them"))), other);
+  const unset = control.name === "missing" ? "refuse them" : "as the file suggests";
+  const select = html("select", { id }, ...names.map((name) => html("option", { value: name }, WORDS[name] ?? (name || unset))), other);
   const typed = field(control, `${id}-text`, change);
   typed.box.setAttribute("aria-label", `${control.title}, typed`);
   select.onchange = () => {

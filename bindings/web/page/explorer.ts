@@ -93,7 +93,7 @@ export class Explorer {
     const values = withSliders(text ? { ...kept, [name]: text } : kept);
     const losesAxis = this.state.x !== name && rivals.some((own) => own.name === this.state.x);
     const { range, isXLog } = firstState();
-    this.isRangeOpen ||= ["label", "positive", "negative", "missing"].includes(name);
+    this.isRangeOpen ||= ["label", "positive", "negative", "missing", "header", "separator", "sheet"].includes(name);
     this.update({ values, ...(!SAMPLING.includes(name) && name !== this.state.x && { figure: "" }), ...(losesAxis && { x: sizeOf(values), range, isXLog }) });
   }
 

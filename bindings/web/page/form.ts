@@ -5,8 +5,11 @@ import { box, byId, html, input, withSubscripts } from "./dom.ts";
 import type { Catalogue, Picture } from "./protocol.ts";
 import { SAMPLING, type State, rangeOf } from "./state.ts";
 
+/** The controls that overrule a guess about a file. They are folded away until they are needed. */
+const READING = ["header", "separator", "sheet", "decimal", "dates", "categorical", "numeric"];
 /** Where a control goes, in this order. Any other goes with the data. */
 const SECTIONS: Record<string, string[]> = {
+  "reading-controls": READING,
   "student-controls": ["learner", "C", "loss", "k", "bias", "weight", "l1", "approximation"],
   "sampling-controls": SAMPLING,
 };
@@ -73,13 +76,14 @@ export class Form {
       if (control && control.group in GROUPS) return name in values;
       if (name === "alpha" || name === "M") return (name === "M") === "dataset" in values;
       if (SAMPLING.includes(name)) return name !== "N" || !values.dataset;
-      const isForData = ["label", "positive", "negative", "ignore", "missing"].includes(name) && "dataset" in values;
+      const isForData = ["label", "positive", "negative", "ignore", "missing", ...READING].includes(name) && "dataset" in values;
       return isForData || (isRefused && name in values) || (picture?.controls.includes(name) ?? false);
     };
     for (const [name, widget] of this.widgets) {
       widget.element.hidden = !applies(name) || name === state.x;
       widget.show(values);
     }
+    box("reading").hidden = !("dataset" in values);
     for (const [group, widget] of this.groups) {
       widget.element.hidden = group === "channel" && "dataset" in values;
       for (const option of widget.element.querySelectorAll("option")) option.disabled = "dataset" in values && !["", "kernel"].includes(option.value);

@@ -13,6 +13,8 @@ pub fn catalogue() -> Json {
             Kind::Numbers | Kind::Number => ("number", &[]),
             Kind::Counts | Kind::Count => ("count", &[]),
             Kind::Names(names) | Kind::Name(names) => ("name", names),
+            // A switch with suggestions may also be left to smc.
+            Kind::Switch if !control.suggestions.is_empty() => ("name", control.suggestions),
             Kind::Switch => ("switch", &[]),
             _ => ("text", control.suggestions),
         };

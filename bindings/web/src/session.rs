@@ -14,6 +14,8 @@ const MEMORY: u64 = 1 << 30;
 /// More rows than this make a picture that the page would be slow to show.
 const MAX_ROWS: f64 = 5000.0;
 const REMEMBERED_CURVES: usize = 16;
+/// The parameters on which the cells of a data set depend.
+const READ_WITH: [&str; 4] = ["dataset", "header", "separator", "sheet"];
 
 /// One thread, which tells the page of every hundredth of its progress if that is wanted.
 #[derive(Default)]
@@ -52,9 +54,10 @@ pub struct Curve {
 
 #[derive(Default)]
 pub struct Session {
-    /// Its name, and its bytes until they are read.
+    /// Its name and its bytes.
     file: Option<(String, Vec<u8>)>,
-    data: Option<(String, Value)>,
+    /// The data set that was read last, with the values of [`READ_WITH`].
+    data: Option<([Json; 4], Value)>,
     /// The latest first, so that a pinned curve is solved once.
     curves: VecDeque<(Json, Rc<Curve>)>,
 }
@@ -68,25 +71,28 @@ impl Session {
         *self = Self { file: Some((name.into(), bytes)), ..Self::default() };
     }
 
-    fn data_set(&mut self, name: &str) -> Result<Value> {
-        let known = self.data.as_ref().filter(|data| data.0 == name).map(|data| data.1.clone());
+    fn data_set(&mut self, name: &str, values: &Json, others: &Arguments) -> Result<Value> {
+        let key = READ_WITH.map(|parameter| values[parameter].clone());
+        let known = self.data.as_ref().filter(|data| data.0 == key).map(|data| data.1.clone());
         let value = match (known, self.file.as_ref().filter(|file| file.0 == name)) {
             (Some(value), _) => value,
-            (None, Some((_, bytes))) => formats::load("dataset", name, bytes, MEMORY)?,
-            (None, None) if formats::is_sample(name) => formats::load("dataset", name, &[], MEMORY)?,
+            (None, Some((_, bytes))) => formats::load_with("dataset", name, bytes, MEMORY, others)?,
+            (None, None) if formats::is_sample(name) => formats::load_with("dataset", name, &[], MEMORY, others)?,
             (None, None) => {
                 return Err(Error::Input(format!("a link carries no data; open the file {name} yourself")));
             }
         };
-        Ok(self.data.insert((name.into(), value)).1.clone())
+        Ok(self.data.insert((key, value)).1.clone())
     }
 
     pub fn study(&mut self, command: Command, values: &Json) -> Result<Chosen> {
         let mut arguments = Arguments::new();
         for (name, value) in values.as_object().into_iter().flatten() {
-            let text = value.as_str().unwrap_or_default();
-            arguments =
-                arguments.with(name, if name == "dataset" { self.data_set(text)? } else { text.into() });
+            arguments = arguments.with(name, value.as_str().unwrap_or_default());
+        }
+        if let Some(name) = values["dataset"].as_str() {
+            let data = self.data_set(name, values, &arguments)?;
+            arguments = arguments.with("dataset", data);
         }
         let chosen = Chosen::new(command, arguments)?;
         match chosen.study.planned_rows() {

@@ -100,7 +100,8 @@ fn load_files(flags: &mut Arguments, machine: &Machine) -> Result<Vec<PathBuf>> 
             // A data set's reader counts its own memory.
             let growth = if parameter.kind() == Kind::Data { 2.0 } else { PARSED_GROWTH };
             let read = |limit| machine.read(Path::new(&name), limit, growth);
-            flags.set(parameter.name(), files::load(parameter, &name, machine.memory_limit(), read)?, false);
+            let value = files::load(parameter, &name, flags, machine.memory_limit(), read)?;
+            flags.set(parameter.name(), value, false);
             paths.push(name.into());
         }
     }

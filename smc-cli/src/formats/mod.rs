@@ -2,10 +2,9 @@
 
 mod data;
 pub(crate) mod json;
-mod lines;
-mod number;
 #[cfg(feature = "cli")]
 pub(crate) mod record;
+mod records;
 pub(crate) mod results;
 mod sheet;
 mod spectrum;
@@ -17,19 +16,34 @@ pub use results::{Format, read, write};
 use sheet::Sheet;
 pub(crate) use text::decode;
 
-use crate::study::{Measurements, Value};
+use crate::ingest::FileLayout;
+use crate::study::{Arguments, Measurements, Value};
 use crate::{Error, Result};
 
 /// The value of a [`Kind::File`](crate::study::Kind::File) or [`Kind::Data`](crate::study::Kind::Data)
 /// parameter, from the contents of the file `name`. A data set may take `memory_limit` bytes.
 pub fn load(parameter: &str, name: &str, bytes: &[u8], memory_limit: u64) -> Result<Value> {
+    load_with(parameter, name, bytes, memory_limit, &Arguments::new())
+}
+
+/// As [`load`], for a study with these `arguments`, whose `header`, `separator` and `sheet` say how `dataset` is laid out.
+pub fn load_with(
+    parameter: &str,
+    name: &str,
+    bytes: &[u8],
+    memory_limit: u64,
+    arguments: &Arguments,
+) -> Result<Value> {
     let value = match parameter {
         "spectrum" => spectrum::parse_spectrum(&decode(bytes))
             .map(|spectrum| Value::Spectrum(name.into(), spectrum.into())),
         "data" => {
             measurements(name, &decode(bytes)).map(|measurements| Value::Measurements(measurements.into()))
         }
-        "dataset" | "labels" => data::read(name, bytes, memory_limit).map(Value::from),
+        "dataset" => FileLayout::take(&mut arguments.clone())
+            .and_then(|layout| data::read(name, bytes, &layout, memory_limit))
+            .map(Value::from),
+        "labels" => data::read(name, bytes, &FileLayout::default(), memory_limit).map(Value::from),
         _ => Err(Error::Input(format!("`{parameter}` takes no file"))),
     };
     value.map_err(|error| error.at(name))

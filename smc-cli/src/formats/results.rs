@@ -7,6 +7,7 @@ use smc_replica::Status as Regime;
 
 use super::json::{self, Checksum};
 use crate::study::{Cell, Column, ColumnKind, Parameter, Status, Table};
+use crate::wording::visible;
 use crate::{ClaimVerdict, Error, Result, Verdict};
 
 /// How a table is written.
@@ -84,6 +85,7 @@ fn separated(table: &Table, separator: u8) -> String {
         }
         other => other.to_string(),
     };
+    let field = |cell: &Cell| visible(&field(cell), &['\n', '\t']);
     // Writing to memory cannot fail.
     drop(writer.write_record(table.columns().iter().map(Column::name)));
     (0..table.len()).for_each(|i| {
@@ -121,8 +123,9 @@ fn aligned(table: &Table) -> String {
     let entry = |column: &Column, line: usize| {
         let is_error = column.name().ends_with("_se")
             || ["residual", "max_gap", "tolerance", "z", "difference", "allowance"].contains(&column.name());
-        line.checked_sub(1)
-            .map_or(column.name().into(), |i| column.cells()[i].rounded(if is_error { 2 } else { 6 }))
+        line.checked_sub(1).map_or(column.name().into(), |i| {
+            visible(&column.cells()[i].rounded(if is_error { 2 } else { 6 }), &[])
+        })
     };
     let width = |column: &Column| {
         (0..=table.len()).map(|line| entry(column, line).chars().count()).max().unwrap_or(0)

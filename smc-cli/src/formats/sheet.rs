@@ -1,13 +1,17 @@
 //! Tables of numbers under a header, with any usual separator, and with titles and comments around them.
 
+use std::collections::HashSet;
+
 use serde_json::Value;
 
-use super::lines::{SEPARATORS, before_comment, cells, filled, logical_lines, without_comment_mark};
-use super::number::Marks;
+use super::records::{Dialect, Record, Records, SEPARATORS, after_comment_mark, decimal_comma_hint};
+use crate::ingest::{Marks, is_spreadsheet_error};
 use crate::study::{Layout, SheetRow};
-use crate::wording::{plain_name, suggestion};
+use crate::wording::{excerpt, plain_name, suggestion};
 use crate::{Error, Result};
 
+/// The header is looked for in so many lines.
+const MAX_LINES_ABOVE: usize = 1000;
 /// What pandas' `agg` calls a statistic, and the ending that smc gives its column.
 const STATISTICS: [(&str, &str); 7] = [
     ("mean", ""),
@@ -58,68 +62,114 @@ impl Layout {
         self.column(&format!("{name}{ending}"))
     }
 
-    /// The line as a header, if it names every required column.
-    fn header(&self, line: usize, text: &str) -> Option<Header> {
-        let bare = without_comment_mark(text);
-        SEPARATORS.into_iter().find_map(|separator| {
-            let headings = split(bare.unwrap_or(text), separator);
-            let has = |name: &&str| headings.iter().any(|heading| self.column(heading) == Some(*name));
-            (headings.len() > 1 && self.required.iter().all(has)).then_some(Header {
-                line,
-                separator,
-                headings,
-                is_commented: bare.is_some(),
-            })
-        })
+    /// The last record before the numbers that names every required column. A title may name them too, but comes first.
+    fn header(&self, records: &[Record], comments: &HashSet<usize>, separator: u8) -> Option<Header> {
+        let is_number =
+            |cell: &&String| Marks::POINT.or(Marks::COMMA).parse(cell).is_ok_and(|typed| typed.is_some());
+        let mut found: Option<Header> = None;
+        for Record { line, cells } in records {
+            let is_commented = comments.contains(line);
+            let has = |name: &&str| cells.iter().any(|heading| self.column(heading) == Some(*name));
+            if cells.len() > 1 && self.required.iter().all(has) {
+                let header = Header { line: *line, separator, headings: cells.clone(), is_commented };
+                found = found.filter(|earlier| is_commented && !earlier.is_commented).or(Some(header));
+            } else if found.as_ref().is_some_and(|header| cells.len() >= header.headings.len())
+                && !is_commented
+                && cells.iter().filter(is_number).count() >= 2
+            {
+                break;
+            }
+        }
+        found
+    }
+
+    fn no_header(&self, text: &str) -> Error {
+        let words = text.lines().take(5).flat_map(|line| line.split([',', ';', '\t', ' ']));
+        let near_miss = words
+            .filter(|word| word.len() > 3 && self.column(word).is_none())
+            .map(|word| (word, suggestion(word, self.required.iter().copied())))
+            .find(|miss| !miss.1.is_empty());
+        let hint =
+            near_miss.map_or(String::new(), |(word, hint)| format!("; found `{}`{hint}", excerpt(word)));
+        let names = self.required.join("` and `");
+        Error::Input(format!("no header line names the columns; expected `{names}` among them{hint}"))
     }
 }
 
-fn split(line: &str, separator: u8) -> Vec<String> {
-    cells(before_comment(line, [" #", "\t# "]), separator)
+/// How many cells there are up to the last that holds anything.
+fn filled(cells: &[String]) -> usize {
+    cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
+}
+
+/// The text without the comments that end its lines. A whole line of comment may be the header, so it loses only
+/// its mark and its quotes, and the set has its number.
+fn without_comments(text: &str) -> (String, HashSet<usize>) {
+    let is_lost_number = |rest: &str| {
+        let cell = rest.split([',', ';', '\t', '|', ' ', '"']).next().unwrap_or(rest);
+        let is_rule =
+            cell.chars().all(|letter| letter == '#') && !rest[cell.len()..].starts_with([',', ';', '\t']);
+        (is_spreadsheet_error(cell) && !is_rule) || ["#N/A", "#NV", "#N/D"].contains(&cell)
+    };
+    let (mut bare, mut comments) = (String::with_capacity(text.len()), HashSet::new());
+    for (line, number) in text.lines().zip(1..) {
+        let start = line.trim_start().trim_start_matches('"');
+        let comment =
+            after_comment_mark(start).filter(|_| !is_lost_number(start)).map(|own| own.replace('"', ""));
+        comments.extend(comment.is_some().then_some(number));
+        let line = comment.as_deref().unwrap_or(line);
+        let starts_comment = |&at: &usize| {
+            (line[..at].ends_with(' ') || (line[..at].ends_with('\t') && line[at + 1..].starts_with(' ')))
+                && line[..at].matches('"').count().is_multiple_of(2)
+                && !is_lost_number(&line[at..])
+        };
+        let end = line.match_indices('#').map(|found| found.0).find(starts_comment);
+        bare.extend([&line[..end.unwrap_or(line.len())], "\n"]);
+    }
+    (bare, comments)
 }
 
 impl Sheet {
     pub fn parse(text: &str, layout: &Layout) -> Result<Self> {
-        let mut lines: Vec<_> = logical_lines(text).map(|(line, text)| (line, text.into_owned())).collect();
-        join_stacked_header(&mut lines);
-        let header = find_header(&lines, layout)?;
-        let mut records = Vec::new();
-        for (line, text) in
-            lines.iter().filter(|(line, text)| *line > header.line && without_comment_mark(text).is_none())
-        {
-            let mut cells = split(text, header.separator);
+        let (text, comments) = without_comments(text);
+        let records = |separator| Records::new(&text, Dialect::with(separator));
+        let header = |separator| {
+            let mut start: Vec<Record> = records(separator).take(MAX_LINES_ABOVE).flatten().collect();
+            join_stacked_header(&mut start);
+            layout.header(&start, &comments, separator)
+        };
+        let header =
+            SEPARATORS.into_iter().rev().filter_map(header).max_by_key(|own| (!own.is_commented, own.line));
+        let header = header.ok_or_else(|| layout.no_header(&text))?;
+        let (expected, is_spaced) = (filled(&header.headings), header.separator == b' ');
+        // Only the cells of columns that are not read may be left off the end.
+        let is_read =
+            |heading: &String| layout.column(heading).is_some_and(|name| !layout.text.contains(&name));
+        let needed = if is_spaced {
+            expected
+        } else {
+            header.headings.iter().rposition(is_read).map_or(0, |last| last + 1)
+        };
+        let (lines, mut rows): (Vec<&str>, _) = (text.lines().collect(), Vec::new());
+        for record in records(header.separator) {
+            let Record { line, mut cells } = record?;
             // R's write.table puts a quoted row name before each row, and no heading above it.
-            if header.separator == b' ' && text.starts_with('"') && cells.len() == header.headings.len() + 1 {
+            if is_spaced && lines[line - 1].starts_with('"') && cells.len() == header.headings.len() + 1 {
                 cells.remove(0);
             }
             // A header that comes again is where two files were joined.
-            if cells == header.headings {
+            if line <= header.line || comments.contains(&line) || cells == header.headings {
                 continue;
-            }
-            let expected = filled(&header.headings);
-            // Only the cells of columns that are not read may be left off the end.
-            let needed = header
-                .headings
-                .iter()
-                .rposition(|heading| layout.column(heading).is_some_and(|name| !layout.text.contains(&name)))
-                .map_or(0, |last| last + 1);
-            if filled(&cells) > expected
-                || cells.len() < if header.separator == b' ' { expected } else { needed }
-            {
-                let hint = if header.separator == b',' && cells.len() > expected {
-                    "; with decimal commas, separate the cells by semicolons"
-                } else {
-                    ""
-                };
+            } else if filled(&cells) > expected || cells.len() < needed {
+                let hint = if cells.len() > expected { decimal_comma_hint(header.separator) } else { "" };
                 return Err(Error::Input(format!(
                     "line {line}: expected {expected} cells, separated as in the header on line {}, but found {}{hint}",
                     header.line,
                     cells.len()
                 )));
             }
-            records.push((*line, cells));
+            rows.push(Record { line, cells });
         }
-        Self::from_records(&header, &records, layout)
+        Self::from_records(&header, &rows, layout)
     }
 
     /// The `rows` of a saved result. Its rows count as lines.
@@ -131,7 +181,10 @@ impl Sheet {
         let records: Vec<_> = rows
             .iter()
             .enumerate()
-            .map(|(i, row)| (i + 1, headings.iter().map(|key| cell(&row[key])).collect()))
+            .map(|(i, row)| Record {
+                line: i + 1,
+                cells: headings.iter().map(|key| cell(&row[key])).collect(),
+            })
             .collect();
         Self::from_records(
             &Header { line: 0, separator: b',', headings, is_commented: false },
@@ -140,7 +193,7 @@ impl Sheet {
         )
     }
 
-    fn from_records(header: &Header, records: &[(usize, Vec<String>)], layout: &Layout) -> Result<Self> {
+    fn from_records(header: &Header, records: &[Record], layout: &Layout) -> Result<Self> {
         let mut columns: Vec<Option<&str>> =
             header.headings.iter().map(|heading| layout.column(heading)).collect();
         for (i, heading) in header.headings.iter().enumerate() {
@@ -159,12 +212,12 @@ impl Sheet {
             return Err(Error::Input("there are no rows under the header".into()));
         }
         let mut marks = Marks::default();
-        for (column, cell) in records.iter().flat_map(|(_, cells)| columns.iter().zip(cells)) {
+        for (column, cell) in records.iter().flat_map(|record| columns.iter().zip(&record.cells)) {
             if column.is_some_and(|name| !layout.text.contains(&name)) {
                 marks.observe(cell);
             }
         }
-        let read_row = |(line, cells): &(usize, Vec<String>)| {
+        let read_row = |Record { line, cells }: &Record| {
             let mut row = SheetRow { line: *line, numbers: Vec::new(), texts: Vec::new() };
             for (name, cell) in
                 columns.iter().zip(cells).filter_map(|(column, cell)| Some(((*column)?, cell)))
@@ -174,10 +227,7 @@ impl Sheet {
                         .extend((marks.parse(cell) != Ok(None)).then(|| (name.into(), cell.to_lowercase())));
                 } else {
                     let refusal = |cause| {
-                        Error::Input(format!(
-                            "line {line}: {name} cannot be '{}': {cause}",
-                            cell.chars().take(40).collect::<String>()
-                        ))
+                        Error::Input(format!("line {line}: {name} cannot be '{}': {cause}", excerpt(cell)))
                     };
                     row.numbers.extend(marks.parse(cell).map_err(refusal)?.map(|typed| (name.into(), typed)));
                 }
@@ -198,84 +248,35 @@ impl Sheet {
 
 /// pandas writes `groupby().agg(["mean", "sem"])` with the quantities on one line, their statistics on the
 /// next, and the names of the groups on a third. This makes them one line.
-fn join_stacked_header(lines: &mut Vec<(usize, String)>) {
+fn join_stacked_header(records: &mut Vec<Record>) {
     let is_statistic = |cell: &String| {
         STATISTICS.iter().any(|statistic| statistic.0 == cell)
             || ["min", "max", "median", "var"].contains(&cell.as_str())
     };
-    let stacked = (1..lines.len().min(20)).flat_map(|i| b"\t;,".map(|separator| (i, separator))).find(
-        |&(i, separator)| {
-            let cells = split(&lines[i].1, separator);
-            cells.len() > 1
-                && cells[0].is_empty()
-                && cells.contains(&"mean".into())
-                && cells.iter().all(|cell| cell.is_empty() || is_statistic(cell))
-        },
-    );
-    let Some((i, separator)) = stacked else { return };
-    let (names, statistics) = (split(&lines[i - 1].1, separator), split(&lines[i].1, separator));
-    let is_of_groups = |cells: &Vec<String>| {
-        cells.iter().zip(&statistics).all(|(cell, statistic)| statistic.is_empty() || cell.is_empty())
+    let is_of_statistics = |cells: &[String]| {
+        cells[0].is_empty()
+            && cells.contains(&"mean".into())
+            && cells.iter().all(|cell| cell.is_empty() || is_statistic(cell))
     };
-    let groups = lines.get(i + 1).map(|line| split(&line.1, separator)).filter(is_of_groups);
+    let Some(i) = (1..records.len()).find(|&i| is_of_statistics(&records[i].cells)) else { return };
+    let (names, statistics) = (&records[i - 1].cells, &records[i].cells);
+    let is_of_groups = |cells: &&Vec<String>| {
+        cells.iter().zip(statistics).all(|(cell, statistic)| statistic.is_empty() || cell.is_empty())
+    };
+    let groups = records.get(i + 1).map(|record| &record.cells).filter(is_of_groups);
     let mut quantity = "";
     let heading = |(j, statistic): (usize, &String)| {
         let own = names.get(j).map_or("", String::as_str);
         if statistic.is_empty() {
-            return groups
-                .as_ref()
-                .and_then(|groups| groups.get(j))
-                .filter(|name| !name.is_empty())
-                .map_or(own, String::as_str)
-                .to_owned();
+            let group = groups.and_then(|groups| groups.get(j)).filter(|name| !name.is_empty());
+            return group.map_or(own, String::as_str).to_owned();
         }
         // A spreadsheet merges the cells of one quantity, and writes only the first.
         quantity = if own.is_empty() { quantity } else { own };
         format!("{quantity}_{statistic}")
     };
-    let joined = statistics
-        .iter()
-        .enumerate()
-        .map(heading)
-        .collect::<Vec<_>>()
-        .join(&char::from(separator).to_string());
     let last = i + usize::from(groups.is_some());
-    lines.splice(i - 1..=last, [(lines[last].0, joined)]);
-}
-
-/// The last line before the numbers that names the columns. A title may name them too, but comes first.
-fn find_header(lines: &[(usize, String)], layout: &Layout) -> Result<Header> {
-    let mut found: Option<Header> = None;
-    for (line, text) in lines.iter().take(1000) {
-        if let Some(header) = layout.header(*line, text) {
-            found = found.filter(|earlier| header.is_commented && !earlier.is_commented).or(Some(header));
-        } else if let Some(header) = &found
-            && without_comment_mark(text).is_none()
-        {
-            let cells = split(text, header.separator);
-            let is_number = |cell: &String| {
-                Marks { point: true, comma: true }.parse(cell).is_ok_and(|typed| typed.is_some())
-            };
-            if cells.iter().filter(|cell| is_number(cell)).count() >= 2
-                && cells.len() >= header.headings.len()
-            {
-                break;
-            }
-        }
-    }
-    found.ok_or_else(|| {
-        let words = lines
-            .iter()
-            .take(5)
-            .flat_map(|(_, text)| text.split([',', ';', '\t', ' ']))
-            .filter(|word| word.len() > 3 && layout.column(word).is_none());
-        let near_miss = words
-            .map(|word| (word, suggestion(word, layout.required.iter().copied())))
-            .find(|miss| !miss.1.is_empty());
-        let hint = near_miss.map_or(String::new(), |(word, hint)| format!("; found `{word}`{hint}"));
-        Error::Input(format!(
-            "no header line names the columns; expected `{}` among them{hint}",
-            layout.required.join("` and `")
-        ))
-    })
+    let joined =
+        Record { line: records[last].line, cells: statistics.iter().enumerate().map(heading).collect() };
+    records.splice(i - 1..=last, [joined]);
 }

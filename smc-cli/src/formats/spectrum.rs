@@ -44,7 +44,8 @@ mod tests {
             "| eigenvalue | teacher |\n|---|--:|\n| 1.5 | -0.25 |\n| 0.002 | 1 |\n",
         ];
         for text in variants {
-            let utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+            let utf16: Vec<u8> =
+                [0xfeff].into_iter().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect();
             assert_eq!(parse_spectrum(&decode(text.as_bytes())).unwrap(), clean, "{text}");
             assert_eq!(parse_spectrum(&decode(&utf16)).unwrap(), clean, "UTF-16 of {text}");
         }

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 pub use start::Start;
 
+use crate::ingest::FileLayout;
 use crate::plot::{Figure, Mark, Plotting, Series, Source, name_series, usual_x};
 use crate::study::{Command, Host, Parameter, Quiet, Study, Table, Value, WarningKind};
 use crate::wording::suggestion;
@@ -104,11 +105,15 @@ impl Recipe {
 
     fn beside(folder: &Path, bytes: &[u8]) -> Result<Self> {
         let (mut inputs, mut loaded) = (Vec::new(), HashMap::<_, Value>::new());
-        let recipe = read::recipe(&formats::decode(bytes), &mut |parameter, name| {
-            let (path, key) = (folder.join(name), (parameter.name(), name.to_owned()));
+        let recipe = read::recipe(&formats::decode(bytes), &mut |parameter, name, arguments| {
+            let layout = FileLayout::take(&mut arguments.clone())?;
+            let (path, key) = (folder.join(name), (parameter.name(), name.to_owned(), layout));
             if !loaded.contains_key(&key) {
                 let read = |limit| files::read_bytes(&path, limit);
-                loaded.insert(key.clone(), files::load(parameter, name, Quiet.memory_limit(), read)?);
+                loaded.insert(
+                    key.clone(),
+                    files::load(parameter, name, arguments, Quiet.memory_limit(), read)?,
+                );
                 inputs.push(path);
             }
             Ok(loaded[&key].clone())

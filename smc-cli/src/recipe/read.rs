@@ -12,7 +12,7 @@ const COMMANDS: [Command; 5] =
     [Command::Theory, Command::Simulate, Command::Stabilities, Command::Rule, Command::Overlap];
 
 /// Gives a parameter its value from the file that the recipe names.
-pub type Files<'a> = &'a mut dyn FnMut(&'static Parameter, &str) -> Result<Value>;
+pub type Files<'a> = &'a mut dyn FnMut(&'static Parameter, &str, &Arguments) -> Result<Value>;
 
 struct Reader<'a> {
     files: Files<'a>,
@@ -162,18 +162,20 @@ impl Reader<'_> {
                     .any(|rival| rival.group == parameter.group && scope.line_of(key_of(rival)).is_some())
             };
             let (name, Some(depth)) = (parameter.name(), scopes.iter().position(has_group)) else { continue };
-            let (Some(mut value), Some(line)) =
+            let (Some(value), Some(line)) =
                 (scopes[depth].value(key_of(parameter))?, scopes[depth].line_of(key_of(parameter)))
             else {
                 continue;
             };
-            if parameter.takes_file() {
-                value = (self.files)(parameter, &value.to_string())
-                    .map_err(|error| error.at(format!("line {line}")))?;
-            }
             written.push((parameter, value.as_flag()));
             arguments.set(name, value, depth > 0);
             lines.push((line, parameter));
+        }
+        for &(line, parameter) in lines.iter().filter(|own| own.1.takes_file()) {
+            let name = arguments.get(parameter.name()).map(Value::to_string).unwrap_or_default();
+            let value = (self.files)(parameter, &name, &arguments)
+                .map_err(|error| error.at(format!("line {line}")))?;
+            arguments.replace(parameter.name(), value);
         }
         let study = Study::taking(command, &mut arguments).map_err(|error| {
             let line = lines

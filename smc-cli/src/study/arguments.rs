@@ -141,6 +141,13 @@ impl Arguments {
         self.given.push(Argument { name, value, is_optional });
     }
 
+    /// Changes a value, but not whether it is a default.
+    pub(crate) fn replace(&mut self, name: &str, value: Value) {
+        if let Some(argument) = self.given.iter_mut().find(|argument| argument.name == name) {
+            argument.value = value;
+        }
+    }
+
     pub(super) fn make_optional(&mut self) {
         self.given.iter_mut().for_each(|argument| argument.is_optional = true);
     }

@@ -41,6 +41,10 @@ impl Chosen {
             };
             match parameter.kind() {
                 super::Kind::Switch if value == "true" => format!(" {flag}"),
+                super::Kind::Switch if self.study.examples.is_some() => {
+                    let opposite = Parameter::named(&format!("no-{}", parameter.name()));
+                    opposite.map_or(String::new(), |own| format!(" {}", Spelling::Flag.of(own.name())))
+                }
                 super::Kind::Switch => String::new(),
                 _ if value.starts_with('-') => format!(" {flag}={quoted}"),
                 _ => format!(" {flag} {quoted}"),

@@ -38,14 +38,15 @@ mod warning;
 
 use std::sync::Arc;
 
+pub use crate::ingest::DataTable;
 pub(crate) use arguments::parse_count;
 pub use arguments::{Arguments, Value};
 use audit::Audit;
 pub use audit::Measurements;
-pub(crate) use audit::{Layout, SheetRow, Typed};
+pub(crate) use audit::{Layout, SheetRow};
 use data::OwnCurve;
-pub use data::{DataTable, Examples, Provenance};
-pub(crate) use data::{Entry, LABEL_NAMES, MAX_COLUMNS, READING, Vocabulary, WordKind};
+pub(crate) use data::READING;
+pub use data::{Examples, Provenance};
 pub(crate) use experiment::{Experiment, Trials};
 pub(crate) use grid::numbers as grid_of;
 pub use host::{Host, Quiet};
@@ -211,7 +212,7 @@ impl Study {
         let foreign = Parameter::all().iter().filter(|parameter| !parameter.applies_to(command));
         arguments
             .refuse(&foreign.map(Parameter::name).collect::<Vec<_>>(), &format!("on `{}`", command.name()))?;
-        let examples = Examples::prepare(arguments)?;
+        let examples = Examples::prepare(command, arguments)?;
         if examples.is_some() {
             data::settle_defaults(command, arguments)?;
         } else {

@@ -107,7 +107,8 @@ impl Request {
         let differs = |entry: &(&str, Option<&Value>)| {
             !["spectrum", "labels", "per-trial"].contains(&entry.0) && other.get(entry.0) != entry.1
         };
-        let (name, value) = self.values().find(differs)?;
+        // Where another parameter is why the data set differs, that one says more.
+        let (name, value) = self.values().filter(differs).min_by_key(|entry| !READING.contains(&entry.0))?;
         if let Some(pair) = self.examples().zip(other.examples()).filter(|_| name == "dataset") {
             let start = |hash: &Option<String>| {
                 hash.iter().flat_map(|hash| hash.chars().take(12)).collect::<String>()
@@ -115,6 +116,13 @@ impl Request {
             let hashes =
                 |own: &Examples| [&own.provenance.sha256, &own.provenance.labels_sha256].map(start).join(" ");
             let [there, here] = [pair.0, pair.1].map(hashes);
+            if there == here {
+                let [there, here] =
+                    [pair.0, pair.1].map(|own| (own.provenance.rows, own.provenance.features));
+                return Some(format!(
+                    "⟨dataset⟩ was read as {there:?} rows and features there, {here:?} here"
+                ));
+            }
             return Some(format!(
                 "the file of ⟨dataset⟩ has changed: its SHA-256 starts {} there, {} here",
                 there.trim(),

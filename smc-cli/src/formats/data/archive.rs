@@ -5,8 +5,8 @@ use std::io::{Cursor, Read};
 use flate2::bufread::MultiGzDecoder;
 use smc_core::memory;
 
-use super::{MAX_DATA, npy};
-use crate::study::DataTable;
+use super::{MAX_DATA, npy, sparse, workbook};
+use crate::ingest::{DataTable, FileLayout};
 use crate::wording::{excerpt, listed};
 use crate::{Error, Result};
 
@@ -38,12 +38,18 @@ pub fn gunzipped(bytes: &[u8], memory_limit: u64) -> Result<Vec<u8>> {
     Ok(unpacked)
 }
 
-/// An `.npz` with the arrays X and y, or any one file in a zip.
-pub fn zip(bytes: &[u8], table: DataTable) -> Result<DataTable> {
+/// A workbook, an `.npz` with a sparse matrix or with the arrays X and y, or any one file in a zip.
+pub fn zip(bytes: &[u8], layout: &FileLayout, table: DataTable) -> Result<DataTable> {
     let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
-    let is_content = |name: &&str| !name.ends_with('/') && !name.starts_with("__MACOSX");
-    let (names, memory_limit): (Vec<String>, _) =
-        (archive.file_names().filter(is_content).map(String::from).collect(), table.memory_limit);
+    let is_content = |name: &String| !name.ends_with('/') && !name.starts_with("__MACOSX");
+    let names: Vec<String> = archive.file_names().flatten().map(String::from).filter(is_content).collect();
+    let memory_limit = table.memory_limit;
+    let has = |wanted: &str| names.iter().any(|name| name == wanted);
+    if has("[Content_Types].xml") || has("content.xml") {
+        let size = archive.decompressed_size().and_then(|size| size.try_into().ok());
+        check(bytes.len() as u64, size.unwrap_or(0), memory_limit)?;
+        return workbook::parse(bytes, layout, table);
+    }
     let mut member = |name: &str| {
         let file = archive.by_name(name).map_err(damaged)?;
         let (size, mut unpacked) = (file.size(), Vec::new());
@@ -61,9 +67,9 @@ pub fn zip(bytes: &[u8], table: DataTable) -> Result<DataTable> {
             let table = npy::add(&member(x)?, "", table).map_err(|error| error.at("X"))?;
             npy::add(&member(y)?, "y", table).map_err(|error| error.at("y"))
         }
-        (.., [only]) => super::plain(&member(only)?, table),
-        _ if names.iter().any(|name| name == "[Content_Types].xml" || name == "content.xml") => {
-            Err(Error::Input("it is a spreadsheet; save it as CSV".into()))
+        (.., [only]) => super::plain(&member(only)?, layout, table),
+        _ if has("format.npy") && has("shape.npy") => {
+            sparse::parse(|name| member(&format!("{name}.npy")), table)
         }
         _ => {
             let found = listed(names.iter().map(|name| excerpt(name.trim_end_matches(".npy"))), 10);

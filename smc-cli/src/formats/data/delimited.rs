@@ -1,83 +1,41 @@
 //! CSV and its kin.
 
-use super::sniff::{Layout, content};
-use crate::formats::lines::{cells, for_each_cell, logical_lines, without_comment_mark};
-use crate::formats::number::{Marks, NOT_A_NUMBER};
-use crate::study::{DataTable, Entry, Vocabulary, WordKind};
-use crate::wording::counted;
-use crate::{Error, Result};
+use smc_core::memory;
 
-struct Reader {
-    marks: Marks,
-    vocabulary: Vocabulary,
-    with_point: String,
-}
+use super::dialect::{self, separator_name};
+use super::grid::Grid;
+use crate::Result;
+use crate::formats::records::Records;
+use crate::ingest::{DataTable, FileLayout};
 
-impl Reader {
-    #[inline]
-    fn entry(&mut self, cell: &str) -> Entry {
-        let plain = if !self.marks.comma || self.marks.point {
-            cell.parse().ok()
-        } else {
-            // Beside decimal commas, a point may group thousands.
-            self.with_point.clear();
-            self.with_point.extend(cell.chars().map(|c| if c == ',' { '.' } else { c }));
-            self.with_point.parse().ok().filter(|_| !cell.contains('.'))
-        };
-        let marks = self.marks;
-        let read = |cell: &str| match marks.parse(cell) {
-            Ok(typed) => Ok(typed.map_or(f64::NAN, |typed| typed.value)),
-            Err(NOT_A_NUMBER) => Err(WordKind::Text),
-            Err(cause) => Err(WordKind::Unreadable(cause)),
-        };
-        plain.map_or_else(|| self.vocabulary.entry(cell, read), Entry::of)
-    }
-}
+/// What the grid takes for a cell and for a row.
+const CELL_BYTES: f64 = 8.0;
+const ROW_BYTES: f64 = 32.0;
 
-pub fn parse(text: &str, mut table: DataTable) -> Result<DataTable> {
-    let Layout { separator, marks, headings, header, first_line, titles, doubt } = Layout::of(text)?;
-    let width = headings.len();
-    // A row takes a line, and a byte for each of its cells.
-    let most_rows =
-        (1 + text.bytes().filter(|&byte| byte == b'\n').count()).min(1 + text.len() / width.max(1));
-    table.has_room_for(most_rows.saturating_sub(first_line), width)?;
-    let mut reader = Reader { marks, vocabulary: Vocabulary::default(), with_point: String::new() };
-    let (mut entries, mut like_rows) = (Vec::with_capacity(most_rows * width), Vec::new());
-    for (line, text) in
-        logical_lines(text).filter(|(line, text)| *line >= first_line && Some(&**text) != header.as_deref())
-    {
-        if let Some(comment) = without_comment_mark(&text) {
-            like_rows.extend(
-                (width > 1 && !comment.starts_with(' ') && cells(comment, separator).len() == width)
-                    .then_some(line),
-            );
-            continue;
-        }
-        let (mut count, mut filled) = (0, 0);
-        for_each_cell(content(&text, separator), separator, |cell| {
-            count += 1;
-            if count <= width {
-                entries.push(reader.entry(cell));
-            } else if !cell.is_empty() {
-                filled = count;
-            }
-        });
-        if count < width || filled > width {
-            let hint = if separator == b',' && count > width {
-                "; with decimal commas, separate the cells by semicolons"
-            } else {
-                ""
-            };
-            return Err(Error::Input(format!(
-                "line {line}: expected {width} cells, as in the other lines, but found {count}{hint}"
-            )));
-        }
-        table.lines.push(line as u32);
-    }
-    table.skipped.extend((titles > 0).then(|| counted(titles, "title line")));
-    table.doubts.extend(doubt);
-    table.doubts.extend(like_rows.first().map(|line| {
-        format!("skipped {} of the shape of a row, first on line {line}", counted(like_rows.len(), "comment"))
+pub fn parse(text: &str, layout: &FileLayout, mut table: DataTable) -> Result<DataTable> {
+    let (dialect, rival) = dialect::guess(text, layout.separator);
+    let name = separator_name(dialect.separator);
+    table.layout.separator = layout.separator;
+    table.guesses.push(format!("cells between {name}"));
+    table.guesses.extend((dialect.quote == b'\'').then(|| "apostrophes as quotes".into()));
+    table.doubts.extend(rival.map(separator_name).map(|rival| {
+        format!("its cells are split at {name}, but {rival} would do too; settle that with ⟨separator⟩")
     }));
-    DataTable { vocabulary: reader.vocabulary, ..table }.beside(&headings, entries)
+
+    // Each cell ends at a separator or with its line, and one between blanks takes two bytes at least.
+    let count = |end: u8| text.bytes().filter(|&byte| byte == end).count();
+    let lines = count(b'\n') + 1;
+    let cells = if dialect.separator == b' ' {
+        text.split_ascii_whitespace().count()
+    } else {
+        lines + count(dialect.separator)
+    };
+    let needed = CELL_BYTES * cells as f64 + ROW_BYTES * lines as f64;
+    memory::check(needed, table.memory_limit as f64, || format!("its {} bytes of text", text.len()))?;
+
+    let (mut grid, mut records) = (Grid::new(table, cells), Records::new(text, dialect));
+    while let Some(line) = records.read(|cell, is_quoted| grid.push_text(cell, is_quoted))? {
+        grid.end_row(line);
+    }
+    grid.into_table(Some(dialect.separator), layout.has_header)
 }

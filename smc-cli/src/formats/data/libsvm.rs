@@ -1,10 +1,12 @@
 //! LIBSVM's format: a label, and then `index:value` for each feature that isn't 0.
 
-use crate::study::{DataTable, Entry, MAX_COLUMNS};
+use crate::ingest::{DataTable, Entry, MAX_COLUMNS, WordKind};
 use crate::wording::excerpt;
 use crate::{Error, Result};
 
-const SAMPLE_LINES: usize = 1000;
+/// The format is told from so many lines, and so many pairs of each.
+const SAMPLE_LINES: usize = 100;
+const SAMPLE_PAIRS: usize = 20;
 
 /// The lines that hold anything, with their numbers and without their comments.
 fn lines(text: &str) -> impl Iterator<Item = (&str, usize)> {
@@ -12,20 +14,22 @@ fn lines(text: &str) -> impl Iterator<Item = (&str, usize)> {
     bare.zip(1..).filter(|(line, _)| !line.is_empty())
 }
 
+/// Whether most lines that have several cells are a label and pairs.
 pub fn is_libsvm(text: &str) -> bool {
     let is_pair = |word: &str| {
         let is_index = |index: &str| index == "qid" || index.parse::<f64>().is_ok();
         word.split_once(':').is_some_and(|(index, value)| is_index(index) && !value.contains([':', ',', ';']))
     };
-    let (mut with_pairs, mut others) = (0, 0);
-    for (line, _) in lines(text).filter(|(line, _)| line.contains([' ', '\t', ',', ';'])).take(SAMPLE_LINES) {
-        let mut words = line.split_whitespace().skip(1).take(20).peekable();
-        *(if words.peek().is_some() && words.all(is_pair) { &mut with_pairs } else { &mut others }) += 1;
-        if others > with_pairs + 10 {
-            break;
-        }
-    }
-    with_pairs > 0 && with_pairs >= others
+    // In a CSV that ends in `1/9/2020 8:08`, the would-be label holds the other cells.
+    let is_row = |line: &&str| {
+        let mut words = line.split_whitespace().take(SAMPLE_PAIRS).peekable();
+        words.next().is_some_and(|label| !label.contains([',', ';', '|', '/']))
+            && words.peek().is_some()
+            && words.all(is_pair)
+    };
+    let lines = lines(text).map(|line| line.0).filter(|line| line.contains([' ', '\t', ',', ';']));
+    let (rows, others): (Vec<_>, Vec<_>) = lines.take(SAMPLE_LINES).partition(is_row);
+    !rows.is_empty() && rows.len() >= others.len()
 }
 
 /// The features are named by their indices, and the label comes last.
@@ -47,8 +51,9 @@ pub fn parse(text: &str, mut table: DataTable) -> Result<DataTable> {
             if index >= MAX_COLUMNS as u64 {
                 return Err(fault(format!("the index {index} is past the limit of {MAX_COLUMNS} columns")));
             }
-            let entry = value.parse().map_or_else(|_| table.vocabulary.plain_entry(value), Entry::of);
-            if value.is_empty() || table.vocabulary.word(entry).is_some() {
+            let entry = table.vocabulary.entry(value);
+            if value.is_empty() || table.vocabulary.kind(entry).is_some_and(|kind| kind != WordKind::Missing)
+            {
                 return Err(malformed());
             }
             last_lines.resize(last_lines.len().max(index as usize + 1), 0);
@@ -57,11 +62,12 @@ pub fn parse(text: &str, mut table: DataTable) -> Result<DataTable> {
             }
             pairs.push((index as usize, entry));
         }
-        rows.push((table.vocabulary.plain_entry(label), pairs.len()));
+        rows.push((table.vocabulary.entry(label), pairs.len()));
         table.lines.push(line as u32);
-        table.has_room_for(rows.len(), last_lines.len())?;
     }
     let first = usize::from(last_lines.first() == Some(&0));
+    table.has_room_for(rows.len(), last_lines.len() + 1 - first)?;
+    table.guesses.push("the format as LIBSVM".into());
     let headings: Vec<String> =
         (first..last_lines.len()).map(|index| index.to_string()).chain(["label".into()]).collect();
     let (mut entries, mut start) = (vec![Entry::ZERO; rows.len() * headings.len()], 0);

@@ -1,20 +1,26 @@
 //! Data sets, in whichever format their content shows.
 
 mod archive;
+mod arff;
 mod delimited;
+mod dialect;
+mod grid;
+mod header;
 mod libsvm;
 mod npy;
-mod sniff;
+mod sparse;
+mod workbook;
 
 use sha2::{Digest, Sha256};
 
 use super::decode;
-use crate::study::DataTable;
+use crate::ingest::{DataTable, FileLayout};
 use crate::{Error, Result};
 
 /// In MiB, of a file and of what it unpacks to.
 pub const MAX_DATA: u64 = 8192;
 const SAMPLE_PREFIX: &str = "sample:";
+const OLD_EXCEL: &[u8] = b"\xd0\xcf\x11\xe0";
 
 /// Their credit is in `samples/README.md`.
 const SAMPLES: [(&str, &[u8]); 4] = [
@@ -29,7 +35,7 @@ const FOREIGN: [(&[u8], &str); 8] = [
     (b"PAR1", "it is Parquet; save it as CSV or .npz"),
     (b"\x89HDF", "it is HDF5; save it as CSV or .npz"),
     (b"MATLAB ", "it is a MATLAB file; save it as CSV"),
-    (b"\xd0\xcf\x11\xe0", "it is a spreadsheet; save it as CSV"),
+    (b"ARROW1", "it is Arrow; save it as CSV or .npz"),
     (b"BZh9", "it is packed with bzip2; unpack it, or pack it with gzip"),
     (b"\xfd7zXZ", "it is packed with xz; unpack it, or pack it with gzip"),
     (b"\x80\x04\x95", "it is a pickle, which is never read; save it as CSV or .npz"),
@@ -41,7 +47,7 @@ pub fn is_sample(name: &str) -> bool {
     name.starts_with(SAMPLE_PREFIX)
 }
 
-pub fn read(name: &str, bytes: &[u8], memory_limit: u64) -> Result<DataTable> {
+pub fn read(name: &str, bytes: &[u8], layout: &FileLayout, memory_limit: u64) -> Result<DataTable> {
     let unknown = || {
         Error::Input(format!(
             "there is no such sample: expected one of {}",
@@ -55,10 +61,14 @@ pub fn read(name: &str, bytes: &[u8], memory_limit: u64) -> Result<DataTable> {
     let table = match bytes {
         [0x1f, 0x8b, ..] => {
             let unpacked = archive::gunzipped(bytes, empty.memory_limit)?;
-            plain(&unpacked, DataTable { memory_limit: empty.memory_limit - unpacked.len() as u64, ..empty })
+            plain(
+                &unpacked,
+                layout,
+                DataTable { memory_limit: empty.memory_limit - unpacked.len() as u64, ..empty },
+            )
         }
-        [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => archive::zip(bytes, empty),
-        _ => plain(bytes, empty),
+        [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => archive::zip(bytes, layout, empty),
+        _ => plain(bytes, layout, empty),
     }?;
     Ok(DataTable { sha256: Some(sha256(bytes)), ..table })
 }
@@ -68,22 +78,27 @@ pub fn sha256(bytes: &[u8]) -> String {
 }
 
 /// Fills the empty `table` from a file that isn't packed.
-fn plain(bytes: &[u8], table: DataTable) -> Result<DataTable> {
+fn plain(bytes: &[u8], layout: &FileLayout, table: DataTable) -> Result<DataTable> {
     if bytes.starts_with(npy::MAGIC) {
         return npy::add(bytes, "", table);
+    } else if bytes.starts_with(OLD_EXCEL) {
+        return workbook::parse(bytes, layout, table);
     } else if let Some((_, advice)) = FOREIGN.iter().find(|(magic, _)| bytes.starts_with(magic)) {
         return Err(Error::Input((*advice).into()));
-    } else if decode(&bytes[..bytes.len().min(4096)]).trim_end_matches('\0').contains('\0')
-        || bytes.starts_with(&[0, 0])
-    {
-        return Err(Error::Input("it is neither text, nor .npy or .npz".into()));
     }
     let text = decode(bytes);
-    if text.trim_start().starts_with(['{', '[']) && !text.trim_start()[1..].starts_with(char::is_alphabetic) {
+    let (start, is_stated) = (text.trim_start(), layout.separator.is_some());
+    if start.lines().next().is_some_and(|line| line.trim_end_matches('\0').contains('\0')) {
+        Err(Error::Input("it is in no format that smc reads; if it is text, save it as UTF-8".into()))
+    } else if is_stated {
+        delimited::parse(&text, layout, table)
+    } else if start.starts_with(['{', '[']) && !start[1..].starts_with(char::is_alphabetic) {
         Err(Error::Input("it looks like JSON; save it as CSV or .npz".into()))
+    } else if arff::is_arff(&text) {
+        arff::parse(&text, table)
     } else if libsvm::is_libsvm(&text) {
         libsvm::parse(&text, table)
     } else {
-        delimited::parse(&text, table)
+        delimited::parse(&text, layout, table)
     }
 }

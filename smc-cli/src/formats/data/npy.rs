@@ -1,6 +1,6 @@
 //! NumPy's arrays: a magic word, a version, a header that is a Python dict, and the bare entries.
 
-use crate::study::{DataTable, Entry, Vocabulary};
+use crate::ingest::{DataTable, Entry, Vocabulary};
 use crate::wording::excerpt;
 use crate::{Error, Result};
 
@@ -103,9 +103,9 @@ impl Header {
             (b'u', _) => self.bits(bytes) as u64 as f64,
             (b'U', _) => {
                 let letters = bytes.chunks(4).filter_map(|letter| char::from_u32(self.bits(letter) as u32));
-                return vocabulary.plain_entry(letters.collect::<String>().trim_end_matches('\0'));
+                return vocabulary.entry(letters.collect::<String>().trim_end_matches('\0'));
             }
-            _ => return vocabulary.plain_entry(String::from_utf8_lossy(bytes).trim_end_matches('\0')),
+            _ => return vocabulary.entry(String::from_utf8_lossy(bytes).trim_end_matches('\0')),
         })
     }
 
@@ -132,13 +132,25 @@ fn widened(bits: u128, exponent_bits: u32, fraction_bits: u32) -> f64 {
     if bits >> (exponent_bits + fraction_bits) & 1 == 1 { -size } else { size }
 }
 
+/// The array's entries as one column, which may be empty.
+pub fn flat(bytes: &[u8], table: DataTable) -> Result<DataTable> {
+    let (entries, _, table) = entries(bytes, true, table)?;
+    Ok(DataTable { entries, ..table })
+}
+
 /// Adds the array's columns to `table`. With a `heading` it is one column, whatever its shape.
-pub fn add(bytes: &[u8], heading: &str, mut table: DataTable) -> Result<DataTable> {
+pub fn add(bytes: &[u8], heading: &str, table: DataTable) -> Result<DataTable> {
+    let (entries, width, table) = entries(bytes, !heading.is_empty(), table)?;
+    table.beside(&vec![heading.to_owned(); width], entries)
+}
+
+/// The entries row after row, the length of a row, and the table with their words.
+fn entries(bytes: &[u8], is_flat: bool, mut table: DataTable) -> Result<(Vec<Entry>, usize, DataTable)> {
     let (header, entries) = Header::split(bytes)
         .ok_or_else(|| Error::Input("it is not a NumPy array, or is cut short".into()))?;
     let header = Header::parse(header)?;
     let count = header.shape.iter().fold(1, |count: usize, &length| count.saturating_mul(length));
-    let rows = header.shape.first().filter(|_| heading.is_empty()).map_or(count, |&rows| rows);
+    let rows = header.shape.first().filter(|_| !is_flat).map_or(count, |&rows| rows);
     // Images are flattened.
     let width = count / rows.max(1);
     table.has_room_for(rows, width)?;
@@ -150,6 +162,5 @@ pub fn add(bytes: &[u8], heading: &str, mut table: DataTable) -> Result<DataTabl
     let entry = |i: usize| {
         header.entry(&entries[place(i) * header.size..][..header.size], is_x87, &mut table.vocabulary)
     };
-    let entries = (0..count).map(entry).collect();
-    table.beside(&vec![heading.to_owned(); width], entries)
+    Ok(((0..count).map(entry).collect(), width, table))
 }

@@ -1,6 +1,7 @@
 //! Decides what the doubtful columns of a user's table mean, and says so.
 
-use super::measurements::{Measurements, SheetRow, Typed, means_over_trials, with_standard_errors};
+use super::measurements::{Measurements, SheetRow, means_over_trials, with_standard_errors};
+use crate::ingest::Typed;
 use crate::study::sweep::is_value_of;
 use crate::study::{Arguments, Kind, Parameter, Table, WarningKind};
 use crate::wording::{plain_name, suggestion};

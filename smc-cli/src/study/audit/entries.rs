@@ -6,7 +6,8 @@ use std::sync::Arc;
 use smc_core::numeric::checked_alpha;
 use smc_core::{Error as ModelError, Learner, Model};
 
-use super::measurements::{Measurements, Quantity, SheetRow, Typed};
+use super::measurements::{Measurements, Quantity, SheetRow};
+use crate::ingest::Typed;
 use crate::study::sweep::cell_of;
 use crate::study::variant::{Method, Variant};
 use crate::study::{Arguments, Cell, Command, Parameter, Record, Study, Table, WarningKind};

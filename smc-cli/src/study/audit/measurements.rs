@@ -6,6 +6,7 @@ use smc_core::Observable;
 use smc_replica::Prediction;
 use smc_sim::Estimate;
 
+use crate::ingest::Typed;
 use crate::study::{Parameter, Request, Table, WarningKind};
 use crate::wording::plain_name;
 
@@ -27,14 +28,6 @@ pub struct Measurements {
     pub(crate) in_full: Option<Result<Vec<SheetRow>, String>>,
     /// The request, if it is a saved result.
     pub(crate) saved: Option<Request>,
-}
-
-/// A number, with the precision to which it was written.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Typed {
-    pub value: f64,
-    /// One unit of the last digit.
-    pub unit: f64,
 }
 
 /// The columns that a table may have.

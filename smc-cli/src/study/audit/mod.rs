@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use entries::{Datum, Entry, Reading};
 use measurements::Quantity;
-pub use measurements::{Layout, Measurements, SheetRow, Typed};
+pub use measurements::{Layout, Measurements, SheetRow};
 use reference::Reference;
 use smc_core::{Error as ModelError, Learner, Model};
 use smc_replica::{Prediction, Status as Regime, Theory};

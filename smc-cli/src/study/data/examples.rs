@@ -4,12 +4,9 @@ use std::sync::Arc;
 
 use smc_core::Dataset;
 
-use super::preparation;
-use crate::study::{Arguments, Cell, Value};
+use super::reading::{self, READING};
+use crate::study::{Arguments, Cell, Command, Value};
 use crate::{Error, Result};
-
-/// The parameters that say how a file is read.
-pub const READING: [&str; 7] = ["label", "labels", "positive", "negative", "ignore", "missing", "scaling"];
 
 /// What a result records of its data set.
 #[derive(Debug, Clone, PartialEq, Default)]
@@ -42,10 +39,11 @@ pub struct Examples {
 }
 
 impl PartialEq for Examples {
-    /// A file is the same under any name. Data from memory are the same only as themselves.
+    /// A file is the same under any name, unless it was read into another shape. Data from memory are the
+    /// same only as themselves.
     fn eq(&self, other: &Self) -> bool {
-        let hashes = |own: &Self| (own.provenance.sha256.clone(), own.provenance.labels_sha256.clone());
-        std::ptr::eq(self, other) || (self.provenance.sha256.is_some() && hashes(self) == hashes(other))
+        let identity = |own: &Self| Provenance { summary: String::new(), ..own.provenance.clone() };
+        std::ptr::eq(self, other) || (self.provenance.sha256.is_some() && identity(self) == identity(other))
     }
 }
 
@@ -74,22 +72,16 @@ impl Examples {
     }
 
     /// Replaces the table in `dataset` by its examples, and takes the parameters that say how.
-    pub(crate) fn prepare(arguments: &mut Arguments) -> Result<Option<Arc<Self>>> {
+    pub(crate) fn prepare(command: Command, arguments: &mut Arguments) -> Result<Option<Arc<Self>>> {
         let examples = match arguments.get("dataset").cloned() {
             None => return Ok(None),
             Some(Value::Examples(examples)) => {
                 arguments.refuse(&READING, "on a data set that has been prepared already")?;
                 return Ok(Some(examples));
             }
-            Some(Value::DataTable(table)) => {
-                preparation::examples(&table, arguments).map_err(|error| error.at(&table.name))?
-            }
-            Some(other) => {
-                return Err(Error::invalid(
-                    "dataset",
-                    &other.to_string(),
-                    "a table that has been read already",
-                ));
+            Some(value) => {
+                let table = reading::table_of("dataset", &value)?;
+                reading::examples(&table, command, arguments).map_err(|error| error.at(&table.name))?
             }
         };
         let examples = Arc::new(examples);

@@ -1,28 +1,22 @@
 //! Studies of a user's data set, which takes the place of the rule and the inputs.
 
 mod check;
-mod classes;
-mod columns;
 mod examples;
-mod features;
 mod own_curve;
-mod preparation;
+mod reading;
 mod simulate;
-mod suspicions;
-mod table;
 mod theory;
 
 use std::sync::Arc;
 
 pub use check::run as check;
-pub use columns::LABEL_NAMES;
-pub use examples::{Examples, Provenance, READING};
+pub use examples::{Examples, Provenance};
 pub use own_curve::OwnCurve;
+pub use reading::READING;
 pub use simulate::{admit, run as simulate, training_set};
 use smc_core::numeric::compact;
 use smc_core::{Dataset, memory};
 use smc_replica::{Approximation, DataTheory};
-pub use table::{DataTable, Entry, MAX_COLUMNS, Vocabulary, WordKind};
 pub use theory::run as theory;
 
 use super::variant::Variant;

@@ -20,7 +20,7 @@ const SAMPLING: &[Command] = &[Simulate, Check, Stabilities];
 /// The model's parameters come first, each after those that it depends on. A sweep varies the last fastest.
 pub static PARAMETERS: &[Parameter] = &[
     entry("dataset", Kind::Data, "FILE", WITH_DATA)
-        .helps("Your own data in place of the rule and the inputs: CSV, LIBSVM, .npy or .npz, or sample:wdbc")
+        .helps("Your own data in place of the rule and the inputs: CSV, Excel, ARFF, LIBSVM, .npy or .npz, or sample:wdbc")
         .for_data_sets()
         .enters(always, Draft::set_data, |variant| Some(Value::Examples(variant.data.as_ref()?.examples.clone()))),
     entry("rule", Kind::Rules, "RULE", WITH_A_RULE)
@@ -265,6 +265,37 @@ pub static PARAMETERS: &[Parameter] = &[
         .helps("standard gives each of the N features the mean 0 and the variance 1/N, and none leaves them")
         .shown_as("scaling", "", "")
         .defaults_to("standard")
+        .for_data_sets(),
+    entry("categorical", Kind::Texts, "COLUMNS", WITH_DATA)
+        .helps("Columns whose every spelling is a category, whatever it looks like")
+        .shown_as("columns of categories", "", "")
+        .for_data_sets(),
+    entry("numeric", Kind::Texts, "COLUMNS", WITH_DATA)
+        .helps("Columns of numbers, in which a bound such as <0.1 is its number and any other word is missing")
+        .shown_as("columns of numbers", "", "")
+        .for_data_sets(),
+    entry("decimal", Kind::Name(&["point", "comma"]), "NAME", WITH_DATA)
+        .helps("The decimal mark, point or comma; the other one groups thousands")
+        .shown_as("decimal mark", "", "")
+        .for_data_sets(),
+    entry("dates", Kind::Name(&["day-first", "month-first"]), "NAME", WITH_DATA)
+        .helps("How 01/02/2024 is read: day-first or month-first")
+        .shown_as("order of dates", "", "")
+        .for_data_sets(),
+    entry("header", Kind::Switch, "", WITH_DATA)
+        .helps("The first row names the columns")
+        .shown_as("first row names the columns", "", "")
+        .suggesting(&["true", "false"])
+        .for_data_sets(),
+    entry("no-header", Kind::Switch, "", WITH_DATA).helps("The first row is data").in_group("header").for_data_sets(),
+    entry("separator", Kind::Text, "CHAR", WITH_DATA)
+        .helps("What stands between the cells: one sign, tab, or space for any run of blanks")
+        .shown_as("between the cells", "", "")
+        .suggesting(&["comma", "semicolon", "tab", "space"])
+        .for_data_sets(),
+    entry("sheet", Kind::Text, "NAME", WITH_DATA)
+        .helps("The sheet of a workbook, by name or by number from 1; else the first that holds a table")
+        .shown_as("sheet of the workbook", "", "")
         .for_data_sets(),
     entry("no-bias", Kind::Switch, "", WITH_DATA).helps("Take the bias away").in_group("bias").for_data_sets(),
     entry("per-row", Kind::Switch, "", &[Theory, Simulate])

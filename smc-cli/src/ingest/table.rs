@@ -1,89 +1,26 @@
-//! A data set as it was read, before any column has a role.
-
-use std::collections::HashMap;
+//! A data set as it was read, before any column has a type or a role.
 
 use smc_core::memory;
-use smc_core::numeric::compact;
 
-use crate::study::{Cell, Column};
+use super::number::Marks;
+use super::vocabulary::{Entry, Vocabulary};
 use crate::wording::excerpt;
 use crate::{Error, Result};
 
 const MAX_ROWS: usize = 50_000_000;
 pub const MAX_COLUMNS: usize = 1_000_000;
 const MAX_CELLS: f64 = 5e8;
+/// A cell is held twice, as it was read and as a feature. A row has a line, a label and a class as well.
+const CELL_BYTES: f64 = 16.0;
+const ROW_BYTES: f64 = 80.0;
 
-/// What stands for a missing cell in any column, and what does so only among numbers.
-const MISSING: [&str; 9] = ["", "na", "nan", "?", "null", "#n/a", "n/a", "<na>", "#nv"];
-const GAPS: [&str; 5] = ["-", "--", "\u{2014}", ".", "none"];
-
-/// One cell in eight bytes: a number, or a NaN whose payload says that it is missing, or which word it is.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Entry(u64);
-
-impl Entry {
-    pub const MISSING: Self = Self(0x7ff8 << 48);
-    pub const ZERO: Self = Self(0);
-
-    pub fn of(number: f64) -> Self {
-        // Adding zero turns -0 into 0.
-        if number.is_nan() { Self::MISSING } else { Self((number + 0.0).to_bits()) }
-    }
-
-    /// NaN unless it is a number.
-    pub fn value(self) -> f64 {
-        f64::from_bits(self.0)
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum WordKind {
-    Text,
-    /// Missing in a column of numbers, and a text elsewhere.
-    Gap,
-    /// Meant as a number, and why it cannot be read.
-    Unreadable(&'static str),
-}
-
-/// The texts of a table, each kept once.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Vocabulary {
-    words: Vec<(String, WordKind)>,
-    known: HashMap<String, Entry>,
-}
-
-impl Vocabulary {
-    /// `read` tries a text that is new as a number.
-    pub fn entry(&mut self, text: &str, read: impl FnOnce(&str) -> Result<f64, WordKind>) -> Entry {
-        if let Some(&entry) = self.known.get(text) {
-            return entry;
-        }
-        let is_among = |words: &[&str]| words.iter().any(|word| word.eq_ignore_ascii_case(text));
-        let entry = match if is_among(&GAPS) { Err(WordKind::Gap) } else { read(text) } {
-            _ if is_among(&MISSING) => Entry::MISSING,
-            Ok(number) => return Entry::of(number),
-            Err(kind) => {
-                self.words.push((text.into(), kind));
-                Entry(Entry::MISSING.0 + self.words.len() as u64)
-            }
-        };
-        self.known.insert(text.into(), entry);
-        entry
-    }
-
-    /// For a text without any local way of writing numbers.
-    pub fn plain_entry(&mut self, text: &str) -> Entry {
-        self.entry(text.trim(), |text| text.parse().map_err(|_| WordKind::Text))
-    }
-
-    pub fn word(&self, entry: Entry) -> Option<(&str, WordKind)> {
-        let index = entry.0.checked_sub(Entry::MISSING.0 + 1).filter(|_| entry.value().is_nan())?;
-        self.words.get(index as usize).map(|word| (word.0.as_str(), word.1))
-    }
-
-    pub fn text(&self, entry: Entry) -> String {
-        self.word(entry).map_or_else(|| compact(entry.value()), |word| word.0.into())
-    }
+/// What the user has said of a file's layout. The rest is guessed.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub struct FileLayout {
+    pub has_header: Option<bool>,
+    /// A space stands for any run of blanks.
+    pub separator: Option<u8>,
+    pub sheet: Option<String>,
 }
 
 /// The cells of a data set, for the parameters `dataset` and `labels`. `formats::load` reads one from a file.
@@ -95,10 +32,17 @@ pub struct DataTable {
     pub(crate) headings: Vec<String>,
     /// Row after row.
     pub(crate) entries: Vec<Entry>,
-    /// Each row's line in a file of text. An array has none.
+    /// Each row's line in a file of text, or its row in a sheet. An array has none.
     pub(crate) lines: Vec<u32>,
     pub(crate) vocabulary: Vocabulary,
-    /// What was skipped, and what may have been misread.
+    /// The decimal marks that each column's numbers were written with.
+    pub(crate) marks: Vec<Marks>,
+    /// The columns that their source declares to be categories.
+    pub(crate) categorical: Vec<usize>,
+    /// The parts of the given layout that its format had a use for.
+    pub(crate) layout: FileLayout,
+    /// How the layout was taken, what was skipped, and what may have been misread.
+    pub(crate) guesses: Vec<String>,
     pub(crate) skipped: Vec<String>,
     pub(crate) doubts: Vec<String>,
     /// The bytes that reading it and making it into features may take.
@@ -118,13 +62,30 @@ impl DataTable {
         self.beside(headings, cells.iter().map(|&number| Entry::of(number)).collect())
     }
 
-    /// Adds a column of any cells. Its texts are read as those of a file are.
-    pub fn with_column(mut self, column: &Column) -> Result<Self> {
-        let entry = |cell: &Cell| {
-            cell.number().map_or_else(|| self.vocabulary.plain_entry(&cell.to_string()), Entry::of)
-        };
-        let entries = column.cells().iter().map(entry).collect();
-        self.beside(&[column.name().into()], entries)
+    /// Adds a column of texts, which are read as the quoted cells of a file are. An empty one is missing.
+    pub fn with_texts(mut self, heading: &str, cells: &[String]) -> Result<Self> {
+        let mut marks = Marks::default();
+        let entries = cells.iter().map(|cell| self.cell(cell.trim(), true, &mut marks)).collect();
+        self.marks.resize(self.width(), Marks::default());
+        self.marks.push(marks);
+        self.beside(&[heading.into()], entries)
+    }
+
+    /// Adds a column of categories, whatever their texts look like. An empty one is missing.
+    pub fn with_categories(mut self, heading: &str, cells: &[String]) -> Result<Self> {
+        let entries = cells.iter().map(|cell| self.vocabulary.literal(cell.trim())).collect();
+        self.categorical.push(self.width());
+        self.beside(&[heading.into()], entries)
+    }
+
+    /// One cell of a column that has shown these `marks`. Where texts are marked as such, `NA` is a text.
+    #[inline]
+    pub(crate) fn cell(&mut self, text: &str, is_marked_as_text: bool, marks: &mut Marks) -> Entry {
+        match marks.plain(text) {
+            Some(number) => Entry::of(number),
+            None if is_marked_as_text && text.eq_ignore_ascii_case("na") => self.vocabulary.literal(text),
+            None => self.vocabulary.word(text),
+        }
     }
 
     pub(crate) fn beside(mut self, headings: &[String], entries: Vec<Entry>) -> Result<Self> {
@@ -153,7 +114,7 @@ impl DataTable {
         Ok(self)
     }
 
-    /// Refuses a shape past the limits, or too large to be held twice: as cells, and as features.
+    /// Refuses a shape past the limits, or one that would not fit in memory.
     pub(crate) fn has_room_for(&self, rows: usize, columns: usize) -> Result<()> {
         let cells = rows as f64 * columns as f64;
         if rows > MAX_ROWS || columns > MAX_COLUMNS || cells > MAX_CELLS {
@@ -162,7 +123,7 @@ impl DataTable {
                 "{rows} rows of {columns} columns exceed the limits of {limits}"
             )));
         }
-        let needed = 16.0 * cells + 80.0 * rows as f64;
+        let needed = CELL_BYTES * cells + ROW_BYTES * rows as f64;
         Ok(memory::check(needed, self.memory_limit as f64, || format!("{rows} rows of {columns} columns"))?)
     }
 
@@ -176,6 +137,10 @@ impl DataTable {
 
     pub(crate) fn row(&self, row: usize) -> &[Entry] {
         &self.entries[row * self.width()..][..self.width()]
+    }
+
+    pub(crate) fn column(&self, column: usize) -> impl Iterator<Item = Entry> {
+        self.entries[column..].iter().step_by(self.width()).copied()
     }
 
     /// A row's line, or else its number from 1.

@@ -1,0 +1,107 @@
+//! Weka's ARFF: a line for each attribute, and after `@data` the rows, dense or sparse.
+
+use crate::formats::records::{Dialect, Records};
+use crate::ingest::{DataTable, Entry};
+use crate::wording::excerpt;
+use crate::{Error, Result};
+
+/// The lines that are neither blank nor comments, with their numbers.
+fn lines(text: &str) -> impl Iterator<Item = (&str, usize)> + Clone {
+    text.lines().map(str::trim).zip(1..).filter(|(line, _)| !line.is_empty() && !line.starts_with('%'))
+}
+
+fn after_keyword<'a>(line: &'a str, keyword: &str) -> Option<&'a str> {
+    let (first, rest) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
+    first.eq_ignore_ascii_case(keyword).then_some(rest.trim())
+}
+
+pub fn is_arff(text: &str) -> bool {
+    lines(text).next().is_some_and(|(line, _)| after_keyword(line, "@relation").is_some())
+}
+
+/// Splits lines at one separator. Each line is read with the quote that comes first in it.
+struct Splitter<'a>([Records<'a>; 2]);
+
+impl<'a> Splitter<'a> {
+    fn new(separator: u8) -> Self {
+        Self([b'\'', b'"'].map(|quote| Records::new("", Dialect { separator, quote })))
+    }
+
+    fn cells(&mut self, text: &'a str, line: usize) -> Result<Vec<String>> {
+        let records = &mut self.0[usize::from(text.matches(['\'', '"']).next() == Some("\""))];
+        let mut cells = Vec::new();
+        records.restart(text, line);
+        records.read(|cell, _| cells.push(cell.to_owned()))?;
+        Ok(cells)
+    }
+}
+
+struct Attribute {
+    name: String,
+    /// The values of a nominal attribute. A sparse row leaves the first one out.
+    values: Option<Vec<String>>,
+}
+
+pub fn parse(text: &str, mut table: DataTable) -> Result<DataTable> {
+    let (mut by_comma, mut by_blank) = (Splitter::new(b','), Splitter::new(b' '));
+    let (mut lines, mut attributes) = (lines(text).skip(1), Vec::new());
+    for (text, line) in lines.by_ref().take_while(|(text, _)| after_keyword(text, "@data").is_none()) {
+        let malformed = || Error::Input(format!("line {line}: expected @attribute NAME TYPE, or @data"));
+        let text = after_keyword(text, "@attribute").ok_or_else(malformed)?;
+        let (head, values) = text.split_once('{').map_or((text, None), |(head, rest)| (head, Some(rest)));
+        let values =
+            values.map(|rest| rest.rsplit_once('}').map(|list| list.0).ok_or_else(malformed)).transpose()?;
+        let words = by_blank.cells(head, line)?;
+        if words.get(1).is_some_and(|kind| kind.eq_ignore_ascii_case("relational")) {
+            return Err(Error::Input(format!("line {line}: a relational attribute cannot be a column")));
+        }
+        let values = values.map(|list| by_comma.cells(list, line)).transpose()?;
+        attributes.push(Attribute { name: words.into_iter().next().ok_or_else(malformed)?, values });
+    }
+    table.has_room_for(lines.clone().count(), attributes.len())?;
+
+    let mut entry = |attribute: &Attribute, cell: &str| match attribute.values {
+        Some(_) if cell != "?" => table.vocabulary.literal(cell),
+        _ => table.vocabulary.entry(cell),
+    };
+    let omitted =
+        |own: &Attribute| entry(own, own.values.iter().flatten().next().map_or("0", String::as_str));
+    let omitted: Vec<Entry> = attributes.iter().map(omitted).collect();
+    let (mut entries, mut row_lines) = (Vec::new(), Vec::new());
+    for (text, line) in lines {
+        let fault = |cause: String| Error::Input(format!("line {line}: {cause}"));
+        row_lines.push(line as u32);
+        if let Some(pairs) = text.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')) {
+            let start = entries.len();
+            entries.extend(&omitted);
+            for pair in pairs.split(',').filter(|pair| !pair.trim().is_empty()) {
+                let words = by_blank.cells(pair, line)?;
+                match (words.first().and_then(|index| index.parse::<usize>().ok()), &words[..]) {
+                    (Some(j), [_, value]) if j < attributes.len() => {
+                        entries[start + j] = entry(&attributes[j], value)
+                    }
+                    _ => {
+                        return Err(fault(format!(
+                            "'{}' is not an attribute's index and a value",
+                            excerpt(pair.trim())
+                        )));
+                    }
+                }
+            }
+            continue;
+        }
+        let cells = if text.contains(',') { &mut by_comma } else { &mut by_blank }.cells(text, line)?;
+        if cells.len() != attributes.len() {
+            return Err(fault(format!(
+                "expected {} cells, one for each attribute, but found {}",
+                attributes.len(),
+                cells.len()
+            )));
+        }
+        entries.extend(attributes.iter().zip(&cells).map(|(attribute, cell)| entry(attribute, cell)));
+    }
+    table.lines = row_lines;
+    table.categorical = (0..attributes.len()).filter(|&j| attributes[j].values.is_some()).collect();
+    table.guesses.push("the format as ARFF".into());
+    table.beside(&attributes.into_iter().map(|attribute| attribute.name).collect::<Vec<_>>(), entries)
+}

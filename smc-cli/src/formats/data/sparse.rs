@@ -1,0 +1,50 @@
+//! The matrices that `scipy.sparse.save_npz` writes: an array for each part of their format.
+
+use super::npy;
+use crate::ingest::{DataTable, Entry};
+use crate::wording::excerpt;
+use crate::{Error, Result};
+
+/// `member` gives the bytes of the array with this name.
+pub fn parse(mut member: impl FnMut(&str) -> Result<Vec<u8>>, mut table: DataTable) -> Result<DataTable> {
+    let malformed = || Error::Input("its arrays do not make a sparse matrix".into());
+    let empty = DataTable::new("", table.memory_limit);
+    let mut array = |name: &str| npy::flat(&member(name)?, empty.clone()).map_err(|error| error.at(name));
+    let format = array("format")?;
+    let format = format.entries.first().map(|&entry| format.vocabulary.text(entry)).unwrap_or_default();
+    let values = array("data")?.entries;
+    let mut indices = |name: &str| -> Result<Vec<usize>> {
+        let index =
+            |entry: Entry| Some(entry.value()).filter(|x| *x >= 0.0 && x.fract() == 0.0).map(|x| x as usize);
+        array(name)?.entries.into_iter().map(|entry| index(entry).ok_or_else(malformed)).collect()
+    };
+    let [rows, width] = indices("shape")?.try_into().map_err(|_| malformed())?;
+    table.has_room_for(rows, width)?;
+    // Row i of a compressed matrix has the values from indptr[i] up to indptr[i + 1].
+    let expanded = |starts: Vec<usize>| {
+        (0..values.len()).map(|k| starts.partition_point(|&start| start <= k).wrapping_sub(1)).collect()
+    };
+    let (in_rows, in_columns): (Vec<usize>, Vec<usize>) = match format.as_str() {
+        "csr" => (expanded(indices("indptr")?), indices("indices")?),
+        "csc" => (indices("indices")?, expanded(indices("indptr")?)),
+        "coo" => (indices("row")?, indices("col")?),
+        other => {
+            return Err(Error::Input(format!(
+                "it is a sparse matrix in the format '{}'; save its .tocsr()",
+                excerpt(other)
+            )));
+        }
+    };
+    let is_within =
+        |indices: &[usize], end: usize| indices.len() == values.len() && indices.iter().all(|&i| i < end);
+    if !is_within(&in_rows, rows) || !is_within(&in_columns, width) {
+        return Err(malformed());
+    }
+    let mut entries = vec![Entry::ZERO; rows * width];
+    for ((i, j), value) in in_rows.into_iter().zip(in_columns).zip(values) {
+        // Values in one place add up.
+        entries[i * width + j] = Entry::of(entries[i * width + j].value() + value.value());
+    }
+    table.guesses.push("the format as a sparse matrix".into());
+    table.beside(&vec![String::new(); width], entries)
+}

@@ -1,0 +1,298 @@
+//! Gives the columns of a table their roles, chooses its rows, and says what was done.
+
+use std::collections::BTreeSet;
+
+use smc_core::Dataset;
+
+use super::classes::{Classes, Label};
+use super::columns::ColumnName;
+use super::content::{Column, Declared, Reading, Survey};
+use super::date::DateOrder;
+use super::features::{Feature, Matrix};
+use super::number::Marks;
+use super::suspicions;
+use super::table::DataTable;
+use super::vocabulary::WordKind;
+use crate::wording::{counted, excerpt, listed};
+use crate::{Error, Result};
+
+/// The summary lists this many guesses, and as many things that were dropped.
+const MAX_LISTED: usize = 12;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum MissingCells {
+    Mean,
+    Drop,
+}
+
+/// What the user has said of a table. Columns go by their headings, or by their numbers from 1.
+#[derive(Default)]
+pub struct Choices<'a> {
+    pub label: Option<String>,
+    /// The labels, if they are in a table of their own.
+    pub labels: Option<&'a DataTable>,
+    pub positive: Vec<String>,
+    pub negative: Vec<String>,
+    pub ignore: Vec<String>,
+    pub categorical: Vec<String>,
+    pub numeric: Vec<String>,
+    pub decimal: Option<Marks>,
+    pub dates: Option<DateOrder>,
+    pub missing: Option<MissingCells>,
+    pub is_standardised: bool,
+}
+
+/// A data set, with the choices as they were understood.
+pub struct Prepared {
+    pub data: Dataset,
+    /// Each row's line and label.
+    pub row_names: Vec<(usize, Label)>,
+    pub label: Option<ColumnName>,
+    pub positive: Vec<String>,
+    pub negative: Vec<String>,
+    pub ignore: Vec<ColumnName>,
+    pub categorical: Vec<ColumnName>,
+    pub numeric: Vec<ColumnName>,
+    /// One line on what was read.
+    pub summary: String,
+    pub warnings: Vec<String>,
+}
+
+/// `admit` may refuse the number of rows and of features, before any memory is taken for them.
+pub fn prepare(
+    table: &DataTable,
+    choices: &Choices,
+    admit: &dyn Fn(usize, usize) -> Result<()>,
+) -> Result<Prepared> {
+    if table.rows() == 0 {
+        return Err(Error::Input("there are no rows".into()));
+    }
+    let (survey, mut dropped) = (Survey::new(table, choices.decimal, choices.dates), table.skipped.clone());
+    let roles = Roles::new(table, &survey, choices, &mut dropped)?;
+    let asked = [&choices.positive[..], &choices.negative[..]];
+    let (classes, label_name) = match (roles.label, choices.labels) {
+        (Some(label), _) => {
+            (Classes::new(table, label, survey.label(label), asked)?, table.column_name(label))
+        }
+        (None, Some(labels)) => (
+            classes_beside(table, labels, asked).map_err(|error| error.at(&labels.name))?,
+            labels.name.clone(),
+        ),
+        (None, None) => return Err(Error::Input("there is no column left for the label".into())),
+    };
+    let columns: Vec<Column> = roles.features.iter().map(|&i| survey.feature(i, roles.declared(i))).collect();
+    let rows = chosen_rows(table, &columns, &classes, choices.missing, &mut dropped)?;
+    let (labels, signs): (Vec<&Label>, Vec<f64>) = rows
+        .iter()
+        .filter_map(|&row| classes.of(row))
+        .filter_map(|(label, sign)| Some((label, sign?)))
+        .unzip();
+    let positives = signs.iter().filter(|&&sign| sign > 0.0).count();
+    let negatives = rows.len() - positives;
+    if positives == 0 || negatives == 0 || rows.len() < 3 {
+        return Err(Error::Input(format!(
+            "{positives} positive and {negatives} negative rows are left; it takes both classes, and three rows"
+        )));
+    }
+
+    let matrix = Matrix::new(table, &rows, columns, admit)?;
+    let is_constant = || matrix.inputs.chunks(matrix.width).all(|row| row == &matrix.inputs[..matrix.width]);
+    if matrix.width == 0 || is_constant() {
+        return Err(Error::Input("no column varies, so there is nothing to learn from".into()));
+    }
+    let warnings = table.doubts.iter().cloned().chain(suspicions::warnings(table, &rows, &matrix, &signs));
+    let warnings = warnings.map(|warning| format!("{}: {warning}", table.name)).collect();
+    let data = Dataset::new(matrix.inputs, (rows.len(), matrix.width), &signs)?;
+    let data = if choices.is_standardised { data.standardised()? } else { data };
+    let features = data.shape().1;
+    dropped.extend((features < matrix.width).then(|| counted(matrix.width - features, "constant feature")));
+
+    let class = |sign: f64| listed(classes.names(sign).iter().map(|name| excerpt(name)), 10);
+    let list = |title: &str, items: Vec<String>| {
+        (!items.is_empty()).then(|| format!("{title}: {}", listed(items.into_iter(), MAX_LISTED)))
+    };
+    let guesses = matrix.features.iter().flat_map(|feature| guesses(table, feature));
+    let summary = [
+        Some(format!("{}: {} rows, {}", table.name, rows.len(), counted(features, "feature"))),
+        indicators(table, &matrix.features),
+        Some(format!(
+            "labels from {label_name}: {positives} positive ({}), {negatives} negative ({})",
+            class(1.0),
+            class(-1.0)
+        )),
+        list("read", table.guesses.iter().cloned().chain(guesses).collect()),
+        (matrix.filled > 0).then(|| format!("filled with means: {}", counted(matrix.filled, "missing cell"))),
+        list("dropped", dropped),
+    ];
+    let names = |columns: &BTreeSet<usize>| columns.iter().map(|&i| table.name_in_request(i)).collect();
+    Ok(Prepared {
+        data,
+        row_names: rows.iter().map(|&row| table.line(row)).zip(labels.into_iter().cloned()).collect(),
+        label: roles.label.map(|label| table.name_in_request(label)),
+        positive: classes.names(1.0),
+        negative: classes.names(-1.0),
+        ignore: names(&roles.ignored),
+        categorical: names(&roles.categorical),
+        numeric: names(&roles.numeric),
+        summary: summary.into_iter().flatten().collect::<Vec<_>>().join("; "),
+        warnings,
+    })
+}
+
+/// What each column is for.
+struct Roles {
+    label: Option<usize>,
+    features: Vec<usize>,
+    ignored: BTreeSet<usize>,
+    categorical: BTreeSet<usize>,
+    numeric: BTreeSet<usize>,
+}
+
+impl Roles {
+    fn new(table: &DataTable, survey: &Survey, choices: &Choices, dropped: &mut Vec<String>) -> Result<Self> {
+        let find = |parameter, names: &[String]| -> Result<BTreeSet<usize>> {
+            names.iter().map(|name| table.column_called(parameter, name)).collect()
+        };
+        let ignored = find("ignore", &choices.ignore)?;
+        let (categorical, numeric) =
+            (find("categorical", &choices.categorical)?, find("numeric", &choices.numeric)?);
+        if let Some(&both) = categorical.intersection(&numeric).next() {
+            let message = format!("{} is both ⟨categorical⟩ and ⟨numeric⟩", table.column_name(both));
+            return Err(Error::about("numeric", message));
+        }
+        let named = choices.label.as_ref().map(|name| table.column_called("label", name)).transpose()?;
+        let (mut features, index) = (Vec::new(), table.index_columns());
+        for column in (0..table.width()).filter(|&column| Some(column) != named && !ignored.contains(&column))
+        {
+            let is_declared = categorical.contains(&column) || numeric.contains(&column);
+            if survey.is_empty(column) {
+                let is_padding = table.headings[column].is_empty() && !table.lines.is_empty();
+                dropped.extend((!is_padding).then(|| format!("the empty {}", table.column_name(column))));
+            } else if index.contains(&column) && !is_declared {
+                dropped.push(format!("the index in {}", table.column_name(column)));
+            } else {
+                features.push(column);
+            }
+        }
+        dropped
+            .extend((!ignored.is_empty()).then(|| listed(ignored.iter().map(|&i| table.column_name(i)), 5)));
+        let label = named.or_else(|| table.usual_label(&features).filter(|_| choices.labels.is_none()));
+        features.retain(|&column| Some(column) != label);
+        if label.is_some() && features.is_empty() {
+            let message =
+                "there is no column beside the label; if the cells are separated, give the ⟨separator⟩";
+            return Err(Error::about("separator", message));
+        }
+        Ok(Self { label, features, ignored, categorical, numeric })
+    }
+
+    fn declared(&self, column: usize) -> Option<Declared> {
+        let categorical = self.categorical.contains(&column).then_some(Declared::Categorical);
+        categorical.or(self.numeric.contains(&column).then_some(Declared::Numeric))
+    }
+}
+
+/// The rows of the two classes, less those that lack a cell and are to be dropped.
+fn chosen_rows(
+    table: &DataTable,
+    columns: &[Column],
+    classes: &Classes,
+    missing: Option<MissingCells>,
+    dropped: &mut Vec<String>,
+) -> Result<Vec<usize>> {
+    let first_gap = |row: usize| {
+        let (entries, mut first) = (table.row(row), None);
+        for Column { index, content, .. } in
+            columns.iter().filter(|column| !entries[column.index].is_number())
+        {
+            first = first.or(matches!(table.read(row, *index, content)?, Reading::Missing).then_some(*index));
+        }
+        Ok::<_, Error>(first)
+    };
+    let (mut rows, mut of_others, mut incomplete) = (Vec::new(), 0, 0);
+    for row in 0..table.rows() {
+        let gap = match classes.of(row) {
+            None => Some("the label".into()),
+            Some((_, None)) => {
+                of_others += 1;
+                continue;
+            }
+            Some(_) if missing == Some(MissingCells::Mean) => None,
+            Some(_) => first_gap(row)?.map(|column| format!("the cell in {}", table.column_name(column))),
+        };
+        match gap {
+            Some(what) if missing.is_none() => {
+                let has_na = table.row(row).iter().any(|&entry| table.vocabulary.spelling(entry) == "NA");
+                let advice = "give ⟨missing⟩ drop to leave such rows out, or mean to fill in their cells";
+                let note = if has_na { " (where NA is a name, put the texts alone in quotes)" } else { "" };
+                return Err(Error::about(
+                    "missing",
+                    format!("{}: {what} is missing; {advice}{note}", table.place(row)),
+                ));
+            }
+            Some(_) => incomplete += 1,
+            None => rows.push(row),
+        }
+    }
+    for (count, why) in [(of_others, "of other classes"), (incomplete, "with missing cells")] {
+        dropped.extend((count > 0).then(|| format!("{} {why}", counted(count, "row"))));
+    }
+    Ok(rows)
+}
+
+/// Which columns became features of 0 and 1.
+fn indicators(table: &DataTable, features: &[Feature]) -> Option<String> {
+    let texts: Vec<&Feature> = features.iter().filter(|feature| feature.is_categorical()).collect();
+    let count: usize = texts.iter().map(|feature| feature.span.len()).sum();
+    let names =
+        listed(texts.iter().map(|own| table.column_name(own.column.index).replacen("column ", "", 1)), 5);
+    (count > 0)
+        .then(|| format!("{} ({names}) became {count} of 0 and 1", counted(texts.len(), "text column")))
+}
+
+/// What was not plain in a column: its type, spellings that count as one, and an `NA` that is a name.
+fn guesses(table: &DataTable, feature: &Feature) -> impl Iterator<Item = String> {
+    let name = || table.column_name(feature.column.index);
+    let merged = feature.categories.iter().find(|spellings| spellings.len() > 1).map(|spellings| {
+        let spellings: Vec<String> = spellings.iter().take(2).map(|own| excerpt(own)).collect();
+        format!("'{}' in {} as one", spellings.join("' and '"), name())
+    });
+    let has_na = feature.categories.iter().flatten().any(|spelling| spelling.eq_ignore_ascii_case("na"));
+    let literal = has_na.then(|| format!("'NA' in {} as a name", name()));
+    [feature.column.guess.as_ref().map(|guess| format!("{} {guess}", name())), merged, literal]
+        .into_iter()
+        .flatten()
+}
+
+/// The classes from a table of their own, which has a label for each row, in one column or in one row.
+fn classes_beside(table: &DataTable, labels: &DataTable, asked: [&[String]; 2]) -> Result<Classes> {
+    let turned = (labels.rows() == 1).then(|| DataTable {
+        headings: vec![String::new()],
+        lines: Vec::new(),
+        ..labels.clone()
+    });
+    // A short column may not show that it has a header, but the count does.
+    let first = || labels.entries[0];
+    let has_header = labels.width() == 1
+        && labels.rows() == table.rows() + 1
+        && labels.vocabulary.kind(first()) == Some(WordKind::Text)
+        && !labels.entries[1..].contains(&first());
+    let without_header = || DataTable {
+        entries: labels.entries[1..].into(),
+        lines: labels.lines.iter().skip(1).copied().collect(),
+        ..labels.clone()
+    };
+    let mended = turned.or_else(|| has_header.then(without_header));
+    let labels = mended.as_ref().unwrap_or(labels);
+    if labels.rows() != table.rows() {
+        let message = format!("⟨labels⟩ has {} rows, and ⟨dataset⟩ {}", labels.rows(), table.rows());
+        return Err(Error::about("labels", message));
+    }
+    let index = labels.index_columns();
+    match (0..labels.width()).filter(|column| !index.contains(column)).collect::<Vec<_>>()[..] {
+        [only] => Classes::new(labels, only, Survey::new(labels, None, None).label(only), asked),
+        ref several => {
+            Err(Error::about("labels", format!("⟨labels⟩ has {} columns, and must have one", several.len())))
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! What would make a data set's learning curve look better, or worse, than it is.
+
+use std::collections::HashSet;
+
+use super::content::{Content, MAX_LEVELS};
+use super::features::{Feature, Matrix};
+use super::table::DataTable;
+use super::vocabulary::{folded, normalised};
+use crate::wording::excerpt;
+
+/// With fewer rows, an honest column is too likely to look like an ID or a leak.
+const ENOUGH_ROWS: usize = 20;
+/// Whole numbers without a telling name must differ in this many rows, or else rise from row to row.
+const ENOUGH_DISTINCT: usize = 100;
+/// The share of its first rows in which an ID differs: if its name tells, and if not.
+const DISTINCT_SHARES: [f64; 2] = [0.8, 0.99];
+const ID_SAMPLE: usize = 10_000;
+const ID_WORDS: [&str; 6] = ["id", "index", "idx", "row", "key", "uuid"];
+/// In a code as short as the genotype `Aa`, the letter case may be what matters.
+const SHORT_CODE: usize = 3;
+
+pub fn warnings(table: &DataTable, rows: &[usize], matrix: &Matrix, signs: &[f64]) -> Vec<String> {
+    let (ranges, has_enough_rows) = (Ranges::new(matrix, signs), rows.len() >= ENOUGH_ROWS);
+    let of_feature = |feature: &Feature| {
+        let fault = if has_enough_rows && is_id(table, rows, feature) {
+            Some("looks like an ID, which says nothing about new rows")
+        } else {
+            (has_enough_rows && ranges.gives_label_away(feature, rows.len()))
+                .then_some("gives the label away, since it alone separates the classes")
+        };
+        let fault = fault.map(|fault| format!("{fault}; if so, leave it out with ⟨ignore⟩"));
+        let doubt = feature.column.doubt.clone().or_else(|| doubtful_categories(feature));
+        let name = table.column_name(feature.column.index);
+        fault.into_iter().chain(doubt).map(move |warning| format!("{name} {warning}"))
+    };
+    let repeats = repeats(matrix).map(|(count, [first, second])| {
+        let (first, second) = (table.place(rows[first]), table.place(rows[second]));
+        let subject = if count == 1 { "1 row repeats".into() } else { format!("{count} rows repeat") };
+        format!("{subject} an earlier one, as {second} does {first}; duplicates leak from the training set into the test")
+    });
+    repeats.into_iter().chain(matrix.features.iter().flat_map(of_feature)).collect()
+}
+
+/// Why a column's categories may not be the ones that were meant.
+fn doubtful_categories(feature: &Feature) -> Option<String> {
+    let spellings = || feature.categories.iter().filter_map(|spellings| spellings.first());
+    if let Some(lost) = spellings().find(|text| text.contains(char::REPLACEMENT_CHARACTER)) {
+        return Some(format!(
+            "has letters that are not UTF-8, as in '{}', so texts that differ only there count as one; save the file as UTF-8",
+            excerpt(lost)
+        ));
+    } else if feature.column.content != (Content::Categories { is_declared: false }) {
+        return None;
+    }
+    let is_numeral = |text: &&String| {
+        text.matches(char::is_numeric).next().is_some() && !text.starts_with(char::is_alphabetic)
+    };
+    let differ_in_case = |pair: &[&String; 2]| {
+        normalised(pair[0]) != normalised(pair[1]) && folded(pair[0]).len() <= SHORT_CODE
+    };
+    let mut pairs = feature.categories.iter().filter_map(|own| Some([own.first()?, own.last()?]));
+    match (spellings().filter(is_numeral).count(), pairs.find(differ_in_case)) {
+        (numerals, _) if numerals > MAX_LEVELS => Some(format!(
+            "became {} features of 0 and 1, although texts such as '{}' may be quantities; write them as plain numbers, or confirm it with ⟨categorical⟩",
+            feature.span.len(),
+            excerpt(spellings().find(is_numeral)?)
+        )),
+        (_, Some([a, b])) => Some(format!(
+            "has '{}' and '{}', which count as one; ⟨categorical⟩ keeps them apart",
+            excerpt(a),
+            excerpt(b)
+        )),
+        _ => None,
+    }
+}
+
+fn is_id(table: &DataTable, rows: &[usize], feature: &Feature) -> bool {
+    if feature.is_categorical() {
+        return 10 * feature.span.len() >= 9 * rows.len();
+    }
+    let values = || rows.iter().map(|&row| table.row(row)[feature.column.index].value());
+    let distinct_among = |count: usize| {
+        let distinct = values().take(count).map(f64::to_bits).collect::<HashSet<_>>().len();
+        distinct as f64 / count.min(rows.len()) as f64
+    };
+    if values().take(3).any(|value| value.fract() != 0.0) {
+        return false;
+    }
+    let heading = &table.headings[feature.column.index];
+    let is_id_word = |word: &str| ID_WORDS.contains(&word.to_lowercase().as_str());
+    let is_named = heading.ends_with("Id")
+        || heading.ends_with("ID")
+        || heading.split(['_', ' ', '.', '-']).any(is_id_word);
+    let least = DISTINCT_SHARES[usize::from(!is_named)];
+    distinct_among(ENOUGH_ROWS) >= least
+        && values().all(|value| value.fract() == 0.0)
+        && distinct_among(ID_SAMPLE) >= least
+        && (is_named || rows.len() >= ENOUGH_DISTINCT || values().is_sorted())
+}
+
+/// The least and the greatest value of each column of the matrix, in each class.
+struct Ranges([Vec<[f64; 2]>; 2]);
+
+impl Ranges {
+    fn new(matrix: &Matrix, signs: &[f64]) -> Self {
+        let mut ranges = [(); 2].map(|()| vec![[f64::INFINITY, f64::NEG_INFINITY]; matrix.width]);
+        for (pattern, &sign) in matrix.inputs.chunks_exact(matrix.width).zip(signs) {
+            for ([low, high], &x) in ranges[usize::from(sign > 0.0)].iter_mut().zip(pattern) {
+                (*low, *high) = (if x < *low { x } else { *low }, if x > *high { x } else { *high });
+            }
+        }
+        Self(ranges)
+    }
+
+    fn gives_label_away(&self, feature: &Feature, rows: usize) -> bool {
+        let mut pairs = feature.span.clone().map(|j| (self.0[0][j], self.0[1][j]));
+        if feature.is_categorical() {
+            // Each category stands in one class only, and has five rows in the mean.
+            (2..=rows / 5).contains(&feature.span.len()) && pairs.all(|(a, b)| a[1] < 1.0 || b[1] < 1.0)
+        } else {
+            pairs.all(|(a, b)| a[1] < b[0] || b[1] < a[0])
+        }
+    }
+}
+
+/// How many rows have the features of an earlier one, and the first such pair.
+fn repeats(matrix: &Matrix) -> Option<(usize, [usize; 2])> {
+    let pattern = |i: usize| &matrix.inputs[i * matrix.width..][..matrix.width];
+    let mix = |hash: u64, x: &f64| (hash.rotate_left(29) ^ x.to_bits()).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let mut hashes: Vec<(u64, usize)> =
+        matrix.inputs.chunks_exact(matrix.width).map(|row| row.iter().fold(1, mix)).zip(0..).collect();
+    hashes.sort_unstable();
+    let pairs = hashes.windows(2).filter(|pair| pair[0].0 == pair[1].0).map(|pair| [pair[0].1, pair[1].1]);
+    let pairs: Vec<[usize; 2]> = pairs.filter(|&[a, b]| pattern(a) == pattern(b)).collect();
+    Some((pairs.len(), *pairs.iter().min_by_key(|pair| pair[1])?))
+}
