@@ -4,7 +4,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
-use crate::common::{Folder, rows_of};
+use crate::common::{Folder, binary, rows_of};
 
 const LONG: &str = "simulate --rule sandwich:2 -C 1,opt,inf --alpha 1,4 --trials 150 --threads 1";
 const SHORT: &str = "simulate --rule sandwich:2 -C 0,1,cv:2 --alpha 1,4 -N 10,20 --trials 10";
@@ -12,17 +12,28 @@ const SHORT: &str = "simulate --rule sandwich:2 -C 0,1,cv:2 --alpha 1,4 -N 10,20
 /// Starts a run, and waits until its journal has this many lines.
 pub fn started(folder: &Folder, arguments: &str, lines: usize) -> Child {
     let mut child = folder.command(arguments).stderr(Stdio::null()).spawn().unwrap();
-    while std::fs::read_to_string(folder.path("out.json.partial")).unwrap_or_default().lines().count() < lines
-    {
+    wait_for_lines(folder, &mut child, lines);
+    child
+}
+
+fn journal_lines(folder: &Folder) -> usize {
+    std::fs::read_to_string(folder.path("out.json.partial")).unwrap_or_default().lines().count()
+}
+
+fn wait_for_lines(folder: &Folder, child: &mut Child, lines: usize) {
+    while journal_lines(folder) < lines {
         assert!(child.try_wait().unwrap().is_none(), "the run ended before it could be stopped");
         std::thread::sleep(Duration::from_millis(1));
     }
-    child
+}
+
+fn send(child: &Child, signal: &str) {
+    Command::new("bash").args(["-c", &format!("kill -{signal} {}", child.id())]).status().unwrap();
 }
 
 /// The signal that ended it.
 pub fn interrupt(mut child: Child, signal: &str) -> Option<i32> {
-    Command::new("bash").args(["-c", &format!("kill -{signal} {}", child.id())]).status().unwrap();
+    send(&child, signal);
     child.wait().unwrap().signal()
 }
 
@@ -55,6 +66,42 @@ fn ctrl_c_does_not_wait_for_a_solve() {
     folder.smc("simulate -o out.json").is_refused(&["another smc"]);
     assert_eq!(interrupt(endless, "INT"), Some(2));
     assert_eq!(folder.read("out.json.partial").lines().count(), 1, "no trial can have ended");
+}
+
+#[test]
+fn a_signal_that_was_inherited_as_ignored_stays_ignored() {
+    let folder = Folder::new();
+    let script = "trap '' HUP INT TERM; exec \"$0\" simulate --trials 100000 --threads 1 -o out.json";
+    let mut child =
+        Command::new("bash").args(["-c", script]).arg(binary()).current_dir(folder.path("")).spawn().unwrap();
+    wait_for_lines(&folder, &mut child, 2);
+    ["HUP", "INT", "TERM"].iter().for_each(|signal| send(&child, signal));
+    wait_for_lines(&folder, &mut child, journal_lines(&folder) + 200);
+    assert_eq!(interrupt(child, "KILL"), Some(9));
+}
+
+/// Runs a script in which `smc` meets the file system of `share.c`.
+#[cfg(target_os = "linux")]
+fn on_a_share(folder: &Folder, sync_error: &str, script: &str) -> crate::common::Run {
+    folder.write("share.c", include_str!("share.c"));
+    folder.shell(&format!(
+        "cc -shared -fPIC -DSYNC_ERROR={sync_error} share.c -o share.so -ldl
+         smc() {{ LD_PRELOAD=$PWD/share.so command smc \"$@\"; }}; {script}"
+    ))
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_share_takes_a_journal_and_a_result() {
+    let folder = Folder::new();
+    folder.write("out.json", "an earlier result");
+    interrupt(started(&folder, &format!("{LONG} -o out.json"), 20), "KILL");
+    // A sync that fails for another cause has lost the bytes.
+    on_a_share(&folder, "EIO", &format!("smc {LONG} -o out.json --resume")).is_refused(&["out.json: "]);
+    assert_eq!(folder.read("out.json"), "an earlier result");
+    let run = on_a_share(&folder, "ENOTSUP", &format!("smc {LONG} -o out.json --resume")).succeeds();
+    assert!(run.stderr.contains("resuming after 300 of 300") && !folder.path("out.json.partial").exists());
+    assert_eq!(rows_of(&folder.read("out.json")).len(), 6);
 }
 
 #[test]

@@ -7,8 +7,9 @@ from . import _native
 
 
 def main() -> int:
-    # Python's own handler would wait for the command to return.
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    # Python's own handler would wait for the command to return. It is not set if the signal was inherited as ignored.
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
     return _native.command_line(["smc", *sys.argv[1:]])
 
 

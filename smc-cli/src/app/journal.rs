@@ -4,7 +4,7 @@
 //! request. So a kill costs at most a torn last line, and damage costs the lines that it touches.
 
 use std::fs::{File, OpenOptions, TryLockError};
-use std::io::{Seek, SeekFrom, Write};
+use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
@@ -44,7 +44,8 @@ impl Journal {
     ) -> Result<(Self, Trials)> {
         let path = Self::path_for(output);
         let refuse = |cause: &str| Error::Input(format!("{}: {cause}", path.display()));
-        let file = OpenOptions::new()
+        let mut file = OpenOptions::new()
+            .read(true)
             .write(true)
             .create(true)
             .truncate(false)
@@ -54,7 +55,12 @@ impl Journal {
         if let Err(TryLockError::WouldBlock) = file.try_lock() {
             return Err(refuse("another smc is writing to it"));
         }
-        let bytes = files::read_bytes(&path, files::MAX_SAVED)?;
+        if file.metadata().map_err(Error::file(&path))?.len() > files::MAX_SAVED << 20 {
+            return Err(refuse(&format!("the file is larger than the limit of {} MiB", files::MAX_SAVED)));
+        }
+        // On Windows and on SMB shares the lock bars every other handle, even one of this process.
+        let mut bytes = Vec::new();
+        (&mut file).take(files::MAX_SAVED << 20).read_to_end(&mut bytes).map_err(Error::file(&path))?;
         let lines: Vec<&[u8]> =
             bytes.split_inclusive(|&byte| byte == b'\n').filter(|line| line.ends_with(b"\n")).collect();
         let mut header = json::sealed(json::heading(run.to_json()).into(), 0);

@@ -17,12 +17,23 @@ pub fn advise_resuming() {
     HAS_JOURNAL.store(true, Ordering::Relaxed);
 }
 
+/// Whether the parent left this signal to its default. `nohup` and a script's `&` have some ignored, and a
+/// handler would undo that. Only Linux tells without unsafe code; elsewhere, all stay as they were inherited.
+#[cfg(unix)]
+fn ends_the_process(signal: i32) -> bool {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let ignored = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
+    ignored
+        .and_then(|mask| u128::from_str_radix(mask.trim(), 16).ok())
+        .is_some_and(|mask| mask & (1 << (signal - 1)) == 0)
+}
+
 /// Without a handler, Ctrl-C still ends the process; only the advice is lost.
 #[cfg(unix)]
 pub fn handle() {
     use std::io::Write;
 
-    use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
     use signal_hook::iterator::Signals;
 
     let watch = |mut signals: Signals| {
@@ -41,7 +52,8 @@ pub fn handle() {
     let (ready, is_ready) = std::sync::mpsc::channel::<()>();
     // The handlers are set on the thread, so that none is left without one to answer it.
     let thread = std::thread::Builder::new().stack_size(1 << 17).spawn(move || {
-        let signals = Signals::new([SIGINT, SIGTERM, SIGXFSZ]);
+        let ending = [SIGHUP, SIGINT, SIGTERM].into_iter().filter(|&signal| ends_the_process(signal));
+        let signals = Signals::new(ending.chain([SIGXFSZ]));
         drop(ready);
         signals.map(watch)
     });

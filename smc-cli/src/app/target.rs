@@ -2,7 +2,7 @@
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, is_separator};
 
 use tempfile::NamedTempFile;
 
@@ -10,6 +10,13 @@ use super::signals;
 use crate::{Error, Result};
 
 const MAX_LINKS: usize = 40;
+
+/// How a file system says that it cannot sync, as a Mac's SMB share does. Not all have an `ErrorKind`.
+#[cfg(unix)]
+const CANNOT_SYNC: &[i32] = &[libc::ENOTSUP, libc::EOPNOTSUPP, libc::ENOSYS, libc::ENOTTY, libc::EINVAL];
+/// Windows' `ERROR_INVALID_FUNCTION` and `ERROR_NOT_SUPPORTED`.
+#[cfg(not(unix))]
+const CANNOT_SYNC: &[i32] = &[1, 50];
 
 #[derive(Debug, PartialEq)]
 enum Destination {
@@ -33,7 +40,7 @@ impl Target {
     /// Fails if the path cannot be written, or is one of the `inputs`.
     pub fn new(path: &Path, inputs: &[PathBuf]) -> Result<Self> {
         let refuse = |cause: &str| Err(Error::Input(format!("{}: {cause}", path.display())));
-        if path.is_dir() || path.file_name().is_none() || path.to_string_lossy().ends_with('/') {
+        if path.is_dir() || path.file_name().is_none() || path.to_string_lossy().ends_with(is_separator) {
             return refuse("expected the name of a file to write, not of a folder");
         }
         let destination = Destination::of(path).map_err(Error::file(path))?;
@@ -127,13 +134,20 @@ fn replace(file: &Path, bytes: &[u8]) -> io::Result<()> {
     let mut draft = draft_beside(file)?;
     draft.as_file_mut().write_all(bytes)?;
     if let Ok(old) = fs::metadata(file) {
-        draft.as_file().set_permissions(old.permissions())?;
+        // The draft is our own, so this fails only where files have no permissions, as on FAT and some shares.
+        drop(draft.as_file().set_permissions(old.permissions()));
     }
-    draft.as_file().sync_all()?;
-    draft.persist(file).map_err(|failure| failure.error)?;
+    draft.as_file().sync_all().or_else(unless_unsupported)?;
+    // Closed first, since a share may refuse to rename an open file.
+    draft.into_temp_path().persist(file).map_err(|failure| failure.error)?;
     // The new name must outlast a crash, since the journal goes next. Not every system can sync a folder.
     drop(File::open(file.parent().unwrap_or(Path::new("."))).and_then(|folder| folder.sync_all()));
     Ok(())
+}
+
+/// Any other failure of a sync, such as a full disk, means that the bytes were not kept.
+fn unless_unsupported(error: io::Error) -> io::Result<()> {
+    if error.raw_os_error().is_some_and(|code| CANNOT_SYNC.contains(&code)) { Ok(()) } else { Err(error) }
 }
 
 /// A reader that has gone, as `head` does, is no error.
