@@ -80,13 +80,13 @@ fn a_signal_that_was_inherited_as_ignored_stays_ignored() {
     assert_eq!(interrupt(child, "KILL"), Some(9));
 }
 
-/// Runs a script in which `smc` meets the file system of `share.c`.
+/// Runs `smc` with a library from `preload` in front of the system's. `library` is its file, and any flags for cc.
 #[cfg(target_os = "linux")]
-fn on_a_share(folder: &Folder, sync_error: &str, script: &str) -> crate::common::Run {
-    folder.write("share.c", include_str!("share.c"));
+fn preloaded(folder: &Folder, library: &str, arguments: &str) -> crate::common::Run {
+    let sources = crate::common::root().join("tests/suite/preload");
     folder.shell(&format!(
-        "cc -shared -fPIC -DSYNC_ERROR={sync_error} share.c -o share.so -ldl
-         smc() {{ LD_PRELOAD=$PWD/share.so command smc \"$@\"; }}; {script}"
+        "cc -shared -fPIC '{}'/{library} -o preload.so -ldl; LD_PRELOAD=$PWD/preload.so smc {arguments}",
+        sources.display()
     ))
 }
 
@@ -96,10 +96,13 @@ fn a_share_takes_a_journal_and_a_result() {
     let folder = Folder::new();
     folder.write("out.json", "an earlier result");
     interrupt(started(&folder, &format!("{LONG} -o out.json"), 20), "KILL");
+    let resume = |error: &str| {
+        preloaded(&folder, &format!("share.c -DSYNC_ERROR={error}"), &format!("{LONG} -o out.json --resume"))
+    };
     // A sync that fails for another cause has lost the bytes.
-    on_a_share(&folder, "EIO", &format!("smc {LONG} -o out.json --resume")).is_refused(&["out.json: "]);
+    resume("EIO").is_refused(&["out.json: "]);
     assert_eq!(folder.read("out.json"), "an earlier result");
-    let run = on_a_share(&folder, "ENOTSUP", &format!("smc {LONG} -o out.json --resume")).succeeds();
+    let run = resume("ENOTSUP").succeeds();
     assert!(run.stderr.contains("resuming after 300 of 300") && !folder.path("out.json.partial").exists());
     assert_eq!(rows_of(&folder.read("out.json")).len(), 6);
 }
@@ -275,4 +278,26 @@ fn work_beyond_a_limit_on_memory_is_refused() {
     Folder::new()
         .smc("simulate -N 3000 --alpha 4 --max-memory 0.2GiB")
         .is_refused(&["would need", "0.20 GiB"]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_control_group_leaves_its_limit_less_what_it_holds() {
+    const MIB: u64 = 1 << 20;
+    let folder = Folder::new();
+    std::fs::create_dir_all(folder.path("groups/job/task")).unwrap();
+    folder.write("cgroup", "0::/job/task\n");
+    folder.write(
+        "mountinfo",
+        format!("1 0 0:1 / {} rw - cgroup2 cgroup2 rw\n", folder.path("groups").display()),
+    );
+    // As under Slurm, the limit is on a group above the process's own. Cached files fill all that is not held.
+    for (group, limit) in
+        [("", "max".into()), ("/job", (1024 * MIB).to_string()), ("/job/task", "max".into())]
+    {
+        folder.write(&format!("groups{group}/memory.max"), limit);
+        folder.write(&format!("groups{group}/memory.current"), (1024 * MIB).to_string());
+        folder.write(&format!("groups{group}/memory.stat"), format!("anon {}\n", 512 * MIB));
+    }
+    preloaded(&folder, "group.c", "simulate -N 3000 --alpha 40").is_refused(&["0.45 GiB is available"]);
 }

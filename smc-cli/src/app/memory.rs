@@ -1,5 +1,7 @@
 //! How much memory this process may take.
 
+use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, System};
+
 use crate::{Error, Result};
 
 /// The address space of a thread: its stack, and the arena that glibc reserves for it.
@@ -24,17 +26,11 @@ fn number_after(path: &str, name: &str) -> Option<u64> {
     text.lines().find_map(|line| line.strip_prefix(name)?.split_whitespace().next()?.parse().ok())
 }
 
-#[cfg(target_os = "linux")]
-fn free_memory() -> Option<u64> {
-    number_after("/proc/meminfo", "MemAvailable:").map(|kib| kib << 10)
-}
-
-#[cfg(not(target_os = "linux"))]
-fn free_memory() -> Option<u64> {
-    let mut system = sysinfo::System::new();
-    system.refresh_memory();
-    // Some systems report little as free, since they compress or cache the rest.
-    Some(system.available_memory().max(system.total_memory() / 2)).filter(|&bytes| bytes > 0)
+fn free_memory(system: &mut System) -> Option<u64> {
+    system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
+    // Other systems report little as available, since they compress or cache the rest.
+    let least = if cfg!(target_os = "linux") { 0 } else { system.total_memory() / 2 };
+    Some(system.available_memory().max(least)).filter(|&bytes| bytes > 0)
 }
 
 /// Slurm may watch a job's memory without a control group. Its variables are in MiB, and 0 is no limit.
@@ -46,18 +42,14 @@ fn slurm_limit() -> Option<u64> {
     mebibytes.map(|mebibytes| mebibytes.saturating_mul(1 << 20))
 }
 
-/// A limit may be set on this process's group, or on one above it.
-fn group_limit() -> Option<u64> {
-    let limit = |line: &str| {
-        let (root, file, group) = match line.splitn(3, ':').collect::<Vec<_>>()[..] {
-            [_, "", group] => ("/sys/fs/cgroup", "memory.max", group),
-            [_, "memory", group] => ("/sys/fs/cgroup/memory", "memory.limit_in_bytes", group),
-            _ => return None,
-        };
-        let groups = std::path::Path::new(group).ancestors();
-        groups.filter_map(|group| number_after(&format!("{root}{}/{file}", group.display()), "")).min()
-    };
-    std::fs::read_to_string("/proc/self/cgroup").ok()?.lines().filter_map(limit).min()
+/// The tightest limit on this process's control group or one above it, less what the group's processes hold.
+fn left_in_group(system: &mut System) -> Option<u64> {
+    let own = sysinfo::get_current_pid().ok()?;
+    let nothing = ProcessRefreshKind::nothing().without_tasks();
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[own]), false, nothing);
+    let group = system.process(own)?.cgroup_limits()?;
+    // Its `free_memory` counts cached files as used, though the kernel gives those up on demand.
+    Some(group.total_memory.saturating_sub(group.rss))
 }
 
 impl Limits {
@@ -68,7 +60,9 @@ impl Limits {
         };
         let kinds =
             [("Max address space", "VmSize:", THREAD_BYTES), ("Max data size", "VmData:", STACK_BYTES)];
-        let physical = [free_memory(), group_limit(), slurm_limit()].into_iter().flatten().min();
+        let of_system =
+            System::new().map(|mut system| [free_memory(&mut system), left_in_group(&mut system)]);
+        let physical = of_system.into_iter().flatten().chain([slurm_limit()]).flatten().min();
         Self {
             physical: physical.unwrap_or(smc_sim::DEFAULT_MEMORY_LIMIT),
             mapped: kinds.into_iter().filter_map(left).collect(),
