@@ -38,7 +38,13 @@ pub fn negative_margin(theory: &Theory, alpha: f64) -> Result<Prediction> {
     let (fields, rise) = best.filter(|(_, rise)| rise.abs() < 1e-8).ok_or_else(|| failure(alpha))?;
     let prediction =
         theory.observe(alpha, fields).0.with(Observable::Q, None).with(Observable::SvFraction, None);
-    Ok(Prediction { status: Status::RsUnstable, residual: rise.abs(), ..prediction })
+    let residual = rise.abs().max(excess(alpha, &fields, &theory.loss_side.averages(&fields)).abs());
+    Ok(Prediction { status: Status::RsUnstable, residual, ..prediction })
+}
+
+/// ln of α·E(κ − z)₊² over 1 − R².
+fn excess(alpha: f64, fields: &Fields, sums: &Averages) -> f64 {
+    (alpha * sums.square / (fields.sigma * fields.sigma)).ln()
 }
 
 /// The fields of unit norm with their margin κ, and a relative measure of dκ/dR.
@@ -56,7 +62,7 @@ fn margin_at(theory: &Theory, alpha: f64, angle: f64, start: f64) -> Option<(Fie
     let tangent = |kappa: f64| {
         sums = theory.loss_side.averages(&fields(kappa));
         Tangent {
-            value: (alpha * sums.square / (sigma * sigma)).ln(),
+            value: excess(alpha, &fields(kappa), &sums),
             slope: 2.0 * sums.pull / sums.square,
             noise: 1e-14,
         }

@@ -94,6 +94,16 @@ fn odd_regimes_are_named() {
 }
 
 #[test]
+fn bayes_proves_an_overlap_below_its_scan() {
+    let row = &rows("theory --learner bayes --alpha 1e-20")[0];
+    assert!(row["residual"].as_f64().unwrap() < 1e-12);
+    assert_close(row["R"].as_f64().unwrap(), (2e-20 / std::f64::consts::PI).sqrt(), 1e-9);
+    // Here the information vanishes with q, which stays 0.
+    let row = &rows("theory --learner bayes --rule wedge:1.1774100225154747 --alpha 0.01")[0];
+    assert!(row["R"] == 0.0 && row["residual"].as_f64().unwrap() < 1e-12, "{row}");
+}
+
+#[test]
 fn edges_are_written_without_nan() {
     let rows = rows("theory --loss logistic -C 0,inf --alpha 1");
     let fields = |i: usize| json!(["C", "Q", "kappa", "sv_fraction"].map(|field| &rows[i][field]));

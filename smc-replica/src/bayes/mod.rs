@@ -16,6 +16,8 @@ use crate::{Prediction, Status};
 
 const SCAN: std::ops::RangeInclusive<i32> = -120..=180;
 const SPACING: f64 = 0.25;
+/// Below the scan, ln α is linear in the log-odds to 1%, so each step along that line gains two digits.
+const ONSET_STEPS: usize = 6;
 
 pub struct Bayes<'a> {
     model: &'a Model,
@@ -67,9 +69,13 @@ impl<'a> Bayes<'a> {
             // There q grows like α, unless the information itself vanishes with q.
             let has_linear_onset =
                 self.branch[1].1 - self.branch[0].1 > 0.99 * SPACING && self.branch[0].1 < 100.0;
-            let odds =
-                if has_linear_onset { self.branch[0].0 - miss(self.branch[0].0) } else { f64::NEG_INFINITY };
-            maxima.push((odds, 0.0));
+            maxima.push(if has_linear_onset {
+                let odds = (0..ONSET_STEPS).fold(self.branch[0].0, |odds, _| odds - miss(odds));
+                (odds, miss(odds).abs())
+            } else {
+                // At q = 0 no error is relative, so this is what is left of q = α·E Σ Z′²/Z itself.
+                (f64::NEG_INFINITY, alpha * Posterior::new(self.model, f64::NEG_INFINITY).information())
+            });
         }
         for pair in self.branch.windows(2).filter(|pair| pair[0].1 < alpha.ln() && alpha.ln() <= pair[1].1) {
             let odds = root_between(|odds| Some(miss(odds)), pair[0].0, pair[1].0, 1e-13)
