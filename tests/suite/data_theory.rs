@@ -1,9 +1,10 @@
 //! The theory of a data set, against resampling and on random problems.
 
-use rand::RngExt;
+use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use serde_json::Value;
-use smc_cli::{Approximation, DataTheory, Dataset, Learner, Loss, Observable, Status};
+use smc_cli::study::{self, Arguments, Command, Study, Table};
+use smc_cli::{Approximation, Axes, DataTheory, Dataset, Figure, Learner, Loss, Observable, Status};
 
 use crate::common::{Folder, Rng, assert_close, for_all_seeds, log_uniform, number, rows, sample, smc};
 
@@ -74,15 +75,114 @@ fn per_row_finds_wrong_labels_and_matches_the_frequencies() {
     assert!(theory[..30].iter().filter(|row| is_flipped(number(row, "line") as usize)).count() >= 19);
 }
 
+fn theory_of(name: &str, bytes: &[u8], arguments: Arguments) -> Table {
+    let data = smc_cli::formats::load("dataset", name, bytes, 1 << 30).unwrap();
+    Study::new(Command::Theory, arguments.with("dataset", data)).unwrap().run().unwrap()
+}
+
+fn statuses(table: &Table) -> Vec<&'static str> {
+    table.rows().filter_map(|row| row.status().map(study::Status::name)).collect()
+}
+
 #[test]
-fn the_forecast_continues_the_curve_and_ends_at_four_times_the_rows() {
-    let curve = rows("theory --dataset sample:sonar -C 10 -M 207,208,832");
-    assert_close(number(&curve[1], "eps_g"), number(&curve[0], "eps_g"), 1e-3);
-    let (last, eps_g) = (&curve[2], number(&curve[2], "eps_g"));
-    assert!(last["status"] == "extrapolated" && last["eps_t"].is_null() && curve[0]["eps_g_low"].is_null());
-    assert!(eps_g <= number(&curve[1], "eps_g"));
-    assert_close(number(last, "eps_g_high") - eps_g, 2.6 * (eps_g * (1.0 - eps_g) / 208.0).sqrt(), 1e-12);
+fn the_forecast_lies_between_the_two_errors_and_ends_at_four_times_the_rows() {
+    let curve =
+        theory_of("sample:heart", &[], Arguments::new().with("C", 10.0).with("M", "216,269,270,1080"));
+    let at = |row: usize, name: &str| curve.rows().nth(row).unwrap().number(name);
+    let (test, training) = (at(0, "eps_g").unwrap(), at(0, "eps_t").unwrap());
+    for (row, size) in [(2, 270.0f64), (3, 1080.0)] {
+        let expected = test - 0.5 * (test - training) * (1.0 - (216.0 / size).powf(0.6));
+        let half_width = 1.6 * (expected * (1.0 - expected) / 270.0).sqrt() + 1.0 / 270.0;
+        assert!(training < expected && expected < test && at(row, "eps_t").is_none());
+        assert_close(at(row, "eps_g").unwrap(), expected, 1e-12);
+        assert_close(at(row, "eps_g_low").unwrap(), expected - half_width, 1e-12);
+        assert_close(at(row, "eps_g_high").unwrap(), expected + half_width, 1e-12);
+        assert_eq!([at(row, "from_M"), at(row, "from_eps_g")], [Some(216.0), Some(test)]);
+    }
+    assert!(statuses(&curve) == ["ok", "ok", "extrapolated", "extrapolated"] && at(1, "eps_g_low").is_none());
+    let alone = theory_of("sample:heart", &[], Arguments::new().with("C", 10.0).with("M", "1080"));
+    assert_close(alone.rows().next().unwrap().number("eps_g").unwrap(), at(3, "eps_g").unwrap(), 1e-5);
     smc("theory --dataset sample:sonar -M 833").is_refused(&["-M", "832"]);
+}
+
+#[test]
+fn a_picture_draws_the_forecast_on_from_its_base() {
+    let curve = theory_of("sample:heart", &[], Arguments::new().with("M", "50,269,300,1000"));
+    for (x, unit) in [("M", 1.0), ("alpha", 13.0)] {
+        let drawn = Figure::of(&[&curve], &Axes::default().x(x).y("eps_g")).unwrap().to_table();
+        let point =
+            |row: study::Row| ((unit * row.number("x").unwrap()).round(), row.number("y_low").is_some());
+        let expected =
+            [(50.0, false), (216.0, false), (269.0, false), (216.0, true), (300.0, true), (1000.0, true)];
+        assert_eq!(drawn.rows().map(point).collect::<Vec<_>>(), expected);
+    }
+}
+
+#[test]
+fn the_samples_pass_the_self_test_on_a_default_grid_that_ends_at_the_base() {
+    for (name, base) in [("sample:wdbc", 455.0), ("sample:sonar", 166.0), ("sample:heart", 216.0)] {
+        let curves =
+            theory_of(name, &[], Arguments::new().with("C", "10,300").with("loss", "hinge,logistic"));
+        assert!(!statuses(&curves).contains(&"approximate"), "{name}: {:?}", curves.warnings());
+        assert_eq!(curves.rows().last().unwrap().number("M"), Some(base));
+    }
+}
+
+/// 50 towns of four rows each, which decide the label, and a column of noise.
+fn towns(seed: u64) -> String {
+    let mut rng = Rng::seed_from_u64(seed);
+    let row = |i: usize| format!("t{},{},{}\n", i % 50, rng.sample::<f64, _>(StandardNormal), i % 2);
+    (0..200).map(row).fold("town,x,label\n".into(), |text: String, row| text + &row)
+}
+
+#[test]
+fn the_self_test_catches_rare_categories_however_the_theory_is_asked() {
+    let cases = [("30", "50,100"), ("30", "100"), ("opt", "100"), ("1000", "70")];
+    for ((c, sizes), seed) in cases.into_iter().flat_map(|case| (0..3).map(move |seed| (case, seed))) {
+        let table =
+            theory_of("towns.csv", towns(seed).as_bytes(), Arguments::new().with("C", c).with("M", sizes));
+        assert!(statuses(&table).iter().all(|&status| status == "approximate"), "{c}, {sizes}, {seed}");
+        let warnings: Vec<String> = table.warnings().iter().map(ToString::to_string).collect();
+        assert!(
+            warnings.iter().any(|text| text.contains("training gives 0.") && text.contains("`simulate`"))
+        );
+        assert!(!warnings.iter().any(|text| text.contains("kernel")));
+    }
+    let arguments = Arguments::new().with("C", 30.0).with("M", "100").with("per-row", true);
+    assert_eq!(statuses(&theory_of("towns.csv", towns(0).as_bytes(), arguments)), ["approximate"; 200]);
+}
+
+#[test]
+fn a_forecast_from_a_failed_theory_is_approximate() {
+    // With two rows to a town, a fifth of them are still alone at 0.8n.
+    let pairs = towns(0).lines().take(101).collect::<Vec<_>>().join("\n");
+    let table = theory_of("towns.csv", pairs.as_bytes(), Arguments::new().with("C", 100.0).with("M", "300"));
+    assert_eq!(statuses(&table), ["approximate"]);
+    assert!(table.warnings().iter().any(|warning| warning.to_string().starts_with("M = 80, C = 100")));
+    // With four, the miss at 0.8n is slight, and shows only because that at M = 50 has called for more trials.
+    let table =
+        theory_of("towns.csv", towns(0).as_bytes(), Arguments::new().with("C", 30.0).with("M", "50,100,400"));
+    assert_eq!(statuses(&table), ["approximate"; 3]);
+}
+
+#[test]
+fn a_failed_theory_disagrees_with_resampling_but_does_not_condemn_a_users_curve() {
+    let (folder, point) = (Folder::new(), "--dataset towns.csv -C 30 -M 50,100");
+    folder.write("towns.csv", towns(0));
+    let [one, three] =
+        [1, 3].map(|threads| folder.smc(&format!("theory {point} --threads {threads}")).stderr);
+    assert!(one == three && one.contains("approximate"), "{one}");
+    assert_eq!(folder.smc(&format!("check {point}")).code, 1);
+    folder.smc(&format!("simulate {point} -o mine.csv")).succeeds();
+    let judged = folder.smc("check --dataset towns.csv --data mine.csv --format json").succeeds().rows();
+    assert!(judged[0]["verdict"] == "inconclusive" && judged[0]["status"] == "approximate");
+}
+
+#[test]
+fn a_few_tests_that_all_pass_are_no_disagreement() {
+    for seed in 0..4 {
+        rows(&format!("check --dataset sample:wdbc --loss logistic -C 30 -M 568 --trials 12 --seed {seed}"));
+    }
 }
 
 #[test]
@@ -167,6 +267,74 @@ fn both_theories_converge_on_random_data_whatever_the_start() {
         }
         None
     });
+}
+
+/// Tables on which many rows lie exactly on the hinge's margin.
+fn degenerate_data(rng: &mut Rng, kind: u64) -> Dataset {
+    let (count, noise) = (rng.random_range(100..400), rng.random_range(0.08..0.3));
+    let (mut inputs, mut labels) = (Vec::new(), Vec::new());
+    for _ in 0..count {
+        let (flag, is_flipped) = (rng.random_bool(0.5), rng.random_bool(noise));
+        let label = if kind == 1 { is_flipped } else { flag != is_flipped };
+        let mut skewed = |scale: f64| -scale * (1.0 + f64::from(label)) * (1.0 - rng.random::<f64>()).ln();
+        let (amount, category) = (skewed(2.0), (8.0 * rng.random::<f64>().powi(4)).floor());
+        match kind {
+            // A yes/no column nearly decides, beside a number and some rare categories.
+            0 => inputs.extend(
+                [f64::from(flag), amount]
+                    .into_iter()
+                    .chain((1..8).map(|j| f64::from(category == f64::from(j)))),
+            ),
+            // Unequal classes, and a few small integers that say little.
+            1 => inputs.extend([amount.floor(), category, f64::from(flag)]),
+            // Few distinct rows.
+            _ => inputs.extend([f64::from(flag), (0.3 * amount).floor()]),
+        }
+        labels.push(if label { 1.0 } else { -1.0 });
+    }
+    let width = inputs.len() / count;
+    Dataset::new(inputs, (count, width), &labels).unwrap().standardised().unwrap()
+}
+
+#[test]
+fn the_hinge_converges_where_many_rows_lie_on_the_margin() {
+    for_all_seeds(18, |rng, seed| {
+        let data = degenerate_data(rng, seed % 3);
+        let (theory, rows) = (DataTheory::new(&data, Loss::HINGE).parallel(false), data.shape().0);
+        let sizes = [10, 20, 30, 45, 70, 4 * rows / 5, rows - 1, 2 * rows];
+        let mut curve = theory.curve(Learner::Soft(1.0), &sizes).unwrap();
+        curve.push(theory.predict(Learner::Optimal, rng.random_range(10..rows)));
+        curve.into_iter().find_map(|found| match found {
+            // A residual of exactly 0 would be one that was not measured.
+            Ok(found) => (!(0.0 < found.residual && found.residual <= 1e-7)).then(|| format!("{found:?}")),
+            Err(error) => Some(error.to_string()),
+        })
+    });
+}
+
+#[test]
+fn where_one_column_pins_the_hinge_the_theory_gives_the_resampled_error() {
+    let data = degenerate_data(&mut Rng::seed_from_u64(3), 0);
+    let (learner, size) = (Learner::Soft(1.0), 4 * data.shape().0 / 5);
+    let resampled = smc_cli::Resampling::new(&data, Loss::HINGE).run(size, &[learner], 400).unwrap();
+    let theory = DataTheory::new(&data, Loss::HINGE).predict(learner, size).unwrap();
+    assert!((theory.eps_g() - resampled[0].get(Observable::EpsG).unwrap().mean).abs() < 0.01);
+}
+
+#[test]
+fn a_constant_classifier_has_a_measured_residual() {
+    let inputs: Vec<f64> = (0..600).map(|i| f64::from(i * i).sin()).collect();
+    let labels: Vec<f64> = (0..300).map(|i| if i % 5 == 0 { 1.0 } else { -1.0 }).collect();
+    let data = Dataset::new(inputs, (300, 2), &labels).unwrap().standardised().unwrap();
+    for approximation in [Approximation::Cavity, Approximation::Gaussian] {
+        let theory = DataTheory::new(&data, Loss::HINGE).approximation(approximation);
+        let found = theory.predict(Learner::Soft(1.0), 200).unwrap();
+        assert!(
+            found.status == Status::Constant && 0.0 < found.residual && found.residual <= 1e-7,
+            "{found:?}"
+        );
+        assert_close(found.eps_g(), 0.2, 1e-9);
+    }
 }
 
 #[test]

@@ -87,3 +87,12 @@ def test_a_forecast_is_drawn_with_its_band():
         curve = smc.theory(dataset=WDBC, M=[50, 500, 600, 2000])
     axes = smc.plot(curve, smc.simulate(dataset=WDBC, M=[50, 100], trials=5))
     assert axes.get_xlabel() == "M" and any("Poly" in type(own).__name__ for own in axes.collections)
+
+
+def test_a_theory_that_fails_its_own_test_says_so():
+    rows = np.arange(200)
+    noise = np.random.default_rng(0).standard_normal(200)
+    towns = np.column_stack([np.eye(50)[rows % 50], noise]), rows % 2
+    with pytest.warns(smc.SmcWarning, match="training gives 0.* use `simulate`"):
+        curve = smc.theory(dataset=towns, M=[50, 100], C=30)
+    assert list(curve["status"]) == ["approximate"] * 2

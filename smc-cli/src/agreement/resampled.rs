@@ -2,7 +2,7 @@
 
 use smc_core::Observable;
 
-use super::verdict::{Verdict, lack_of_power};
+use super::verdict::{Verdict, lack_of_power, with_counting_error};
 
 pub const JUDGED: [Observable; 4] =
     [Observable::EpsG, Observable::EpsT, Observable::EpsPos, Observable::EpsNeg];
@@ -17,17 +17,44 @@ pub struct Measured {
     pub margin: f64,
 }
 
+/// The part of the rows that an error is about.
+fn share_of_rows(observable: Observable, labels: &[f64]) -> f64 {
+    let share_of =
+        |class: f64| labels.iter().filter(|&&label| label == class).count() as f64 / labels.len() as f64;
+    match observable {
+        Observable::EpsPos => share_of(1.0),
+        Observable::EpsNeg => share_of(-1.0),
+        _ => 1.0,
+    }
+}
+
+/// The mean count of the smaller class in a training set.
+pub fn rarest(patterns: usize, labels: &[f64]) -> f64 {
+    patterns as f64 * share_of_rows(Observable::EpsPos, labels).min(share_of_rows(Observable::EpsNeg, labels))
+}
+
+/// The trials' own `se`, but no less than that of counting their tests. Near M = n those are few, and may all pass.
+pub fn standard_error(
+    observable: Observable,
+    se: f64,
+    theory: f64,
+    (patterns, trials): (usize, usize),
+    labels: &[f64],
+) -> f64 {
+    let rows = if observable == Observable::EpsT { patterns } else { labels.len().saturating_sub(patterns) };
+    let counted = (rows * trials) as f64 * share_of_rows(observable, labels);
+    // The rows are drawn without replacement, so the more of them a trial counts, the less is left to chance.
+    let undrawn = 1.0 - rows as f64 / labels.len() as f64;
+    with_counting_error(se, undrawn * theory * (1.0 - theory), counted)
+}
+
 /// The error that the approximation is allowed: 0.2·√(ε(1 − ε)/m) + 0.2/m, for the m patterns that ε is about.
-pub fn allowance(observable: Observable, theory: f64, patterns: f64, positive_share: f64) -> f64 {
-    let count = match observable {
-        Observable::EpsPos => patterns * positive_share,
-        Observable::EpsNeg => patterns * (1.0 - positive_share),
-        _ => patterns,
-    };
+pub fn allowance(observable: Observable, theory: f64, patterns: usize, labels: &[f64]) -> f64 {
+    let count = patterns as f64 * share_of_rows(observable, labels);
     0.2 * (theory * (1.0 - theory) / count).sqrt() + 0.2 / count
 }
 
-/// `rarest` is the mean count of the smaller class in a training set.
+/// `rarest` is that of [`rarest`].
 pub fn verdict(
     theory: f64,
     allowance: f64,

@@ -267,7 +267,14 @@ impl Plotting {
                     _ if y_name == "sim_density" => Mark::Bars,
                     _ => Mark::Points,
                 });
-                if points.iter().any(|point| point.y.is_some() || mark == Mark::Vertical) {
+                let is_learning_curve = mark == Mark::Line && of_x == Some("alpha") && y_name == "eps_g";
+                let base =
+                    rows.iter().filter(|_| is_learning_curve).find_map(|&row| forecast_base(row, &x_name));
+                let forecast = base.map_or(Vec::new(), |base| take_forecast(&mut points, base));
+                let is_drawn = |points: &Vec<Point>| {
+                    points.iter().any(|point| point.y.is_some() || mark == Mark::Vertical)
+                };
+                for points in [points, forecast].into_iter().filter(is_drawn) {
                     series.push(Series {
                         label: label.clone().unwrap_or_default(),
                         identity: label.is_none().then(|| identity.clone()),
@@ -286,6 +293,27 @@ impl Plotting {
         }
         Ok(series)
     }
+}
+
+/// The point of the curve from which this row is a forecast, if it is one.
+fn forecast_base(row: Row, x_name: &str) -> Option<Point> {
+    let size = row.number("from_M")?;
+    let x = if x_name == "M" { size } else { size / row.number("N")? };
+    Some(Point { x: Some(x), y: Some(row.number("from_eps_g")?), se: None, z: None, band: None })
+}
+
+/// Takes the forecast off a curve, as a line of its own that leaves the curve at `base`.
+fn take_forecast(curve: &mut Vec<Point>, base: Point) -> Vec<Point> {
+    let forecast: Vec<Point> = curve.extract_if(.., |point| point.band.is_some()).collect();
+    if !curve.is_empty() && curve.iter().all(|point| point.x != base.x) {
+        curve.insert(curve.partition_point(|point| point.x < base.x), base);
+    }
+    let band = || {
+        let (first, y) = (forecast.first()?, base.y?);
+        let half_width = first.band?.1 - first.y?;
+        Some(((y - half_width).max(0.0), y + half_width))
+    };
+    [Point { band: band(), ..base }].into_iter().chain(forecast).collect()
 }
 
 /// The rows that have all their other parameters in common.

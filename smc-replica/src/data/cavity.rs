@@ -15,6 +15,7 @@ use super::equations::{Equations, Evaluation, Point, line_search};
 use super::geometry::{Geometry, Workers};
 use super::site::Site;
 use crate::loss_side::{Moments, Response};
+use crate::numerics::fixed_point::Unknowns;
 use crate::numerics::scalar::{Tangent, newton_root};
 
 const MAX_NEWTON_STEPS: usize = 60;
@@ -87,13 +88,27 @@ impl Cavity {
             .contains(&false)
     }
 
+    /// p Σ z E f − rμ, which is 0 at the solution.
+    fn imbalance(&self, r: f64, p: f64) -> Vec<f64> {
+        let pulls: Vec<f64> = self.sites.iter().map(|site| p * site.moments.pull).collect();
+        let mut left = self.geometry.combination(&pulls);
+        add_scaled(&mut left[..self.geometry.features()], -r, &self.mean);
+        left
+    }
+
+    /// The size of `moves` in the fields' deviations. A move of the size of the fields' rounding is none.
+    fn in_deviations(&self, moves: &[f64], fields: &[f64]) -> f64 {
+        let spread: f64 = self.sites.iter().map(|site| site.deviation.powi(2)).sum();
+        let square = dot(moves, moves) - 1e-28 * dot(fields, fields);
+        if square <= 0.0 { 0.0 } else { (square / spread).sqrt() }
+    }
+
     /// Newton's step for μ, by conjugate gradients. G is nearly the inverse of its matrix.
     fn newton_step(&self, r: f64, p: f64) -> Vec<f64> {
         let (geometry, features) = (&self.geometry, self.geometry.features());
-        let of_sites = |of: &dyn Fn(&Site) -> f64| self.sites.iter().map(of).collect::<Vec<_>>();
-        let curvatures = of_sites(&|site| p * site.moments.slope / stiffness(site, p));
-        let mut left = geometry.combination(&of_sites(&|site| p * site.moments.pull));
-        add_scaled(&mut left[..features], -r, &self.mean);
+        let curvatures: Vec<f64> =
+            self.sites.iter().map(|site| p * site.moments.slope / stiffness(site, p)).collect();
+        let mut left = self.imbalance(r, p);
         let (mut step, mut direction) = (geometry.zeros(), geometry.solve(&left));
         let mut size = dot(&left, &direction);
         let enough = 1e-4 * size;
@@ -119,14 +134,15 @@ impl Cavity {
         step
     }
 
-    /// Solves the equation for μ, which minimises a convex function. Returns the last step, in deviations.
+    /// Solves the equation for μ, which minimises a convex function. Returns the step still left, in deviations.
     fn settle(&mut self, r: f64, p: f64, enough: f64) -> Result<f64> {
         let (features, accuracy) = (self.geometry.features(), 0.1 * enough);
-        let spread: f64 = self.sites.iter().map(|site| site.deviation.powi(2)).sum();
         let largest = |values: &[f64]| values.iter().fold(0.0, |most: f64, value| most.max(value.abs()));
-        let (mut fields, mut moved) = (std::mem::take(&mut self.fields), f64::INFINITY);
-        let steps = if self.respond(&fields, p, accuracy) { MAX_NEWTON_STEPS } else { 0 };
-        for _ in 0..steps {
+        if !self.respond(&self.fields.clone(), p, accuracy) {
+            return Ok(f64::INFINITY);
+        }
+        let mut fields = std::mem::take(&mut self.fields);
+        for _ in 0..MAX_NEWTON_STEPS {
             self.geometry.workers.cancellation.check()?;
             let step = self.newton_step(r, p);
             let moves = self.geometry.fields(&step);
@@ -136,8 +152,7 @@ impl Cavity {
                     sites.iter().zip(&moves).map(|(site, moved)| site.moments.pull * moved).sum();
                 r * (along + length * square) - p * pulls
             };
-            // A move of the size of the fields' rounding is none.
-            moved = ((dot(&moves, &moves) - 1e-28 * dot(&fields, &fields)).max(0.0) / spread).sqrt();
+            let moved = self.in_deviations(&moves, &fields);
             if moved == 0.0 {
                 break;
             }
@@ -154,12 +169,15 @@ impl Cavity {
             }
         }
         self.fields = fields;
-        Ok(moved)
+        // At the solution, G is the very inverse of Newton's matrix.
+        let moves = self.geometry.fields(&self.geometry.solve(&self.imbalance(r, p)));
+        Ok(self.in_deviations(&moves, &self.fields))
     }
 }
 
 impl Equations for Cavity {
     const DAMPING: f64 = 0.7;
+    const UNKNOWNS: Unknowns = Unknowns::Magnitudes;
 
     fn restart(&mut self, point: Point) -> Vec<f64> {
         self.sites.iter_mut().for_each(|site| *site = Site::new(site.label, site.weight));
@@ -205,12 +223,7 @@ impl Equations for Cavity {
         });
         let mean_noise = noise.iter().sum::<f64>() / count as f64;
         let scales = chi.iter().map(|chi| chi / p).chain(chi.iter().map(|chi| chi * chi / (p * mean_noise)));
-        // Newton's last step has been taken, and leaves about a hundredth of itself.
-        Ok(Evaluation {
-            image: new_a.chain(new_d).collect(),
-            scales: scales.collect(),
-            unsettled: 0.01 * unsettled,
-        })
+        Ok(Evaluation { image: new_a.chain(new_d).collect(), scales: scales.collect(), unsettled })
     }
 
     fn sites(&self) -> &[Site] {

@@ -4,11 +4,14 @@ use smc_core::numeric::compact;
 use smc_core::{Error, Loss, Result};
 
 use super::DataPrediction;
-use super::site::{Site, are_constant, summary};
-use crate::numerics::fixed_point::{Mixer, Pace};
+use super::site::{Site, summary};
+use crate::numerics::fixed_point::{Mixer, Pace, Unknowns};
 
-/// After so many steps with weights that are tiny and falling, the classifier is constant.
-const VANISHING_STEPS: usize = 5;
+/// The paces to try in turn, as the part of the usual damping and the most steps. Near M = n a row that is alone
+/// in its direction makes longer steps swing.
+const PACES: [(f64, usize); 4] = [(1.0, 300), (0.4, 600), (0.15, 1500), (0.05, 3000)];
+/// Mixing from further away than this change goes astray.
+const MIXES_BELOW: f64 = 0.05;
 /// The residual that will do at a point on the way.
 const IN_PASSING: f64 = 3e-3;
 
@@ -31,6 +34,7 @@ pub struct Evaluation {
 pub trait Equations {
     /// The part of the way that a step goes, unless that fails.
     const DAMPING: f64;
+    const UNKNOWNS: Unknowns;
 
     /// Forgets every solution, and returns the unknowns to start from.
     fn restart(&mut self, point: Point) -> Vec<f64>;
@@ -70,23 +74,14 @@ pub struct Follower<'a, E> {
 }
 
 impl<E: Equations> Follower<'_, E> {
-    /// The residual that was reached, which is 0 for a constant classifier.
+    /// The residual that was reached.
     fn iterate(&mut self, point: Point, unknowns: &mut Vec<f64>, pace: Pace, tolerance: f64) -> Result<f64> {
-        let (mut mixer, mut change, mut streak, mut last_spread) = (Mixer::new(pace), 1.0, 0, f64::INFINITY);
+        let (mut mixer, mut change) = (Mixer::new(pace, E::UNKNOWNS), 1.0);
         for _ in 0..pace.max_steps {
             (self.on_step)();
             let Evaluation { image, scales, unsettled } = self.equations.evaluate(point, unknowns, change)?;
             change = Mixer::change(unknowns, &image, &scales) + unsettled;
-            // With the hinge, A then grows without end.
-            let spread: f64 = self.equations.sites().iter().map(|site| site.deviation).sum();
-            let is_vanishing = self.has_bias
-                && unsettled < 1e-3
-                && spread < last_spread
-                && are_constant(self.equations.sites());
-            (streak, last_spread) = (if is_vanishing { streak + 1 } else { 0 }, spread);
-            if streak == VANISHING_STEPS {
-                return Ok(0.0);
-            } else if change <= tolerance || !change.is_finite() {
+            if change <= tolerance || !change.is_finite() {
                 break;
             }
             *unknowns = mixer.next(unknowns, &image, &scales);
@@ -104,7 +99,7 @@ impl<E: Equations> Follower<'_, E> {
             None => self.equations.restart(point),
         };
         let residual = self.iterate(point, &mut unknowns, pace, tolerance)?;
-        self.last = (0.0 < residual && residual <= tolerance).then_some((point, unknowns));
+        self.last = (residual <= tolerance).then_some((point, unknowns));
         Ok(residual)
     }
 
@@ -118,12 +113,10 @@ impl<E: Equations> Follower<'_, E> {
     }
 
     fn converge(&mut self, point: Point, tolerance: f64) -> Result<f64> {
-        let usual = Pace { damping: E::DAMPING, mixes_below: 0.02, max_steps: 200 };
-        let careful = Pace { damping: 0.3 * E::DAMPING, mixes_below: 0.002, max_steps: 1500 };
-        // Where the weights only just vanish, mixing is drawn back to a solution that no longer exists.
-        let unmixed = Pace { mixes_below: 0.0, max_steps: 2500, ..usual };
-        let mut residual = f64::NAN;
-        for pace in [usual, usual, unmixed, careful].into_iter().skip(usize::from(self.last.is_none())) {
+        // A failure leaves no solution to start from, so a warm start is followed by a cold one at the same pace.
+        let (warm, mut residual) = (self.last.as_ref().map(|_| PACES[0]), f64::NAN);
+        for (part, max_steps) in warm.into_iter().chain(PACES) {
+            let pace = Pace { damping: part * E::DAMPING, mixes_below: MIXES_BELOW, max_steps };
             residual = residual.min(self.approach(point, pace, tolerance)?);
             if residual <= tolerance {
                 return Ok(residual);
@@ -148,6 +141,7 @@ impl<E: Equations> Solve for Follower<'_, E> {
             observables,
             error_by_row: sites.iter().map(Site::error).collect(),
             band: None,
+            base: None,
             residual,
             status,
         })

@@ -1,60 +1,43 @@
-//! The error with more patterns than the data set has, from the curve within it.
+//! The error with more patterns than the data set has.
+//!
+//! The test and the training error close in on one limit from either side (Cortes and others, 1994).
+//! From their values at M₀ = 0.8n:
+//!
+//! ```text
+//! ε(M) = ε_g − ½(ε_g − ε_t)(1 − (M₀/M)^0.6)
+//! ```
 
 use smc_core::{Observable, Observables};
 
 use super::DataPrediction;
 use crate::Status;
 
-const SIZES: i32 = 8;
-/// The band's half-width, in the file's own standard errors. It is twice the forecast's usual miss.
-const BAND: f64 = 2.6;
+/// M₀/n. Nearer to n, the curve has more of the one file's chance in it, and is slow to solve.
+const BASE_SHARE: f64 = 0.8;
+/// How fast the gap between the errors closes. It was fitted on nine tasks, and tried on eight others.
+const EXPONENT: f64 = 0.6;
+/// The band's half-width, in the file's own standard errors, which held 95% of those tasks' results.
+/// One row's worth is added, so that an error of 0 has a band too.
+const BAND: f64 = 1.6;
 
-/// ε_g = a + b/√M with a, b ≥ 0, through the last point of a curve.
-pub struct Forecast {
-    rows: f64,
-    a: f64,
-    b: f64,
-    residual: f64,
-    /// Whether the bias is undetermined somewhere on that curve.
-    is_doubtful: bool,
+/// M₀.
+pub fn base_size(rows: usize) -> usize {
+    ((BASE_SHARE * rows as f64).round() as usize).min(rows.saturating_sub(1)).max(2)
 }
 
-impl Forecast {
-    /// The sizes to fit, from n/8 to n − 1.
-    pub fn sizes(rows: usize) -> impl Iterator<Item = usize> {
-        let (first, last) = ((rows as f64 / 8.0).max(2.0), rows as f64 - 1.0);
-        (0..SIZES)
-            .map(move |i| (first * (last / first).powf(f64::from(i) / f64::from(SIZES - 1))).round() as usize)
-    }
-
-    /// `curve` is at those sizes.
-    pub fn new(rows: usize, curve: &[DataPrediction]) -> Self {
-        let points: Vec<_> =
-            curve.iter().map(|own| ((own.patterns as f64).sqrt().recip(), own.eps_g())).collect();
-        let (last_x, last_y) = points[points.len() - 1];
-        let product: f64 = points.iter().map(|(x, y)| (x - last_x) * (y - last_y)).sum();
-        let square: f64 = points.iter().map(|(x, _)| (x - last_x).powi(2)).sum();
-        let b = (product / square).max(0.0).min(last_y / last_x);
-        Self {
-            rows: rows as f64,
-            a: (last_y - b * last_x).max(0.0),
-            b,
-            residual: curve.iter().map(|own| own.residual).fold(0.0, f64::max),
-            is_doubtful: curve.iter().any(|own| own.status == Status::BiasUndetermined),
-        }
-    }
-
-    pub fn at(&self, patterns: usize, c: Option<f64>) -> DataPrediction {
-        let eps_g = self.a + self.b / (patterns as f64).sqrt();
-        let half_width = BAND * (eps_g * (1.0 - eps_g) / self.rows).sqrt();
-        DataPrediction {
-            patterns,
-            c,
-            observables: Observables::default().with(Observable::EpsG, eps_g),
-            error_by_row: Vec::new(),
-            band: Some([(eps_g - half_width).max(0.0), (eps_g + half_width).min(1.0)]),
-            residual: self.residual,
-            status: if self.is_doubtful { Status::BiasUndetermined } else { Status::Extrapolated },
-        }
+/// The forecast for a data set of so many `rows`, from the prediction at M₀.
+pub fn forecast(base: &DataPrediction, rows: usize, patterns: usize, c: Option<f64>) -> DataPrediction {
+    let gap = base.eps_g() - base.get(Observable::EpsT).unwrap_or(f64::NAN);
+    let eps_g = base.eps_g() - 0.5 * gap * (1.0 - (base.patterns as f64 / patterns as f64).powf(EXPONENT));
+    let half_width = BAND * (eps_g * (1.0 - eps_g) / rows as f64).sqrt() + 1.0 / rows as f64;
+    DataPrediction {
+        patterns,
+        c,
+        observables: Observables::default().with(Observable::EpsG, eps_g),
+        error_by_row: Vec::new(),
+        band: Some([(eps_g - half_width).max(0.0), (eps_g + half_width).min(1.0)]),
+        base: Some(Box::new(base.clone())),
+        residual: base.residual,
+        status: if base.status == Status::BiasUndetermined { base.status } else { Status::Extrapolated },
     }
 }

@@ -18,6 +18,7 @@ use super::equations::{Equations, Evaluation, Point, line_search};
 use super::geometry::{Geometry, Workers};
 use super::site::Site;
 use crate::loss_side::Response;
+use crate::numerics::fixed_point::Unknowns;
 
 const MAX_NEWTON_STEPS: usize = 200;
 /// An unknown is kept above this part of the sum over both classes, so that its logarithm is finite.
@@ -149,6 +150,7 @@ fn logarithms(pairs: [Vector2<f64>; 3]) -> Vec<f64> {
 
 impl Equations for Gaussian {
     const DAMPING: f64 = 0.5;
+    const UNKNOWNS: Unknowns = Unknowns::Logarithms;
 
     fn restart(&mut self, point: Point) -> Vec<f64> {
         self.sites.iter_mut().for_each(|site| *site = Site::new(site.label, site.weight));

@@ -10,7 +10,7 @@ mod site;
 
 use cavity::Cavity;
 use equations::{Equations, Follower, Point, Solve};
-use forecast::Forecast;
+use forecast::forecast;
 use gaussian::Gaussian;
 use geometry::{Geometry, Workers};
 use smc_core::kinds::LearnerKind;
@@ -60,6 +60,8 @@ pub struct DataPrediction {
     pub error_by_row: Vec<f64>,
     /// The least and the greatest likely ε_g of a forecast.
     pub band: Option<[f64; 2]>,
+    /// What a forecast is made from: the prediction at 0.8 times the rows.
+    pub base: Option<Box<DataPrediction>>,
     /// The relative change that one more step would make in the unknowns.
     pub residual: f64,
     /// What kind of solution this is.
@@ -79,6 +81,9 @@ impl DataPrediction {
 }
 
 /// Predicts what resampling a data set would give, without training anything. It is an approximation.
+///
+/// It fails where rows depend on a few others, as those of a rare category do, and cannot tell that it does.
+/// A study in `smc-cli` therefore tests it by resampling.
 ///
 /// ```
 /// use smc_core::{Dataset, Learner, Loss};
@@ -151,6 +156,12 @@ impl DataTheory {
         Ok(curve)
     }
 
+    /// M₀, the size from which a data set of so many rows is forecast.
+    #[doc(hidden)]
+    pub fn forecast_base(rows: usize) -> usize {
+        forecast::base_size(rows)
+    }
+
     /// Refuses what has no theory on a data set of so many rows.
     #[doc(hidden)]
     pub fn admits(
@@ -197,32 +208,25 @@ impl DataTheory {
     ) -> Result<()> {
         let rows = self.data.shape().0;
         Self::admits(self.approximation, learner, sizes, rows)?;
-        let ((mut solver, unit), mut forecast) = (self.solver(on_step)?, None);
+        let ((mut solver, unit), mut base) = (self.solver(on_step)?, None);
         let mut solve = |size: usize| {
-            let mut found = match learner.given_c() {
+            let found = match learner.given_c() {
                 Some(c) => solver.solve(Point { patterns: size as f64, c }, TOLERANCE),
                 None => optimum::best(&mut *solver, size as f64, unit),
-            }?;
-            if self.approximation == Approximation::Gaussian {
-                found.error_by_row.clear();
-            }
-            Ok(found)
+            };
+            if self.approximation == Approximation::Gaussian { found.map(without_rows) } else { found }
         };
+        let base_size = forecast::base_size(rows);
         for &size in sizes {
             let found = if size < rows {
-                solve(size)
+                let found = solve(size);
+                if size == base_size {
+                    base = Some(found.clone().map(without_rows));
+                }
+                found
             } else {
-                let fit = || {
-                    Ok(Forecast::new(
-                        rows,
-                        &Forecast::sizes(rows).map(&mut solve).collect::<Result<Vec<_>>>()?,
-                    ))
-                };
-                forecast
-                    .get_or_insert_with(fit)
-                    .as_ref()
-                    .map(|fit| fit.at(size, learner.given_c()))
-                    .map_err(Error::clone)
+                let base = base.get_or_insert_with(|| solve(base_size).map(without_rows));
+                base.as_ref().map(|base| forecast(base, rows, size, learner.given_c())).map_err(Error::clone)
             };
             self.workers.cancellation.check()?;
             on_point(found);
@@ -291,6 +295,10 @@ impl DataTheory {
             last: None,
         })
     }
+}
+
+fn without_rows(found: DataPrediction) -> DataPrediction {
+    DataPrediction { error_by_row: Vec::new(), ..found }
 }
 
 fn unit_of(row_square: f64) -> f64 {

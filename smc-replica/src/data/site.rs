@@ -8,10 +8,11 @@ use crate::loss_side::{Moments, Response, moments};
 
 /// The hinge's bias needs this many times √M patterns on or past the margin, to make up for a sample's imbalance.
 const IMBALANCES: f64 = 1.7;
-/// The hinge's kink is never sharper than this. Where repeated rows pin the classifier, V would fall without end.
-const KINK_WIDTH: f64 = 1e-5;
-/// Fields that vary by less than this are those of a constant classifier.
-const CONSTANT_DEVIATION: f64 = 1e-4;
+/// The hinge's margin is blurred by a normal noise of this deviation, as a degenerate linear program is perturbed.
+/// Where many rows lie exactly on the margin, V and s would otherwise fall without end. Elsewhere it moves s by 5e-9/s.
+const MARGIN_BLUR: f64 = 1e-4;
+/// The fields of a constant classifier vary only through that blur: by this much in the mean, and in an outlying row.
+const CONSTANT_DEVIATION: (f64, f64) = (3.0 * MARGIN_BLUR, 100.0 * MARGIN_BLUR);
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Site {
@@ -21,6 +22,8 @@ pub struct Site {
     /// The mean u and the deviation s of the aligned field of a pattern that is left out.
     pub mean: f64,
     pub deviation: f64,
+    /// The deviation of that field's distance from the margin.
+    blurred: f64,
     /// V.
     pub v: f64,
     /// Those of W·f(z; W·V).
@@ -35,12 +38,9 @@ impl Site {
     /// Moves the mean, and takes the averages there.
     pub fn move_to(&mut self, mean: f64, response: Response) {
         let weight = self.weight;
-        let own = moments(
-            response,
-            1.0 - mean,
-            self.deviation,
-            (weight * self.v).max(if response == Response::Hinge { KINK_WIDTH } else { 1e-100 }),
-        );
+        self.blurred =
+            if response == Response::Hinge { self.deviation.hypot(MARGIN_BLUR) } else { self.deviation };
+        let own = moments(response, 1.0 - mean, self.blurred, (weight * self.v).max(1e-100));
         self.mean = mean;
         self.moments = Moments {
             pull: weight * own.pull,
@@ -55,15 +55,24 @@ impl Site {
         if distance.is_nan() { f64::from(self.label > 0.0) } else { normal::tail(distance) }
     }
 
+    /// The chance that z misses the margin by more than `deficit`.
+    fn short_by(&self, deficit: f64) -> f64 {
+        Self { deviation: self.blurred, ..*self }.below(1.0 - deficit)
+    }
+
     pub fn error(&self) -> f64 {
         self.below(0.0)
     }
 }
 
 /// Whether the weights have all but vanished, so that the bias names one class everywhere.
-pub fn are_constant(sites: &[Site]) -> bool {
+fn are_constant(sites: &[Site]) -> bool {
     let side = (sites[0].label * sites[0].mean).signum();
-    sites.iter().all(|site| site.deviation < CONSTANT_DEVIATION && side * site.label * site.mean > 0.5)
+    let mean_deviation = sites.iter().map(|site| site.deviation).sum::<f64>() / sites.len() as f64;
+    mean_deviation < CONSTANT_DEVIATION.0
+        && sites
+            .iter()
+            .all(|site| site.deviation < CONSTANT_DEVIATION.1 && side * site.label * site.mean > 0.5)
 }
 
 /// The observables and the status, where each site stands for `patterns` of the training set.
@@ -85,8 +94,8 @@ pub fn summary(
     let is_kinked = has_bias && loss == Loss::HINGE;
     let is_loose = || {
         // One pattern on the margin is the bias's own.
-        let on_margin = total(&|site| site.v.max(KINK_WIDTH / site.weight) * site.moments.slope) - 1.0;
-        let yielding = count - total(&|site| site.below(1.0 - site.weight * site.v));
+        let on_margin = total(&|site| site.v * site.moments.slope) - 1.0;
+        let yielding = count - total(&|site| site.short_by(site.weight * site.v));
         on_margin < (features as f64 / 20.0).min(1.0) || yielding < IMBALANCES * count.sqrt()
     };
     let status = if has_bias && are_constant(sites) {
@@ -102,6 +111,6 @@ pub fn summary(
         .with(Observable::EpsT, total(&|site| site.below(-site.weight * site.v * loss.pull(0.0))) / count)
         .with(Observable::EpsPos, of_class(1.0))
         .with(Observable::EpsNeg, of_class(-1.0))
-        .with(Observable::SvFraction, has_support.then(|| total(&|site| site.below(1.0)) / count));
+        .with(Observable::SvFraction, has_support.then(|| total(&|site| site.short_by(0.0)) / count));
     (observables, status)
 }

@@ -8,6 +8,13 @@ use smc_core::linalg::{add_scaled, dot};
 /// How many earlier steps the mixing remembers.
 pub const DEPTH: usize = 8;
 
+/// Unknowns below this part of the typical one are mixed as they are, and larger ones in their logarithms.
+const LINEAR_BELOW: f64 = 0.1;
+/// The most that mixing may add to any logarithm in one step. Its secants hold no further.
+const MAX_CORRECTION: f64 = 1.0;
+/// Mixing starts afresh once the change has grown by this factor from its least.
+const SETBACK: f64 = 5.0;
+
 /// How to approach a fixed point.
 #[derive(Debug, Clone, Copy)]
 pub struct Pace {
@@ -18,11 +25,22 @@ pub struct Pace {
     pub max_steps: usize,
 }
 
-/// A damped step's end, and its F(x) − x.
+/// What the unknowns are.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Unknowns {
+    /// Never negative, and perhaps 0. Some may have to grow by a constant factor a step, over many decades.
+    Magnitudes,
+    Logarithms,
+}
+
+/// A damped step's end, and the step itself, in logarithms.
 type Step = (Vec<f64>, Vec<f64>);
 
 pub struct Mixer {
     pace: Pace,
+    unknowns: Unknowns,
+    /// The logarithm of a magnitude x is ln(1 + x/unit). The units stay while there is a history.
+    units: Vec<f64>,
     history: VecDeque<Step>,
     least_change: f64,
 }
@@ -32,8 +50,8 @@ fn difference(a: &[f64], b: &[f64]) -> Vec<f64> {
 }
 
 impl Mixer {
-    pub fn new(pace: Pace) -> Self {
-        Self { pace, history: VecDeque::new(), least_change: f64::INFINITY }
+    pub fn new(pace: Pace, unknowns: Unknowns) -> Self {
+        Self { pace, unknowns, units: Vec::new(), history: VecDeque::new(), least_change: f64::INFINITY }
     }
 
     /// The root mean square of F(x) − x, each entry times its scale.
@@ -44,30 +62,48 @@ impl Mixer {
 
     /// The next x, given its `image` F(x).
     pub fn next(&mut self, x: &[f64], image: &[f64], scales: &[f64]) -> Vec<f64> {
-        let (residual, change) = (difference(image, x), Self::change(x, image, scales));
-        let mut next = x.to_vec();
-        add_scaled(&mut next, self.pace.damping, &residual);
-        if change > self.pace.mixes_below.min(5.0 * self.least_change) {
+        let (change, mut plain) = (Self::change(x, image, scales), x.to_vec());
+        add_scaled(&mut plain, self.pace.damping, &difference(image, x));
+        if change > self.pace.mixes_below.min(SETBACK * self.least_change) {
             self.history.clear();
             self.least_change = f64::INFINITY;
         }
         self.least_change = self.least_change.min(change);
-        let scaled =
-            |values: &[f64]| -> Vec<f64> { values.iter().zip(scales).map(|(x, scale)| x * scale).collect() };
-        let moves: Vec<Vec<f64>> =
-            self.history.iter().map(|old| scaled(&difference(&residual, &old.1))).collect();
-        let (count, target, plain) = (moves.len(), scaled(&residual), next.clone());
+        if self.unknowns == Unknowns::Logarithms {
+            return self.mixed(x, plain);
+        } else if self.history.is_empty() {
+            let typical = dot(x, scales) / x.len() as f64;
+            // A row of zeros has the scale 0.
+            self.units =
+                scales.iter().map(|scale| (LINEAR_BELOW * typical / scale).clamp(1e-300, 1e300)).collect();
+        }
+        let [x, plain] = [x, &plain].map(|values| -> Vec<f64> {
+            values.iter().zip(&self.units).map(|(x, unit)| (x / unit).ln_1p()).collect()
+        });
+        self.mixed(&x, plain).iter().zip(&self.units).map(|(log, unit)| unit * log.exp_m1()).collect()
+    }
+
+    /// The `plain` step from x, corrected by the combination of earlier ones that leaves the least step.
+    fn mixed(&mut self, x: &[f64], plain: Vec<f64>) -> Vec<f64> {
+        let step = difference(&plain, x);
+        let moves: Vec<Vec<f64>> = self.history.iter().map(|old| difference(&step, &old.1)).collect();
+        let (count, mut correction) = (moves.len(), vec![0.0; x.len()]);
         let mut normal = DMatrix::zeros(count, count);
         for (i, j) in (0..count).flat_map(|i| (0..=i).map(move |j| (i, j))) {
             normal[(i, j)] = dot(&moves[i], &moves[j]) * if i == j { 1.0 + 1e-10 } else { 1.0 };
         }
         if let Some(factor) = normal.cholesky() {
-            let shares = factor.solve(&DVector::from_fn(count, |i, _| dot(&moves[i], &target)));
+            let shares = factor.solve(&DVector::from_fn(count, |i, _| dot(&moves[i], &step)));
             for (share, old) in shares.iter().zip(&self.history) {
-                add_scaled(&mut next, *share, &difference(&old.0, &plain));
+                add_scaled(&mut correction, *share, &difference(&old.0, &plain));
             }
         }
-        self.history.push_front((plain, residual));
+        // Where the steps grow, their secant points back to a solution that repels. The way on is the opposite one.
+        let direction = if dot(&correction, &step) + dot(&step, &step) < 0.0 { -1.0 } else { 1.0 };
+        let largest = correction.iter().fold(0.0, |most: f64, entry| most.max(entry.abs()));
+        let mut next = plain.clone();
+        add_scaled(&mut next, direction * (MAX_CORRECTION / largest).min(1.0), &correction);
+        self.history.push_front((plain, step));
         self.history.truncate(DEPTH.min(x.len()));
         next
     }
@@ -77,9 +113,20 @@ impl Mixer {
 mod tests {
     use super::*;
 
+    const PACE: Pace = Pace { damping: 0.7, mixes_below: 1.0, max_steps: 0 };
+
+    #[test]
+    fn mixing_leaves_a_solution_that_repels_and_crosses_decades_of_slow_growth() {
+        let (mut mixer, mut x) = (Mixer::new(PACE, Unknowns::Magnitudes), vec![1.0]);
+        for _ in 0..50 {
+            x = mixer.next(&x, &[1.001 * x[0] / (1.0 + 1e-9 * x[0])], &[x[0].recip()]);
+        }
+        assert!((x[0] / 1e6 - 1.0).abs() < 1e-6, "{x:?}");
+    }
+
     #[test]
     fn mixing_solves_a_slow_linear_map_in_a_few_steps() {
-        let mut mixer = Mixer::new(Pace { damping: 0.7, mixes_below: 1.0, max_steps: 0 });
+        let mut mixer = Mixer::new(PACE, Unknowns::Logarithms);
         let mut x = vec![0.0; 3];
         for _ in 0..10 {
             let image: Vec<f64> =

@@ -3,7 +3,7 @@
 use smc_core::{Learner, Observable};
 use smc_replica::Status as Regime;
 
-use crate::agreement::resampled::{JUDGED, Measured, allowance, verdict};
+use crate::agreement::resampled::{JUDGED, Measured, allowance, rarest, standard_error, verdict};
 use crate::agreement::verdict::threshold;
 use crate::study::{Command, Host, Record, Row, Status, Study, Table};
 use crate::{Result, Verdict};
@@ -14,7 +14,7 @@ pub fn run(study: &Study, host: &dyn Host) -> Result<Table> {
     let simulated = Study { command: Command::Simulate, ..study.clone() }.run_on(host)?;
     let (mut table, mut points) = (study.empty_table(), theory.rows().zip(simulated.rows()));
     [&theory, &simulated].into_iter().for_each(|part| table.take_warnings_of(part));
-    let threshold = threshold(study.row_count() as usize, study.trials());
+    let (threshold, labels) = (threshold(study.row_count() as usize, study.trials()), labels_of(study)?);
     for variant in study.sweep.variants() {
         let variant = variant?;
         let columns = study.sweep.columns(&variant, &[]);
@@ -30,7 +30,14 @@ pub fn run(study: &Study, host: &dyn Host) -> Result<Table> {
                         .with("observable", observable.name());
                     let row =
                         row.with("theory", theory.number(observable.name())).with_error("mean", mean, se);
-                    let measured = mean.zip(se).map(|(mean, se)| Measured { mean, margin: threshold * se });
+                    let measured =
+                        mean.zip(se).zip(theory.number(observable.name())).map(|((mean, se), value)| {
+                            let counts = (patterns_of(theory), study.trials());
+                            Measured {
+                                mean,
+                                margin: threshold * standard_error(observable, se, value, counts, labels),
+                            }
+                        });
                     let mut judgement = Judgement::new(study, theory, observable, measured)?;
                     if simulated.status() == Some(Status::NotConverged) {
                         judgement.status = Status::NotConverged;
@@ -41,6 +48,16 @@ pub fn run(study: &Study, host: &dyn Host) -> Result<Table> {
         }
     }
     Ok(table)
+}
+
+fn labels_of(study: &Study) -> Result<&[f64]> {
+    let data = study.examples.as_ref().map(|examples| examples.data()).transpose()?;
+    Ok(data.map_or(&[], |data| data.labels()))
+}
+
+/// M.
+fn patterns_of(theory: Row) -> usize {
+    theory.number("M").unwrap_or_default() as usize
 }
 
 /// One measured value against one row of the theory.
@@ -65,31 +82,21 @@ impl Judgement {
         observable: Observable,
         measured: Option<Measured>,
     ) -> Result<Self> {
-        let labels = study
-            .examples
-            .as_ref()
-            .map(|examples| examples.data())
-            .transpose()?
-            .map_or(&[][..], |data| data.labels());
-        let positive_share = labels.iter().filter(|&&label| label > 0.0).count() as f64 / labels.len() as f64;
+        let (labels, patterns) = (labels_of(study)?, patterns_of(theory));
         let (value, status) =
             (theory.number(observable.name()), theory.status().unwrap_or(Status::NotConverged));
-        let allowance = value
-            .zip(theory.number("M"))
-            .map(|(value, size)| allowance(observable, value, size, positive_share));
+        let allowance = value.map(|value| allowance(observable, value, patterns, labels));
         let (verdict, note) = match (status, value.zip(allowance).zip(measured)) {
             (Status::Solved(Regime::BiasUndetermined), _) => (
                 Verdict::Inconclusive,
                 Some("the bias is undetermined, so each sample's imbalance decides it; raise C"),
             ),
-            (Status::Solved(Regime::Extrapolated), _) => {
+            _ if patterns >= labels.len() => {
                 (Verdict::Inconclusive, Some("past the data there is only a forecast"))
             }
             (_, None) => (Verdict::Inconclusive, Some("there is no value to compare")),
             (_, Some(((value, allowance), measured))) => {
-                let rarest =
-                    theory.number("M").unwrap_or_default() * positive_share.min(1.0 - positive_share);
-                verdict(value, allowance, measured, rarest)
+                verdict(value, allowance, measured, rarest(patterns, labels))
             }
         };
         let difference = value.zip(measured).map(|(value, measured)| measured.mean - value);

@@ -4,6 +4,7 @@ mod check;
 mod examples;
 mod own_curve;
 mod reading;
+mod self_test;
 mod simulate;
 mod theory;
 
@@ -17,6 +18,7 @@ pub use simulate::{admit, run as simulate, training_set};
 use smc_core::numeric::compact;
 use smc_core::{Dataset, memory};
 use smc_replica::{Approximation, DataTheory};
+use smc_sim::Resampling;
 pub use theory::run as theory;
 
 use super::variant::Variant;
@@ -77,6 +79,16 @@ impl Variant {
             .cancellation(host.cancellation())
             .memory_limit(host.memory_limit()))
     }
+
+    /// The training that this theory predicts.
+    fn resampling_of(&self, features: &Dataset, host: &dyn Host) -> Resampling {
+        Resampling::new(features, self.model.loss())
+            .bias(self.model.has_bias())
+            .l1(self.model.l1())
+            .threads(host.threads())
+            .cancellation(host.cancellation())
+            .memory_limit(host.memory_limit())
+    }
 }
 
 /// Refuses `N`, and turns `no-bias` and the default approximation into values of the model.
@@ -115,13 +127,13 @@ impl Study {
             size if (1.0..=1e9).contains(&size) => Ok(size as usize),
             _ => Err(Error::invalid(name, &compact(value), "a size that rounds to 1 pattern or more")),
         };
-        let (last, least) = (rows as f64 - 1.0, (0.25 * rows as f64).max(2.0));
+        let (last, least) = (DataTheory::forecast_base(rows) as f64, (0.25 * rows as f64).max(2.0));
         let mut sizes = match (arguments.take_text(name), self.command) {
             (Some(text), _) => {
                 grid::numbers(name, &text)?.into_iter().map(size).collect::<Result<Vec<_>>>()?
             }
             (None, Command::Theory) => log_sizes(least.min(10.0), last, 16),
-            (None, _) => log_sizes(least.min(20.0), (0.8 * rows as f64).clamp(2.0, last), 6),
+            (None, _) => log_sizes(least.min(20.0), last, 6),
         };
         sizes.dedup();
         let beyond = sizes.iter().find(|&&size| size >= rows);

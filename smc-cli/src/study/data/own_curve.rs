@@ -1,10 +1,12 @@
 //! `check` with both `dataset` and `data`: a user's own learning curve against the cavity theory.
 
+use smc_replica::Status as Regime;
+
 use super::check::Judgement;
 use crate::agreement::resampled::{JUDGED, Measured};
 use crate::agreement::verdict::threshold;
 use crate::study::audit::{self, Measurements, SheetRow};
-use crate::study::{Arguments, Command, Host, Parameter, Study, Table, WarningKind};
+use crate::study::{Arguments, Command, Host, Parameter, Status, Study, Table, WarningKind};
 use crate::{Error, Result, Verdict};
 
 /// The trials behind a standard error, where the table doesn't say.
@@ -87,6 +89,11 @@ impl OwnCurve {
                 let mut judgement =
                     Judgement::new(study, theory, observable, Some(Measured { mean: typed.value, margin }))?;
                 if judgement.verdict == Verdict::Disagree
+                    && judgement.status == Status::Solved(Regime::Approximate)
+                {
+                    judgement.verdict = Verdict::Inconclusive;
+                    judgement.note = Some("the theory fails its own test here; compare with `simulate`");
+                } else if judgement.verdict == Verdict::Disagree
                     && se.is_none()
                     && self.tolerance.is_none()
                     && !row.is_own_theory()

@@ -12,15 +12,11 @@ use crate::study::{Host, Study, Table};
 
 fn resampling(study: &Study, variant: &Variant, data: &Dataset, host: &dyn Host) -> Result<Resampling> {
     let sampling = study.sampling()?;
-    Ok(Resampling::new(data, variant.model.loss())
-        .bias(variant.model.has_bias())
-        .l1(variant.model.l1())
+    Ok(variant
+        .resampling_of(data, host)
         .seed(sampling.seed)
         .solver(sampling.solver)
-        .listing_errors(study.is_per_row)
-        .threads(host.threads())
-        .cancellation(host.cancellation())
-        .memory_limit(host.memory_limit()))
+        .listing_errors(study.is_per_row))
 }
 
 /// Refuses what cannot be trained, before the first trial. A merge trains nothing, and has no data.

@@ -1,8 +1,11 @@
 //! `theory` on a data set.
 
-use smc_core::{Error as ModelError, Learner, Observable};
-use smc_replica::{DataPrediction, DataTheory, Status as Regime};
+use std::cell::Cell;
 
+use smc_core::{Error as ModelError, Learner, Observable};
+use smc_replica::{Approximation, DataPrediction, DataTheory, Status as Regime};
+
+use super::self_test::SelfTest;
 use crate::Result;
 use crate::study::host::with_threads;
 use crate::study::theory::status;
@@ -15,24 +18,39 @@ pub fn run(study: &Study, host: &dyn Host) -> Result<Table> {
         let (mut table, sizes) = (study.table_with_warnings(), study.sizes());
         for variant in study.sweep.variants() {
             let variant = variant?;
-            let theory = variant.theory_of(&variant.features(host)?, host)?;
+            let features = variant.features(host)?;
+            let theory = variant.theory_of(&features, host)?;
             for &learner in study.learners(&variant) {
                 let tail =
                     Record::default().with_learner(learner).followed_by(&study.sweep.columns(&variant, &[]));
-                let mut sizes_left = sizes.iter().copied();
-                theory.follow(learner, &sizes, &|| host.pulse(), &mut |found| {
+                let (mut curve, steps) = (Vec::new(), Cell::new(0));
+                let on_step = || {
+                    steps.set(steps.get() + 1);
+                    host.pulse();
+                };
+                theory.follow(learner, &sizes, &on_step, &mut |found| {
+                    // Only `per-row` has budgeted for a number for each row at each size.
+                    curve.push(found.map(|mut found| {
+                        if !study.is_per_row {
+                            found.error_by_row = Vec::new();
+                        }
+                        found
+                    }));
+                    host.advance();
+                })?;
+                // The Gaussian approximation is there to show how far off it is.
+                if variant.data_model()?.approximation.unwrap_or_default() == Approximation::Cavity {
+                    let (resampling, place) =
+                        (variant.resampling_of(&features, host), study.sweep.describe(&variant));
+                    SelfTest { features: &features, resampling, steps: steps.get(), place, host }
+                        .apply(&mut curve, &mut table)?;
+                }
+                for (found, &size) in curve.iter().zip(&sizes) {
                     if learner == Learner::Optimal {
                         warn_of_an_end(&theory, found.as_ref().ok().and_then(|found| found.c), &mut table);
                     }
-                    add_rows(
-                        study,
-                        (learner, sizes_left.next().unwrap_or_default()),
-                        &found,
-                        &tail,
-                        &mut table,
-                    );
-                    host.advance();
-                })?;
+                    add_rows(study, (learner, size), found, &tail, &mut table);
+                }
             }
         }
         Ok(table)
@@ -69,7 +87,12 @@ fn add_rows(
     tail: &Record,
     table: &mut Table,
 ) {
-    let (status, found) = (status(found.as_ref().map(|found| found.status), table), found.as_ref().ok());
+    let status = match found.as_ref().map(|found| found.status) {
+        // The self-test has given its own warning.
+        Ok(Regime::Approximate) => Status::Solved(Regime::Approximate),
+        solved => status(solved, table),
+    };
+    let found = found.as_ref().ok();
     let has_forecasts =
         study.examples.iter().any(|own| study.sizes().iter().any(|&size| size >= own.provenance.rows));
     if status == Status::Solved(Regime::Extrapolated) {
@@ -85,8 +108,14 @@ fn add_rows(
         for &observable in Observable::OF_DATA.iter().filter(|_| !study.is_per_row) {
             row = row.with(observable.name(), found.and_then(|found| found.get(observable)));
         }
-        for (end, name) in ["eps_g_low", "eps_g_high"].into_iter().enumerate().filter(|_| has_forecasts) {
-            row = row.with(name, found.and_then(|found| found.band).map(|band| band[end]));
+        if has_forecasts {
+            let (band, base) =
+                (found.and_then(|found| found.band), found.and_then(|found| found.base.as_deref()));
+            row = row
+                .with("eps_g_low", band.map(|band| band[0]))
+                .with("eps_g_high", band.map(|band| band[1]))
+                .with("from_M", base.map(|base| base.patterns as f64))
+                .with("from_eps_g", base.map(DataPrediction::eps_g));
         }
         table.push(
             row.with("residual", found.map(|found| found.residual)).with("status", status).followed_by(tail),

@@ -1,0 +1,195 @@
+//! The cavity theory of a data set, tested by a little resampling.
+//!
+//! The theory takes each left-out field to be normal. That fails where a row depends on a few others, such as
+//! those of a rare category, and nothing within the theory shows it. So up to three sizes of a curve are trained.
+
+use smc_core::{Dataset, Error as ModelError, Learner, Observable};
+use smc_replica::{DataPrediction, DataTheory, Status as Regime};
+use smc_sim::{Outcome, Resampling, Summary};
+
+use crate::Result;
+use crate::agreement::resampled::{allowance, standard_error};
+use crate::agreement::verdict::threshold;
+use crate::study::{Host, Table, WarningKind};
+use crate::wording::rounded;
+
+/// Where the tested sizes lie between a curve's ends, in ln M. At the lower end the allowance is too wide to matter.
+const PLACES: [f64; 3] = [1.0, 0.625, 0.25];
+/// The part of the theory's own work that the test may spend, unless it sees a miss.
+const WORK_SHARE: f64 = 1.0 / 3.0;
+const FEWEST_TRIALS: usize = 8;
+/// A miss that so many trials leave in doubt is at the very edge of the allowance.
+const MOST_TRIALS: usize = 512;
+/// A miss of so many standard errors is followed up, whatever that costs. Chance makes one in twenty.
+const SUSPICIOUS: f64 = 2.0;
+
+/// What a row costs beside its products, in multiplications.
+const ROW_OVERHEAD: f64 = 10_000.0;
+
+/// The multiplications of one step of the theory on so many rows. One training on them was measured to take
+/// about as long. Work is counted and never timed, so that a run repeats.
+fn work(rows: usize, features: usize) -> f64 {
+    rows as f64 * (2.0 * features as f64 * features.min(rows) as f64 + ROW_OVERHEAD)
+}
+
+/// The test of one curve.
+pub struct SelfTest<'a> {
+    /// The rows as the student sees them, and the training on them.
+    pub features: &'a Dataset,
+    pub resampling: Resampling,
+    /// How many steps the theory took for the whole curve.
+    pub steps: usize,
+    /// Names the model in a warning.
+    pub place: String,
+    pub host: &'a dyn Host,
+}
+
+/// What training found at one size.
+enum Finding {
+    Holds,
+    Fails { mean: f64, se: f64 },
+    Untested(String),
+}
+
+/// The solution that a row comes from. For a forecast, that is the one at M₀.
+fn solution(found: &DataPrediction) -> &DataPrediction {
+    found.base.as_deref().unwrap_or(found)
+}
+
+impl SelfTest<'_> {
+    /// Makes `approximate` the rows around each size that fails, as far as the next that holds, and warns.
+    pub fn apply(&self, curve: &mut [Result<DataPrediction, ModelError>], table: &mut Table) -> Result<()> {
+        // Those with an undetermined bias are known to be off.
+        let is_trusted = |found: &DataPrediction| found.status != Regime::BiasUndetermined;
+        let solutions = curve.iter().flatten().filter(|found| is_trusted(found)).map(solution).collect();
+        let tested = chosen(solutions, DataTheory::forecast_base(self.features.shape().0));
+        let (rows, features) = self.features.shape();
+        let budget = WORK_SHARE * self.steps as f64 * work(rows, features.min(rows)) / tested.len() as f64;
+        let mut findings = tested.iter().map(|found| self.test(found, budget)).collect::<Result<Vec<_>>>()?;
+        // Once a size has failed, the others are to bound the doubt, and must be shown to hold.
+        if findings.iter().any(|finding| matches!(finding, Finding::Fails { .. })) {
+            for (finding, found) in
+                findings.iter_mut().zip(&tested).filter(|pair| matches!(pair.0, Finding::Holds))
+            {
+                *finding = self.test(found, f64::INFINITY)?;
+            }
+        }
+        let (mut holding, mut failing) = (Vec::new(), Vec::new());
+        for (finding, found) in findings.into_iter().zip(tested) {
+            let c = rounded(found.c.unwrap_or_default(), 3);
+            let place = format!("{}M = {}, C = {c}", self.place, found.patterns);
+            match finding {
+                Finding::Holds => holding.push(found.patterns),
+                Finding::Fails { mean, se } => {
+                    failing.push(found.patterns);
+                    let (theory, mean, se) = (rounded(found.eps_g(), 3), rounded(mean, 3), rounded(se, 2));
+                    let message = format!(
+                        "{place}: the theory gives eps_g = {theory}, but training gives {mean} ± {se}, so the rows \
+                         near this size are approximate; use `simulate` for them"
+                    );
+                    table.warn(WarningKind::Approximate, message);
+                }
+                Finding::Untested(cause) => table.warn(
+                    WarningKind::Approximate,
+                    format!("{place}: the theory could not be tested by training: {cause}"),
+                ),
+            }
+        }
+        for found in curve.iter_mut().flatten().filter(|found| is_trusted(found)) {
+            if is_in_doubt(solution(found).patterns, &failing, &holding) {
+                found.status = Regime::Approximate;
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds trials until a miss of the allowance would show, or the `budget` of work is spent.
+    fn test(&self, found: &DataPrediction, budget: f64) -> Result<Finding> {
+        let (patterns, theory, labels) = (found.patterns, found.eps_g(), self.features.labels());
+        let (allowance, (rows, features)) =
+            (allowance(Observable::EpsG, theory, patterns, labels), self.features.shape());
+        let affordable = budget / (work(patterns, features) + rows as f64 * features as f64);
+        let mut outcomes = Vec::new();
+        loop {
+            let trials = (outcomes.len() * 3 / 2).clamp(FEWEST_TRIALS, MOST_TRIALS);
+            match self.train(found, outcomes.len()..trials) {
+                Ok(more) => outcomes.extend(more),
+                Err(ModelError::TooLarge(cause)) => return Ok(Finding::Untested(cause)),
+                Err(error) => return Err(error.into()),
+            }
+            let summary = Summary::of(&outcomes);
+            let Some((mean, se)) = summary.get(Observable::EpsG).and_then(|own| Some((own.mean, own.se?)))
+            else {
+                return Ok(Finding::Untested(summary.failure.unwrap_or_default()));
+            };
+            let se = standard_error(Observable::EpsG, se, theory, (patterns, trials), labels);
+            let (miss, margin) = ((mean - theory).abs(), threshold(PLACES.len(), trials) * se);
+            let is_enough = margin <= allowance || (trials * 3 / 2) as f64 > affordable;
+            if miss > allowance + margin || (trials == MOST_TRIALS && miss > allowance.max(margin)) {
+                return Ok(Finding::Fails { mean, se });
+            } else if trials == MOST_TRIALS || (is_enough && miss <= allowance.max(SUSPICIOUS * se)) {
+                return Ok(Finding::Holds);
+            }
+        }
+    }
+
+    /// The outcomes, in the order of their trials whatever the threads.
+    fn train(
+        &self,
+        found: &DataPrediction,
+        trials: std::ops::Range<usize>,
+    ) -> Result<Vec<Outcome>, ModelError> {
+        let (trials, mut outcomes): (Vec<u64>, _) = (trials.map(|trial| trial as u64).collect(), Vec::new());
+        let learners: Vec<Learner> = found.c.into_iter().map(Learner::Soft).collect();
+        self.resampling.run_each(found.patterns, &learners, &trials, |trial, own| {
+            self.host.pulse();
+            outcomes.push((trial, own));
+            Ok::<_, ModelError>(())
+        })?;
+        outcomes.sort_by_key(|entry| entry.0);
+        Ok(outcomes.into_iter().flat_map(|entry| entry.1).collect())
+    }
+}
+
+/// The solutions to test. Past M₀ a trial leaves few rows to test on, so those come last.
+fn chosen(mut solutions: Vec<&DataPrediction>, base_size: usize) -> Vec<&DataPrediction> {
+    solutions.sort_by_key(|found| found.patterns);
+    solutions.dedup_by_key(|found| found.patterns);
+    solutions.truncate(solutions.partition_point(|found| found.patterns <= base_size).max(PLACES.len()));
+    let log_size = |found: &DataPrediction| (found.patterns as f64).ln();
+    let [Some(first), Some(last)] =
+        [solutions.first(), solutions.last()].map(|end| end.map(|end| log_size(end)))
+    else {
+        return solutions;
+    };
+    let take_nearest = |place: f64| {
+        let distance = |i: usize| (log_size(solutions[i]) - first - place * (last - first)).abs();
+        let nearest = (0..solutions.len()).min_by(|&i, &j| distance(i).total_cmp(&distance(j)))?;
+        Some(solutions.remove(nearest))
+    };
+    let mut chosen: Vec<_> = PLACES.into_iter().filter_map(take_nearest).collect();
+    chosen.sort_by_key(|found| found.patterns);
+    chosen
+}
+
+/// Whether `size` can be reached from a size that fails without meeting one that holds.
+fn is_in_doubt(size: usize, failing: &[usize], holding: &[usize]) -> bool {
+    failing
+        .iter()
+        .any(|&failed| !holding.iter().any(|held| (size.min(failed)..=size.max(failed)).contains(held)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn doubt_reaches_from_a_failed_size_to_the_good_ones_on_either_side() {
+        let doubted = |failing: &[usize], holding: &[usize]| -> Vec<usize> {
+            (1..=7).filter(|&size| is_in_doubt(size, failing, holding)).collect()
+        };
+        assert_eq!(doubted(&[4], &[2, 6]), [3, 4, 5]);
+        assert_eq!(doubted(&[2, 6], &[4]), [1, 2, 3, 5, 6, 7]);
+        assert!(doubted(&[], &[2, 4, 6]).is_empty());
+    }
+}
