@@ -1,8 +1,8 @@
 //! `check` on real runs: it must neither reject a right theory, nor accept a wrong one, nor abstain.
 
-use smc_cli::{Check, Learner, Observable, Verdict};
+use smc_cli::{Check, Learner, Loss, Model, Observable, Simulation, Theory, Verdict};
 
-use crate::common::{Folder, RULES, model, number, rows};
+use crate::common::{Folder, RULES, assert_close, model, number, rows, smc};
 
 #[test]
 fn a_transition_nearby_is_no_disagreement() {
@@ -121,6 +121,56 @@ fn a_loose_bias_is_no_disagreement() {
         let found = rows(&format!("check --bias {flags}"));
         assert!(found.iter().all(|row| row["verdict"] == "inconclusive" && row["note"].as_str().unwrap().contains("bias")), "{flags}");
     }
+}
+
+#[test]
+fn theory_warns_of_a_loose_bias_where_check_finds_one() {
+    let cases = [
+        ("--probit 0.15 --bias --loss logistic --alpha 1.5 -C 0.01", true),
+        ("--bias --loss logistic --alpha 0.2", true),
+        ("--bias --loss square -C 0.02 --alpha 1", true),
+        ("--bias -k 2 -C 0.1 --alpha 0.3 --rule shifted:0.1", true),
+        ("--bias --loss logistic --alpha 2", false),
+        ("--bias --rule shifted:0.5 -C 3 --alpha 3", false),
+        ("--loss logistic --alpha 1.5 -C 0.01", false),
+    ];
+    for (flags, is_loose) in cases {
+        let warnings = smc(&format!("theory {flags}")).succeeds().stderr;
+        let note = rows(&format!("check {flags} --trials 60"))[0]["note"].to_string();
+        let says = |text: &str| text.contains("the bias varies between samples");
+        assert_eq!([says(&warnings), says(&note)], [is_loose; 2], "{flags}");
+    }
+}
+
+#[test]
+fn the_variance_of_the_bias_is_that_of_simulations() {
+    let model = Model::builder().loss(Loss::Logistic).bias(true).build().unwrap();
+    let (theory, learner) = (Theory::new(&model).unwrap(), Learner::Soft(0.5));
+    let prediction = theory.predict(learner, 1.0).unwrap();
+    let variance =
+        theory.bias_variance(&prediction).unwrap() * prediction.get(Observable::Q).unwrap() / 100.0;
+    let summary = &Simulation::new(&model, 100, 1.0, &[learner]).unwrap().run(1000).unwrap()[0];
+    assert_close(1000.0 * summary.get(Observable::B).unwrap().se.unwrap().powi(2), variance, 0.15);
+}
+
+#[test]
+fn what_no_trial_could_have_shown_is_no_disagreement() {
+    for flags in [
+        "--mixture 0.63 --noise 0.15 --bias --block 0.2,0.12,0.19 --block 0.8,0.5,0.5 --alpha 0.4 -C 21",
+        "--alpha 0.3 -C 4,6,10,30",
+        "--alpha 0.5 -C inf --loss hinge,square",
+        "--mixture 8,20 --alpha 1",
+    ] {
+        rows(&format!("check {flags} --trials 40 --judge train_loss,slack,eps_pos,eps_neg"));
+    }
+}
+
+#[test]
+fn a_loss_that_trials_would_have_shown_is_missed() {
+    let model = model("linear", 1.0);
+    let check = Check::new(&model, &[Learner::Soft(100.0)], &[0.4]).also_judging(&[Observable::TrainLoss]);
+    let loss = check.against(&model, Learner::Soft(1.0)).run().unwrap().pop().unwrap();
+    assert!(loss.simulated.unwrap().mean < 1e-9 && loss.verdict != Verdict::Agree, "{loss:?}");
 }
 
 #[test]

@@ -5,7 +5,7 @@ use smc_core::{Error, Learner, Observable};
 use smc_replica::{Prediction, Status, Theory};
 use smc_sim::{Estimate, Simulation, Summary};
 
-use super::verdict::{Deviation, Extrapolation, Verdict, with_counting_error};
+use super::verdict::{Deviation, Extrapolation, Verdict, is_resolved, with_counting_error};
 use super::{Check, Ladder, Rung};
 use crate::Result;
 
@@ -16,7 +16,7 @@ const POLYNOMIAL_TESTS: f64 = 20_000.0;
 const FEW_WEIGHTS: f64 = 10.0;
 
 /// The drift is a series in the variance of b over Q. Past this, its second term matters.
-const LOOSE_BIAS: f64 = 0.25;
+pub const LOOSE_BIAS: f64 = 0.25;
 pub const APPROXIMATE: &str = "the theory is approximate here, since the kernel's features are not Gaussian";
 
 /// One observable at one point, in theory and in simulation.
@@ -72,7 +72,7 @@ impl Check {
                 |((rung, prediction), summary): ((&Rung, &&Result<Prediction, Error>), &&Summary)| {
                     let (theory, estimate) =
                         (prediction.as_ref().ok()?.get(observable)?, summary.get(observable)?);
-                    let se = self.standard_error(observable, estimate.se?, theory, &rung.simulation);
+                    let se = self.standard_error(observable, estimate, theory, &rung.simulation)?;
                     theory.is_finite().then_some(Deviation {
                         dimension: rung.simulation.dimension() as f64,
                         value: estimate.mean - theory,
@@ -147,18 +147,34 @@ impl Check {
         })
     }
 
-    fn standard_error(&self, observable: Observable, se: f64, theory: f64, simulation: &Simulation) -> f64 {
+    /// The trials' own, but no less than what they could have overlooked.
+    fn standard_error(
+        &self,
+        observable: Observable,
+        estimate: Estimate,
+        theory: f64,
+        simulation: &Simulation,
+    ) -> Option<f64> {
+        let (se, patterns) = (estimate.se?, simulation.patterns() as f64);
         let test_inputs = match self.model.input_kind() {
             InputKind::Kernel(kernel) if kernel.name().is_none() => Some(POLYNOMIAL_TESTS),
             InputKind::Kernel(_) | InputKind::Features(_) => Some(smc_sim::TEST_INPUTS as f64),
             InputKind::Isotropic | InputKind::Anisotropic(_) => None,
         };
-        let counted = match observable {
-            Observable::EpsT => Some(simulation.patterns() as f64),
-            Observable::EpsG | Observable::EpsPos | Observable::EpsNeg => test_inputs,
-            _ => None,
+        // A mean that is rare or nil in these trials may come from events that none of them had.
+        let unless_resolved = |mean: f64| (!is_resolved(mean, se)).then_some(patterns);
+        let share = theory.min(1.0 - theory);
+        let (rate, counted) = match observable {
+            Observable::EpsT => (share, Some(patterns)),
+            Observable::Nonzero => (share, Some(simulation.dimension() as f64)),
+            Observable::EpsG | Observable::EpsPos | Observable::EpsNeg => {
+                (share, test_inputs.or(unless_resolved(estimate.mean.min(1.0 - estimate.mean))))
+            }
+            // One pattern that misses the margin adds up to about 1 to either sum.
+            Observable::TrainLoss | Observable::Slack => (theory, unless_resolved(estimate.mean)),
+            _ => (theory, None),
         };
-        counted.map_or(se, |counted| with_counting_error(se, theory, counted * self.trials as f64))
+        Some(counted.map_or(se, |counted| with_counting_error(se, rate, counted * self.trials as f64)))
     }
 
     fn kernel_limit(&self, learner: Learner, alpha: f64) -> Option<Prediction> {

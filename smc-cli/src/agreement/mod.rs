@@ -4,7 +4,7 @@ mod judge;
 pub mod resampled;
 pub mod verdict;
 
-pub use judge::{APPROXIMATE, Comparison, JUDGED, finite_size_obstacle, scale};
+pub use judge::{APPROXIMATE, Comparison, JUDGED, LOOSE_BIAS, finite_size_obstacle, scale};
 use smc_core::{Cancellation, Error, Learner, Model, Observable};
 use smc_replica::{Prediction, Theory};
 use smc_sim::{DEFAULT_MEMORY_LIMIT, MAX_TRIALS, Simulation, Solver, Summary};

@@ -10,6 +10,11 @@ const FALSE_ALARM: f64 = 0.002;
 /// A drift above this part of the value is too large to extrapolate.
 const LARGE_DRIFT: f64 = 0.1;
 
+/// A mean within so many standard errors of 0 rests on under ten events, too few to know its error from.
+const FEW_EVENTS: f64 = 3.0;
+/// A mean below this is within the tolerance of the solver, or far out in a tail that no trial samples.
+const RESOLUTION: f64 = 1e-7;
+
 /// The outcome of comparing one observable.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
@@ -43,6 +48,11 @@ pub fn threshold(comparisons: usize, trials: usize) -> f64 {
 /// The standard error of a rate, which may be 0 in every trial where theory says 1e-7.
 pub fn with_counting_error(se: f64, rate: f64, counted: f64) -> f64 {
     se.max((rate / counted + counted.powi(-2)).sqrt())
+}
+
+/// Whether trials tell the mean of a quantity that is never negative from 0.
+pub fn is_resolved(mean: f64, se: f64) -> bool {
+    mean > (FEW_EVENTS * se).max(RESOLUTION)
 }
 
 /// Whether a drift is too large to extrapolate, even allowing for its own error.
@@ -83,7 +93,7 @@ pub struct Extrapolation {
 impl Extrapolation {
     pub fn new(deviations: &[Deviation], dimension: f64, scale: f64) -> Self {
         // An exact value still has the solver's tolerance.
-        let weight = |point: &Deviation| point.se.max(1e-7 * scale).max(1e-150).powi(-2);
+        let weight = |point: &Deviation| point.se.max(RESOLUTION * scale).max(1e-150).powi(-2);
         let total: f64 = deviations.iter().map(weight).sum();
         let mean = |of: &dyn Fn(&Deviation) -> f64| {
             deviations.iter().map(|point| weight(point) / total * of(point)).sum::<f64>()

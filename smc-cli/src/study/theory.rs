@@ -1,9 +1,11 @@
-use smc_core::{Error as ModelError, Learner, Observable};
-use smc_replica::{Status as Regime, Sweep, Theory};
+use smc_core::{Error as ModelError, Learner, Model, Observable};
+use smc_replica::{Prediction, Status as Regime, Sweep, Theory};
 
 use super::host::for_each_job;
 use super::{Host, Record, Status, Study, Table, WarningKind};
 use crate::Result;
+use crate::agreement::{DEFAULT_DIMENSION, LOOSE_BIAS};
+use crate::wording::{counted, rounded};
 
 /// About how many points one thread solves at a time. It is fixed, so no digit depends on the threads.
 const POINTS_PER_JOB: usize = 256;
@@ -35,6 +37,40 @@ pub fn status(solved: Result<Regime, &ModelError>, table: &mut Table) -> Status 
     }
 }
 
+/// A row whose bias varies so much between samples that `check` would not judge it.
+struct LooseBias {
+    place: String,
+    /// The N from which it would.
+    least_dimension: f64,
+}
+
+impl LooseBias {
+    /// At the row's own N, or else at that of a simulation that names none.
+    fn of(theory: &Theory, model: &Model, dimension: Option<usize>, prediction: &Prediction) -> Option<Self> {
+        let variance = theory.bias_variance(prediction).filter(|_| prediction.status == Regime::Ok)?;
+        let least_dimension = (variance / LOOSE_BIAS / prediction.alpha).powf(1.0 / model.scale() as f64);
+        (least_dimension > dimension.unwrap_or(DEFAULT_DIMENSION) as f64).then(|| {
+            let c = prediction.c.map_or(String::new(), |c| format!(", C = {}", rounded(c, 3)));
+            Self { place: format!("alpha = {}{c}", rounded(prediction.alpha, 3)), least_dimension }
+        })
+    }
+
+    /// One warning for all such rows.
+    fn warn(rows: &[Self], table: &mut Table) {
+        let Some(worst) = rows.iter().max_by(|a, b| a.least_dimension.total_cmp(&b.least_dimension)) else {
+            return;
+        };
+        let message = format!(
+            "in {} the bias varies between samples as much as the fields do, so finite N can be far off; \
+             {} needs N well above {}, or a larger C",
+            counted(rows.len(), "row"),
+            worst.place,
+            rounded(worst.least_dimension, 2)
+        );
+        table.warn(WarningKind::Approximate, message);
+    }
+}
+
 /// A stretch of one learning curve.
 struct Stretch<'a> {
     variant: usize,
@@ -58,13 +94,19 @@ pub fn run(study: &Study, host: &dyn Host) -> Result<Table> {
     let jobs: Vec<_> =
         stretches.chunks(if is_dense { (POINTS_PER_JOB / study.alphas.len()).max(1) } else { 1 }).collect();
     host.expect(study.point_count() as u64);
-    let mut table = study.empty_table();
-    for_each_job(host, jobs.len(), |job| solve(study, jobs[job], host), |part| table.append(part))?;
+    let (mut table, mut loose) = (study.empty_table(), Vec::new());
+    let take = |(rows, more): (Table, Vec<LooseBias>)| {
+        table.append(rows);
+        loose.extend(more);
+    };
+    for_each_job(host, jobs.len(), |job| solve(study, jobs[job], host), take)?;
+    LooseBias::warn(&loose, &mut table);
     Ok(table)
 }
 
-fn solve(study: &Study, stretches: &[Stretch], host: &dyn Host) -> Result<Table> {
+fn solve(study: &Study, stretches: &[Stretch], host: &dyn Host) -> Result<(Table, Vec<LooseBias>)> {
     let (mut table, mut sweep, cancellation) = (Table::default(), Sweep::default(), host.cancellation());
+    let mut loose = Vec::new();
     let on_point = || {
         host.advance();
         cancellation.check()
@@ -79,6 +121,7 @@ fn solve(study: &Study, stretches: &[Stretch], host: &dyn Host) -> Result<Table>
                 theory.curve_in(&mut sweep, learner, alphas, &on_point)?.iter().zip(alphas)
             {
                 let prediction = solved.as_ref().ok();
+                loose.extend(prediction.and_then(|p| LooseBias::of(&theory, &model, dimension, p)));
                 let mut row = Record::default()
                     .with("alpha", alpha)
                     .with("C", prediction.map_or(learner.given_c(), |p| p.c));
@@ -111,5 +154,5 @@ fn solve(study: &Study, stretches: &[Stretch], host: &dyn Host) -> Result<Table>
             }
         }
     }
-    Ok(table)
+    Ok((table, loose))
 }
