@@ -25,6 +25,8 @@ const SUSPICIOUS: f64 = 2.0;
 
 /// What a row costs beside its products, in multiplications.
 const ROW_OVERHEAD: f64 = 10_000.0;
+/// What a trial costs beside its patterns, in patterns.
+const TRIAL_OVERHEAD: usize = 100;
 
 /// The multiplications of one step of the theory on so many rows. One training on them was measured to take
 /// about as long. Work is counted and never timed, so that a run repeats.
@@ -108,7 +110,7 @@ impl SelfTest<'_> {
         let (patterns, theory, labels) = (found.patterns, found.eps_g(), self.features.labels());
         let (allowance, (rows, features)) =
             (allowance(Observable::EpsG, theory, patterns, labels), self.features.shape());
-        let affordable = budget / (work(patterns, features) + rows as f64 * features as f64);
+        let affordable = budget / (work(patterns + TRIAL_OVERHEAD, features) + rows as f64 * features as f64);
         let mut outcomes = Vec::new();
         loop {
             let trials = (outcomes.len() * 3 / 2).clamp(FEWEST_TRIALS, MOST_TRIALS);
