@@ -72,6 +72,15 @@ impl Error {
         move |source| Self::File { path: path.to_owned(), source }
     }
 
+    /// Adds what may be the true cause of bad input.
+    pub(crate) fn with_note(self, note: &str) -> Self {
+        match self {
+            Self::Parameter { name, message } => Self::Parameter { name, message: message.before(note) },
+            Self::Input(message) => Self::about("dataset", message).with_note(note),
+            other => other,
+        }
+    }
+
     /// Says where in a file bad input stands.
     pub(crate) fn at(self, place: impl Display) -> Self {
         match self {

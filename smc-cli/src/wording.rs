@@ -42,6 +42,10 @@ impl Wording {
         Self(format!("{place}: {}", self.0))
     }
 
+    pub(crate) fn before(&self, note: &str) -> Self {
+        Self(format!("{}. Note that {note}", self.0))
+    }
+
     /// The message for one front end.
     pub fn spelt(&self, spelling: Spelling) -> String {
         let is_name = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');

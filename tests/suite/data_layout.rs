@@ -89,6 +89,7 @@ fn the_first_row_is_compared_with_the_others() {
     assert_eq!(data(&counted, &[("header", "true")]), data(&digits, &[]));
     assert!(!told(&counted, &[("no-header", "true")]).contains("--header"));
     is_refused(format!("a,b,y\n{}", plain()), &[("no-header", "true")], &["3 classes"]);
+    is_refused(format!("2,4,1,sort\n{digits}"), &[], &["line 1", "sort", "--header"]);
     is_refused(plain(), &[("header", "true"), ("no-header", "true")], &["contradicts"]);
     is_refused(format!("a,b,c,y\n{}", plain()), &[], &["line 1", "the header has 4 cells"]);
 }
@@ -110,6 +111,11 @@ fn what_stands_around_the_table_is_left_out_and_named() {
         assert_eq!(data(&text, &[]), data(plain(), &[]), "{words}");
         tells(&text, &[], &[words]);
     }
+    tells(
+        format!("a,b,smoker,ill\n{}", plain().replace('\n', ",\n")),
+        &[],
+        &["`ill` is empty", "`smoker`", "--label"],
+    );
     is_refused(format!("a,b,y\n1.5,,\n{}", plain()), &[], &["line 2", "missing"]);
     is_refused(format!("a,b,y\noops,2,no\n{}", plain()), &[], &["line 2", "oops"]);
     is_refused(format!("1.5,2\n{}", plain()), &[], &["line 1", "3 cells"]);

@@ -100,7 +100,18 @@ pub fn prepare(
     if matrix.width == 0 || is_constant() {
         return Err(Error::Input("no column varies, so there is nothing to learn from".into()));
     }
-    let warnings = table.doubts.iter().cloned().chain(suspicions::warnings(table, &rows, &matrix, &signs));
+    let moved_label = roles.empty_label.map(|empty| {
+        format!(
+            "{} is empty, so the labels are taken from {label_name}; settle that with ⟨label⟩",
+            table.column_name(empty)
+        )
+    });
+    let warnings = table
+        .doubts
+        .iter()
+        .cloned()
+        .chain(moved_label)
+        .chain(suspicions::warnings(table, &rows, &matrix, &signs));
     let warnings = warnings.map(|warning| format!("{}: {warning}", table.name)).collect();
     let data = Dataset::new(matrix.inputs, (rows.len(), matrix.width), &signs)?;
     let data = if choices.is_standardised { data.standardised()? } else { data };
@@ -142,6 +153,8 @@ pub fn prepare(
 /// What each column is for.
 struct Roles {
     label: Option<usize>,
+    /// The column that would have been taken for the label, were it not empty.
+    empty_label: Option<usize>,
     features: Vec<usize>,
     ignored: BTreeSet<usize>,
     categorical: BTreeSet<usize>,
@@ -161,29 +174,35 @@ impl Roles {
             return Err(Error::about("numeric", message));
         }
         let named = choices.label.as_ref().map(|name| table.column_called("label", name)).transpose()?;
-        let (mut features, index) = (Vec::new(), table.index_columns());
+        let (mut features, mut empty, index) = (Vec::new(), Vec::new(), table.index_columns());
         for column in (0..table.width()).filter(|&column| Some(column) != named && !ignored.contains(&column))
         {
             let is_declared = categorical.contains(&column) || numeric.contains(&column);
             if survey.is_empty(column) {
                 let is_padding = table.headings[column].is_empty() && !table.lines.is_empty();
-                dropped.extend((!is_padding).then(|| format!("the empty {}", table.column_name(column))));
+                empty.extend((!is_padding).then_some(column));
             } else if index.contains(&column) && !is_declared {
                 dropped.push(format!("the index in {}", table.column_name(column)));
             } else {
                 features.push(column);
             }
         }
+        dropped.extend(empty.iter().map(|&column| format!("the empty {}", table.column_name(column))));
         dropped
             .extend((!ignored.is_empty()).then(|| listed(ignored.iter().map(|&i| table.column_name(i)), 5)));
         let label = named.or_else(|| table.usual_label(&features).filter(|_| choices.labels.is_none()));
+        let mut candidates = [&features[..], &empty].concat();
+        candidates.sort_unstable();
+        let empty_label = table
+            .usual_label(&candidates)
+            .filter(|&usual| named.is_none() && label.is_some_and(|own| own != usual));
         features.retain(|&column| Some(column) != label);
         if label.is_some() && features.is_empty() {
             let message =
                 "there is no column beside the label; if the cells are separated, give the ⟨separator⟩";
             return Err(Error::about("separator", message));
         }
-        Ok(Self { label, features, ignored, categorical, numeric })
+        Ok(Self { label, empty_label, features, ignored, categorical, numeric })
     }
 
     fn declared(&self, column: usize) -> Option<Declared> {

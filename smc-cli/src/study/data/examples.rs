@@ -81,7 +81,10 @@ impl Examples {
             }
             Some(value) => {
                 let table = reading::table_of("dataset", &value)?;
-                reading::examples(&table, command, arguments).map_err(|error| error.at(&table.name))?
+                let explained = |error: Error| {
+                    table.doubts.iter().fold(error.at(&table.name), |error, doubt| error.with_note(doubt))
+                };
+                reading::examples(&table, command, arguments).map_err(explained)?
             }
         };
         let examples = Arc::new(examples);
