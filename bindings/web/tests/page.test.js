@@ -163,6 +163,19 @@ onPage("pins, axes and exports go along in a link", "", async (page) => {
   assert.match(await text(page, "python"), /smc\.theory\(rule="sandwich", delta=0\.5, noise="0:0\.5:81", C=1, alpha=2\)/);
 });
 
+const released = (name) => readFileSync(new URL(`../../../tests/fixtures/9746a4a/${name}`, import.meta.url), "utf8");
+
+onPage("a link of the last release gives its settings and its curves", released("link.txt").trim(), async (page) => {
+  await unfold(page);
+  const settings = [...new URLSearchParams(await page.inputValue("#state-text"))];
+  for (const setting of new URLSearchParams(released("link.txt").trim())) {
+    assert.ok(settings.some((own) => own.join("=") === setting.join("=")), setting.join("="));
+  }
+  const points = (csv) => csv.trim().split("\n").slice(1).map((line) => line.split(",").slice(-4, -1)).map(([x, name, y]) => ({ x, name, y }));
+  const [now, then] = [await saved(page, "save-csv"), released("link.csv")].map(points);
+  assert.ok(difference(now, then, ["x", "name", "y"]) < 1e-6);
+});
+
 onPage("a file of one's own gets its curve, and its text stays text", "", async (page) => {
   const rows = Array.from({ length: 120 }, (_, i) => [Math.sin(i), Math.cos(3 * i), Math.sin(i) + 0.5 * Math.sin(7 * i) > 0 ? "<b>yes" : "<img src=x>"]);
   const name = "<img src=x onerror=alert(1)>'.csv";
