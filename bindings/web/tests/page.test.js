@@ -3,6 +3,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { after, before, test } from "node:test";
+import { URLSearchParams } from "node:url";
 import { difference, launch, nativeRows, open, rowsInPage, settled } from "./browser.js";
 
 let browser;
