@@ -15,12 +15,14 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - { runner: ubuntu-22.04, target: x86_64-unknown-linux-gnu }
-          - { runner: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu }
+          # In manylinux, so that the wheel and the binary need only glibc 2.28, which RHEL 8 has.
+          - { runner: ubuntu-24.04, target: x86_64-unknown-linux-gnu, image: quay.io/pypa/manylinux_2_28_x86_64 }
+          - { runner: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu, image: quay.io/pypa/manylinux_2_28_aarch64 }
           - { runner: macos-15, target: aarch64-apple-darwin }
           - { runner: macos-15-intel, target: x86_64-apple-darwin }
-          - { runner: windows-2022, target: x86_64-pc-windows-msvc, suffix: .exe }
+          - { runner: windows-2025, target: x86_64-pc-windows-msvc, suffix: .exe }
     runs-on: ${{ matrix.runner }}
+    container: ${{ matrix.image }}
     defaults:
       run:
         shell: bash
@@ -28,29 +30,27 @@ jobs:
       TARGET: ${{ matrix.target }}
       SUFFIX: ${{ matrix.suffix }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: dtolnay/rust-toolchain@stable
+      - if: ${{ !matrix.image }}
+        uses: actions/setup-python@v6
         with:
           python-version: "3.12"
+      - if: matrix.image
+        run: echo /opt/python/cp312-cp312/bin >>"$GITHUB_PATH"
       - name: Binary
         run: |
-          cargo build --release --locked -p smc-cli --target-dir "$RUNNER_TEMP/target"
-          mkdir dist "smc-$TARGET"
-          cp "$RUNNER_TEMP/target/release/smc$SUFFIX" LICENSE-* "smc-$TARGET"
-          cp smc-cli/fonts/LICENSE "smc-$TARGET/LICENSE-FONT"
-          "smc-$TARGET/smc" claims
-          tar -czf "dist/smc-$TARGET.tar.gz" "smc-$TARGET"
+          cargo build --release --locked -p smc-cli
+          .ci/tarball "target/release/smc$SUFFIX" "$TARGET" dist
       - name: Wheel
-        uses: PyO3/maturin-action@v1
-        with:
-          target: ${{ matrix.target }}
-          manylinux: auto
-          args: --release --locked --out dist
+        run: |
+          python -m pip install maturin
+          maturin build --release --locked --out dist ${{ matrix.image && '--compatibility manylinux_2_28' || '' }}
       - name: Test the wheel
         run: |
-          python -m pip install dist/*.whl -r tests/requirements.txt
-          python -m pytest bindings/python/tests/test_commands.py bindings/python/tests/test_estimator.py
-      - uses: actions/upload-artifact@v4
+          python -m pip install --prefer-binary dist/*.whl -r tests/requirements.txt
+          python -m pytest bindings/python/tests/test_{commands,estimator,released}.py
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.target }}
           path: dist
@@ -58,12 +58,11 @@ jobs:
   sdist:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
-      - uses: PyO3/maturin-action@v1
-        with:
-          command: sdist
-          args: --out dist
-      - uses: actions/upload-artifact@v4
+      - uses: actions/checkout@v7
+      - uses: dtolnay/rust-toolchain@stable
+      - run: .ci/notices
+      - run: pipx run maturin sdist --out dist
+      - uses: actions/upload-artifact@v7
         with:
           name: sdist
           path: dist
@@ -71,12 +70,13 @@ jobs:
   page:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v7
         with:
-          node-version: "22"
+          node-version: "24"
+      - uses: dtolnay/rust-toolchain@stable
       - run: make test-page
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: page
           path: target/page/smc.html
@@ -88,7 +88,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           path: dist
           merge-multiple: true
