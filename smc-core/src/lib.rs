@@ -25,6 +25,9 @@ pub mod kinds;
 /// Dense kernels that the smc crates share. Not public API: they may change in any release.
 #[doc(hidden)]
 pub mod linalg;
+/// What the solver and the theory ask of a loss. Not public API: it may change in any release.
+#[doc(hidden)]
+pub mod loss;
 #[doc(hidden)]
 pub mod memory;
 /// Numerics that the smc crates share. Not public API: it may change in any release.
@@ -35,7 +38,11 @@ pub use cancellation::Cancellation;
 pub use dataset::Dataset;
 pub use error::{Error, Result};
 pub use learner::Learner;
+#[doc(inline)]
+pub use loss::Loss;
+#[doc(hidden)]
+pub use model::Objective;
 pub use model::{
-    Activation, Block, Channel, Inputs, Kernel, Loss, Model, ModelBuilder, RandomFeatures, Rule, Spectrum,
+    Activation, Block, Channel, Inputs, Kernel, Model, ModelBuilder, RandomFeatures, Rule, Spectrum,
 };
 pub use observables::{Observable, Observables};

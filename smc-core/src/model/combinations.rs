@@ -1,6 +1,6 @@
 //! What combines, as one table. A converged solve outside it could be far off.
 
-use super::{Channel, Inputs, Model};
+use super::{Channel, Inputs, Model, Objective};
 use crate::{Error, Learner, Result};
 use Part::*;
 
@@ -81,7 +81,8 @@ const CONFLICTS: [(&[Part], &[Part], &str); 11] = [
 ];
 
 pub fn check(model: &Model, learner: Option<Learner>) -> Result<()> {
-    let Model { rule, loss: _, noise: _, gap, bias, inputs, channel, weight, l1, sparsity } = model;
+    let Model { rule, objective, noise: _, gap, inputs, channel, sparsity } = model;
+    let Objective { loss: _, l1, bias, weight } = objective;
     let parts = [
         (!rule.is_linear()).then_some(NonlinearRule),
         (rule.roots().len() > 1).then_some(SeveralRoots),

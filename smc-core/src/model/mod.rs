@@ -4,7 +4,7 @@ mod channel;
 mod combinations;
 mod features;
 mod kernel;
-mod loss;
+mod objective;
 mod orders;
 mod rule;
 mod spectrum;
@@ -12,12 +12,12 @@ mod spectrum;
 pub use channel::Channel;
 pub use features::{Activation, RandomFeatures};
 pub use kernel::Kernel;
-pub use loss::Loss;
+pub use objective::Objective;
 pub use rule::Rule;
 pub use spectrum::{Block, Spectrum};
 
 use crate::numeric::Population;
-use crate::{Error, Learner, Result};
+use crate::{Error, Learner, Loss, Result};
 
 /// The distribution of the inputs, and the features that the student sees.
 #[derive(Debug, Clone, PartialEq, Default)]
@@ -38,14 +38,11 @@ pub enum Inputs {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Model {
     rule: Rule,
-    loss: Loss,
+    objective: Objective,
     noise: f64,
     gap: f64,
-    bias: bool,
     inputs: Inputs,
     channel: Channel,
-    weight: f64,
-    l1: f64,
     sparsity: f64,
 }
 
@@ -53,14 +50,11 @@ impl Default for Model {
     fn default() -> Self {
         Self {
             rule: Rule::default(),
-            loss: Loss::default(),
+            objective: Objective::default(),
             noise: 0.0,
             gap: 0.0,
-            bias: false,
             inputs: Inputs::default(),
             channel: Channel::default(),
-            weight: 1.0,
-            l1: 0.0,
             sparsity: 1.0,
         }
     }
@@ -91,7 +85,13 @@ impl Model {
 
     /// The student's loss.
     pub fn loss(&self) -> Loss {
-        self.loss
+        self.objective.loss
+    }
+
+    /// What the student minimises.
+    #[doc(hidden)]
+    pub fn objective(&self) -> Objective {
+        self.objective
     }
 
     /// The probability that a label is flipped, in training and in testing.
@@ -106,7 +106,7 @@ impl Model {
 
     /// Whether the student has a bias.
     pub fn has_bias(&self) -> bool {
-        self.bias
+        self.objective.bias
     }
 
     /// The inputs.
@@ -121,12 +121,12 @@ impl Model {
 
     /// The factor on the loss of a pattern with this label: W for +1, and otherwise 1.
     pub fn class_weight(&self, label: f64) -> f64 {
-        if label > 0.0 { self.weight } else { 1.0 }
+        self.objective.class_weight(label)
     }
 
     /// θ in the penalty θ|w|₁ + ½(1 − θ)|w|².
     pub fn l1(&self) -> f64 {
-        self.l1
+        self.objective.l1
     }
 
     /// F, the share of the teacher's weights that are not zero.
@@ -235,9 +235,16 @@ impl ModelBuilder {
         Self(Model { rule, ..self.0 })
     }
 
+    /// Sets the loss, the penalty, the bias and the class weight at once.
+    #[doc(hidden)]
+    pub fn objective(self, objective: Objective) -> Self {
+        Self(Model { objective, ..self.0 })
+    }
+
     /// Sets the student's loss.
     pub fn loss(self, loss: Loss) -> Self {
-        Self(Model { loss, ..self.0 })
+        let objective = Objective { loss, ..self.0.objective };
+        self.objective(objective)
     }
 
     /// Flips each label with this probability, up to ½, where the labels are random.
@@ -252,7 +259,8 @@ impl ModelBuilder {
 
     /// Gives the student a bias, which is not regularised.
     pub fn bias(self, bias: bool) -> Self {
-        Self(Model { bias, ..self.0 })
+        let objective = Objective { bias, ..self.0.objective };
+        self.objective(objective)
     }
 
     /// Sets the inputs.
@@ -267,12 +275,14 @@ impl ModelBuilder {
 
     /// Multiplies the loss of the patterns that are labelled +1.
     pub fn weight(self, weight: f64) -> Self {
-        Self(Model { weight, ..self.0 })
+        let objective = Objective { weight, ..self.0.objective };
+        self.objective(objective)
     }
 
     /// Makes the penalty θ|w|₁ + ½(1 − θ)|w|², for a θ from 0 to 1.
     pub fn l1(self, l1: f64) -> Self {
-        Self(Model { l1, ..self.0 })
+        let objective = Objective { l1, ..self.0.objective };
+        self.objective(objective)
     }
 
     /// Leaves this share of the teacher's weights other than zero. Only an L1 penalty can make use of that.
@@ -283,7 +293,6 @@ impl ModelBuilder {
     /// Validates the model.
     pub fn build(self) -> Result<Model> {
         let model = self.0;
-        model.loss.validated()?;
         Error::require(
             "noise",
             model.noise,
@@ -294,8 +303,7 @@ impl ModelBuilder {
             format!("a number from 0 to {}; a wider gap rejects over 99.9% of the inputs", Model::MAX_GAP);
         Error::require("gap", model.gap, (0.0..=Model::MAX_GAP).contains(&model.gap), &allowed)?;
         model.channel.validated()?;
-        Error::within("weight", model.weight, Model::MAX_WEIGHT.recip(), Model::MAX_WEIGHT)?;
-        Error::within("l1", model.l1, 0.0, 1.0)?;
+        model.objective.validated()?;
         Error::within("sparsity", model.sparsity, Model::MIN_SPARSITY, 1.0)?;
         combinations::check(&model, None)?;
         Ok(model)
