@@ -36,6 +36,8 @@ pub mod numeric;
 
 pub use cancellation::Cancellation;
 pub use dataset::Dataset;
+#[doc(hidden)]
+pub use dataset::RbfExpansion;
 pub use error::{Error, Result};
 pub use learner::Learner;
 #[doc(inline)]

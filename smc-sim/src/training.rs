@@ -1,11 +1,18 @@
 use rand::SeedableRng;
-use smc_core::{Cancellation, Dataset, Learner, Loss, Result, memory};
+use smc_core::{Cancellation, Dataset, Learner, Loss, RbfExpansion, Result, memory};
 
 use crate::data::{Centring, Rng};
 use crate::memory::{Budget, Workload};
 use crate::selection::{self, Selection};
-use crate::solver::{Failure, Settings, polished};
+use crate::solver::expansion::{self, Expansion};
+use crate::solver::{Design, Failure, Fit, Settings, Solved, polished};
 use crate::{Classifier, Precision, Solver};
+
+/// A kernel's expansion that cannot be certified is tried from so many more solves, each this much finer.
+const FINER_SOLVES: usize = 2;
+const FINER_TOLERANCE: f64 = 1e-2;
+/// The kernel's values for so many rows take a fraction of a second.
+const ROWS_BETWEEN_CHECKS: usize = 64;
 
 /// The certified solvers, for your own data.
 ///
@@ -96,15 +103,64 @@ impl Training {
         let (kept, settings) = self.plan(data, cancellation)?;
         let centring = Centring::new(data, &kept, self.has_bias);
         let design = centring.design(data, &kept).with_l1(self.l1);
-        let mut selection = Selection::new(&design, self.loss, &settings, Rng::seed_from_u64(self.seed));
-        let c = selection.c_of(self.learner).map_err(Failure::into_error)?;
-        let fit = match c.and_then(|c| polished(&design, self.loss, c, &settings)) {
-            Some(fit) => fit,
-            None => selection.train_at(c).map_err(Failure::into_error)?,
-        };
-        let (bias, mut duals) = (centring.bias_of(&fit), vec![0.0; data.shape().0]);
-        kept.into_iter().zip(fit.duals).for_each(|(i, a)| duals[i] = a);
+        let (fit, c) = self.solve(&design, &settings).map_err(Failure::into_error)?;
+        let (bias, duals) = (centring.bias_of(&fit), scattered(&fit.duals, &kept, data));
         Ok(Classifier { bias, weights: fit.weights, duals, c, gap: fit.gap })
+    }
+
+    /// Trains on `features`, which are the [`rbf_features`](Dataset::rbf_features) of `inputs` at this `gamma`.
+    ///
+    /// The gap is that of Σ τ·dual·K(xᵢ, x) + bias as [`RbfExpansion`] sums it, or of the bias alone if the weights are 0.
+    #[doc(hidden)]
+    pub fn train_rbf(
+        &self,
+        features: &Dataset,
+        (inputs, gamma): (&Dataset, f64),
+        cancellation: &Cancellation,
+    ) -> Result<Classifier> {
+        let (kept, settings) = self.plan(features, cancellation)?;
+        let centring = Centring::new(features, &kept, self.has_bias);
+        let design = centring.design(features, &kept);
+        let kernel = |coefficients: &[f64]| {
+            let (centres, coefficients) = (inputs.inputs(), &scattered(coefficients, &kept, inputs));
+            let expansion =
+                RbfExpansion { gamma, centres, features: inputs.shape().1, coefficients, functions: 1 };
+            let mut sums = Vec::new();
+            for rows in centres.chunks(ROWS_BETWEEN_CHECKS * expansion.features) {
+                cancellation.check().map_err(|_| Failure::Cancelled)?;
+                sums.extend(expansion.at(rows));
+            }
+            Ok(kept.iter().map(|&i| sums[i]).collect())
+        };
+        let certify = |fit: Fit, c| {
+            let Expansion { duals, bias, gap } =
+                expansion::certified(&design, centring.centre(), (self.loss, &settings), &fit, &kernel)?;
+            Ok(Classifier { bias, weights: fit.weights, duals: scattered(&duals, &kept, inputs), c, gap })
+        };
+        let (fit, c) = self.solve(&design, &settings).map_err(Failure::into_error)?;
+        let (mut outcome, mut finer) = (certify(fit, c), settings.clone());
+        // The refinement keeps each pattern on its side of the margin. A finer solve puts more of them on the right one.
+        for _ in 0..FINER_SOLVES {
+            if matches!(outcome, Err(Failure::NotConverged { .. })) {
+                finer.precision.tolerance *= FINER_TOLERANCE;
+                match Selection::new(&design, self.loss, &finer, Rng::seed_from_u64(self.seed)).train_at(c) {
+                    Ok(fit) => outcome = certify(fit, c),
+                    Err(Failure::Cancelled) => outcome = Err(Failure::Cancelled),
+                    Err(_) => break,
+                }
+            }
+        }
+        outcome.map_err(Failure::into_error)
+    }
+
+    /// The classifier, and its C unless it is the hard margin.
+    fn solve(&self, design: &Design, settings: &Settings) -> Solved<(Fit, Option<f64>)> {
+        let mut selection = Selection::new(design, self.loss, settings, Rng::seed_from_u64(self.seed));
+        let c = selection.c_of(self.learner)?;
+        match c.and_then(|c| polished(design, self.loss, c, settings)) {
+            Some(fit) => Ok((fit, c)),
+            None => Ok((selection.train_at(c)?, c)),
+        }
     }
 
     /// If C is to be chosen from the data, the trainer at the one C with the fewest errors on all of `sets`.
@@ -147,4 +203,11 @@ impl Training {
         };
         Ok((kept, Budget { needed, limit: self.memory_limit as f64 }.share(1, settings)))
     }
+}
+
+/// The `values` of the patterns `kept`, with 0 for the others of `data`.
+fn scattered(values: &[f64], kept: &[usize], data: &Dataset) -> Vec<f64> {
+    let mut all = vec![0.0; data.shape().0];
+    kept.iter().zip(values).for_each(|(&i, &value)| all[i] = value);
+    all
 }

@@ -1,8 +1,8 @@
 //! Both ends of C, where a small relative gap says nothing about the weights.
 
 use rand::RngExt;
-use smc_core::{Inputs, Kernel, Learner, Loss, Observable};
-use smc_sim::{Simulation, Summary};
+use smc_core::{Dataset, Inputs, Kernel, Learner, Loss, Observable};
+use smc_sim::{GAP_TOLERANCE, Simulation, Summary, Training};
 
 use crate::common::{Rng, assert_close, for_all_seeds, log_uniform, model, number, rows, smc};
 
@@ -99,4 +99,45 @@ fn a_power_just_above_one_beside_a_rare_class_converges() {
     assert!(
         rows.len() == 12 && rows.iter().all(|row| row["b"].as_f64().is_some_and(|b| (b + 1.0).abs() < 0.05))
     );
+}
+
+#[test]
+fn a_constant_classifier_has_a_measured_gap_at_any_c() {
+    // The classes' means are equal but for rounding: 0.1 + 0.2 is not 0.3 in doubles.
+    let data = Dataset::new(vec![0.1, 0.2, 0.3, 0.0], (4, 1), &[1.0, 1.0, -1.0, -1.0]).unwrap();
+    for loss in [Loss::HINGE, Loss::SQUARED_HINGE, Loss::Logistic, Loss::Square] {
+        for (c, has_bias) in [1.0, 1e20, 1e30].into_iter().flat_map(|c| [(c, false), (c, true)]) {
+            let classifier = Training::new(loss, Learner::Soft(c)).bias(has_bias).train(&data).unwrap();
+            let is_measured = 0.0 < classifier.gap && classifier.gap <= GAP_TOLERANCE;
+            assert!(classifier.weights == [0.0] && is_measured, "{loss} at {c:e}: {classifier:?}");
+        }
+    }
+}
+
+#[test]
+fn unix_times_without_a_bias_give_the_minimum_of_the_loss() {
+    let labels: Vec<f64> = (0..400).map(|i| if i < 200 { -1.0 } else { 1.0 }).collect();
+    for (k, step) in [1.1, 1.5, 2.0, 3.0].into_iter().flat_map(|k| [(k, 1.0), (k, 86400.0)]) {
+        let times: Vec<f64> = (0..400).map(|i| 1.7e9 + step * f64::from(i)).collect();
+        let training = Training::new(Loss::slack(k).unwrap(), Learner::Soft(100.0));
+        let weight = training.fit(&times, &labels).unwrap().weights[0];
+        // Beside such inputs the penalty is nothing, so the loss's slope changes its sign at w.
+        let slope = |w: f64| -> f64 {
+            times.iter().zip(&labels).map(|(x, label)| -label * x * (1.0 - label * x * w).powf(k - 1.0)).sum()
+        };
+        assert!(
+            slope(0.9999 * weight) < 0.0 && slope(1.0001 * weight) > 0.0,
+            "k = {k}, step {step}: {weight:e}"
+        );
+    }
+}
+
+#[test]
+fn an_offset_changes_nothing_in_a_data_sets_rbf_kernel() {
+    let labels = [-1.0, -1.0, 1.0, 1.0, -1.0, -1.0, 1.0, 1.0];
+    let [near, far] = [0.0, 1.7e9].map(|offset| {
+        let data = Dataset::new((0..8).map(|i| offset + f64::from(i)).collect(), (8, 1), &labels).unwrap();
+        data.rbf_features(0.2, &Default::default()).unwrap()
+    });
+    assert_eq!(near, far);
 }

@@ -6,6 +6,7 @@ use smc_core::{Dataset, Learner, Loss, Model};
 use smc_sim::{GAP_TOLERANCE, Precision, Simulation, Solver, Training};
 
 use crate::common::{for_all_seeds, log_uniform};
+use crate::sparse::relative_gap;
 
 fn relative_distance(found: &[f64], expected: &[f64]) -> f64 {
     let square: f64 = found.iter().zip(expected).map(|(a, b)| (a - b).powi(2)).sum();
@@ -86,4 +87,36 @@ fn a_kernels_explicit_steps_end_where_the_implicit_ones_do() {
         });
         assert!(relative_distance(&explicit, &implicit) < 5e-5, "{loss} {learner:?}");
     }
+}
+
+/// The copy in single precision starts above 4,000 entries.
+#[test]
+fn the_gap_by_the_plain_formulas_is_the_one_that_is_reported() {
+    for_all_seeds(120, |rng, seed| {
+        let shape = [(80, 50), (81, 50), (67, 60), (40, 101), (300, 70), (600, 150)][seed as usize % 6];
+        let unit = log_uniform(rng, 1e-2, 1e2);
+        let inputs: Vec<f64> =
+            (0..shape.0 * shape.1).map(|_| unit * rng.sample::<f64, _>(StandardNormal)).collect();
+        let noise = if rng.random() { 0.1 } else { 0.0 };
+        let label = |x: &[f64]| if (x[0] - x[1] > 0.3 * unit) != rng.random_bool(noise) { 1.0 } else { -1.0 };
+        let labels: Vec<f64> = inputs.chunks(shape.1).map(label).collect();
+        let data = Dataset::new(inputs, shape, &labels).unwrap();
+        let powers = [1.0, 1.0, 1.5, 2.0, 3.0].map(|k| Loss::slack(k).unwrap());
+        let loss = [&powers[..], &[Loss::Logistic, Loss::Square]].concat()[rng.random_range(0..7)];
+        let (c, has_bias) = (log_uniform(rng, 0.1, 1e4) / (unit * unit * shape.1 as f64), rng.random());
+        let classifier = Training::new(loss, Learner::Soft(c)).bias(has_bias).train(&data).unwrap();
+
+        let (gap, duals) = (relative_gap(&data, loss, 0.0, c, &classifier), &classifier.duals);
+        let upper = if loss == Loss::HINGE || loss == Loss::Logistic { c } else { f64::INFINITY };
+        let is_feasible = loss == Loss::Square || duals.iter().all(|a| (0.0..=upper).contains(a));
+        let imbalance: f64 = duals.iter().zip(&labels).map(|(a, label)| a * label).sum();
+        let is_balanced = !has_bias || imbalance.abs() <= 1e-12 * duals.iter().map(|a| a.abs()).sum::<f64>();
+        let is_right = gap <= GAP_TOLERANCE && (gap - classifier.gap).abs() < 1e-11;
+        (!(is_feasible && is_balanced && is_right)).then(|| {
+            format!(
+                "{loss} at C = {c:e} on {shape:?}: {gap:e} against {:e}, imbalance {imbalance:e}",
+                classifier.gap
+            )
+        })
+    });
 }

@@ -5,7 +5,7 @@ use rand_distr::StandardNormal;
 use smc_core::{Dataset, Learner, Loss};
 use smc_sim::{Classifier, Training};
 
-use crate::common::{Rng, for_all_seeds, log_uniform, number, rows};
+use crate::common::{Rng, assert_close, for_all_seeds, log_uniform, number, rows};
 
 /// The least u·ℓ(h) + a·h over h.
 fn dual_term(loss: Loss, a: f64, u: f64) -> f64 {
@@ -18,7 +18,8 @@ fn dual_term(loss: Loss, a: f64, u: f64) -> f64 {
     }
 }
 
-fn relative_gap(data: &Dataset, loss: Loss, l1: f64, c: f64, classifier: &Classifier) -> f64 {
+/// With `l1` = 0 it is the ridge's.
+pub fn relative_gap(data: &Dataset, loss: Loss, l1: f64, c: f64, classifier: &Classifier) -> f64 {
     let (Classifier { weights, duals, .. }, labels) = (classifier, data.labels());
     let costs: Vec<f64> = (0..labels.len()).map(|i| c * data.weights().map_or(1.0, |own| own[i])).collect();
     let fields = classifier.fields(data.inputs()).unwrap();
@@ -102,4 +103,45 @@ fn a_data_set_keeps_fewer_features_at_a_smaller_c() {
     let found = rows("simulate --dataset sample:wdbc --l1 1 -C 0.3,3,30 -M 300 --trials 10");
     assert!(found.is_sorted_by_key(|row| number(row, "nonzero")) && number(&found[0], "nonzero") < 0.25);
     assert!(found.iter().all(|row| number(row, "eps_g") < 0.08));
+}
+
+const LOSSES: [&str; 7] =
+    ["hinge", "slack:1.1", "slack:1.5", "squared-hinge", "slack:3", "logistic", "square"];
+
+#[test]
+fn a_large_c_is_reached_from_a_cold_start() {
+    let found = rows("simulate --l1 1 -k 2 --alpha 3 -C 1e6 --trials 10");
+    assert!(found[0]["status"] == "ok" && number(&found[0], "max_gap") <= 1e-8, "{found:?}");
+    // On separable data the squared hinge tends to the same L1 hard margin as the hinge.
+    let limit = rows("simulate --l1 1 --alpha 3 -C 1e6 --trials 10");
+    assert_close(number(&found[0], "cost"), number(&limit[0], "cost"), 1e-3);
+}
+
+#[test]
+fn columns_in_any_units_close_their_gap_at_any_c() {
+    for_all_seeds(300, |rng, _| {
+        let plain = random_data(rng);
+        let (count, width) = plain.shape();
+        let (has_times, step) = (rng.random_bool(0.6), [1.0, 3600.0, 86400.0][rng.random_range(0..3)]);
+        let units: Vec<f64> = (0..width).map(|_| log_uniform(rng, 0.03, 30.0)).collect();
+        let entry = |(place, x): (usize, &f64)| match place % width {
+            j if has_times && j == width - 1 => 1.7e9 + step * (place / width) as f64,
+            j => x * units[j],
+        };
+        let inputs = plain.inputs().iter().enumerate().map(entry).collect();
+        let data = Dataset::new(inputs, (count, width), plain.labels()).unwrap();
+        let loss: Loss = LOSSES[rng.random_range(0..LOSSES.len())].parse().unwrap();
+        let (c, has_bias, l1) =
+            (log_uniform(rng, 1e-2, 1e6), rng.random(), [1.0, 0.5][rng.random_range(0..2)]);
+        let case =
+            format!("{loss}, θ = {l1}, C = {c:.3e}, bias {has_bias}, times {has_times}, {count}×{width}");
+        let training = Training::new(loss, Learner::Soft(c)).l1(l1).bias(has_bias);
+        let classifier = match training.train(&data) {
+            Ok(classifier) => classifier,
+            Err(error) => return Some(format!("{case}: {error}")),
+        };
+        // Beside Unix times, the plain formulas would lose the gap to their own rounding.
+        let gap = if has_times { classifier.gap } else { relative_gap(&data, loss, l1, c, &classifier) };
+        (!(gap.abs() < if has_times { 1e-8 } else { 1e-6 })).then(|| format!("{case}: gap {gap:e}"))
+    });
 }

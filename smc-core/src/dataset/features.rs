@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::Dataset;
+use super::kernel::rbf;
 use crate::linalg::{LANES, Rows, sum_over};
 use crate::{Cancellation, Error, Result};
 
@@ -61,8 +62,7 @@ impl Dataset {
     /// Fails past [`MAX_GRAM`](Self::MAX_GRAM) patterns.
     pub fn rbf_features(&self, gamma: f64, cancellation: &Cancellation) -> Result<Self> {
         Error::require("rbf-gamma", gamma, (1e-30..=1e30).contains(&gamma), "a number from 1e-30 to 1e30")?;
-        let distance = |i, j| sum_over([self.pattern(i), self.pattern(j)], |[x, y]| [(x - y) * (x - y)])[0];
-        self.factored(|i, j| (-gamma * distance(i, j)).exp(), cancellation)
+        self.factored(|i, j| rbf(gamma, self.pattern(i), self.pattern(j)), cancellation)
     }
 
     /// The patterns less `centre`, in the space that they span.

@@ -1,6 +1,9 @@
 mod features;
+mod kernel;
 
 use std::sync::Arc;
+
+pub use kernel::RbfExpansion;
 
 use crate::numeric::compact;
 use crate::{Error, Result};

@@ -13,7 +13,6 @@ const DEVIATIONS_PER_MEDIAN: f64 = 1.4826;
 /// A bias absorbs any shift of the inputs, so with one they are moved to the origin.
 pub struct Centring {
     has_bias: bool,
-    /// What is taken off each pattern.
     centre: Vec<f64>,
     /// The usual size of what is left of each feature.
     sizes: Vec<f64>,
@@ -56,6 +55,11 @@ impl Centring {
         let scales = Scales::new(self.sizes.clone(), total / kept.len() as f64);
         let design = Design::of_features(rows, labels, self.has_bias, scales);
         data.weights().map(pick).into_iter().fold(design, Design::with_weights)
+    }
+
+    /// What is taken off each pattern.
+    pub fn centre(&self) -> &[f64] {
+        &self.centre
     }
 
     /// The bias of `fit` for patterns that are not moved.

@@ -11,13 +11,19 @@ use smc_core::Loss;
 use super::constant::Constant;
 use super::cost::Cost;
 use super::hessian::{Curvature, Hessian};
-use super::{Design, Settings};
+use super::{Design, GAP_TOLERANCE, Settings};
 use smc_core::linalg::{add_scaled, dot, largest_over, nonzero, sum_over};
 
 /// The gap may be this many times the tolerance, as a part of |w|².
 pub const WEIGHT_ALLOWANCE: f64 = 1e3;
 /// With Zᵀa cancelled to this, the bound |Zᵀa|/Σa on the margin says that there is none.
 const MIN_MARGIN: f64 = 1e-9;
+/// Rounding in the slacks leaves a relative gap of a few ε², which no further step removes.
+pub const ROUNDING_FLOOR: f64 = 100.0 * f64::EPSILON * f64::EPSILON;
+/// Rounds of iterative refinement. Each gains the digits that the factor has, which are six or more.
+pub const REFINEMENTS: usize = 3;
+/// Στa counts as 0 below this part of Σ|a|, which is its rounding.
+const BALANCED: f64 = 1e-13;
 
 /// A primal and a dual point.
 #[derive(Debug, Clone, Default)]
@@ -150,12 +156,45 @@ impl<'a> Problem<'a> {
 
     /// w = 0, if these pulls prove it.
     pub fn as_constant(&self, a: &[f64], combination_square: f64) -> Option<Iterate> {
-        let a = self.constant.proof(self.design, self.cost, a, combination_square)?;
+        self.certify_constant(self.constant.proof(self.design, self.cost, a, combination_square)?)
+    }
+
+    /// w = 0 with its gap at this C, if that is small. Zᵀa has all but cancelled.
+    ///
+    /// What rounding leaves of it adds C·|x|²·ε² to the relative gap. If that is too much, a is corrected by least
+    /// squares, in further digits that are summed apart.
+    pub fn certify_constant(&self, mut a: Vec<f64>) -> Option<Iterate> {
+        let (design, tolerance) = (self.design, self.settings.precision.tolerance);
         let (w, fields) = self.constant_primal();
-        let [primal, _] = self.cost.sums(&self.design.weights, &a, &self.slacks(&fields), 0.0);
-        let gap = 0.5 * self.design.weight_square(&self.design.combination(&a)) / primal;
-        // The proof holds at every C, so its gap is that of a small one if need be.
-        Some(Iterate { w, a, fields, gap: if gap <= self.settings.precision.tolerance { gap } else { 0.0 } })
+        let slacks = self.slacks(&fields);
+        let measure = |a: &[f64], combination: &[f64]| {
+            let [primal, of_patterns] = self.cost.sums(&design.weights, a, &slacks, 0.0);
+            (of_patterns + 0.5 * design.weight_square(combination)).abs() / primal
+        };
+        let mut gap = measure(&a, &design.exact_combination(&a));
+        if gap > tolerance && !design.is_wide() {
+            // A tenth of the tolerance buys room below the upper bound.
+            let (lower, upper) = self.cost.bounds();
+            a.iter_mut().for_each(|a| *a *= 1.0 - 0.1 * tolerance.min(GAP_TOLERANCE));
+            let room: Vec<f64> = a.iter().map(|a| (a - lower).min(upper - a).min(a.abs())).collect();
+            let (which, weights) = nonzero(&design.weighted(&room));
+            let mut hessian = Hessian::default();
+            let factor =
+                hessian.factor(design, &Curvature { which: &which, weights: &weights, scale: f64::MAX });
+            let mut excess = design.exact_combination(&a);
+            let mut digits = vec![0.0; a.len()];
+            for _ in 0..2 * REFINEMENTS {
+                let mut direction = excess.clone();
+                factor.solve(&mut direction);
+                let change: Vec<f64> =
+                    design.fields(&direction).iter().zip(&room).map(|(e, own)| -e * own).collect();
+                add_scaled(&mut excess, 1.0, &design.exact_combination(&change));
+                add_scaled(&mut digits, 1.0, &change);
+            }
+            a = self.with_digits(&a, &digits)?;
+            gap = measure(&a, &excess);
+        }
+        (gap <= tolerance).then_some(Iterate { w, a, fields, gap })
     }
 
     /// The w and Zw of the best constant.
@@ -248,7 +287,7 @@ impl<'a> Problem<'a> {
         let (which, weights) = nonzero(&design.weighted(&curvatures));
         let factor = hessian.factor(design, &Curvature { which: &which, weights: &weights, scale: 1.0 });
         let (mut refined, mut digits) = (residual.clone(), vec![0.0; a.len()]);
-        for _ in 0..3 {
+        for _ in 0..REFINEMENTS {
             let mut direction = refined.clone();
             factor.solve(&mut direction);
             let change: Vec<f64> =
@@ -256,13 +295,30 @@ impl<'a> Problem<'a> {
             add_scaled(&mut refined, -1.0, &design.combination(&change));
             add_scaled(&mut digits, 1.0, &change);
         }
-        let (lower, upper) = self.cost.bounds();
-        let is_feasible = a.iter().zip(&digits).all(|(a, more)| (lower - a..=upper - a).contains(more));
-        if !is_feasible || dot(&refined, &refined) >= dot(&residual, &residual) {
-            return residual;
+        match self.with_digits(a, &digits).filter(|_| dot(&refined, &refined) < dot(&residual, &residual)) {
+            Some(finer) => {
+                a.copy_from_slice(&finer);
+                refined
+            }
+            None => residual,
         }
-        add_scaled(a, 1.0, &digits);
-        refined
+    }
+
+    /// a + `digits`, if that is within a's bounds before it is rounded.
+    pub fn with_digits(&self, a: &[f64], digits: &[f64]) -> Option<Vec<f64>> {
+        let (lower, upper) = self.cost.bounds();
+        a.iter()
+            .zip(digits)
+            .map(|(a, more)| (lower - a..=upper - a).contains(more).then_some(a + more))
+            .collect()
+    }
+
+    /// Whether Στa = 0, or there is no bias to ask for it.
+    pub fn is_balanced(&self, a: &[f64]) -> bool {
+        let Design { weights, labels, .. } = self.design;
+        let [excess, total] =
+            sum_over([a, weights, labels], |[a, weight, label]| [a * weight * label, a.abs() * weight]);
+        self.design.bias_column().is_none() || excess.abs() <= BALANCED * total
     }
 
     /// Restores a bias's Στa = 0, if it can by the pulls that are inside their range.
@@ -284,7 +340,7 @@ impl<'a> Problem<'a> {
                 .zip(room)
                 .zip(labels)
                 .for_each(|((a, room), label)| *a -= label * excess * room / total);
-        } else if excess.abs() > 1e-13 * weighted.iter().sum::<f64>() {
+        } else if excess.abs() > BALANCED * weighted.iter().sum::<f64>() {
             let is_heavier = |label: &f64| excess * label > 0.0;
             let heavier: f64 =
                 weighted.iter().zip(labels).filter(|pair| is_heavier(pair.1)).map(|pair| pair.0).sum();

@@ -3,7 +3,7 @@
 use smc_core::Loss;
 
 use super::Solved;
-use super::certificate::{Gap, Iterate, Norms, Problem};
+use super::certificate::{Gap, Iterate, Norms, Problem, ROUNDING_FLOOR};
 use super::hessian::Hessian;
 use super::newton::Subproblem;
 use super::pace::Pace;
@@ -228,7 +228,8 @@ impl<'a> Descent<'a> {
             taken += 1;
             let gain = step.descend(self.hessian, &gradient, accuracy)?;
             // A gain that is tiny and has stopped falling is rounding.
-            if gain <= 1e-32 * size || (gain <= 1e-12 * size && gain > 0.25 * last_gain) {
+            let is_tiny = || gain <= 1e-12 * size || gain <= ROUNDING_FLOOR * step.loss_scale();
+            if gain <= 1e-32 * size || (gain > 0.25 * last_gain && is_tiny()) {
                 break;
             }
             last_gain = gain;

@@ -180,6 +180,26 @@ impl Design {
         sum
     }
 
+    /// Zᵀa, summed in twice the precision.
+    pub fn exact_combination(&self, a: &[f64]) -> Vec<f64> {
+        let mut sum = zeros(self.rows().stride());
+        let negated: Vec<f64> = self.weighted(a).iter().map(|a| -a).collect();
+        self.rows().subtract_exactly(&negated, &mut sum);
+        sum
+    }
+
+    /// For each column, the root mean square of its entries, and the least of their sizes.
+    pub fn column_sizes(&self) -> (Vec<f64>, Vec<f64>) {
+        let width = self.rows().width();
+        let (mut squares, mut least) = (vec![0.0; width], vec![f64::INFINITY; width]);
+        for i in 0..self.count() {
+            for ((square, least), z) in squares.iter_mut().zip(&mut least).zip(self.rows().row(i)) {
+                (*square, *least) = (*square + z * z, if z.abs() < *least { z.abs() } else { *least });
+            }
+        }
+        (squares.iter().map(|square| (square / self.count() as f64).sqrt()).collect(), least)
+    }
+
     /// Zw.
     pub fn fields(&self, w: &[f64]) -> Vec<f64> {
         let mut h = zeros(self.count());

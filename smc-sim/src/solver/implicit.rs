@@ -4,13 +4,13 @@
 //! method solves. The literature also calls this a semismooth Newton augmented Lagrangian method.
 //! A smooth loss takes σ = ∞ at once, which is plain Newton in w.
 
-use super::certificate::{Gap, Iterate, Problem};
+use super::certificate::{Gap, Iterate, Problem, ROUNDING_FLOOR};
 use super::descent::Descent;
 use super::hessian::Hessian;
 use super::pace::Pace;
 use super::{Failure, Solved, sweeps};
 
-/// The solve has stalled after this many steps without progress, at the largest σ.
+/// The solve has stalled after this many steps without progress, at the largest σ or at the floor of rounding.
 const PATIENCE: usize = 8;
 
 /// A solution, or the gap at which the steps stalled.
@@ -64,12 +64,14 @@ fn descend(problem: Problem, mut descent: Descent) -> Solved<Outcome> {
         if problem.is_infeasible(&descent.a, combination_square) {
             return Err(Failure::NotSeparable);
         }
-        let is_idle = descent.sigma >= largest_sigma && gap.excess >= 0.9 * best;
+        // The hinge's pulls are exact on their bounds, so its gap has no such floor.
+        let is_at_floor = gap.relative < ROUNDING_FLOOR && problem.cost.loss.exponent() != Some(1.0);
+        let is_idle = (descent.sigma >= largest_sigma || is_at_floor) && gap.excess >= 0.9 * best;
         (idle, best) = if is_idle { (idle + 1, best) } else { (0, gap.excess) };
         if idle > problem.settings.steps(PATIENCE) {
             break;
         }
         descent.sigma = (descent.sigma * descent.pace.growth_after(newton_steps)).min(largest_sigma);
     }
-    Ok(Err(gap))
+    Ok(problem.certify(descent.w, descent.a, descent.hessian))
 }

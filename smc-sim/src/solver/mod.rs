@@ -15,6 +15,7 @@ mod constant;
 mod cost;
 mod descent;
 mod design;
+pub mod expansion;
 mod explicit;
 mod extremes;
 mod face;

@@ -11,6 +11,10 @@ use smc_core::linalg::{add_scaled, dot, nonzero_among, sum_over, vectorized, zer
 
 /// A line search ends once the slope has shrunk by this factor.
 const LINE_TOLERANCE: f64 = 0.02;
+/// A line search that takes more trials than this may be lost in rounding.
+const USUAL_TRIALS: usize = 3;
+/// The relative error of a pull that comes from a logarithm and an exponential.
+const PULL_ROUNDING: f64 = 8.0 * f64::EPSILON;
 
 /// A direction of w, and how the fields move along it.
 struct Line {
@@ -180,6 +184,14 @@ impl<'a, P: Pull> Subproblem<'a, P> {
         gradient
     }
 
+    /// Σ|b·u| over the rows with curvature, which is about C times their loss.
+    pub fn loss_scale(&self) -> f64 {
+        let terms = |[b, slack, curvature, weight]: [f64; 4]| {
+            [f64::from(curvature != 0.0) * weight * (b * slack).abs()]
+        };
+        sum_over([&self.b, &self.slacks, &self.curvatures, &self.weights], terms)[0]
+    }
+
     /// |b − a|².
     pub fn movement(&self) -> f64 {
         sum_over([&self.b, &self.anchors, &self.weights], |[b, a, weight]| [weight * (b - a) * (b - a)])[0]
@@ -201,12 +213,19 @@ impl<'a, P: Pull> Subproblem<'a, P> {
     /// The root of the slope along the direction, by Newton's method inside a bracket.
     fn line_search(&self, first_slope: f64, direction_square: f64, field_change: &[f64]) -> f64 {
         let (mut length, mut below, mut above, mut last_move) = (1.0, 0.0, f64::INFINITY, f64::INFINITY);
-        for _ in 0..80 {
+        let mut rounding = 0.0;
+        for tried in 0..80 {
             let (pull_change, bend) = self.along(length, field_change);
             let slope = first_slope + length * direction_square - pull_change;
             let newton = length - slope / (direction_square + self.pull.scale() * bend);
             // After one steep row has let go, the slope is small all the way, however far past the minimum.
             if slope.abs() <= LINE_TOLERANCE * -first_slope && newton >= 0.8 * length {
+                return length;
+            }
+            if tried == USUAL_TRIALS {
+                rounding = self.rounding_of_slope(field_change);
+            }
+            if slope.abs() < rounding {
                 return length;
             }
             // An overflow, which gives NaN, also means too far.
@@ -223,6 +242,13 @@ impl<'a, P: Pull> Subproblem<'a, P> {
             (last_move, length) = ((next - length).abs(), next);
         }
         below
+    }
+
+    /// The slope that the last digits of the pulls amount to. Those on a bound are exact.
+    fn rounding_of_slope(&self, field_change: &[f64]) -> f64 {
+        let terms =
+            |[e, b, curvature, weight]: [f64; 4]| [f64::from(curvature != 0.0) * (weight * e * b).powi(2)];
+        PULL_ROUNDING * sum_over([field_change, &self.b, &self.curvatures, &self.weights], terms)[0].sqrt()
     }
 
     /// Σ e·Δb and Σ e²·ω after a step of this length, where e is the change of field per unit length.

@@ -2,7 +2,7 @@
 
 use smc_core::Loss;
 
-use super::certificate::{Iterate, Problem};
+use super::certificate::{Iterate, Problem, ROUNDING_FLOOR, WEIGHT_ALLOWANCE};
 use super::constant::Constant;
 use super::cost::Cost;
 use super::hessian::Hessian;
@@ -26,6 +26,8 @@ pub struct Fit {
     pub fields: Vec<f64>,
     /// The relative duality gap.
     pub gap: f64,
+    /// The C of the duals: ∞ for the hard margin, and otherwise the last finite one on the way to ∞.
+    pub c: f64,
     /// The true weights are these times this: 1, or 0 or ∞ in the limits of C.
     pub stretch: f64,
     /// Known only for the hard margin and C = ∞.
@@ -66,7 +68,16 @@ impl Fit {
             design.bias_column().map_or(0.0, |column| base + weights[column] * design.scales.bias_unit());
         weights.truncate(design.features());
         add_scaled(&mut fields, base, &design.labels);
-        Self { weights, bias, duals: design.weighted(&a), fields, gap, stretch: 1.0, is_separable: None }
+        Self {
+            weights,
+            bias,
+            duals: design.weighted(&a),
+            fields,
+            gap,
+            c: problem.cost.c,
+            stretch: 1.0,
+            is_separable: None,
+        }
     }
 }
 
@@ -82,7 +93,14 @@ pub fn polished(design: &Design, loss: Loss, c: f64, settings: &Settings) -> Opt
         Path::new(design, loss, &finer).soft_margin(c).ok()
     };
     let tolerances = if design.l1 > 0.0 { [1e-14, 1e-12] } else { [1e-22, 1e-16] };
-    tolerances.into_iter().filter(|_| is_small && is_smooth && c.is_normal()).find_map(solve)
+    if !(is_small && is_smooth && c.is_normal()) {
+        return None;
+    }
+    // The gap cannot fall below the rounding in C·Σℓ, and the weights are about 1 over their features.
+    let sizes = design.column_sizes().0.into_iter().take(design.features());
+    let smallest = sizes.filter(|&size| size > 0.0).reduce(f64::min).unwrap_or(0.0);
+    let floor = ROUNDING_FLOOR * c * design.weights.iter().sum::<f64>() * smallest * smallest;
+    tolerances.into_iter().filter(|tolerance| WEIGHT_ALLOWANCE * tolerance > floor).find_map(solve)
 }
 
 /// What one solve leaves for the next.
@@ -121,7 +139,11 @@ impl<'a> Path<'a> {
             }
         }
         let cost = Cost { loss: self.loss, c };
-        let fit = self.attempt(cost, |problem, warm| Ok(Fit::new(&problem, warm.soft_margin(problem)?)))?;
+        let fit = self.attempt(cost, |problem, warm| {
+            let point = warm.soft_margin(problem)?;
+            let last = warm.previous.as_ref().filter(|_| c.is_infinite()).map_or(c, |previous| previous.0.c);
+            Ok(Fit { c: last, ..Fit::new(&problem, point) })
+        })?;
         Ok(Fit { is_separable, ..self.restored(fit) })
     }
 
@@ -183,10 +205,12 @@ impl<'a> Path<'a> {
     }
 
     /// The cases with nothing to solve: Hebb's rule, and a bias that settles everything.
+    ///
+    /// At C = 0 and for one class the least cost is 0, which is also the dual's value at a = 0. So the gap is exactly 0.
     fn closed_form(&self, c: f64) -> Option<Fit> {
         let (design, constant) = (self.design, Constant::new(self.design, self.loss));
         let fit = |weights, bias, duals, fields, stretch| {
-            Some(Fit { weights, bias, duals, fields, gap: 0.0, stretch, is_separable: None })
+            Some(Fit { weights, bias, duals, fields, gap: 0.0, c, stretch, is_separable: None })
         };
         if constant.is_one_class() || (c == 0.0 && constant.majority != 0.0) {
             let duals = design.weighted(&vec![f64::from(!constant.is_one_class()); design.count()]);
@@ -217,37 +241,52 @@ impl WarmStart {
     /// Any C above 0. An infinite one is the limit of finite ones, not the hard margin.
     fn soft_margin(&mut self, problem: Problem) -> Solved<Iterate> {
         if problem.design.l1 > 0.0 {
-            let point = sparse::solve(problem, self.previous.as_ref().map(|previous| &previous.1))?;
+            let point = sparse::solve(problem, self.previous.as_ref())?;
             return Ok(self.previous.insert((problem.cost, point)).1.clone());
         }
         let (c, floor) = (problem.cost.c, extremes::linear_below(&problem));
         if c < floor {
-            return Ok(extremes::scaled_down(&problem, self.solve(problem.at(floor))?, c / floor));
+            return extremes::scaled_down(&problem, self.solve(problem.at(floor))?, c / floor);
         }
+        let outcome = match self.continued(problem, extremes::rungs(&problem, c))? {
+            Ok(solution) => Ok(solution),
+            Err(_) if c.is_finite() => self.solve(problem),
+            Err(failure) => Err(failure),
+        };
+        match outcome {
+            Err(failure @ Failure::NotConverged { .. }) => {
+                Ok(self.continued(problem, extremes::lower_rungs(&problem, c))?.map_err(|_| failure)?)
+            }
+            other => other,
+        }
+    }
+
+    /// Solves at each of `rungs` in turn, until the solution of `problem` follows. The inner error is that it never did.
+    fn continued(&mut self, problem: Problem, rungs: Vec<f64>) -> Solved<Solved<Iterate>> {
         let mut last_gap = 1.0;
-        for rung in extremes::rungs(&problem, c).into_iter().map(|rung| problem.at(rung)) {
+        for rung in rungs.into_iter().map(|rung| problem.at(rung)) {
             let point = match self.solve(rung) {
-                Err(Failure::NotConverged { .. }) if c.is_finite() => break,
+                Err(failure @ Failure::NotConverged { .. }) => return Ok(Err(failure)),
                 other => other?,
             };
-            if let Some(solution) = self.carried(rung, &point, c)? {
-                return Ok(solution);
+            if let Some(solution) = self.carried(rung, &point, problem.cost.c)? {
+                return Ok(Ok(solution));
             }
             last_gap = point.gap;
         }
-        if c.is_infinite() {
-            let cause = "the classifier still moves with C as far as double precision can follow it";
-            return Err(Failure::not_converged(last_gap, cause.into()));
-        }
-        self.solve(problem)
+        let cause = "the classifier still moves with C as far as double precision can follow it";
+        Ok(Err(Failure::not_converged(last_gap, cause.into())))
     }
 
     /// The solution at the larger `c`, if it follows from `point`, the one at `rung`.
     fn carried(&mut self, rung: Problem, point: &Iterate, c: f64) -> Solved<Option<Iterate>> {
         let design = rung.design;
         if !point.w.is_empty() && design.weight_square(&point.w) == 0.0 {
-            let ratio = if c.is_finite() { c / rung.cost.c } else { 1.0 };
-            return Ok(Some(Iterate { a: point.a.iter().map(|a| a * ratio).collect(), ..point.clone() }));
+            if c.is_infinite() {
+                return Ok(Some(point.clone()));
+            }
+            let (ratio, upper) = (c / rung.cost.c, rung.at(c).cost.bounds().1);
+            return Ok(rung.at(c).certify_constant(point.a.iter().map(|a| (a * ratio).min(upper)).collect()));
         }
         if c.is_finite()
             && let Ok(solution) = rung.at(c).certify(point.w.clone(), point.a.clone(), &mut self.hessian)

@@ -8,7 +8,8 @@
 
 use smc_core::linalg::add_scaled;
 
-use crate::solver::certificate::{Gap, Iterate, Problem, WEIGHT_ALLOWANCE};
+use super::gram::Gram;
+use crate::solver::certificate::{Gap, Iterate, Problem, REFINEMENTS, WEIGHT_ALLOWANCE};
 
 /// The gap must be small beside the penalty too, down to this part of the cost, which is all that w = 0 has.
 const LEAST_ALLOWANCE: f64 = 1e-4;
@@ -48,12 +49,73 @@ pub fn gap(problem: &Problem, w: &[f64], a: &[f64], slacks: &[f64], combination:
 }
 
 /// The pair with its gap recomputed from the data alone, if that is small.
-pub fn certify(problem: &Problem, mut w: Vec<f64>, mut a: Vec<f64>) -> Result<Iterate, Gap> {
+///
+/// With the patterns' weighted `curvatures`, a is also tried [`refined`].
+pub fn certify(
+    problem: &Problem,
+    mut w: Vec<f64>,
+    mut a: Vec<f64>,
+    curvatures: Option<&[f64]>,
+) -> Result<Iterate, Gap> {
+    let design = problem.design;
     problem.balance(&mut a);
-    let mut fields = problem.design.fields(&w);
+    let mut fields = design.fields(&w);
     problem.shift_bias(&mut w, &mut fields);
-    let (gap, factor) = best_gap(problem, &w, &a, &problem.slacks(&fields), &problem.design.combination(&a));
-    let mut duals = vec![0.0; a.len()];
-    add_scaled(&mut duals, factor, &a);
-    problem.accept(Iterate { w, a: duals, fields, gap: gap.relative }, gap)
+    let (slacks, combination) = (problem.slacks(&fields), design.exact_combination(&a));
+    let (mut gap, mut factor) = best_gap(problem, &w, &a, &slacks, &combination);
+    if !gap.is_small()
+        && let Some((finer, combination)) =
+            curvatures.and_then(|own| refined(problem, &w, &a, combination, own))
+    {
+        let (second, its_factor) = best_gap(problem, &w, &finer, &slacks, &combination);
+        if second.excess < gap.excess {
+            (gap, factor, a) = (second, its_factor, finer);
+        }
+    }
+    a.iter_mut().for_each(|a| *a *= factor);
+    problem.accept(Iterate { w, a, fields, gap: gap.relative }, gap)
+}
+
+/// The dual point after Newton steps in a alone towards v = θ·sign(w) + (1 − θ)w, and its v = Zᵀa.
+///
+/// An error in v enters the gap in first order, and what the steps add to the patterns' parts only in second. They are
+/// summed apart from a, since beside a large feature or at a large C they lie below its last digit.
+fn refined(
+    problem: &Problem,
+    w: &[f64],
+    a: &[f64],
+    mut combination: Vec<f64>,
+    curvatures: &[f64],
+) -> Option<(Vec<f64>, Vec<f64>)> {
+    let (design, l1) = (problem.design, problem.design.l1);
+    let is_active = |&j: &usize| w[j] != 0.0 || combination[j].abs() > l1;
+    let columns: Vec<usize> = (0..design.features()).filter(is_active).chain(design.bias_column()).collect();
+    // More equations than patterns have no solution, and their matrix is not budgeted.
+    if columns.is_empty() || (l1 == 1.0 && columns.len() > design.count()) {
+        return None;
+    }
+    let target = |&j: &usize| match w[j] {
+        _ if design.bias_column() == Some(j) => 0.0,
+        0.0 => l1.copysign(combination[j]),
+        w => l1.copysign(w) + (1.0 - l1) * w,
+    };
+    let targets: Vec<f64> = columns.iter().map(target).collect();
+    let mut gram = Gram::default();
+    gram.update(design, columns, curvatures);
+    let (factor, mut digits) = (gram.factor(|_| 0.0), vec![0.0; a.len()]);
+    for _ in 0..REFINEMENTS {
+        let mut step: Vec<f64> =
+            gram.columns().iter().zip(&targets).map(|(&j, v)| v - combination[j]).collect();
+        step.resize(gram.rows().stride(), 0.0);
+        factor.solve(&mut step);
+        let mut change = gram.fields(&step);
+        change
+            .iter_mut()
+            .zip(curvatures)
+            .zip(&design.weights)
+            .for_each(|((e, own), weight)| *e *= own / weight);
+        add_scaled(&mut combination, 1.0, &design.exact_combination(&change));
+        add_scaled(&mut digits, 1.0, &change);
+    }
+    Some((problem.with_digits(a, &digits)?, combination)).filter(|(a, _)| problem.is_balanced(a))
 }

@@ -5,7 +5,8 @@
 //! ```
 //!
 //! A loss with a kink takes the same implicit steps in a as for the ridge, and a smooth one needs none. Each step is
-//! solved by proximal Newton, on the weights that are not zero or are pulled harder than θ.
+//! solved by proximal Newton, on the weights that are not zero or are pulled harder than θ. A smooth loss reaches a large
+//! C by continuation: each solve, at a rising C, is the warm start of the next.
 
 mod certificate;
 mod face;
@@ -16,16 +17,33 @@ use face::Quadratic;
 use gram::Gram;
 use smc_core::linalg::{add_scaled, dot, nonzero, sum_over};
 
-use super::certificate::{Iterate, Problem};
+use super::certificate::{Gap, Iterate, Problem};
+use super::cost::Cost;
 use super::pull::{BoxStep, PowerStep, Pull};
 use super::{Failure, Solved};
 
 const MAX_STEPS: usize = 60;
 const MAX_NEWTON_STEPS: usize = 200;
+/// A step is solved until Newton's gain is this part of |a⁺ − a|²/σ: at first, and in a second try if that has stalled.
+const STEP_GOALS: (f64, f64) = (0.05, 1e-6);
 /// How σ grows after an easy step and after a hard one.
 const GROWTH: (f64, f64) = (6.0, 3.0);
 /// A Newton step takes on as many new weights as there are old ones, or this many.
 const NEWCOMERS: usize = 60;
+/// The longest step, in units of C. It tells apart slacks that differ by 1e-11, as beside a large offset.
+const MAX_SIGMA: f64 = 1e11;
+/// From this length, in units of C, a step that is not lost in rounding halves the gap.
+const LONG_STEP: f64 = 1e3;
+/// A bound on the rounding in a sum, over the root of the sum of its terms' squares.
+const ROUNDING: f64 = 20.0 * f64::EPSILON;
+/// Zᵀa is kept below θ by at most this part of it. Rounding beyond that is left to the certificate's extra digits.
+const MAX_MARGIN: f64 = 1e-6;
+/// From w = 0, Newton's method finds the active set while the loss's gradient is at most this many times the penalty's.
+const COLD_START_RATIO: f64 = 1e3;
+/// The factor on C from one stage of the continuation to the next.
+const CONTINUATION_FACTOR: f64 = 10.0;
+/// A stage is only a warm start for the next, and ends once the gradient is this part of θ.
+const STAGE_TOLERANCE: f64 = 0.1;
 
 struct Descent<'a> {
     problem: Problem<'a>,
@@ -36,27 +54,41 @@ struct Descent<'a> {
     curvatures: Vec<f64>,
     /// Zᵀa.
     combination: Vec<f64>,
-    /// θ, less what rounding may add to Zᵀa, which must not pass θ.
-    threshold: f64,
+    /// For each feature: θ, less what rounding may add to its entry of Zᵀa, which must not pass θ.
+    thresholds: Vec<f64>,
     /// Levenberg's damping, in units of the gradient over the weights.
     damping: f64,
+    step_goal: f64,
     gram: Gram,
+    /// The root mean square of each column.
+    sizes: Vec<f64>,
+    /// The usual size of each column's entries: their spread, or their offset if that is larger.
+    units: Vec<f64>,
 }
 
 /// `start` is a solution at another C.
-pub fn solve(problem: Problem, start: Option<&Iterate>) -> Solved<Iterate> {
+pub fn solve(problem: Problem, start: Option<&(Cost, Iterate)>) -> Solved<Iterate> {
+    match solve_with(problem, start, STEP_GOALS.0) {
+        Err(Failure::NotConverged { .. }) if problem.cost.loss.exponent().is_some_and(|k| k < 2.0) => {
+            solve_with(problem, None, STEP_GOALS.1)
+        }
+        other => other,
+    }
+}
+
+fn solve_with(problem: Problem, start: Option<&(Cost, Iterate)>, step_goal: f64) -> Solved<Iterate> {
     let Problem { design, cost, settings, .. } = problem;
     let (weightless, fields) = problem.constant_primal();
     let pulls = problem.constant.pulls(design, cost);
     let combination = design.combination(&pulls);
     if combination[..design.features()].iter().all(|v| v.abs() <= design.l1)
-        && let Ok(constant) = certify(&problem, weightless.clone(), pulls.clone())
+        && let Ok(constant) = certify(&problem, weightless.clone(), pulls.clone(), None)
     {
         return Ok(constant);
     }
     let exponent = cost.loss.exponent().filter(|&k| k < 2.0);
     let mut descent = match start {
-        Some(Iterate { w, a, fields, .. }) => {
+        Some((_, Iterate { w, a, fields, .. })) => {
             Descent::new(problem, w.clone(), a.iter().map(|a| a.min(cost.bounds().1)).collect(), fields)
         }
         None => Descent::new(
@@ -66,32 +98,46 @@ pub fn solve(problem: Problem, start: Option<&Iterate>) -> Solved<Iterate> {
             &fields,
         ),
     };
-    let (mut sigma, mut reached) = (cost.c.min(10.0 / design.scales.typical), 1.0);
-    let largest_sigma = 1e7 * cost.c.max(1.0 / design.scales.least);
+    descent.step_goal = step_goal;
+    if exponent.is_none() {
+        let easy = cost.c * COLD_START_RATIO / descent.gradient_ratio(&combination);
+        for c in stages(start.map_or(easy, |start| easy.max(start.0.c * CONTINUATION_FACTOR)), cost.c) {
+            descent.problem = problem.at(c);
+            descent.implicit_step(f64::INFINITY, STAGE_TOLERANCE * design.l1)?;
+            descent.recompute();
+        }
+        descent.problem = problem;
+    }
+    let (mut sigma, mut previous) = (cost.c.min(10.0 / design.scales.typical), 1.0);
+    let largest_sigma = MAX_SIGMA * cost.c.max(1.0 / design.scales.least);
     for _ in 0..settings.steps(if exponent.is_some() { MAX_STEPS } else { 3 }) {
-        let newton_steps = match (cost.as_box(), exponent) {
-            (Some(dual), None) => descent.step(BoxStep::new(dual, 1e30 / dual.diagonal), f64::INFINITY),
-            (Some(dual), Some(_)) => descent.step(BoxStep::new(dual, sigma), sigma),
-            (None, Some(k)) => descent.step(PowerStep { k, c: cost.c, sigma }, sigma),
-            (None, None) => descent.step(cost, f64::INFINITY),
-        }?;
+        let newton_steps = descent.implicit_step(sigma, 0.0)?;
         let running = gap(&problem, &descent.w, &descent.a, &descent.slacks, &descent.combination);
-        reached = running.relative;
-        if running.is_small() || running.relative < 1e-11 {
+        // Rounding in Zᵀa can be all that is left of the gap.
+        let is_stuck =
+            exponent.is_none() || (sigma > LONG_STEP * cost.c && running.relative > 0.5 * previous);
+        previous = running.relative;
+        if running.is_small() || running.relative < 1e-11 || is_stuck {
             // Where the larger class lies on the kink, the weights only tend to 0.
-            let is_faint = descent.problem.design.weight_square(&descent.w) * design.scales.typical < 1e-8;
-            let candidates = is_faint.then(|| weightless.clone()).into_iter().chain([descent.w.clone()]);
-            if let Some(solution) =
-                candidates.filter_map(|w| certify(&problem, w, descent.a.clone()).ok()).next()
-            {
+            let is_faint = design.weight_square(&descent.w) * design.scales.typical < 1e-8;
+            let mut candidates = is_faint.then(|| weightless.clone()).into_iter().chain([descent.w.clone()]);
+            if let Some(solution) = candidates.find_map(|w| descent.certify(w).ok()) {
                 return Ok(solution);
             }
         }
         descent.recompute();
         sigma = largest_sigma.min(sigma * if newton_steps <= 2 { GROWTH.0 } else { GROWTH.1 });
     }
-    let cause = format!("the L1 solver stalled at a duality gap of {:.1e}", reached.min(1.0));
-    Err(Failure::not_converged(reached, cause + "; C or the scale of the data may be too extreme"))
+    descent.certify(descent.w.clone()).map_err(|gap| {
+        let cause = format!("the L1 solver stalled at a duality gap of {:.1e}", gap.relative.min(1.0));
+        Failure::not_converged(gap.relative, cause + "; C or the scale of the data may be too extreme")
+    })
+}
+
+/// The values of C through which to reach `c`, rising from about `first`.
+fn stages(first: f64, c: f64) -> impl Iterator<Item = f64> {
+    let count = (c / first).log(CONTINUATION_FACTOR).clamp(0.0, 40.0).ceil() as i32;
+    (1..=count).rev().map(move |below| c / CONTINUATION_FACTOR.powi(below))
 }
 
 /// Each pattern's field if it were left out, by one Newton step in the weights that are not zero.
@@ -110,6 +156,11 @@ impl<'a> Descent<'a> {
     fn new(problem: Problem<'a>, w: Vec<f64>, a: Vec<f64>, fields: &[f64]) -> Self {
         let (design, slacks) = (problem.design, problem.slacks(fields));
         let (combination, curvatures) = (design.combination(&a), vec![0.0; a.len()]);
+        let (sizes, mut units) = design.column_sizes();
+        units
+            .iter_mut()
+            .zip(&design.scales.columns)
+            .for_each(|(unit, spread)| *unit = unit.max(*spread).max(1e-100));
         Self {
             problem,
             w,
@@ -117,31 +168,53 @@ impl<'a> Descent<'a> {
             slacks,
             curvatures,
             combination,
-            threshold: design.l1,
+            thresholds: vec![design.l1; design.features()],
             damping: 0.05,
+            step_goal: STEP_GOALS.0,
             gram: Gram::default(),
+            sizes,
+            units,
         }
+    }
+
+    /// The loss's gradient `combination` over θ, for a feature of the median size.
+    fn gradient_ratio(&self, combination: &[f64]) -> f64 {
+        let design = self.problem.design;
+        let steepest =
+            (0..design.features()).map(|j| combination[j].abs() / self.units[j]).fold(0.0, f64::max);
+        steepest * (design.scales.typical / design.features() as f64).sqrt() / design.l1
+    }
+
+    /// One step of length `sigma`, which a smooth loss ignores. It may end once no force is above `enough`.
+    fn implicit_step(&mut self, sigma: f64, enough: f64) -> Solved<usize> {
+        let cost = self.problem.cost;
+        match (cost.as_box(), cost.loss.exponent().filter(|&k| k < 2.0)) {
+            (Some(dual), None) => self.step(BoxStep::new(dual, 1e30 / dual.diagonal), f64::INFINITY, enough),
+            (Some(dual), Some(_)) => self.step(BoxStep::new(dual, sigma), sigma, enough),
+            (None, Some(k)) => self.step(PowerStep { k, c: cost.c, sigma }, sigma, enough),
+            (None, None) => self.step(cost, f64::INFINITY, enough),
+        }
+    }
+
+    fn certify(&self, w: Vec<f64>) -> Result<Iterate, Gap> {
+        certify(&self.problem, w, self.a.clone(), Some(&self.curvatures))
     }
 
     fn recompute(&mut self) {
         let design = self.problem.design;
         self.combination = design.combination(&self.a);
         let [square] = sum_over([&self.a, &design.weights], |[a, weight]| [(a * weight).powi(2)]);
-        let widest = design.scales.columns.iter().copied().fold(0.0, f64::max);
-        self.threshold = design.l1 - (20.0 * f64::EPSILON * square.sqrt() * widest).min(1e-6 * design.l1);
+        // The margin adds its product with |w| to the gap, so a small feature must not get that of a large one.
+        let rounding = ROUNDING * square.sqrt();
+        for (threshold, size) in self.thresholds.iter_mut().zip(&self.sizes) {
+            *threshold = design.l1 - (rounding * size).min(MAX_MARGIN * design.l1);
+        }
     }
 
     /// The factors on |w| and on ½w² in one column. The bias has neither.
     fn penalty(&self, column: usize) -> (f64, f64) {
         let design = self.problem.design;
-        if column < design.features() { (self.threshold, 1.0 - design.l1) } else { (0.0, 0.0) }
-    }
-
-    /// The usual size of a column's entries.
-    fn unit(&self, column: usize) -> f64 {
-        let design = self.problem.design;
-        let varying = design.scales.columns.get(column).copied().filter(|&size| size > 0.0);
-        varying.unwrap_or(design.rows().row(0)[column].abs()).max(1e-100)
+        if column < design.features() { (self.thresholds[column], 1.0 - design.l1) } else { (0.0, 0.0) }
     }
 
     /// The force on a weight that its penalty leaves unopposed.
@@ -162,8 +235,8 @@ impl<'a> Descent<'a> {
         design.rows().combine(&which, &changes, &mut self.combination);
     }
 
-    /// One implicit step of length `sigma`. Returns how many Newton steps it took.
-    fn step(&mut self, pull: impl Pull, sigma: f64) -> Solved<usize> {
+    /// Returns how many Newton steps it took.
+    fn step(&mut self, pull: impl Pull, sigma: f64, enough: f64) -> Solved<usize> {
         let Problem { design, settings, .. } = self.problem;
         let (anchors, mut last_gain) = (self.a.clone(), f64::INFINITY);
         self.update_pulls(pull, &anchors);
@@ -174,7 +247,7 @@ impl<'a> Descent<'a> {
             let is_near = taken > 0
                 && sigma.is_infinite()
                 && worst < 30.0 * settings.precision.tolerance.powf(if design.l1 < 1.0 { 0.5 } else { 0.9 });
-            if worst == 0.0
+            if worst <= enough
                 || (is_near
                     && gap(&self.problem, &self.w, &self.a, &self.slacks, &self.combination).is_small())
             {
@@ -188,7 +261,7 @@ impl<'a> Descent<'a> {
             });
             let size = dot(&self.w, &self.combination).abs();
             // A gain that is tiny and has stopped falling is rounding.
-            if gain <= 0.05 * movement / sigma
+            if gain <= self.step_goal * movement / sigma
                 || gain <= 1e-30 * size
                 || (gain <= 1e-18 * size && gain > 0.25 * last_gain)
             {
@@ -205,7 +278,7 @@ impl<'a> Descent<'a> {
         let (mut columns, mut newcomers): (Vec<usize>, Vec<usize>) = (0..forces.len())
             .filter(|&j| self.w[j] != 0.0 || forces[j] > 0.0 || design.bias_column() == Some(j))
             .partition(|&j| self.w[j] != 0.0 || j >= design.features());
-        newcomers.sort_by(|&i, &j| (forces[j] / self.unit(j)).total_cmp(&(forces[i] / self.unit(i))));
+        newcomers.sort_by(|&i, &j| (forces[j] / self.units[j]).total_cmp(&(forces[i] / self.units[i])));
         newcomers.truncate(columns.len().max(NEWCOMERS));
         columns.extend(newcomers);
         self.gram.update(design, columns, &self.curvatures);
@@ -213,12 +286,12 @@ impl<'a> Descent<'a> {
         let norm = |of: &dyn Fn(usize) -> f64| {
             self.gram.columns().iter().map(|&j| of(j).powi(2)).sum::<f64>().sqrt()
         };
-        let damping =
-            self.damping * norm(&|j| forces[j] / self.unit(j)) / (1.0 + norm(&|j| self.w[j] * self.unit(j)));
+        let damping = self.damping * norm(&|j| forces[j] / self.units[j])
+            / (1.0 + norm(&|j| self.w[j] * self.units[j]));
         let of_columns =
             |of: &dyn Fn(usize) -> f64| self.gram.columns().iter().map(|&j| of(j)).collect::<Vec<_>>();
         let model = Quadratic {
-            matrix: self.gram.full(|j| self.penalty(j).1 + damping * self.unit(j).powi(2)),
+            matrix: self.gram.full(|j| self.penalty(j).1 + damping * self.units[j].powi(2)),
             forces: of_columns(&|j| self.combination[j] - self.penalty(j).1 * self.w[j]),
             thresholds: of_columns(&|j| self.penalty(j).0),
             origin: of_columns(&|j| self.w[j]),
