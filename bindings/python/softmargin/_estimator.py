@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import issparse
 from scipy.special import log_expit, logsumexp
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.utils import check_array, check_random_state
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
@@ -25,8 +24,8 @@ Numbers = NDArray[np.float64]
 
 # A dense X is there three times during a fit: Python's, the library's, and the solver's rows.
 BYTES_PER_ENTRY = 24
-# How many values of the kernel a prediction holds at once.
-KERNEL_ENTRIES = 10**7
+# A prediction looks for Ctrl-C after so many rows, and makes only so many of a sparse X dense at once.
+KERNEL_ROWS = 256
 
 
 def _is_logistic(estimator: "SoftMarginClassifier") -> bool:
@@ -57,12 +56,14 @@ class SoftMarginClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         `"msp"` is the hard margin, which ignores `C` and `loss`, and raises `NotSeparableError` if there is none.
     kernel : {"linear", "rbf"}, default="linear"
         `"rbf"` is exp(-gamma * |x - x'|^2), for up to 10,000 rows.
-    gamma : float or "scale", default="scale"
-        As in `SVC`, `"scale"` is 1 / (n_features * X.var()).
+    gamma : float, "scale" or "auto", default="scale"
+        `"scale"` is 1 / (n_features * X.var()), and `"auto"` is 1 / n_features. Unlike in `SVC`, the variance is
+        weighted by `sample_weight` and `class_weight`.
     fit_intercept : bool, default=True
         Whether there is a bias b. It is never regularised.
     class_weight : dict or "balanced", optional
-        Multiplies the weight of each pattern of a class.
+        Multiplies the weight of each pattern of a class. `"balanced"` gives each class the same total of
+        `sample_weight`, where `SVC` counts rows.
     tol : float, default=1e-8
         The relative duality gap to reach.
     effort : float, default=1.0
@@ -81,9 +82,11 @@ class SoftMarginClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         Only for `"rbf"`: the rows in `support_`, and the gamma that was used.
     intercept_ : ndarray of shape (1,), or (n_classes,)
     support_ : ndarray
-        The rows of X whose dual variable is not zero, in any of the classifiers.
+        The rows of X whose dual variable is not zero, in any of the classifiers. They ascend, where `SVC`
+        sorts them by class.
     dual_coef_ : ndarray of shape (1, n_support), or (n_classes, n_support)
-        Those dual variables, times their labels of +1 and -1.
+        Those dual variables, times their labels of +1 and -1. With `"rbf"` they are what predicts, and what the gap
+        was measured on. `SVC` has n_classes - 1 rows, since it fits each pair of classes.
     duality_gap_ : float
         The relative gap; of several classifiers, the worst.
     C_ : float
@@ -182,6 +185,8 @@ class SoftMarginClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
             raise ValueError(f"kernel cannot be {self.kernel!r}: expected 'linear' or 'rbf'")
         if self.kernel == "linear":
             return None
+        if self.gamma == "auto":
+            return float(1 / inputs.shape[1])
         if self.gamma != "scale":
             return _number("gamma", self.gamma)
         # Weighted, so that a weight of 2 is the pattern twice. The library refuses what has no variance to give.
@@ -207,8 +212,7 @@ class SoftMarginClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
             if needed > limit:
                 sizes = f"{needed / 2**30:.3g} GiB, but {limit / 2**30:.3g} GiB is available"
                 raise ValueError(f"the sparse X must be made dense, which needs {sizes}; see max_memory")
-            X = X.toarray()
-        return np.require(X, np.float64, ["C", "A"]), y
+        return _dense(X), y
 
     def _weights(self, classes: NDArray[Any], members: NDArray[np.bool_], given: ArrayLike | None) -> Numbers | None:
         if given is None and self.class_weight is None:
@@ -216,7 +220,7 @@ class SoftMarginClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         count = members.shape[1]
         weights = np.ones(count)
         if given is not None:
-            given = np.full(count, given) if np.isscalar(given) else given
+            given = np.full(count, given) if np.isscalar(given) else _with_nan(given)
             weights = check_array(given, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
         if weights.shape != (count,):
             raise ValueError(f"sample_weight has the shape {weights.shape}: expected ({count},), one for each row")
@@ -278,10 +282,10 @@ class SoftMarginClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         if hasattr(self, "coef_"):
             return sums
         fields = np.zeros((len(sums), len(self.dual_coef_)))
-        step = max(1, KERNEL_ENTRIES // len(sums))
-        for first in range(0, len(self.support_), step):
-            kernel = rbf_kernel(inputs, self.support_vectors_[first : first + step], self.gamma_)
-            fields += kernel @ self.dual_coef_[:, first : first + step].T
+        centres, coefficients = _dense(self.support_vectors_), _dense(self.dual_coef_.T)
+        for first in range(0, len(fields), KERNEL_ROWS):
+            rows = slice(first, first + KERNEL_ROWS)
+            fields[rows].flat = _native.rbf_sums(_dense(inputs[rows]), centres, coefficients, self.gamma_)
         return fields
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
@@ -304,15 +308,25 @@ class SoftMarginClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         return np.asarray(np.exp(self.predict_log_proba(X)))
 
 
+def _dense(X: Any) -> Numbers:
+    """As the library takes it."""
+    return np.require(X.toarray() if issparse(X) else X, np.float64, ["C", "A"])
+
+
 def _with_nan(X: Any) -> Any:
-    """pandas' NA as a NaN, which is then refused with its row."""
+    """pandas' NA and masked entries as NaN, which is then refused with its row."""
+    if isinstance(X, list | tuple) and any(map(np.ma.is_masked, X)):
+        X = np.ma.array(X)
+    if np.ma.is_masked(X) and isinstance(X, np.ndarray):
+        return np.where(np.ma.getmaskarray(X), np.nan, np.ma.getdata(X).astype(object))
     has_objects = isinstance(X, pd.DataFrame) and bool((X.dtypes == np.dtype(object)).any())
     return X.mask(X.isna(), np.nan) if has_objects else X
 
 
 def _without_gaps(y: Any) -> Any:
-    if isinstance(y, pd.Series | list | np.ndarray) and np.ndim(y) == 1:
-        for row in np.flatnonzero(np.asarray(pd.isna(y)))[:1]:
+    labels = np.asarray(_with_nan(y), dtype=object)
+    if labels.ndim > 0:
+        for row in np.nonzero(pd.isna(labels))[0][:1]:
             raise ValueError(f"Input y contains NaN or another missing value in row {row}")
     return y
 

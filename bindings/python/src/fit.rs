@@ -1,15 +1,16 @@
 //! The certified solver behind `SoftMarginClassifier`.
 
 use numpy::{IntoPyArray, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use smc_cli::smc_core::{Error as ModelError, memory};
+use smc_cli::smc_core::{Error as ModelError, RbfExpansion, memory};
 use smc_cli::study::{Arguments, Host, training};
 use smc_cli::{Classifier, Dataset, Error, Precision};
 
 use crate::Numbers;
 use crate::convert::arguments_of;
-use crate::worker::Job;
+use crate::worker::{Job, guarded};
 
 /// The weights, the bias, the duals, C, and the duality gap.
 type Fitted<'py> = (Numbers<'py>, f64, Numbers<'py>, Option<f64>, f64);
@@ -66,21 +67,26 @@ pub fn fit<'py>(
             let data = Dataset::new(inputs, shape, &labels[..shape.0.min(labels.len())])?;
             let data = weights.iter().try_fold(data, |data, weights| data.with_weights(weights))?;
             let stop = host.cancellation();
-            let data = rbf_gamma.into_iter().try_fold(data, |data, gamma| {
-                let work = || format!("the kernel of {} rows", shape.0);
-                memory::check(Dataset::gram_memory(shape.0)?, host.memory_limit() as f64, work)?;
-                data.rbf_features(gamma, &stop)
-            })?;
+            let work = || format!("the kernel of {} rows", shape.0);
+            let features = match rbf_gamma {
+                Some(gamma) => {
+                    memory::check(Dataset::gram_memory(shape.0)?, host.memory_limit() as f64, work)?;
+                    data.rbf_features(gamma, &stop)?
+                }
+                None => data.clone(),
+            };
             let sets = labels
                 .chunks(shape.0)
-                .map(|labels| data.clone().with_labels(labels))
+                .map(|labels| features.clone().with_labels(labels))
                 .collect::<Result<Vec<_>, _>>()?;
             host.expect(sets.len() as u64);
             // The fields of several classifiers can be compared only at one C.
             let training = if sets.len() > 1 { training.with_shared_c(&sets, &stop)? } else { training };
-            sets.iter()
-                .map(|data| Ok(training.train_until(data, &stop).inspect(|_| host.advance())?))
-                .collect()
+            let train = |set| match rbf_gamma {
+                Some(gamma) => training.train_rbf(set, (&data, gamma), &stop),
+                None => training.train_until(set, &stop),
+            };
+            sets.iter().map(|set| Ok(train(set).inspect(|_| host.advance())?)).collect()
         };
         arguments(host).and_then(train).map_err(in_the_estimators_words)
     };
@@ -89,4 +95,23 @@ pub fn fit<'py>(
         (own.weights.into_pyarray(py), own.bias, own.duals.into_pyarray(py), own.c, own.gap)
     };
     Ok(classifiers.into_iter().map(fitted).collect())
+}
+
+/// Σⱼ cⱼ·exp(−γ|x − xⱼ|²) for each row x of `inputs` and each column c of `coefficients`, summed as `fit` certified it.
+#[pyfunction]
+pub fn rbf_sums<'py>(
+    inputs: PyReadonlyArray2<'py, f64>,
+    centres: PyReadonlyArray2<'py, f64>,
+    coefficients: PyReadonlyArray2<'py, f64>,
+    gamma: f64,
+) -> PyResult<Numbers<'py>> {
+    let (py, features, functions) = (inputs.py(), inputs.shape()[1], coefficients.shape()[1]);
+    if centres.shape() != [coefficients.shape()[0], features] {
+        return Err(PyValueError::new_err(
+            "support_vectors_ must have the columns of X, and a row for each of dual_coef_",
+        ));
+    }
+    let (inputs, centres, coefficients) = (inputs.to_vec()?, &centres.to_vec()?, &coefficients.to_vec()?);
+    let expansion = RbfExpansion { gamma, centres, features, coefficients, functions };
+    Ok(py.detach(|| guarded(|| Ok(expansion.at(&inputs))))?.into_pyarray(py))
 }

@@ -127,7 +127,7 @@ fn command_line(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::fit::fit;
+    use super::fit::{fit, rbf_sums};
     #[pymodule_export]
     use super::worker::{available_memory, panic};
     #[pymodule_export]

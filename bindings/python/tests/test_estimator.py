@@ -2,9 +2,12 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from scipy import sparse
-from sklearn.datasets import load_breast_cancer, load_iris
+from scipy.spatial.distance import cdist
+from sklearn.datasets import load_breast_cancer, load_digits, load_iris, make_moons
 from sklearn.linear_model import ElasticNet, LogisticRegression, RidgeClassifier
 from sklearn.model_selection import GridSearchCV
 from sklearn.svm import SVC, LinearSVC
@@ -177,7 +180,7 @@ def test_it_pickles_and_works_in_a_parallel_search(data):
     same(pickle.loads(pickle.dumps(parallel.best_estimator_)), serial.best_estimator_, 0)
 
 
-@pytest.mark.parametrize("keywords", [dict(), dict(C=30, gamma=0.05)], ids=str)
+@pytest.mark.parametrize("keywords", [dict(), dict(C=30, gamma=0.05), dict(gamma="auto")], ids=str)
 def test_the_rbf_kernel_matches_svc(data, keywords):
     ours, theirs = SoftMarginClassifier(kernel="rbf", **keywords), SVC(tol=1e-9, **keywords)
     fields = [own.fit(*data).decision_function(data[0] + 0.3) for own in (ours, theirs)]
@@ -231,3 +234,129 @@ def test_the_elastic_net_matches_scikit_learns(data, ratio):
     same(SoftMarginClassifier(0.03, k=2, l1_ratio=1, fit_intercept=False).fit(inputs, labels), lasso, 1e-5)
     with pytest.raises(ValueError, match="l1_ratio"):
         SoftMarginClassifier(l1_ratio=2).fit(inputs, labels)
+
+
+MOONS = make_moons(150, noise=0.3, random_state=0)
+
+
+def kernel_of(fitted, inputs):
+    return np.exp(-fitted.gamma_ * cdist(inputs, fitted.support_vectors_, "sqeuclidean").astype(np.longdouble))
+
+
+@pytest.mark.parametrize("c", [1, 1e6, 1e10])
+def test_the_rbf_kernel_predicts_what_a_direct_solve_does(c):
+    inputs, labels = MOONS
+    fitted = SoftMarginClassifier(c, loss="square", kernel="rbf").fit(inputs, labels)
+    kernel, ones = kernel_of(fitted, inputs).astype(float), np.ones((150, 1))
+    system = np.block([[kernel + np.eye(150) / (2 * c), ones], [ones.T, 0]])
+    *coefficients, bias = np.linalg.solve(system, np.append(2.0 * labels - 1, 0))
+    np.testing.assert_allclose(fitted.decision_function(inputs), kernel @ coefficients + bias, atol=1e-3)
+
+
+@pytest.mark.parametrize("k", [1, 1.5, 2])
+@pytest.mark.parametrize("c", [1e-3, 1, 1e3, 1e6])
+def test_the_rbf_gap_is_that_of_the_numbers_that_predict(k, c):
+    inputs, labels = MOONS
+    weights = np.random.default_rng(0).integers(0, 3, 150)
+    fitted = SoftMarginClassifier(c, k=k, kernel="rbf").fit(inputs, labels, weights)
+    signs, (coefficients,), support = 2 * labels - 1, fitted.dual_coef_, fitted.support_
+    sums = kernel_of(fitted, inputs) @ coefficients
+    np.testing.assert_allclose(fitted.decision_function(inputs), (sums + fitted.intercept_).astype(float), atol=1e-7)
+    square, duals, costs = coefficients @ sums[support], coefficients * signs[support], c * weights[support]
+    primal = square / 2 + c * weights @ np.maximum(1 - signs * fitted.decision_function(inputs), 0) ** k
+    conjugate = (k - 1) * costs @ (duals / (k * costs)) ** (k / (k - 1)) if k > 1 else 0
+    assert 1 - (duals.sum() - conjugate - square / 2) / primal == pytest.approx(fitted.duality_gap_, abs=2e-9)
+    assert fitted.duality_gap_ <= 1e-8 and duals.min() > 0 and abs(coefficients.sum()) < 1e-12 * duals.sum()
+    assert k > 1 or (duals <= costs * (1 + 1e-8)).all()
+
+
+def test_an_rbf_expansion_that_doubles_cannot_hold_raises():
+    with pytest.raises(smc.NotConvergedError, match="lower C"):
+        SoftMarginClassifier(1e10, kernel="rbf").fit(*MOONS)
+    fitted = SoftMarginClassifier(1e10, kernel="rbf", tol=1e-5).fit(*MOONS)
+    assert 1e-8 < fitted.duality_gap_ <= 1e-5 and fitted.score(*MOONS) > 0.98
+
+
+@pytest.mark.parametrize("convert", [np.asarray, sparse.csr_matrix])
+def test_an_offset_changes_nothing_in_the_rbf_kernel(convert):
+    inputs, labels = np.arange(300.0)[:, None], np.arange(300) // 40 % 3
+    near, far = (
+        SoftMarginClassifier(10, kernel="rbf").fit(convert(x), labels).decision_function(convert(x + 0.5))
+        for x in (inputs, inputs + 1.7e9)
+    )
+    np.testing.assert_allclose(far, near, atol=1e-6)
+
+
+@pytest.mark.parametrize("keywords", [dict(learner="msp"), dict(C=np.inf, loss="logistic"), dict(C=1e9)], ids=str)
+def test_the_rbf_hard_margin_is_met_by_what_predicts(data, keywords):
+    fitted = SoftMarginClassifier(kernel="rbf", **keywords).fit(*data)
+    assert 1 <= (data[1] * fitted.decision_function(data[0])).min() < 1 + 1e-6
+
+
+def test_the_differences_from_svc_are_as_stated():
+    inputs, labels = load_iris(return_X_y=True)
+    inputs, labels, weights = inputs[::-1], labels[::-1], np.arange(150) // 40 + 1
+    keywords = dict(kernel="rbf", class_weight="balanced")
+    ours, theirs = (own(**keywords).fit(inputs, labels, weights) for own in (SoftMarginClassifier, SVC))
+    assert (len(ours.dual_coef_), len(theirs.dual_coef_)) == (3, 2)
+    assert (np.diff(ours.support_) > 0).all() and (np.diff(labels[theirs.support_]) >= 0).all()
+    repeated = SoftMarginClassifier(**keywords).fit(inputs.repeat(weights, axis=0), labels.repeat(weights))
+    assert ours.gamma_ == pytest.approx(repeated.gamma_) and ours.gamma_ != pytest.approx(1 / (4 * inputs.var()))
+    np.testing.assert_allclose(ours.decision_function(inputs), repeated.decision_function(inputs), atol=1e-3)
+
+
+@pytest.mark.parametrize("loss", ["hinge", "slack:1.5", "squared-hinge", "logistic", "square"])
+def test_the_lasso_takes_a_column_of_unix_times(loss):
+    inputs, labels = load_breast_cancer(return_X_y=True)
+    days = np.arange(569.0)
+    fitted, shifted = (
+        SoftMarginClassifier(loss=loss, l1_ratio=1).fit(np.column_stack([inputs, times]), labels)
+        for times in (1.7e9 + 86400 * days, 1e3 * days)
+    )
+    # Either column is so large that its weight costs next to nothing.
+    np.testing.assert_allclose(fitted.coef_[:, :30], shifted.coef_[:, :30], atol=1e-3)
+    assert fitted.duality_gap_ <= 1e-8 and (fitted.coef_ == 0).any()
+
+
+def test_the_lasso_separates_digits_at_a_large_c():
+    inputs, labels = (part[:500] for part in load_digits(return_X_y=True))
+    fitted = SoftMarginClassifier(1e4, loss="squared-hinge", l1_ratio=1).fit(inputs, labels)
+    assert fitted.duality_gap_ <= 1e-8 and fitted.score(inputs, labels) == 1
+
+
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+@pytest.mark.parametrize(
+    ("frame", "series"), [(pd.DataFrame, pd.Series), (pl.DataFrame, pl.Series), (pa.table, pa.array)]
+)
+def test_a_frame_keeps_its_names_and_its_gaps(data, frame, series, kernel):
+    inputs, labels = data
+    columns, names = dict(zip("abcdef", inputs.T.tolist(), strict=True)), ["yes" if y > 0 else "no" for y in labels]
+    fitted = SoftMarginClassifier(kernel=kernel).fit(frame(columns), series(names))
+    assert fitted.feature_names_in_.tolist() == list("abcdef")
+    expected = SoftMarginClassifier(kernel=kernel).fit(inputs, labels).decision_function(inputs)
+    np.testing.assert_allclose(fitted.decision_function(frame(columns)), expected, atol=1e-12)
+    with pytest.raises(ValueError, match="feature names"):
+        fitted.predict(frame(dict(reversed(columns.items()))))
+    with pytest.raises(ValueError, match="y.*row 5"):
+        SoftMarginClassifier().fit(frame(columns), series([*names[:5], None, *names[6:]]))
+    columns["c"][7] = None
+    for call in (lambda x: SoftMarginClassifier().fit(x, labels), fitted.predict):
+        with pytest.raises(ValueError, match="X.*row 7"):
+            call(frame(columns))
+
+
+@pytest.mark.parametrize("dtype", [float, int])
+def test_a_masked_entry_is_refused(data, dtype):
+    inputs, labels, weights = (np.ma.array(part, dtype) for part in (3 * data[0], data[1], np.ones(80)))
+    fitted = SoftMarginClassifier().fit(inputs, labels, weights)
+    same(fitted, SoftMarginClassifier().fit(inputs.data, labels.data, weights.data), 0)
+    inputs[7, 1] = labels[5] = weights[3] = np.ma.masked
+    for call in (lambda x: SoftMarginClassifier().fit(x, labels.data), fitted.predict):
+        for masked in (inputs, list(inputs)):
+            with pytest.raises(ValueError, match="X.*row 7"):
+                call(masked)
+    for masked in (labels, labels[:, None]):
+        with pytest.raises(ValueError, match="y.*row 5"):
+            SoftMarginClassifier().fit(inputs.data, masked)
+    with pytest.raises(ValueError, match="sample_weight"):
+        SoftMarginClassifier().fit(inputs.data, labels.data, weights)
