@@ -319,6 +319,9 @@ fn where_one_column_pins_the_hinge_the_theory_gives_the_resampled_error() {
     let resampled = smc_cli::Resampling::new(&data, Loss::HINGE).run(size, &[learner], 400).unwrap();
     let theory = DataTheory::new(&data, Loss::HINGE).predict(learner, size).unwrap();
     assert!((theory.eps_g() - resampled[0].get(Observable::EpsG).unwrap().mean).abs() < 0.01);
+    // The rows that the column puts exactly on the margin count as support vectors, in both.
+    let support = resampled[0].get(Observable::SvFraction).unwrap().mean;
+    assert_close(theory.get(Observable::SvFraction).unwrap(), support, 0.1);
 }
 
 #[test]

@@ -11,6 +11,8 @@ const IMBALANCES: f64 = 1.7;
 /// The hinge's margin is blurred by a normal noise of this deviation, as a degenerate linear program is perturbed.
 /// Where many rows lie exactly on the margin, V and s would otherwise fall without end. Elsewhere it moves s by 5e-9/s.
 const MARGIN_BLUR: f64 = 1e-4;
+/// A field that varies by less than this, and is this near the margin, would lie exactly on it but for that blur.
+const PINNED: f64 = 10.0 * MARGIN_BLUR;
 /// The fields of a constant classifier vary only through that blur: by this much in the mean, and in an outlying row.
 const CONSTANT_DEVIATION: (f64, f64) = (3.0 * MARGIN_BLUR, 100.0 * MARGIN_BLUR);
 
@@ -105,12 +107,15 @@ pub fn summary(
     } else {
         Status::Ok
     };
+    let support = |site: &Site| {
+        site.below(if loss == Loss::HINGE && site.deviation < PINNED { 1.0 + PINNED } else { 1.0 })
+    };
     let has_support = loss.exponent().is_some() && !(is_kinked && status == Status::Constant);
     let observables = Observables::default()
         .with(Observable::EpsG, total(&Site::error) / count)
         .with(Observable::EpsT, total(&|site| site.below(-site.weight * site.v * loss.pull(0.0))) / count)
         .with(Observable::EpsPos, of_class(1.0))
         .with(Observable::EpsNeg, of_class(-1.0))
-        .with(Observable::SvFraction, has_support.then(|| total(&|site| site.short_by(0.0)) / count));
+        .with(Observable::SvFraction, has_support.then(|| total(&support) / count));
     (observables, status)
 }
