@@ -285,7 +285,8 @@ class SoftMarginClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         centres, coefficients = _dense(self.support_vectors_), _dense(self.dual_coef_.T)
         for first in range(0, len(fields), KERNEL_ROWS):
             rows = slice(first, first + KERNEL_ROWS)
-            fields[rows].flat = _native.rbf_sums(_dense(inputs[rows]), centres, coefficients, self.gamma_)
+            flat = _native.rbf_sums(_dense(inputs[rows]), centres, coefficients, self.gamma_)
+            fields[rows] = flat.reshape(-1, fields.shape[1])
         return fields
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
