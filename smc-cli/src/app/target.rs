@@ -19,6 +19,7 @@ const CANNOT_SYNC: &[i32] = &[libc::ENOTSUP, libc::EOPNOTSUPP, libc::ENOSYS, lib
 const CANNOT_SYNC: &[i32] = &[1, 50];
 
 #[derive(Debug, PartialEq)]
+#[cfg_attr(not(unix), expect(dead_code, reason = "only Unix tells which files are its own streams"))]
 enum Destination {
     /// A regular file, or none yet: this is its path at the end of any links, which stay in place.
     File(PathBuf),
