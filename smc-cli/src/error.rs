@@ -1,7 +1,6 @@
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-use crate::study::Parameter;
 use crate::wording::{Spelling, Wording, excerpt};
 
 /// The result of anything in this crate that can fail.
@@ -52,7 +51,7 @@ impl Error {
             Self::Model(smc_core::Error::Invalid { name, value, allowed, .. }) => {
                 format!("{} cannot be {value}: expected {allowed}", spelling.of(name))
             }
-            Self::Model(smc_core::Error::TooLarge(cause)) if cause.contains("of memory") => {
+            Self::Model(error) if smc_core::memory::is_shortage(error) => {
                 format!("{self}; {} overrides that limit", spelling.of("max-memory"))
             }
             Self::Parameter { message, .. } => message.spelt(spelling),
@@ -66,6 +65,11 @@ impl Error {
 
     pub(crate) fn invalid(name: &'static str, text: &str, allowed: impl Into<String>) -> Self {
         smc_core::Error::invalid(name, format!("'{}'", excerpt(text)), allowed).into()
+    }
+
+    /// As [`invalid`](Self::invalid), but it keeps its parameter when it is [placed](Self::at) in a file.
+    pub(crate) fn refused(name: &'static str, text: &str, allowed: impl Display) -> Self {
+        Self::about(name, format!("⟨{name}⟩ cannot be '{}': expected {allowed}", excerpt(text)))
     }
 
     pub(crate) fn file(path: &Path) -> impl FnOnce(std::io::Error) -> Self {
@@ -86,11 +90,6 @@ impl Error {
         match self {
             Self::Model(smc_core::Error::NotConverged(_) | smc_core::Error::Cancelled) => self,
             Self::Parameter { name, message } => Self::Parameter { name, message: message.after(place) },
-            Self::Model(smc_core::Error::Invalid { name, value, allowed, .. })
-                if Parameter::named(name).is_some_and(Parameter::needs_data_set) =>
-            {
-                Self::about(name, format!("{place}: ⟨{name}⟩ cannot be {value}: expected {allowed}"))
-            }
             Self::Model(smc_core::Error::TooLarge(cause)) => {
                 smc_core::Error::TooLarge(format!("{place}: {cause}")).into()
             }

@@ -27,10 +27,18 @@
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 mod agreement;
+mod audit;
+mod cell;
 mod claims;
 mod error;
+mod host;
 mod ingest;
+mod migrate;
+mod parameters;
 pub mod study;
+mod subject;
+mod table;
+mod warning;
 mod wording;
 
 pub use agreement::{Check, Comparison, Verdict};

@@ -17,7 +17,6 @@ mod dataset;
 mod error;
 mod learner;
 mod model;
-mod observables;
 
 /// Exhaustive views of the enums. Not public API: they may change in any release.
 #[doc(hidden)]
@@ -33,6 +32,9 @@ pub mod memory;
 /// Numerics that the smc crates share. Not public API: it may change in any release.
 #[doc(hidden)]
 pub mod numeric;
+/// The table of observables. Not public API: it may change in any release.
+#[doc(hidden)]
+pub mod observables;
 
 pub use cancellation::Cancellation;
 pub use dataset::Dataset;

@@ -1,96 +1,189 @@
-/// A quantity that both theory and simulation report.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Observable {
+//! The one table of observables. Columns, axes, saved trials and the verdicts of `check` all come from it.
+
+/// The values that an observable can take.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[doc(hidden)]
+pub enum Domain {
+    /// From 0 to 1.
+    Share,
+    /// From −1 to 1.
+    Correlation,
+    NonNegative,
+    Real,
+}
+
+/// Where an observable stands in the rows of a model, or of a data set, and whether `check` judges it.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[doc(hidden)]
+pub enum Place {
+    Absent,
+    /// Before the status, and always judged.
+    Judged,
+    /// Before the status.
+    Leading,
+    /// At the end of the row, where new columns go. For a model, `judge` can ask for it.
+    Trailing,
+    /// The same, but only with an L1 penalty.
+    WithL1,
+}
+
+/// What an observable is a mean over. A mean of few events is known no better than their count allows.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[doc(hidden)]
+pub enum MeanOver {
+    Nothing,
+    TrainingSet,
+    /// Inputs that were not trained on: all of them, or those with one label.
+    FreshInputs(Option<f64>),
+    Weights,
+}
+
+/// One row of the table.
+#[derive(Debug, Clone, Copy)]
+#[doc(hidden)]
+pub struct Entry {
+    pub name: &'static str,
+    pub title: &'static str,
+    /// How an axis writes it.
+    pub symbol: &'static str,
+    pub domain: Domain,
+    pub mean_over: MeanOver,
+    pub in_model: Place,
+    pub in_data: Place,
+    /// Another observable that it often equals. A table for reading by eye then leaves it out.
+    pub often_equals: Option<Observable>,
+    /// If it follows from others, in theory and in each trial alike.
+    pub formula: Option<fn(&Observables) -> Option<f64>>,
+}
+
+const fn entry(name: &'static str, title: &'static str, symbol: &'static str, domain: Domain) -> Entry {
+    let (in_model, in_data) = (Place::Trailing, Place::Absent);
+    Entry {
+        name,
+        title,
+        symbol,
+        domain,
+        mean_over: MeanOver::Nothing,
+        in_model,
+        in_data,
+        often_equals: None,
+        formula: None,
+    }
+}
+
+impl Entry {
+    const fn placed(self, in_model: Place, in_data: Place) -> Self {
+        Self { in_model, in_data, ..self }
+    }
+
+    const fn over(self, mean_over: MeanOver) -> Self {
+        Self { mean_over, ..self }
+    }
+
+    const fn like(self, other: Observable) -> Self {
+        Self { often_equals: Some(other), ..self }
+    }
+}
+
+macro_rules! observables {
+    ($($(#[$doc:meta])+ $variant:ident => $entry:expr,)+) => {
+        /// A quantity that both theory and simulation report.
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum Observable {
+            $($(#[$doc])+ $variant,)+
+        }
+
+        impl Observable {
+            /// Every observable. Later releases add more at the end.
+            pub const ALL: &[Self] = &[$(Self::$variant),+];
+        }
+
+        const TABLE: &[Entry] = {
+            use {Domain::*, MeanOver::*, Place::*};
+            &[$($entry),+]
+        };
+    };
+}
+
+observables! {
     /// ε_g, the probability of an error on a fresh input.
-    EpsG,
+    EpsG => entry("eps_g", "generalization error", "ε_{g}", Share).over(FreshInputs(None)).placed(Judged, Judged),
     /// ε_t, the share of errors on the training set.
-    EpsT,
+    EpsT => entry("eps_t", "training error", "ε_{t}", Share).over(TrainingSet).placed(Judged, Judged),
     /// R, the correlation of the student's field with the teacher's.
-    R,
+    R => entry("R", "overlap with the teacher", "R", Correlation).placed(Judged, Absent),
     /// Q, the variance of the student's field.
-    Q,
+    Q => entry("Q", "variance of the student's field", "Q", NonNegative).placed(Judged, Absent),
     /// The support vectors' share of the training set.
-    SvFraction,
+    SvFraction => entry("sv_fraction", "share of support vectors", "share of support vectors", Share)
+        .over(TrainingSet).placed(Leading, Leading),
     /// The bias b.
-    B,
+    B => entry("b", "bias", "b", Real).placed(Leading, Absent),
     /// The margin κ: 1/√Q, or the maximal stability.
-    Kappa,
+    Kappa => entry("kappa", "margin", "κ", NonNegative).placed(Leading, Absent),
     /// The probability of an error on a fresh input of the class +1.
-    EpsPos,
+    EpsPos => entry("eps_pos", "error on the positive class", "ε_{+}", Share)
+        .over(FreshInputs(Some(1.0))).placed(Trailing, Judged).like(Observable::EpsG),
     /// The same for the class −1.
-    EpsNeg,
+    EpsNeg => entry("eps_neg", "error on the negative class", "ε_{−}", Share)
+        .over(FreshInputs(Some(-1.0))).placed(Trailing, Judged).like(Observable::EpsG),
     /// The share of the weights that are not zero. Only an L1 penalty has it.
-    Nonzero,
+    Nonzero => entry("nonzero", "share of nonzero weights", "share of nonzero weights", Share)
+        .over(Weights).placed(Trailing, WithL1),
     /// The mean loss over the training set, without class weights.
-    TrainLoss,
+    TrainLoss => entry("train_loss", "training loss", "training loss", NonNegative).over(TrainingSet),
     /// The mean of (1 − h)₊ over the training set.
-    Slack,
+    Slack => entry("slack", "mean slack", "slack", NonNegative).over(TrainingSet).like(Observable::TrainLoss),
     /// The minimised objective, over N (over Nᴸ for a kernel).
-    Cost,
+    Cost => entry("cost", "cost", "cost", NonNegative),
 }
 
 impl Observable {
-    /// Every observable. Later releases add more at the end.
-    pub const ALL: &[Self] = &[
-        Self::EpsG,
-        Self::EpsT,
-        Self::R,
-        Self::Q,
-        Self::SvFraction,
-        Self::B,
-        Self::Kappa,
-        Self::EpsPos,
-        Self::EpsNeg,
-        Self::Nonzero,
-        Self::TrainLoss,
-        Self::Slack,
-        Self::Cost,
-    ];
-    /// Those whose columns come first in a [`Model`](crate::Model)'s row, and those that end it.
-    #[doc(hidden)]
-    pub const LEADING: &[Self] = Self::ALL.split_at(7).0;
-    #[doc(hidden)]
-    pub const TRAILING: &[Self] = Self::ALL.split_at(7).1;
-    /// Those of a data set, in the order of its columns.
-    #[doc(hidden)]
-    pub const OF_DATA: &[Self] = &[Self::EpsG, Self::EpsT, Self::EpsPos, Self::EpsNeg, Self::SvFraction];
-
     /// What it is, in plain words.
     pub fn title(self) -> &'static str {
-        match self {
-            Self::EpsG => "generalization error",
-            Self::EpsT => "training error",
-            Self::R => "overlap with the teacher",
-            Self::Q => "variance of the student's field",
-            Self::SvFraction => "share of support vectors",
-            Self::B => "bias",
-            Self::Kappa => "margin",
-            Self::EpsPos => "error on the positive class",
-            Self::EpsNeg => "error on the negative class",
-            Self::Nonzero => "share of nonzero weights",
-            Self::TrainLoss => "training loss",
-            Self::Slack => "mean slack",
-            Self::Cost => "cost",
-        }
+        self.entry().title
     }
 
     /// The name of its output column.
     pub fn name(self) -> &'static str {
+        self.entry().name
+    }
+
+    #[doc(hidden)]
+    pub const fn entry(self) -> &'static Entry {
+        &TABLE[self as usize]
+    }
+
+    #[doc(hidden)]
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|observable| observable.name() == name)
+    }
+
+    /// Those that have these places in a model's rows, in the order of their columns.
+    #[doc(hidden)]
+    pub fn of_model(places: &[Place]) -> Vec<Self> {
+        Self::ALL.iter().copied().filter(|observable| places.contains(&observable.entry().in_model)).collect()
+    }
+
+    /// The same for a data set, whose columns go by place first.
+    #[doc(hidden)]
+    pub fn of_data(places: &[Place]) -> Vec<Self> {
+        let at =
+            |place| Self::ALL.iter().copied().filter(move |observable| observable.entry().in_data == place);
+        places.iter().copied().flat_map(at).collect()
+    }
+}
+
+impl Domain {
+    pub fn contains(self, value: f64) -> bool {
+        /// A correlation is a quotient, and may pass 1 by its rounding.
+        const ROUNDING: f64 = 1e-9;
         match self {
-            Self::EpsG => "eps_g",
-            Self::EpsT => "eps_t",
-            Self::R => "R",
-            Self::Q => "Q",
-            Self::SvFraction => "sv_fraction",
-            Self::B => "b",
-            Self::Kappa => "kappa",
-            Self::EpsPos => "eps_pos",
-            Self::EpsNeg => "eps_neg",
-            Self::Nonzero => "nonzero",
-            Self::TrainLoss => "train_loss",
-            Self::Slack => "slack",
-            Self::Cost => "cost",
+            Self::Share => (0.0..=1.0).contains(&value),
+            Self::Correlation => value.abs() <= 1.0 + ROUNDING,
+            Self::NonNegative => value >= 0.0,
+            Self::Real => true,
         }
     }
 }
@@ -102,7 +195,7 @@ pub struct Observables([Option<f64>; Observable::ALL.len()]);
 impl Observables {
     /// The value, if it exists.
     pub fn get(&self, observable: Observable) -> Option<f64> {
-        self.0[observable as usize]
+        self.0[observable as usize].or_else(|| observable.entry().formula?(self))
     }
 
     /// A copy with ε_g and the errors on the classes +1 and −1.

@@ -55,8 +55,8 @@ fn an_error_names_its_parameter_as_each_front_end_does() {
 
 #[test]
 fn each_parameter_is_in_the_manual_and_the_help_and_keeps_its_limits() {
-    let manual = ["commands", "recipes", "data-sets"]
-        .map(|page| std::fs::read_to_string(root().join(format!("docs/{page}.md"))).unwrap());
+    let page = |name: &str| std::fs::read_to_string(root().join(format!("docs/{name}.md"))).unwrap();
+    let manual = [page("commands"), page("recipes"), page("data-sets") + &page("data-files")];
     let heart = Arguments::new()
         .with("dataset", smc_cli::formats::load("dataset", "sample:heart", &[], 1 << 30).unwrap());
     for parameter in Parameter::all() {

@@ -11,12 +11,15 @@ import pandas as pd
 from narwhals.stable.v2.typing import IntoFrame
 from numpy.typing import ArrayLike, NDArray
 
-Data: TypeAlias = str | os.PathLike[str] | pd.DataFrame | IntoFrame | Mapping[str, Any] | tuple[Any, ArrayLike] | ArrayLike
+Data: TypeAlias = (
+    str | os.PathLike[str] | pd.DataFrame | IntoFrame | Mapping[str, Any] | tuple[Any, ArrayLike] | ArrayLike
+)
 
 # Columns of numbers with their headings; or one column of texts with its own, and whether they are categories.
 Part: TypeAlias = tuple[list[str], NDArray[np.float64]] | tuple[str, list[str], bool]
 
 SAMPLE_PREFIX = "sample:"
+SECONDS_A_DAY = 86_400
 
 
 def _as_series(column: "nw.Series[Any]") -> "pd.Series[Any]":
@@ -50,7 +53,7 @@ def as_pandas(source: Any) -> Any:
 
 def _texts(name: str, cells: "pd.Series[Any]") -> Part:
     if pd.api.types.is_timedelta64_dtype(cells):
-        cells = cells / pd.Timedelta(days=1)
+        cells = cells.dt.total_seconds() / SECONDS_A_DAY
     texts = ["" if is_empty else str(cell) for cell, is_empty in zip(cells, cells.isna(), strict=True)]
     return name, texts, isinstance(cells.dtype, pd.CategoricalDtype)
 
@@ -74,16 +77,21 @@ def _of_frame(frame: pd.DataFrame, names: list[str]) -> list[Part]:
     return parts
 
 
+def _unmasked(source: Any) -> NDArray[Any]:
+    """An array with NaN where it was masked."""
+    array: Any = np.ma.asarray(source)
+    if not np.ma.is_masked(array):
+        return np.asarray(array)
+    cells = array.astype(str) if array.dtype.kind == "S" else array
+    return np.where(array.mask, np.nan, cells if array.dtype.kind in "biuf" else cells.astype(object))
+
+
 def _of_array(keyword: str, source: Any, memory: int, heading: str = "") -> list[Part]:
     if hasattr(source, "toarray"):
         if 24 * source.shape[0] * source.shape[1] > memory:
             raise ValueError(f"{keyword} is sparse, and too large to be made dense; see max_memory")
         source = source.toarray()
-    array = source.to_numpy() if isinstance(source, pd.Series) else np.ma.asarray(source)
-    if np.ma.is_masked(array):
-        cells = array.astype(str) if array.dtype.kind == "S" else array
-        array = np.where(np.ma.getmaskarray(array), np.nan, cells if array.dtype.kind in "biuf" else cells.astype(object))
-    array = np.asarray(array)
+    array = source.to_numpy() if isinstance(source, pd.Series) else _unmasked(source)
     if array.ndim == 0 or array.size == 0 or array.dtype.kind == "c":
         raise TypeError(f"{keyword} must be a path, a DataFrame, (X, y) or an array of real numbers or texts")
     array = array.reshape(len(array), -1)

@@ -91,6 +91,8 @@ def test_a_layout_is_given_by_keywords_and_comes_back_in_the_request():
     curve = smc.simulate(dataset="table.txt", separator=":", header=True, M=20, trials=2)
     request = dict(curve.attrs["request"])
     assert getattr(smc, request.pop("command"))(**request).attrs["provenance"]["rows"] == 40
-    assert smc.simulate(dataset="table.txt", separator=":", header=False, M=20, trials=2).attrs["provenance"]["rows"] == 41
+    assert (
+        smc.simulate(dataset="table.txt", separator=":", header=False, M=20, trials=2).attrs["provenance"]["rows"] == 41
+    )
     with pytest.raises(ValueError, match="header has no effect"):
         rows(FRAME, header=True)

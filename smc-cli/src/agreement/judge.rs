@@ -1,15 +1,14 @@
 //! From the theory and the simulations of one point to its comparisons.
 
 use smc_core::kinds::InputKind;
-use smc_core::{Error, Learner, Observable};
+use smc_core::observables::{Domain, MeanOver};
+use smc_core::{Error, Learner, Model, Observable};
 use smc_replica::{Prediction, Status, Theory};
 use smc_sim::{Estimate, Simulation, Summary};
 
 use super::verdict::{Deviation, Extrapolation, Verdict, is_resolved, with_counting_error};
-use super::{Check, Ladder, Rung};
 use crate::Result;
 
-pub const JUDGED: [Observable; 4] = [Observable::EpsG, Observable::EpsT, Observable::R, Observable::Q];
 /// A polynomial kernel's ε_g is counted on at least this many fresh inputs in each trial.
 const POLYNOMIAL_TESTS: f64 = 20_000.0;
 /// With an L1 penalty, the teacher and the student each need this many weights that are not zero.
@@ -17,6 +16,8 @@ const FEW_WEIGHTS: f64 = 10.0;
 
 /// The drift is a series in the variance of b over Q. Past this, its second term matters.
 pub const LOOSE_BIAS: f64 = 0.25;
+pub const UNDETERMINED_BIAS: &str =
+    "the bias is undetermined, so each sample's imbalance decides it; raise C";
 pub const APPROXIMATE: &str = "the theory is approximate here, since the kernel's features are not Gaussian";
 
 /// One observable at one point, in theory and in simulation.
@@ -56,25 +57,52 @@ pub struct Comparison {
     pub has_failed: bool,
 }
 
-impl Check {
-    pub(super) fn judge(
-        &self,
-        ladder: &Ladder,
-        learner: usize,
-        summaries: &[&Summary],
-        threshold: f64,
-    ) -> Vec<Comparison> {
-        let predictions: Vec<_> = ladder.rungs.iter().map(|rung| &rung.predictions[learner]).collect();
-        let simulation = &ladder.rungs[0].simulation;
+/// One size of one point.
+pub struct Size {
+    pub simulation: Simulation,
+    /// For each learner.
+    pub predictions: Vec<Result<Prediction, Error>>,
+}
+
+/// One N and α, at its three sizes.
+pub struct CheckPoint {
+    /// The N asked for comes first.
+    pub sizes: Vec<Size>,
+    pub learners: Vec<Learner>,
+}
+
+impl CheckPoint {
+    pub fn simulations(&self) -> usize {
+        self.sizes.len()
+    }
+}
+
+/// What the verdicts of one run depend on.
+pub struct Judge<'a> {
+    pub model: &'a Model,
+    /// As they were asked for.
+    pub learners: &'a [Learner],
+    pub observables: &'a [Observable],
+    pub trials: usize,
+    /// How many standard errors count as a difference.
+    pub threshold: f64,
+}
+
+impl Judge<'_> {
+    /// Those of one learner, whose `summaries` are in the order of the point's sizes.
+    pub fn comparisons(&self, point: &CheckPoint, learner: usize, summaries: &[&Summary]) -> Vec<Comparison> {
+        let threshold = self.threshold;
+        let predictions: Vec<_> = point.sizes.iter().map(|size| &size.predictions[learner]).collect();
+        let simulation = &point.sizes[0].simulation;
         let extrapolate = |observable| {
-            let sizes = ladder.rungs.iter().zip(&predictions).zip(summaries);
+            let sizes = point.sizes.iter().zip(&predictions).zip(summaries);
             let deviation =
-                |((rung, prediction), summary): ((&Rung, &&Result<Prediction, Error>), &&Summary)| {
+                |((size, prediction), summary): ((&Size, &&Result<Prediction, Error>), &&Summary)| {
                     let (theory, estimate) =
                         (prediction.as_ref().ok()?.get(observable)?, summary.get(observable)?);
-                    let se = self.standard_error(observable, estimate, theory, &rung.simulation)?;
+                    let se = self.standard_error(observable, estimate, theory, &size.simulation)?;
                     theory.is_finite().then_some(Deviation {
-                        dimension: rung.simulation.dimension() as f64,
+                        dimension: size.simulation.dimension() as f64,
                         value: estimate.mean - theory,
                         se,
                     })
@@ -92,10 +120,10 @@ impl Check {
         let obstacle = failure
             .clone()
             .or_else(|| self.lack_of_weights(predictions[0], simulation.dimension()))
-            .or_else(|| obstacle(ladder.learners[learner], &predictions, summaries).map(String::from));
+            .or_else(|| obstacle(point.learners[learner], &predictions, summaries).map(String::from));
         let obstacle = obstacle.or_else(|| norm?.flaw(threshold).map(|flaw| format!("for Q, {flaw}")));
         let is_expandable = summaries.iter().all(|summary| finite_size_obstacle(summary).is_none());
-        let limit = self.kernel_limit(ladder.learners[learner], simulation.alpha());
+        let limit = self.kernel_limit(point.learners[learner], simulation.alpha());
 
         let compare = |observable| {
             let (theory, simulated) =
@@ -121,7 +149,7 @@ impl Check {
                 .filter(|line| is_expandable && is_straight(line) && norm.as_ref().is_none_or(is_straight));
             Comparison {
                 learner: self.learners[learner],
-                c: ladder.learners[learner].given_c(),
+                c: point.learners[learner].given_c(),
                 alpha: simulation.alpha(),
                 dimension: simulation.dimension(),
                 patterns: simulation.patterns(),
@@ -164,28 +192,32 @@ impl Check {
         // A mean that is rare or nil in these trials may come from events that none of them had.
         let unless_resolved = |mean: f64| (!is_resolved(mean, se)).then_some(patterns);
         let share = theory.min(1.0 - theory);
-        let (rate, counted) = match observable {
-            Observable::EpsT => (share, Some(patterns)),
-            Observable::Nonzero => (share, Some(simulation.dimension() as f64)),
-            Observable::EpsG | Observable::EpsPos | Observable::EpsNeg => {
+        let (rate, counted) = match (observable.entry().mean_over, observable.entry().domain) {
+            (MeanOver::TrainingSet, Domain::Share) => (share, Some(patterns)),
+            // One pattern that misses the margin adds up to about 1 to such a sum.
+            (MeanOver::TrainingSet, _) => (theory, unless_resolved(estimate.mean)),
+            (MeanOver::Weights, _) => (share, Some(simulation.dimension() as f64)),
+            (MeanOver::FreshInputs(_), _) => {
                 (share, test_inputs.or(unless_resolved(estimate.mean.min(1.0 - estimate.mean))))
             }
-            // One pattern that misses the margin adds up to about 1 to either sum.
-            Observable::TrainLoss | Observable::Slack => (theory, unless_resolved(estimate.mean)),
-            _ => (theory, None),
+            (MeanOver::Nothing, _) => (theory, None),
         };
         Some(counted.map_or(se, |counted| with_counting_error(se, rate, counted * self.trials as f64)))
     }
 
     fn kernel_limit(&self, learner: Learner, alpha: f64) -> Option<Prediction> {
         self.model.kernel().filter(|kernel| kernel.dimension().is_none())?;
-        Theory::new(&self.model).ok()?.predict(learner, alpha).ok()
+        Theory::new(self.model).ok()?.predict(learner, alpha).ok()
     }
 }
 
-/// What a drift is large or small against. R and b pass through zero, so for them it is 1.
+/// What a drift is large or small against. For an observable that passes through zero it is 1.
 pub fn scale(observable: Observable, value: f64) -> f64 {
-    if matches!(observable, Observable::R | Observable::B) { value.abs().max(1.0) } else { value.abs() }
+    if matches!(observable.entry().domain, Domain::Correlation | Domain::Real) {
+        value.abs().max(1.0)
+    } else {
+        value.abs()
+    }
 }
 
 fn failure(predictions: &[&Result<Prediction, Error>], summaries: &[&Summary]) -> Option<String> {
@@ -211,7 +243,7 @@ fn obstacle(
     {
         Some("past alpha_MSP there is no hard margin to simulate")
     } else if has_status(predictions, Status::BiasUndetermined) {
-        Some("the bias is undetermined, so each sample's imbalance decides it; raise C")
+        Some(UNDETERMINED_BIAS)
     } else if learner == Learner::Msp && summaries.iter().any(|summary| summary.not_separable > Some(0)) {
         Some("some sets are not separable, and leaving them out biases the mean; raise N")
     } else {

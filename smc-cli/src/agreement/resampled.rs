@@ -1,14 +1,15 @@
 //! Judges the cavity theory of a data set, which is an approximation, and has no drift in 1/N to fit.
 
 use smc_core::Observable;
+use smc_core::observables::MeanOver;
 
 use super::verdict::{Verdict, lack_of_power, with_counting_error};
 
-pub const JUDGED: [Observable; 4] =
-    [Observable::EpsG, Observable::EpsT, Observable::EpsPos, Observable::EpsNeg];
-
 /// With fewer patterns of a class than this in a training set, the fields are far from normal.
 const FEW_PATTERNS: f64 = 10.0;
+/// The theory may miss by this part of the error of counting m patterns, and of one pattern more. The measured
+/// misses on the sample data sets stay within that, and a C that is ten times off does not.
+const ALLOWANCE: f64 = 0.2;
 
 /// A mean, and how far chance may have moved it.
 #[derive(Debug, Clone, Copy)]
@@ -19,18 +20,14 @@ pub struct Measured {
 
 /// The part of the rows that an error is about.
 fn share_of_rows(observable: Observable, labels: &[f64]) -> f64 {
-    let share_of =
-        |class: f64| labels.iter().filter(|&&label| label == class).count() as f64 / labels.len() as f64;
-    match observable {
-        Observable::EpsPos => share_of(1.0),
-        Observable::EpsNeg => share_of(-1.0),
+    match observable.entry().mean_over {
+        MeanOver::FreshInputs(Some(class)) => share_of_class(class, labels),
         _ => 1.0,
     }
 }
 
-/// The mean count of the smaller class in a training set.
-pub fn rarest(patterns: usize, labels: &[f64]) -> f64 {
-    patterns as f64 * share_of_rows(Observable::EpsPos, labels).min(share_of_rows(Observable::EpsNeg, labels))
+fn share_of_class(class: f64, labels: &[f64]) -> f64 {
+    labels.iter().filter(|&&label| label == class).count() as f64 / labels.len() as f64
 }
 
 /// The trials' own `se`, but no less than that of counting their tests. Near M = n those are few, and may all pass.
@@ -41,7 +38,11 @@ pub fn standard_error(
     (patterns, trials): (usize, usize),
     labels: &[f64],
 ) -> f64 {
-    let rows = if observable == Observable::EpsT { patterns } else { labels.len().saturating_sub(patterns) };
+    let rows = if observable.entry().mean_over == MeanOver::TrainingSet {
+        patterns
+    } else {
+        labels.len().saturating_sub(patterns)
+    };
     let counted = (rows * trials) as f64 * share_of_rows(observable, labels);
     // The rows are drawn without replacement, so the more of them a trial counts, the less is left to chance.
     let undrawn = 1.0 - rows as f64 / labels.len() as f64;
@@ -51,16 +52,17 @@ pub fn standard_error(
 /// The error that the approximation is allowed: 0.2·√(ε(1 − ε)/m) + 0.2/m, for the m patterns that ε is about.
 pub fn allowance(observable: Observable, theory: f64, patterns: usize, labels: &[f64]) -> f64 {
     let count = patterns as f64 * share_of_rows(observable, labels);
-    0.2 * (theory * (1.0 - theory) / count).sqrt() + 0.2 / count
+    ALLOWANCE * ((theory * (1.0 - theory) / count).sqrt() + 1.0 / count)
 }
 
-/// `rarest` is that of [`rarest`].
 pub fn verdict(
     theory: f64,
     allowance: f64,
     measured: Measured,
-    rarest: f64,
+    patterns: usize,
+    labels: &[f64],
 ) -> (Verdict, Option<&'static str>) {
+    let rarest = patterns as f64 * share_of_class(1.0, labels).min(share_of_class(-1.0, labels));
     let miss = (measured.mean - theory).abs();
     if miss <= allowance + measured.margin {
         let note = lack_of_power(measured.margin, theory.max(measured.mean));

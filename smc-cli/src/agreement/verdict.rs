@@ -9,6 +9,17 @@ use statrs::distribution::{ContinuousCDF, StudentsT};
 const FALSE_ALARM: f64 = 0.002;
 /// A drift above this part of the value is too large to extrapolate.
 const LARGE_DRIFT: f64 = 0.1;
+/// A drift is surely large if it is so by this many standard errors, which chance does once in 160.
+const SURELY: f64 = 2.5;
+/// It is surely mild if, with this many standard errors added, it stays below as many times the large one.
+const MILD_MARGIN: f64 = 1.5;
+/// The coefficient allowed for the term in 1/N², relative to the value. Expansions in 1/N have ones of order 1.
+const SECOND_ORDER: f64 = 3.0;
+/// The part of a drift that may itself be of higher order, and so spoil the extrapolation.
+const DRIFT_DOUBT: f64 = 0.25;
+/// A tolerance past half of the value would let any theory pass. The constant keeps an error rate near 0 from
+/// counting as unresolved.
+const WIDEST_TOLERANCE: (f64, f64) = (0.5, 0.02);
 
 /// A mean within so many standard errors of 0 rests on under ten events, too few to know its error from.
 const FEW_EVENTS: f64 = 3.0;
@@ -57,13 +68,13 @@ pub fn is_resolved(mean: f64, se: f64) -> bool {
 
 /// Whether a drift is too large to extrapolate, even allowing for its own error.
 pub fn is_surely_large(drift: f64, se: f64, scale: f64) -> bool {
-    drift.abs() - 2.5 * se > LARGE_DRIFT * scale
+    drift.abs() - SURELY * se > LARGE_DRIFT * scale
 }
 
 /// Why so wide a tolerance says nothing about a value of this size, if it doesn't.
 pub fn lack_of_power(tolerance: f64, scale: f64) -> Option<&'static str> {
-    // The constant keeps an error rate near 0 from counting as unresolved.
-    (tolerance > 0.5 * scale + 0.02).then_some("the errors are too wide to tell; raise the trials")
+    (tolerance > WIDEST_TOLERANCE.0 * scale + WIDEST_TOLERANCE.1)
+        .then_some("the errors are too wide to tell; raise the trials")
 }
 
 /// Simulation less theory at one size.
@@ -127,19 +138,20 @@ impl Extrapolation {
 
     /// Whether a large drift is ruled out, and not merely unproven.
     pub fn is_surely_mild(&self) -> bool {
-        self.drift.abs() + 1.5 * self.drift_se <= 1.5 * LARGE_DRIFT * self.scale || self.scale == 0.0
+        self.drift.abs() + MILD_MARGIN * self.drift_se <= MILD_MARGIN * LARGE_DRIFT * self.scale
+            || self.scale == 0.0
     }
 
     /// The verdict with its reason. `may_disagree` is false where a transition could be near.
     pub fn verdict(&self, threshold: f64, may_disagree: bool) -> (Verdict, Option<&'static str>) {
         // Terms in 1/N² are there even where the line happens to be flat.
-        let tolerance = threshold * self.limit_se + 3.0 * self.scale / self.dimension.powi(2);
+        let tolerance = threshold * self.limit_se + SECOND_ORDER * self.scale / self.dimension.powi(2);
         if let Some(flaw) = self.flaw(threshold) {
             (Verdict::Inconclusive, Some(flaw))
         } else if self.limit.abs() <= tolerance {
             let note = lack_of_power(tolerance, self.scale);
             (if note.is_some() { Verdict::Inconclusive } else { Verdict::Agree }, note)
-        } else if self.limit.abs() <= tolerance + 0.25 * self.drift.abs() || self.limit.is_nan() {
+        } else if self.limit.abs() <= tolerance + DRIFT_DOUBT * self.drift.abs() || self.limit.is_nan() {
             (Verdict::Inconclusive, Some("the difference is within the drift's own uncertainty; raise N"))
         } else if !may_disagree {
             (Verdict::Inconclusive, Some("a large drift of Q is not ruled out; raise N or the trials"))

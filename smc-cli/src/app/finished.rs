@@ -7,7 +7,7 @@ use super::machine::Machine;
 use super::shard::Run;
 use crate::formats::{self, json, record, results};
 use crate::study::{Cell, Row, Study, Table};
-use crate::{Result, files};
+use crate::{Result, files, migrate};
 
 /// The certificate holds the weights to this, and a mean may move by this part of its standard error besides.
 const TOLERANCE: (f64, f64) = (1e-3, 0.05);
@@ -37,15 +37,16 @@ pub fn find(file: &Path, run: &Run, study: &Study, machine: &Machine) -> Result<
             .into_iter()
             .flatten()
             .all(|trial| record::from_json(trial, 0).is_some());
-        is_intact
-            .unwrap_or(table.len() as f64 == study.row_count() && table.rows().all(is_share) && has_trials)
+        is_intact.unwrap_or(
+            table.len() as f64 == study.plan.row_count() && table.rows().all(is_share) && has_trials,
+        )
     };
     let again = match table {
         _ if earlier.request.get("per-trial") != run.request.get("per-trial") => {
             "has its trials in another form"
         }
         Some(table) if !is_whole(&table) => "is damaged",
-        Some(_) if is_intact.is_none() && study.chooses_c() => "chose C as an earlier release did",
+        Some(_) if is_intact.is_none() && study.plan.chooses_c() => "chose C as an earlier release did",
         Some(table) if is_intact.is_none() && table.has_failures() => {
             "has trials on which an earlier release failed"
         }
@@ -62,20 +63,10 @@ pub fn find(file: &Path, run: &Run, study: &Study, machine: &Machine) -> Result<
 /// Whether the old file's columns hold what the new table's do, to the solver's tolerance.
 pub fn is_same(old: &[u8], new: &Table) -> bool {
     let Ok(old) = formats::read(old) else { return false };
-    // Only the rounded format lacks the columns that say nothing.
-    let is_earlier_release = old.column("learner").is_some() && old.column("constant").is_none();
     let are_same = |(old_row, new_row): (Row, Row)| {
-        let has_changed = is_earlier_release
-            && (new_row.text("C_choice").is_some_and(|choice| !["given", "opt"].contains(&choice))
-                || old_row.status() == Some(crate::study::Status::NotConverged));
         old.columns().iter().map(|column| column.name()).all(|name| {
             match (old_row.cell(name), new_row.cell(name)) {
-                _ if name == "max_gap"
-                    || (has_changed && !["alpha", "N", "M", "trials", "C_choice"].contains(&name)) =>
-                {
-                    true
-                }
-                _ if name.starts_with("sv_fraction") && new_row.number("constant") > Some(0.0) => true,
+                _ if name == "max_gap" || migrate::may_differ(name, old_row, new_row) => true,
                 (Cell::Number(before), Cell::Number(now)) if before.is_finite() => {
                     let error = new_row.number(&format!("{name}_se")).unwrap_or(0.0);
                     let (relative, error) =

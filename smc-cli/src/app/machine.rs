@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::memory::{self, Limits};
-use crate::study::{Arguments, Host, Quiet, Study, parse_count};
+use crate::parameters::grid::parse_count;
+use crate::study::{Arguments, Host, Quiet, Study};
 use crate::{Error, Result, files};
 
 const MAX_THREADS: usize = 1024;

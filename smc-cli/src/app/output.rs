@@ -59,7 +59,7 @@ impl Output {
     /// Finds a plot that cannot be drawn before any long work, from the rows without their trials.
     pub fn rehearse(&self, study: &Study, machine: &Machine) -> Result<()> {
         match (&self.plot, study.command()) {
-            (Some((target, _)), Command::Rule) if study.row_count() == 1.0 => Err(Error::about(
+            (Some((target, _)), Command::Rule) if study.plan.row_count() == 1.0 => Err(Error::about(
                 "plot",
                 format!("⟨plot⟩ {} has no effect on a single row; sweep a parameter", target.path.display()),
             )),

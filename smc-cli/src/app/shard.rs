@@ -208,8 +208,8 @@ pub fn merge(paths: &[PathBuf], is_per_trial: bool, machine: &Machine) -> Result
         Command::Simulate,
         if is_per_trial { arguments.with("per-trial", true) } else { arguments },
     )?;
-    study.budgeted(machine, kept)?;
-    let experiment = Experiment::new(&study, &Merging)?;
+    study.plan.budgeted(machine, kept)?;
+    let experiment = Experiment::new(&study.plan, &Merging)?;
     let (mut sources, mut trials) = (vec![None::<&PathBuf>; count], Trials::new());
 
     for (path, Part { shard, trials: saved, .. }) in paths.iter().zip(parts) {
@@ -237,11 +237,6 @@ pub fn merge(paths: &[PathBuf], is_per_trial: bool, machine: &Machine) -> Result
         let missing = listed(missing.into_iter(), 20);
         return Err(Error::Input(format!("missing shard {missing}; run what is missing, and merge again")));
     }
-    let table = study.signed(experiment.run(
-        &Shard::trials(None, study.trials()),
-        trials,
-        &Merging,
-        |_, _, _| Ok(()),
-    )?)?;
+    let table = experiment.run(&Shard::trials(None, study.trials()), trials, &Merging, |_, _, _| Ok(()))?;
     Ok((study, table))
 }

@@ -44,16 +44,16 @@ pub fn run(mut flags: Arguments, mut output: Output, machine: &Machine) -> Resul
 
     let journal_size =
         file.as_ref().and_then(|file| Journal::path_for(file).metadata().ok()).map_or(0, |own| own.len());
-    let in_shard = shard.map_or(0.0, |shard| study.point_count() * shard.size(study.trials()) as f64);
-    let host = study.budgeted(
+    let in_shard = shard.map_or(0.0, |shard| study.plan.point_count() * shard.size(study.trials()) as f64);
+    let host = study.plan.budgeted(
         machine,
-        JOURNAL_GROWTH * journal_size as f64 + SHARD_GROWTH * study.outcome_bytes() * in_shard,
+        JOURNAL_GROWTH * journal_size as f64 + SHARD_GROWTH * study.plan.outcome_bytes() * in_shard,
     )?;
-    let (experiment, wanted) = (Experiment::new(&study, &host)?, Shard::trials(shard, study.trials()));
+    let (experiment, wanted) = (Experiment::new(&study.plan, &host)?, Shard::trials(shard, study.trials()));
     output.rehearse(&study, machine)?;
     let accepts = |saved: &record::Saved| experiment.accepts(&wanted, saved.key, &saved.outcomes);
     let (mut journal, finished) = match &file {
-        Some(file) => Journal::open(file, &run, resume, study.chooses_c(), &accepts, machine)
+        Some(file) => Journal::open(file, &run, resume, study.plan.chooses_c(), &accepts, machine)
             .map(|(own, trials)| (Some(own), trials))?,
         None => (None, Trials::new()),
     };
@@ -67,12 +67,12 @@ pub fn run(mut flags: Arguments, mut output: Output, machine: &Machine) -> Resul
     journal.iter().for_each(|_| signals::advise_resuming());
 
     let mut kept = if shard.is_some() { finished.clone() } else { Trials::new() };
-    let table = study.signed(experiment.run(&wanted, finished, &host, |point, trial, outcomes| {
+    let table = experiment.run(&wanted, finished, &host, |point, trial, outcomes| {
         if shard.is_some() {
             kept.insert((point, trial), outcomes.to_vec());
         }
         journal.as_mut().map_or(Ok(()), |journal| journal.append((point, trial), outcomes))
-    })?)?;
+    })?;
     if let (Some(file), Earlier::Unnamed(text)) = (&file, &earlier)
         && !finished::is_same(text, &table)
     {
@@ -82,7 +82,8 @@ pub fn run(mut flags: Arguments, mut output: Output, machine: &Machine) -> Resul
             file.display()
         )));
     }
-    let records = kept.iter().map(|(&key, outcomes)| record::to_json(key, outcomes, study.chooses_c(), None));
+    let records =
+        kept.iter().map(|(&key, outcomes)| record::to_json(key, outcomes, study.plan.chooses_c(), None));
     let text = shard.map_or_else(
         || output.text(&table),
         |shard| results::to_json(&table, Some((shard.to_string(), records))),

@@ -1,10 +1,12 @@
 //! What all saved JSON shares: its schema, its request and its checksum.
 
 use crc32fast::Hasher;
+use serde::Deserialize;
 use serde_json::{Map, Value as Json, json};
 use smc_core::numeric::compact;
 
-use crate::study::{Cell, Command, Examples, Parameter, Provenance, READING, Request, Value};
+use crate::cell::Cell;
+use crate::parameters::{Command, Examples, Parameter, Provenance, READING, Request, Value};
 use crate::wording::excerpt;
 use crate::{Error, Result};
 
@@ -55,11 +57,7 @@ fn value_from_json(json: &Json) -> Option<Value> {
 pub fn request_to_json(request: &Request) -> Json {
     let values = request.values().filter(|_| request.command() != Command::Claims);
     let values = values.map(|(name, value)| (name.to_owned(), value.map_or(Json::Null, value_to_json)));
-    let provenance = request.examples().map(|examples| {
-        let Provenance { sha256, labels_sha256, rows, features, summary } = examples.provenance();
-        let fields = json!({"sha256": sha256, "labels_sha256": labels_sha256, "rows": rows, "features": features, "summary": summary});
-        (PROVENANCE.into(), fields)
-    });
+    let provenance = request.examples().map(|examples| (PROVENANCE.into(), json!(examples.provenance())));
     Json::Object(
         [("command".into(), json!(request.command().name()))]
             .into_iter()
@@ -71,20 +69,12 @@ pub fn request_to_json(request: &Request) -> Json {
 
 /// The data set as a request describes it, which is enough to merge its shards.
 fn examples_from_json(saved: &Json) -> Result<Examples> {
-    let text = |key: &str| saved[PROVENANCE][key].as_str().map(String::from);
-    let count =
-        |key: &str| saved[PROVENANCE][key].as_u64().filter(|count| (1..=u32::MAX.into()).contains(count));
-    let (Some(name), Some(rows @ 3..), Some(features)) =
-        (saved["dataset"].as_str(), count("rows"), count("features"))
-    else {
-        return Err(Error::Input("its request doesn't describe its data set".into()));
+    let is_a_shape = |own: &Provenance| {
+        own.rows >= 3 && own.features >= 1 && own.rows.max(own.features) <= u32::MAX as usize
     };
-    let provenance = Provenance {
-        sha256: text("sha256"),
-        labels_sha256: text("labels_sha256"),
-        rows: rows as usize,
-        features: features as usize,
-        summary: text("summary").unwrap_or_default(),
+    let provenance = Provenance::deserialize(&saved[PROVENANCE]).ok().filter(is_a_shape);
+    let (Some(name), Some(provenance)) = (saved["dataset"].as_str(), provenance) else {
+        return Err(Error::Input("its request doesn't describe its data set".into()));
     };
     let reading =
         READING.into_iter().filter_map(|name| Some((name, value_from_json(&saved[name])?))).collect();

@@ -17,7 +17,7 @@ use sheet::Sheet;
 pub(crate) use text::decode;
 
 use crate::ingest::FileLayout;
-use crate::study::{Arguments, Measurements, Value};
+use crate::parameters::{Arguments, Measurements, Value};
 use crate::{Error, Result};
 
 /// The value of a [`Kind::File`](crate::study::Kind::File) or [`Kind::Data`](crate::study::Kind::Data)
@@ -65,5 +65,10 @@ fn measurements(name: &str, text: &str) -> Result<Measurements> {
     let in_full = in_full
         .then(|| read(Measurements::layout(true)).map(|sheet| sheet.rows).map_err(|error| error.to_string()));
     let saved = saved.and_then(|saved| json::request_from_json(&saved["request"]).ok());
+    let saved = saved
+        .iter()
+        .flat_map(|saved| saved.values())
+        .filter_map(|(name, value)| Some((name, value?.clone())))
+        .collect();
     Ok(Measurements { name: name.into(), by_alpha, by_size, ignored, in_full, saved })
 }

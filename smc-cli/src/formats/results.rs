@@ -3,6 +3,7 @@
 use std::fmt::Write as _;
 
 use serde_json::{Map, Value as Json, json};
+use smc_core::Observable;
 use smc_replica::Status as Regime;
 
 use super::json::{self, Checksum};
@@ -107,11 +108,12 @@ fn says_nothing(column: &Column, index: usize) -> bool {
 
 /// Whether a column is its namesake over again, as the classes' errors are where the classes are alike.
 fn is_echo(table: &Table, column: &Column) -> bool {
-    let namesake =
-        column.name().replace("eps_pos", "eps_g").replace("eps_neg", "eps_g").replace("slack", "train_loss");
+    let (name, ending) = column.name().strip_suffix("_se").map_or((column.name(), ""), |name| (name, "_se"));
+    let namesake = Observable::named(name).and_then(|own| own.entry().often_equals);
     let is_same = |(own, other): (&Cell, &Cell)| own.rounded(9) == other.rounded(9);
-    namesake != column.name()
-        && table.column(&namesake).is_some_and(|other| column.cells().iter().zip(other.cells()).all(is_same))
+    namesake
+        .and_then(|namesake| table.column(&format!("{}{ending}", namesake.name())))
+        .is_some_and(|other| column.cells().iter().zip(other.cells()).all(is_same))
 }
 
 fn aligned(table: &Table) -> String {
@@ -214,7 +216,7 @@ pub(crate) fn from_json(saved: &Json) -> Result<Table> {
 /// What a column holds where its text alone would mislead: `1` may be a kernel, a count or a number.
 fn kind_of(name: &str) -> Option<ColumnKind> {
     match name {
-        "N" | "M" | "trials" | "trial" | "line" | "not_separable" | "constant" | "panel" => {
+        "N" | "M" | "from_M" | "trials" | "trial" | "line" | "not_separable" | "constant" | "panel" => {
             Some(ColumnKind::Count)
         }
         "printed" | "series" => Some(ColumnKind::Text),

@@ -5,8 +5,9 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::records::{Dialect, Record, Records, SEPARATORS, after_comment_mark, decimal_comma_hint};
+use crate::audit::Layout;
 use crate::ingest::{Marks, is_spreadsheet_error};
-use crate::study::{Layout, SheetRow};
+use crate::parameters::SheetRow;
 use crate::wording::{excerpt, plain_name, suggestion};
 use crate::{Error, Result};
 

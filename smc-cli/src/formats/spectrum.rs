@@ -1,7 +1,8 @@
 use smc_core::Spectrum;
 
 use super::sheet::Sheet;
-use crate::study::{Layout, SheetRow};
+use crate::audit::Layout;
+use crate::parameters::SheetRow;
 use crate::{Error, Result};
 
 pub fn parse_spectrum(text: &str) -> Result<Spectrum> {

@@ -179,7 +179,7 @@ impl Classes {
             let key = Key::of_text(name);
             place(&key).or_else(|| place(&key.synonym()?)).ok_or_else(|| {
                 let known = self.classes.iter().map(|class| excerpt(&class.label.to_string()));
-                Error::invalid(parameter, name, format!("some of the labels {}", listed(known, MANY_CLASSES)))
+                Error::refused(parameter, name, format!("some of the labels {}", listed(known, MANY_CLASSES)))
             })
         };
         names.iter().map(find).collect()

@@ -50,7 +50,7 @@ impl DataTable {
             }
             _ => format!("{numbers}, since several columns have that name"),
         };
-        Err(Error::invalid(parameter, name, allowed))
+        Err(Error::refused(parameter, name, allowed))
     }
 
     pub(super) fn name_in_request(&self, column: usize) -> ColumnName {

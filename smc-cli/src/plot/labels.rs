@@ -1,5 +1,7 @@
 //! The words on axes, in legends and in titles.
 
+use smc_core::Observable;
+
 use super::series::Source;
 use super::{Panel, Series};
 use crate::study::{Cell, Parameter, Row};
@@ -11,21 +13,17 @@ const C_OF_A_RULE: &str = "C of a rule";
 
 /// How a column is written on an axis or in a legend.
 pub fn symbol(column: &str) -> String {
+    if let Some(observable) = Observable::named(column) {
+        return observable.entry().symbol.into();
+    }
     match column.strip_prefix("sim_").unwrap_or(column) {
         "alpha_msp" => "α_{MSP}".into(),
         "atom_at" => symbol("gamma"),
         C_OF_A_RULE => "C".into(),
-        "kappa" => "κ".into(),
-        "eps_g" | "eps_g_limit" | "eps_g_best" => "ε_{g}".into(),
-        "eps_t" => "ε_{t}".into(),
-        "eps_pos" => "ε_{+}".into(),
-        "eps_neg" => "ε_{−}".into(),
-        "nonzero" => "share of nonzero weights".into(),
-        "train_loss" => "training loss".into(),
+        "eps_g_limit" | "eps_g_best" => symbol("eps_g"),
         "not_separable" => "sets that are not separable".into(),
         "p_error" => "chance of an error".into(),
         "eps_g_lost" => "ε_{g} lost against C_{opt}".into(),
-        "sv_fraction" => "share of support vectors".into(),
         "mean_stability" => "mean stability".into(),
         "density" | "atom_weight" => "density ρ(γ)".into(),
         other => match (Parameter::of_column(other), other.split_once('_')) {

@@ -23,8 +23,9 @@ pub use quick::Axes;
 pub use series::{Levels, Mark, Plotting, Series, Source, usual_x};
 pub use view::{Placed, Spot, Trace, View};
 
+use crate::cell::{Column, Record};
 use crate::formats::{self, Format};
-use crate::study::{Column, Record, Table};
+use crate::table::Table;
 use crate::{Error, Result};
 
 /// Computed curves and points, ready to draw.

@@ -3,6 +3,7 @@
 use super::section::{self, Section};
 use super::{Job, Recipe};
 use crate::formats::json::SCHEMA;
+use crate::parameters::grid;
 use crate::plot::{Axis, Color, Dash, Figure, Levels, Mark, Page, Panel, Plotting};
 use crate::study::{Arguments, Command, Parameter, Study, Value};
 use crate::{Error, Result, Spelling};
@@ -241,7 +242,7 @@ fn levels(series: &Section) -> Result<Levels> {
             count.parse().map(Levels::About).map_err(|_| refusal())
         }
         Some(values) => {
-            let levels = crate::study::grid_of("levels", &values.to_string()).ok();
+            let levels = grid::numbers("levels", &values).ok();
             levels
                 .filter(|levels| levels.len() <= 100 && levels.iter().all(|level| level.is_finite()))
                 .map(Levels::At)

@@ -1,6 +1,7 @@
 //! A figure as the start of an exploration. Not public API.
 
 use super::{Job, Recipe};
+use crate::parameters::grid;
 use crate::plot::Mark;
 use crate::study::{Command, Parameter};
 
@@ -37,7 +38,7 @@ impl Recipe {
         let is_map = lead.plotting.mark.is_some_and(Mark::has_z);
         let of_job = |job: &Job| {
             let middle = |(parameter, text): &(&'static Parameter, String)| {
-                let grid = crate::study::grid_of(parameter.name(), text).ok();
+                let grid = grid::numbers(parameter.name(), &text.as_str().into()).ok();
                 let grid = grid.filter(|_| is_map && job.plotting.ys[0] == parameter.name());
                 (*parameter, grid.map_or(text.clone(), |grid| format!("{:.2}", grid[grid.len() / 2])))
             };

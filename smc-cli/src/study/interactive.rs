@@ -2,8 +2,12 @@
 
 use smc_sim::Portrait;
 
-use super::{Arguments, Command, Experiment, Host, Parameter, Study, Table, Trials};
+use super::Study;
+use super::simulate::{Experiment, Trials};
 use crate::agreement::with_c_resolved;
+use crate::host::Host;
+use crate::parameters::{Arguments, Command, Kind, Method, Parameter};
+use crate::table::Table;
 use crate::{Error, Result, Spelling, Theory};
 
 /// A study, with the parameters that had an effect on it, as they were given.
@@ -40,24 +44,24 @@ impl Chosen {
                 format!("'{}'", value.replace('\'', "'\\''"))
             };
             match parameter.kind() {
-                super::Kind::Switch if value == "true" => format!(" {flag}"),
-                super::Kind::Switch if self.study.examples.is_some() => {
+                Kind::Switch if value == "true" => format!(" {flag}"),
+                Kind::Switch if self.study.examples().is_some() => {
                     let opposite = Parameter::named(&format!("no-{}", parameter.name()));
                     opposite.map_or(String::new(), |own| format!(" {}", Spelling::Flag.of(own.name())))
                 }
-                super::Kind::Switch => String::new(),
+                Kind::Switch => String::new(),
                 _ if value.starts_with('-') => format!(" {flag}={quoted}"),
                 _ => format!(" {flag} {quoted}"),
             }
         };
-        format!("smc {}{}", self.study.command.name(), self.given.iter().map(flag).collect::<String>())
+        format!("smc {}{}", self.study.command().name(), self.given.iter().map(flag).collect::<String>())
     }
 
     /// The same in Python, after `import softmargin as smc`.
     pub fn python_call(&self) -> String {
         let keyword = |(parameter, value): &(&Parameter, String)| {
             let value = match (parameter.kind(), value.parse::<f64>()) {
-                (super::Kind::Switch, _) => if value == "true" { "True" } else { "False" }.into(),
+                (Kind::Switch, _) => if value == "true" { "True" } else { "False" }.into(),
                 (_, Ok(number))
                     if number.is_finite() && !parameter.takes_file() && number.to_string() == *value =>
                 {
@@ -72,7 +76,7 @@ impl Chosen {
         };
         format!(
             "smc.{}({})",
-            self.study.command.name(),
+            self.study.command().name(),
             self.given.iter().map(keyword).collect::<Vec<_>>().join(", ")
         )
     }
@@ -82,40 +86,41 @@ impl Study {
     /// Whether a value of this parameter would have an effect, given the others.
     #[doc(hidden)]
     pub fn uses(&self, parameter: &Parameter) -> bool {
-        let has_data = self.examples.is_some();
-        parameter.applies_to(self.command)
+        let has_data = self.plan.examples.is_some();
+        parameter.applies_to(self.plan.command)
             && (has_data || !parameter.needs_data_set())
             && match parameter.name() {
-                "C" => self.sweep.methods().contains(&super::Method::SoftMargin),
+                "C" => self.plan.sweep.methods().contains(&Method::SoftMargin),
                 "N" => {
                     !has_data
-                        && (self.sampling.is_some()
-                            || self.sweep.variant(0).is_ok_and(|own| own.model.has_finite_size_theory()))
+                        && (self.plan.sampling.is_some()
+                            || self.plan.sweep.variant(0).is_ok_and(|own| own.model.has_finite_size_theory()))
                 }
-                name => self.sweep.uses(name),
+                name => self.plan.sweep.uses(name),
             }
     }
 
     /// How many rows it will have.
     #[doc(hidden)]
     pub fn planned_rows(&self) -> f64 {
-        self.row_count()
+        self.plan.row_count()
     }
 
     /// Runs a simulation a few trials at a time, and reports the rows so far. No trial is run twice.
     #[doc(hidden)]
     pub fn run_in_stages(&self, host: &dyn Host, mut on_stage: impl FnMut(&Table)) -> Result<Table> {
-        let host =
-            &self.budgeted(host, self.point_count() * self.trials() as f64 * 2.0 * self.outcome_bytes())?;
-        let (experiment, mut finished, mut done) = (Experiment::new(self, host)?, Trials::new(), 0);
+        let host = &self.plan.budgeted(
+            host,
+            self.plan.point_count() * self.trials() as f64 * 2.0 * self.plan.outcome_bytes(),
+        )?;
+        let (experiment, mut finished, mut done) = (Experiment::new(&self.plan, host)?, Trials::new(), 0);
         loop {
             done = (done + 2 + done / 6).min(self.trials());
             let (wanted, earlier): (Vec<u64>, _) = ((0..done as u64).collect(), finished.clone());
-            let table =
-                self.signed(experiment.run(&wanted, earlier, host, |point, trial, outcomes| {
-                    finished.insert((point, trial), outcomes.to_vec());
-                    Ok(())
-                })?)?;
+            let table = experiment.run(&wanted, earlier, host, |point, trial, outcomes| {
+                finished.insert((point, trial), outcomes.to_vec());
+                Ok(())
+            })?;
             if done == self.trials() {
                 return Ok(table);
             }
@@ -126,14 +131,17 @@ impl Study {
     /// The classifier of trial 0, with the roots of its teacher. The study must simulate one classifier.
     #[doc(hidden)]
     pub fn portrait(&self, most_patterns: usize, host: &dyn Host) -> Result<(Portrait, Vec<f64>)> {
-        let variant = self.sweep.variant(0)?;
-        let (&[dimension], &[alpha], &[learner], 1) =
-            (&self.dimensions[..], &self.alphas[..], self.learners(&variant), self.sweep.len())
-        else {
+        let variant = self.plan.sweep.variant(0)?;
+        let (&[dimension], &[alpha], &[learner], 1) = (
+            &self.plan.dimensions[..],
+            &self.plan.alphas[..],
+            self.plan.learners(&variant),
+            self.plan.sweep.len(),
+        ) else {
             return Err(Error::Input("one classifier needs one value of every parameter".into()));
         };
         let simulation =
-            |learners| self.sampling()?.simulation(&variant.model, (dimension, alpha), learners, host);
+            |learners| self.plan.sampling()?.simulation(&variant.model, (dimension, alpha), learners, host);
         let untrained = simulation(&[])?;
         if untrained.patterns() > most_patterns {
             let message = format!(

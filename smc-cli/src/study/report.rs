@@ -4,44 +4,66 @@ use smc_core::{Learner, Observable};
 use smc_replica::Status as Regime;
 use smc_sim::{Estimate, Outcome, Summary};
 
-use super::{Record, Status, Table, WarningKind};
+use super::per_row;
+use crate::cell::{Record, Status};
+use crate::subject::{Columns, Point, Setting, Subject};
+use crate::table::Table;
+use crate::warning::WarningKind;
 use crate::wording::rounded;
+use crate::{Result, migrate};
 
 pub struct Report<'a> {
-    /// The columns that name the point, given its C.
-    pub head: &'a dyn Fn(Option<f64>) -> Record,
+    pub setting: &'a Setting<'a>,
+    pub subject: &'a dyn Subject,
+    pub columns: &'a Columns,
+    pub model_columns: &'a Record,
+    pub point: &'a Point,
     /// The learner's place in each trial.
     pub index: usize,
-    pub learner: Learner,
-    /// Unless it is chosen from each training set.
-    pub c: Option<f64>,
-    /// C_opt, if it is trained last in each trial, to compare with a C that is chosen.
-    pub reference: Option<Learner>,
-    /// Those that follow the head, and those that end the row.
-    pub observables: &'a [Observable],
-    pub trailing: &'a [Observable],
-    pub orders: usize,
-    /// Whether theory says that a sample's imbalance decides the bias.
-    pub is_bias_undetermined: bool,
-    pub columns: &'a Record,
-    /// Names the point in a warning, with its C if other learners share it.
-    pub place: String,
-    pub has_rivals: bool,
 }
 
 impl Report<'_> {
-    /// Adds the row over all of `trials`, or one for each.
-    pub fn add_all(&self, outcomes: &[Vec<Outcome>], trials: &[u64], is_per_trial: bool, table: &mut Table) {
-        if is_per_trial && !trials.is_empty() {
+    /// Adds the row over all of `trials`, or one for each of them, or one for each row of the data set.
+    pub fn add_all(&self, trials: &[u64], outcomes: &[Vec<Outcome>], table: &mut Table) -> Result<()> {
+        if self.setting.plan.is_per_row {
+            self.add_per_row(trials, outcomes, table)?;
+        } else if self.setting.plan.is_per_trial && !trials.is_empty() {
             trials.iter().zip(outcomes.chunks(1)).for_each(|(&trial, one)| self.add(one, Some(trial), table));
         } else {
             self.add(outcomes, None, table);
         }
+        Ok(())
     }
 
-    /// The C given, or else the geometric mean of those chosen.
-    pub fn c_of(&self, summary: &Summary) -> Option<f64> {
-        self.c.or(summary.log_chosen_c.map(|log_c| log_c.mean.exp()))
+    /// As it was asked for.
+    fn learner(&self) -> Learner {
+        self.setting.learners()[self.index]
+    }
+
+    /// The C of these trials. Where each has chosen its own, it is the geometric mean.
+    fn c(&self, outcomes: &[Vec<Outcome>], summary: &Summary) -> Option<f64> {
+        let is_one_number = self.learner() == Learner::Optimal || outcomes.len() == 1;
+        let chosen = outcomes.first().and_then(|trial| trial[self.index].chosen_c).filter(|_| is_one_number);
+        self.point.learners[self.index]
+            .given_c()
+            .or(chosen)
+            .or(summary.log_chosen_c.map(|log_c| log_c.mean.exp()))
+    }
+
+    fn add_per_row(&self, trials: &[u64], outcomes: &[Vec<Outcome>], table: &mut Table) -> Result<()> {
+        let (plan, size, own) =
+            (self.setting.plan, self.point.size, || outcomes.iter().map(|trial| &trial[self.index]));
+        let (summary, counts) =
+            (Summary::of(own()), per_row::errors(plan, size, trials.iter().copied().zip(own()))?);
+        let tail = self.tail(&summary, false, table);
+        for (head, (errors, tests)) in per_row::heads(plan, size, self.c(outcomes, &summary)).zip(counts) {
+            let share = summary.failure.is_none().then(|| errors / tests as f64);
+            let se = share
+                .filter(|_| tests > 1)
+                .map(|share| (share * (1.0 - share) / (tests as f64 - 1.0)).sqrt());
+            table.push(head.with_error("p_error", share, se).with("trials", tests).followed_by(&tail));
+        }
+        Ok(())
     }
 
     fn add(&self, outcomes: &[Vec<Outcome>], trial: Option<u64>, table: &mut Table) {
@@ -51,22 +73,22 @@ impl Report<'_> {
             Some(_) => row.with(column.to_owned(), estimate.map(|e| e.mean)),
             None => row.with_error(column, estimate.map(|e| e.mean), estimate.and_then(|e| e.se)),
         };
+        let head = self.subject.head(self.point.size, self.c(outcomes, &summary));
         let mut row = match trial {
-            Some(trial) => {
-                (self.head)(self.c.or(own().find_map(|outcome| outcome.chosen_c))).with("trial", trial)
-            }
-            None => (self.head)(self.c_of(&summary)).with("trials", summary.trials),
+            Some(trial) => head.with("trial", trial),
+            None => head.with("trials", summary.trials),
         };
-        for &observable in self.observables {
+        let reference = self.point.learners.get(self.setting.learners().len());
+        for &observable in &self.columns.leading {
             row = with_estimate(row, observable.name(), summary.get(observable));
         }
-        for order in 0..self.orders {
+        for order in 0..self.columns.orders {
             row = with_estimate(row, &format!("R_{order}"), summary.overlap_by_order.get(order).copied());
         }
-        if trial.is_none() && (self.reference.is_some() || self.learner.chooses_c()) {
+        if trial.is_none() && (reference.is_some() || self.learner().chooses_c()) {
             row = row.with("C_se", summary.log_chosen_c.and_then(|log_c| Some(log_c.mean.exp() * log_c.se?)));
         }
-        if let Some(reference) = self.reference {
+        if let Some(reference) = reference {
             // Paired on the same training sets, so most of the noise cancels.
             let eps_g = |outcome: &Outcome| outcome.observables.get(Observable::EpsG);
             let lost: Option<Vec<f64>> = outcomes
@@ -80,12 +102,8 @@ impl Report<'_> {
             );
         }
         let tail = self.tail(&summary, own().any(|outcome| outcome.gap.is_nan()), table);
-        // Trials that an earlier release saved lack these, and a mean over the newer ones would pass for one over all.
-        let is_old = |outcome: &Outcome| {
-            let has = |observable| outcome.observables.get(observable).is_some();
-            outcome.held_out.is_none() && has(Observable::EpsG) && !has(Observable::Cost)
-        };
-        let has_old = own().any(is_old);
+        // A mean over the newer trials would pass for one over all.
+        let has_old = own().any(migrate::lacks_trailing_observables);
         if has_old {
             let message =
                 "trials of an earlier release have no class errors, losses or cost, so those are left empty";
@@ -94,11 +112,11 @@ impl Report<'_> {
         let trailing = |row: Record, &own: &Observable| {
             with_estimate(row, own.name(), summary.get(own).filter(|_| !has_old))
         };
-        table.push(self.trailing.iter().fold(row.followed_by(&tail), trailing));
+        table.push(self.columns.trailing.iter().fold(row.followed_by(&tail), trailing));
     }
 
     /// The columns after the measurements.
-    pub fn tail(&self, summary: &Summary, lacks_gap: bool, table: &mut Table) -> Record {
+    fn tail(&self, summary: &Summary, lacks_gap: bool, table: &mut Table) -> Record {
         if lacks_gap {
             table.warn(
                 WarningKind::LeftOut,
@@ -109,20 +127,20 @@ impl Report<'_> {
             .with("max_gap", (!lacks_gap).then_some(summary.max_gap))
             .with("not_separable", summary.not_separable)
             .with("status", self.status(summary, table))
-            .with_learner(self.learner)
+            .with_learner(self.learner())
             .with("constant", summary.constant)
-            .followed_by(self.columns)
+            .followed_by(self.model_columns)
     }
 
     fn status(&self, summary: &Summary, table: &mut Table) -> Status {
-        let c =
-            self.c.filter(|_| self.has_rivals).map_or(String::new(), |c| format!(", C = {}", rounded(c, 6)));
-        let (place, trials) = (format!("{}{c}", self.place), summary.trials);
+        let c = self.point.learners[self.index].given_c().filter(|_| self.setting.learners().len() > 1);
+        let c = c.map_or(String::new(), |c| format!(", C = {}", rounded(c, 6)));
+        let (place, trials) = (self.setting.place(self.point.size) + &c, summary.trials);
         if let Some(failure) = &summary.failure {
             table.warn(WarningKind::NotConverged, format!("{place}: {failure}"));
             return Status::NotConverged;
         }
-        let missing = summary.not_separable.filter(|_| self.learner == Learner::Msp).unwrap_or(0);
+        let missing = summary.not_separable.filter(|_| self.learner() == Learner::Msp).unwrap_or(0);
         if missing == trials && trials > 0 {
             return Status::NotSeparable;
         } else if missing > 0 {
@@ -134,7 +152,7 @@ impl Report<'_> {
         if summary.constant == trials - missing {
             return Status::Solved(Regime::Constant);
         } else if summary.constant > 0 {
-            let of_r = if self.observables.contains(&Observable::R) {
+            let of_r = if self.columns.leading.contains(&Observable::R) {
                 "the mean of R, and the hinge's sv_fraction, are"
             } else {
                 "the hinge's sv_fraction is"
@@ -145,6 +163,10 @@ impl Report<'_> {
                 format!("{place}: {} of {trials} classifiers are constant; {means}", summary.constant),
             );
         }
-        if self.is_bias_undetermined { Status::Solved(Regime::BiasUndetermined) } else { Status::OK }
+        if self.point.is_bias_undetermined[self.index] {
+            Status::Solved(Regime::BiasUndetermined)
+        } else {
+            Status::OK
+        }
     }
 }

@@ -1,28 +1,32 @@
+//! `rule`: what a rule implies for any student, and `overlap`: its geometry.
+
 use smc_core::Error as ModelError;
 use smc_replica::{Decay, Theory};
 
-use super::host::for_each_job;
-use super::variant::Variant;
-use super::{Host, Record, Status, Study, Table, WarningKind};
 use crate::Result;
+use crate::cell::{Record, Status};
+use crate::host::{Host, for_each_job};
+use crate::parameters::{Plan, Variant};
+use crate::table::Table;
+use crate::warning::WarningKind;
 use crate::wording::round_to_digits;
 
-pub fn run(study: &Study, host: &dyn Host) -> Result<Table> {
-    host.expect(study.point_count() as u64);
-    let mut table = study.empty_table();
-    let job = |index| implications(study, &study.sweep.variant(index)?, host);
-    for_each_job(host, study.sweep.len(), job, |part| table.append(part))?;
+pub fn run(plan: &Plan, host: &dyn Host) -> Result<Table> {
+    host.expect(plan.point_count() as u64);
+    let mut table = Table::for_plan(plan);
+    let job = |index| implications(plan, &plan.sweep.variant(index)?, host);
+    for_each_job(host, plan.sweep.len(), job, |part| table.append(part))?;
     Ok(table)
 }
 
 /// What a rule implies for a student, at each C.
-fn implications(study: &Study, variant: &Variant, host: &dyn Host) -> Result<Table> {
+fn implications(plan: &Plan, variant: &Variant, host: &dyn Host) -> Result<Table> {
     let (model, theory) = (&variant.model, Theory::new(&variant.model)?);
     let (best_overlap, best_error) = theory.best_student()?;
     // Only a sharp teacher on isotropic inputs, without a bias, has a known law of decay.
     let has_law = !model.has_bias() && variant.blocks().is_none() && model.channel().is_sharp();
     let mut table = Table::default();
-    for learner in &study.by_c {
+    for learner in &plan.by_c {
         host.cancellation().check()?;
         let c = learner
             .given_c()
@@ -77,7 +81,7 @@ fn implications(study: &Study, variant: &Variant, host: &dyn Host) -> Result<Tab
             .with("rate", decay.map(|decay| round_to_digits(decay.rate, 8)))
             .with("root_rate", decay.map(|decay| round_to_digits(decay.root_rate, 5)))
             .with("status", if failure.is_some() { Status::NotConverged } else { Status::OK });
-        table.push(row.followed_by(&study.sweep.columns(variant, &["rule"])));
+        table.push(row.followed_by(&plan.sweep.columns(variant, &["rule"])));
         host.advance();
     }
     Ok(table)
@@ -88,12 +92,12 @@ fn law(decay: Decay) -> &'static str {
 }
 
 /// ε_g against R, which is pure geometry.
-pub fn errors_by_overlap(study: &Study) -> Result<Table> {
-    let mut table = study.empty_table();
-    for variant in study.sweep.variants() {
+pub fn errors_by_overlap(plan: &Plan) -> Result<Table> {
+    let mut table = Table::for_plan(plan);
+    for variant in plan.sweep.variants() {
         let variant = variant?;
-        let columns = study.sweep.columns(&variant, &["loss", "k", "bias"]);
-        for &overlap in &study.abscissae {
+        let columns = plan.sweep.columns(&variant, &["loss", "k", "bias"]);
+        for &overlap in &plan.abscissae {
             let eps_g = variant.model.generalization_error(overlap, (1.0 - overlap * overlap).sqrt(), 0.0);
             table.push(Record::default().with("R", overlap).with("eps_g", eps_g).followed_by(&columns));
         }

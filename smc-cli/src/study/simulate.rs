@@ -1,99 +1,99 @@
-//! `simulate` on a model. Its points go by model, then N, then α.
+//! `simulate` as points and trials, some of which may be finished already. The points go by model, then N, then size.
 
-use smc_core::{Learner, Loss, Observable};
-use smc_replica::{Status as Regime, Theory};
-use smc_sim::Simulation;
+use std::collections::BTreeMap;
 
-use super::experiment::Ledger;
+use smc_sim::Outcome;
+
 use super::report::Report;
-use super::{Host, Record, Study, Table};
-use crate::Result;
-use crate::agreement::with_c_resolved;
+use crate::host::{Host, with_threads};
+use crate::parameters::Plan;
+use crate::subject::{self, Point, Setting};
+use crate::table::Table;
+use crate::{Result, migrate};
 
-/// The simulation of one point.
-pub struct Plan {
-    variant: usize,
-    simulation: Simulation,
-    /// As trained: C_opt is a number here. If C is chosen from the data, C_opt comes last, for reference.
-    pub learners: Vec<Learner>,
-    /// For each learner, whether theory says that a sample's imbalance decides the bias.
-    is_bias_undetermined: Vec<bool>,
+/// Finished trials by point and index, with an outcome for each learner that was trained.
+pub type Trials = BTreeMap<(usize, u64), Vec<Outcome>>;
+
+/// Checked and ready to run.
+pub struct Experiment<'a> {
+    plan: &'a Plan,
+    points: Vec<Point>,
 }
 
-pub fn plans(study: &Study, host: &dyn Host) -> Result<Vec<Plan>> {
-    let (sampling, mut plans, cancellation) = (study.sampling()?, Vec::new(), host.cancellation());
-    for (index, variant) in study.sweep.variants().enumerate() {
-        let variant = variant?;
-        let (model, asked) = (&variant.model, study.learners(&variant));
-        let reference = asked.iter().any(|learner| learner.chooses_c()).then_some(&Learner::Optimal);
-        for &dimension in &study.dimensions {
-            let theory = Theory::new(&model.at_dimension(dimension)?)?;
-            for &alpha in &study.alphas {
+impl<'a> Experiment<'a> {
+    pub fn new(plan: &'a Plan, host: &dyn Host) -> Result<Self> {
+        let (mut points, cancellation) = (Vec::new(), host.cancellation());
+        for setting in Setting::all(plan, host) {
+            let setting = setting?;
+            let subject = subject::of(&setting)?;
+            for &alpha in &plan.alphas {
                 cancellation.check()?;
-                let true_alpha = Simulation::new(model, dimension, alpha, &[])?.alpha();
-                let resolve = |&learner: &Learner| with_c_resolved(&theory, learner, true_alpha);
-                let learners = asked.iter().chain(reference).map(resolve).collect::<Result<Vec<_>>>()?;
-                let is_undetermined = |&learner: &Learner| {
-                    model.has_bias()
-                        && theory
-                            .predict(learner, true_alpha)
-                            .is_ok_and(|p| p.status == Regime::BiasUndetermined)
-                };
-                plans.push(Plan {
-                    variant: index,
-                    simulation: sampling.simulation(model, (dimension, alpha), &learners, host)?,
-                    is_bias_undetermined: learners.iter().map(is_undetermined).collect(),
-                    learners,
-                });
+                points.push(subject.point(alpha)?);
             }
         }
+        Ok(Self { plan, points })
     }
-    Ok(plans)
-}
 
-pub fn run(study: &Study, plans: &[Plan], ledger: &mut Ledger) -> Result<Table> {
-    let mut table = study.empty_table();
-    for (curve, plans) in plans.chunks(study.alphas.len()).enumerate() {
-        let variant = study.sweep.variant(plans[0].variant)?;
-        let (asked, columns) = (study.learners(&variant), study.sweep.columns(&variant, &[]));
-        // Rows go by learner and then α, as those of `theory` do.
-        let mut by_learner = vec![Table::default(); asked.len()];
-        for (i, Plan { simulation, learners, is_bias_undetermined, .. }) in plans.iter().enumerate() {
-            let mut outcomes =
-                ledger.complete(curve * plans.len() + i, |trials, keep| simulation.run_each(trials, keep))?;
-            if variant.model.loss() == Loss::HINGE {
-                // Older files give a constant classifier the share that their solver happened on.
-                for outcome in outcomes.iter_mut().flatten().filter(|outcome| outcome.is_constant()) {
-                    outcome.observables = outcome.observables.with(Observable::SvFraction, None);
-                }
-            }
-            let (dimension, alpha) = (simulation.dimension(), simulation.alpha());
-            let head = |c: Option<f64>| {
-                Record::default()
-                    .with("alpha", alpha)
-                    .with("C", c)
-                    .with("N", dimension)
-                    .with("M", simulation.patterns())
-            };
-            for (index, (&learner, rows)) in asked.iter().zip(&mut by_learner).enumerate() {
-                let report = Report {
-                    head: &head,
-                    index,
-                    learner,
-                    c: learners[index].given_c(),
-                    reference: learners.get(asked.len()).copied(),
-                    observables: Observable::LEADING,
-                    trailing: Observable::TRAILING,
-                    orders: variant.model.orders(),
-                    is_bias_undetermined: is_bias_undetermined[index],
-                    columns: &columns,
-                    place: format!("{}N = {dimension}, alpha = {alpha}", study.sweep.describe(&variant)),
-                    has_rivals: asked.len() > 1,
-                };
-                report.add_all(&outcomes, ledger.wanted, study.is_per_trial, rows);
-            }
-        }
-        by_learner.into_iter().for_each(|rows| table.append(rows));
+    pub fn point_count(&self) -> usize {
+        self.points.len()
     }
-    Ok(table)
+
+    /// Whether this is one of the trials `wanted`, at one of the points, with an outcome for each learner.
+    pub fn accepts(&self, wanted: &[u64], (point, trial): (usize, u64), outcomes: &[Outcome]) -> bool {
+        let rows = self.plan.examples.as_ref().map_or(0, |examples| examples.provenance.rows);
+        let mut listed =
+            outcomes.iter().flat_map(|outcome| &outcome.held_out).flat_map(|own| &own.misclassified);
+        wanted.binary_search(&trial).is_ok()
+            && self.points.get(point).is_some_and(|point| point.learners.len() == outcomes.len())
+            && listed.all(|&row| (row as usize) < rows)
+    }
+
+    /// The rows over the trials `wanted`. Runs those that are not `finished`, and reports each to `on_trial`.
+    pub fn run(
+        &self,
+        wanted: &[u64],
+        mut finished: Trials,
+        host: &dyn Host,
+        mut on_trial: impl FnMut(usize, u64, &[Outcome]) -> Result<()> + Send,
+    ) -> Result<Table> {
+        host.expect((self.point_count() * wanted.len()).saturating_sub(finished.len()) as u64);
+        let (mut table, mut points) = (Table::for_plan(self.plan), self.points.iter().enumerate());
+        with_threads(host, || {
+            for setting in Setting::all(self.plan, host) {
+                let setting = setting?;
+                let subject = subject::of(&setting)?;
+                let (columns, model_columns) = (subject.columns(), setting.model_columns());
+                // Rows go by learner and then size, as those of `theory` do.
+                let mut by_learner = vec![Table::default(); setting.learners().len()];
+                for (number, point) in points.by_ref().take(self.plan.alphas.len()) {
+                    let missing =
+                        wanted.iter().copied().filter(|&trial| !finished.contains_key(&(number, trial)));
+                    let missing: Vec<u64> = missing.collect();
+                    let take = |&trial: &u64| finished.remove(&(number, trial)).unwrap_or_default();
+                    let mut outcomes: Vec<Vec<Outcome>> = wanted.iter().map(take).collect();
+                    outcomes
+                        .iter_mut()
+                        .flatten()
+                        .for_each(|own| migrate::support(own, setting.variant.model.loss()));
+                    if !missing.is_empty() {
+                        subject.run_trials(point, &missing, &mut |trial, found| {
+                            on_trial(number, trial, &found)?;
+                            outcomes[wanted.partition_point(|&other| other < trial)] = found;
+                            host.advance();
+                            Ok(())
+                        })?;
+                    }
+                    for (index, rows) in by_learner.iter_mut().enumerate() {
+                        let (setting, subject, columns, model_columns) =
+                            (&setting, &*subject, &columns, &model_columns);
+                        Report { setting, subject, columns, model_columns, point, index }
+                            .add_all(wanted, &outcomes, rows)?;
+                    }
+                }
+                by_learner.into_iter().for_each(|rows| table.append(rows));
+            }
+            Ok(())
+        })?;
+        table.signed(self.plan)
+    }
 }

@@ -1,10 +1,15 @@
+//! `stabilities`: their distribution in theory, and a simulated histogram.
+
 use smc_core::{Learner, Observable};
 use smc_replica::Theory;
 use smc_sim::Simulation;
 
-use super::host::{for_each_job, with_threads};
-use super::variant::Variant;
-use super::{Host, Record, Status, Study, Table, WarningKind, theory};
+use crate::cell::{Record, Status};
+use crate::host::{Host, for_each_job, with_threads};
+use crate::parameters::{Plan, Variant};
+use crate::subject;
+use crate::table::Table;
+use crate::warning::WarningKind;
 use crate::{Error, Result};
 
 /// A stability within this relative distance of the margin lies on it, to the solver's tolerance.
@@ -12,54 +17,53 @@ const ON_MARGIN: f64 = 1e-5;
 /// The width of the bin around a single value of γ.
 const LONE_BIN: f64 = 0.1;
 
-pub fn run(study: &Study, host: &dyn Host) -> Result<Table> {
-    if let Some(method) = study.sweep.methods().iter().find(|method| method.is_inferred()) {
+pub fn run(plan: &Plan, host: &dyn Host) -> Result<Table> {
+    if let Some(method) = plan.sweep.methods().iter().find(|method| method.is_inferred()) {
         return Err(Error::about(
             "learner",
             format!("⟨learner⟩ {} is not trained, and so has no stabilities", method.name()),
         ));
     }
-    let mut table = study.empty_table();
+    let mut table = Table::for_plan(plan);
     let job = |index| {
-        let (variant, mut part) = (study.sweep.variant(index)?, Table::default());
-        study
-            .dimensions_or_limit()
-            .try_for_each(|dimension| add_rows(study, &variant, dimension, host, &mut part))?;
+        let (variant, mut part) = (plan.sweep.variant(index)?, Table::default());
+        plan.dimensions_or_limit()
+            .try_for_each(|dimension| add_rows(plan, &variant, dimension, host, &mut part))?;
         Ok(part)
     };
-    if study.sampling.is_some() {
-        host.expect(study.point_count() as u64 * study.trials() as u64);
+    if plan.sampling.is_some() {
+        host.expect(plan.point_count() as u64 * plan.trials() as u64);
         with_threads(host, || {
-            (0..study.sweep.len()).try_for_each(|index| job(index).map(|part| table.append(part)))
+            (0..plan.sweep.len()).try_for_each(|index| job(index).map(|part| table.append(part)))
         })?;
     } else {
-        for_each_job(host, study.sweep.len(), job, |part| table.append(part))?;
+        for_each_job(host, plan.sweep.len(), job, |part| table.append(part))?;
     }
     Ok(table)
 }
 
 fn add_rows(
-    study: &Study,
+    plan: &Plan,
     variant: &Variant,
     dimension: Option<usize>,
     host: &dyn Host,
     table: &mut Table,
 ) -> Result<()> {
-    let (model, gammas, columns) = (&variant.model, &study.abscissae, study.sweep.columns(variant, &[]));
+    let (model, gammas, columns) = (&variant.model, &plan.abscissae, plan.sweep.columns(variant, &[]));
     let theory =
         Theory::new(&dimension.map_or(Ok(model.clone()), |dimension| model.at_dimension(dimension))?)?;
     let simulation = |alpha: f64, learners: &[Learner]| {
-        let at = study.sampling.zip(dimension);
+        let at = plan.sampling.zip(dimension);
         at.map(|(sampling, dimension)| sampling.simulation(model, (dimension, alpha), learners, host))
             .transpose()
     };
     let true_alpha =
         |&alpha: &f64| Ok(simulation(alpha, &[])?.map_or(alpha, |simulation| simulation.alpha()));
-    let alphas = study.alphas.iter().map(true_alpha).collect::<Result<Vec<_>>>()?;
-    for &learner in study.learners(variant) {
+    let alphas = plan.alphas.iter().map(true_alpha).collect::<Result<Vec<_>>>()?;
+    for &learner in plan.learners(variant) {
         for (solved, &alpha) in theory.curve(learner, &alphas)?.into_iter().zip(&alphas) {
             host.cancellation().check()?;
-            let mut status = theory::status(solved.as_ref().map(|found| found.status), table);
+            let mut status = subject::status(solved.as_ref().map(|found| found.status), table);
             let c = solved.as_ref().map_or(learner.given_c(), |prediction| prediction.c);
             let law = solved.as_ref().ok().and_then(|prediction| prediction.stabilities.as_ref());
             if solved.is_ok() && law.is_none() {
@@ -69,21 +73,18 @@ fn add_rows(
                 );
             }
             let atom = law.and_then(|law| law.atom());
-            let count = |simulation| Histogram::of(&simulation, study.trials(), gammas, atom.is_some(), host);
+            let count = |simulation| Histogram::of(&simulation, plan.trials(), gammas, atom.is_some(), host);
             let histogram = simulation(alpha, &[c.map_or(learner, Learner::Soft)])?.map(count).transpose()?;
             if let Some(failure) = histogram.as_ref().and_then(|histogram| histogram.failure.as_ref()) {
                 table.warn(WarningKind::NotConverged, failure);
                 status = Status::NotConverged;
             } else if let Some(Histogram { sets, .. }) =
-                histogram.as_ref().filter(|own| own.sets < study.trials())
+                histogram.as_ref().filter(|own| own.sets < plan.trials())
             {
                 let why = "the other sets have no hard margin, or a constant classifier";
                 table.warn(
                     WarningKind::Subset,
-                    format!(
-                        "alpha = {alpha}: the histogram is over {sets} of {} sets; {why}",
-                        study.trials()
-                    ),
+                    format!("alpha = {alpha}: the histogram is over {sets} of {} sets; {why}", plan.trials()),
                 );
             }
             for &gamma in gammas {

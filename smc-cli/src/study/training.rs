@@ -2,15 +2,15 @@
 
 use smc_sim::Training;
 
-use super::{Arguments, Command, Study};
+use crate::parameters::{Arguments, Command, Plan};
 use crate::{Error, Result};
 
 /// Reads the parameters as `simulate` does. They must name one loss and one learner.
 pub fn training(mut arguments: Arguments) -> Result<Training> {
     arguments.refuse_unknown()?;
-    let study = Study::of_models(Command::Simulate, &mut arguments, true)?;
-    let variant = study.sweep.variant(0)?;
-    match (study.sampling, study.sweep.len(), study.learners(&variant)) {
+    let plan = Plan::of_models(Command::Simulate, &mut arguments, true)?;
+    let variant = plan.sweep.variant(0)?;
+    match (plan.sampling, plan.sweep.len(), plan.learners(&variant)) {
         (Some(sampling), 1, &[learner]) => Ok(Training::new(variant.model.loss(), learner)
             .bias(variant.model.has_bias())
             .l1(variant.model.l1())

@@ -25,7 +25,7 @@ pub fn parse(bytes: &[u8], layout: &FileLayout, mut table: DataTable) -> Result<
             let numbered = || sheets.get(name.trim().parse::<usize>().ok()?.checked_sub(1)?);
             let known = || format!("one of {}", listed(sheets.iter().map(|own| excerpt(&own.name)), 10));
             let named = sheets.iter().find(|own| folded(&own.name) == folded(name)).or_else(numbered);
-            vec![&named.ok_or_else(|| Error::invalid("sheet", name, known()))?.name]
+            vec![&named.ok_or_else(|| Error::refused("sheet", name, known()))?.name]
         }
         None => {
             sheets.iter().filter(|own| own.visible == SheetVisible::Visible).map(|own| &*own.name).collect()

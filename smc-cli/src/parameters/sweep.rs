@@ -1,14 +1,24 @@
 //! From the model's parameters, each with its values, to every combination that differs.
 
 use smc_core::Loss;
+use smc_core::kinds::InputKind;
+use smc_core::numeric::compact;
 
-use super::arguments::{parse, parse_switch};
+use super::arguments::Arguments;
 use super::draft::{ANY_SLACK, Draft};
-use super::parameters::{Part, number};
-use super::table::{Content, Record};
+use super::grid::{self, parse, parse_switch};
+use super::parameter::{Kind, Parameter, Part};
+use super::value::Value;
 use super::variant::{Method, Variant};
-use super::{Arguments, Cell, Kind, MAX_ROWS, Parameter, Value, grid, too_many_rows};
+use crate::cell::{Cell, Content, Record};
 use crate::{Error, Result};
+
+pub const MAX_ROWS: usize = 1_000_000;
+
+pub fn too_many_rows(rows: f64) -> Error {
+    let rows = if rows.is_finite() { compact(rows) } else { "too many".into() };
+    Error::Input(format!("the grids make {rows} rows, and the limit is {MAX_ROWS}; split the run"))
+}
 
 /// One parameter of the model, and what the sweep has made of it.
 #[derive(Debug, Clone)]
@@ -69,9 +79,38 @@ impl Sweep {
         Ok(sweep)
     }
 
+    /// The one `variant`, or that with a parameter running along a grid, if it has a number for it.
+    pub fn of_variant(variant: &Variant, along: Option<(&Parameter, &Value)>) -> Result<Self> {
+        let mut arguments = Arguments::new();
+        for parameter in Parameter::all() {
+            let value = parameter.part.as_ref().and_then(|part| (part.get)(variant));
+            value.into_iter().for_each(|value| arguments.set(parameter.name(), value, true));
+        }
+        if let (Some(name), InputKind::Anisotropic(spectrum)) =
+            (&variant.spectrum_name, variant.model.input_kind())
+        {
+            arguments.set("spectrum", Value::Spectrum(name.clone(), spectrum.clone().into()), true);
+        }
+        if let Some((parameter, grid)) = along.filter(|along| arguments.has(along.0.name())) {
+            arguments.set(parameter.name(), grid.clone(), true);
+            // These three are part of a name, which must give them up.
+            match parameter.name() {
+                "delta" => arguments.set(
+                    "rule",
+                    variant.rule_name().split(':').next().unwrap_or_default().into(),
+                    true,
+                ),
+                "k" => arguments.set("loss", ANY_SLACK.into(), true),
+                "rbf-gamma" => arguments.set("kernel", "rbf".into(), true),
+                _ => {}
+            }
+        }
+        Self::new(&mut arguments)
+    }
+
     /// With `k` given, the named powers of the slack are one family, which `k` sweeps.
     fn join_loss_and_exponent(&mut self, arguments: &Arguments) -> Result<()> {
-        let exponents: Vec<f64> = self.values("k").iter().map(number).collect();
+        let exponents: Vec<f64> = self.values("k").iter().map(Value::number).collect();
         let (Some(k), Some(named)) = (arguments.get("k"), arguments.get("loss")) else { return Ok(()) };
         let contradiction =
             || Error::about("k", format!("⟨k⟩ {k} contradicts ⟨loss⟩ {named}; give one of them"));
@@ -226,8 +265,8 @@ pub fn cell_of(parameter: &Parameter, variant: &Variant) -> Cell {
 pub fn is_value_of(parameter: &Parameter, text: &str) -> bool {
     let is_valid = |value: &Value| match (parameter.limits(), &parameter.part) {
         (Some([least, most]), _) => {
-            (least..=most).contains(&number(value))
-                || (parameter.name() == "features" && number(value) == f64::INFINITY)
+            (least..=most).contains(&value.number())
+                || (parameter.name() == "features" && value.number() == f64::INFINITY)
         }
         (None, Some(part)) => parameter.kind() == Kind::File || (part.set)(&mut Draft::new(), value).is_ok(),
         (None, None) => true,
@@ -268,10 +307,10 @@ fn values_of(parameter: &Parameter, given: Value) -> Result<Vec<Value>> {
     };
     match parameter.kind() {
         Kind::Numbers | Kind::Counts => {
-            Ok(grid::numbers(name, &given.to_string())?.into_iter().map(Value::from).collect())
+            Ok(grid::numbers(name, &given)?.into_iter().map(Value::from).collect())
         }
         Kind::Number | Kind::Count => Ok(vec![parse::<f64>(name, &given.to_string(), "a number")?.into()]),
-        Kind::Names(_) => grid::list(name, &given.to_string(), |item| Ok(vec![item.into()])),
+        Kind::Names(_) => Ok(grid::names(name, &given)?.into_iter().map(Value::from).collect()),
         Kind::Name(_) => Ok(vec![given.to_string().trim().to_lowercase().into()]),
         Kind::Rules => Ok(items().into_iter().map(|rule| rule.trim().to_lowercase().into()).collect()),
         Kind::Vector => Ok(vec![vector(&given.to_string())?]),

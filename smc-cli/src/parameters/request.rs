@@ -1,5 +1,11 @@
+use super::arguments::Arguments;
+use super::command::Command;
+use super::parameter::Parameter;
+use super::plan::Plan;
+use super::reading::READING;
+use super::sweep::Sweep;
+use super::value::{Examples, Value};
 use super::variant::{Method, c_choice};
-use super::{Arguments, Command, Examples, Parameter, READING, Study, Value};
 use crate::wording::excerpt;
 use crate::{Error, Result};
 
@@ -11,45 +17,44 @@ pub struct Request {
 }
 
 impl Request {
-    pub(super) fn of(study: &Study) -> Result<Self> {
+    pub(crate) fn of(plan: &Plan) -> Result<Self> {
         let list = |values: Vec<Value>| (!values.is_empty()).then_some(Value::List(values));
         let numbers = |values: &[f64]| list(values.iter().copied().map(Value::from).collect());
         let c = |&learner: &smc_core::Learner| {
             learner.given_c().map(Value::from).or(c_choice(learner).map(Value::from))
         };
-        let (sampling, first, examples) = (study.sampling, study.sweep.variant(0)?, study.examples());
-        let checked = study.audit.as_ref().map(|own| (&own.name, own.tolerance));
-        let checked = checked.or(study.own_curve.as_ref().map(|own| (&own.name, own.tolerance)));
+        let (sampling, first, examples) = (plan.sampling, plan.sweep.variant(0)?, plan.examples.as_deref());
+        let checked = plan.checked.as_ref();
         let value = |parameter: &Parameter| match parameter.name() {
             // A spectrum is saved as its blocks, so that a result never depends on another file.
             "block" => first.blocks(),
-            "N" => list(study.dimensions.iter().copied().map(Value::from).collect()),
-            "C" if study.sweep.methods().contains(&Method::SoftMargin) => {
-                list(study.by_c.iter().filter_map(c).collect())
+            "N" => list(plan.dimensions.iter().copied().map(Value::from).collect()),
+            "C" if plan.sweep.methods().contains(&Method::SoftMargin) => {
+                list(plan.by_c.iter().filter_map(c).collect())
             }
-            "alpha" => numbers(&study.alphas).filter(|_| examples.is_none()),
-            "M" => examples.and(list(study.sizes().into_iter().map(Value::from).collect())),
+            "alpha" => numbers(&plan.alphas).filter(|_| examples.is_none()),
+            "M" => examples.and(list(plan.sizes().into_iter().map(Value::from).collect())),
             "per-row" => {
-                examples.filter(|_| parameter.applies_to(study.command)).map(|_| study.is_per_row.into())
+                examples.filter(|_| parameter.applies_to(plan.command)).map(|_| plan.is_per_row.into())
             }
             name if READING.contains(&name) => {
                 examples?.reading.iter().find(|own| own.0 == name).map(|own| own.1.clone())
             }
-            "gamma" | "R" => numbers(&study.abscissae).filter(|_| parameter.applies_to(study.command)),
+            "gamma" | "R" => numbers(&plan.abscissae).filter(|_| parameter.applies_to(plan.command)),
             "trials" => sampling.map(|sampling| sampling.trials.into()),
             "seed" => sampling.map(|sampling| sampling.seed.into()),
             "solver" => sampling.map(|sampling| sampling.solver.to_string().into()),
-            "per-trial" => parameter.applies_to(study.command).then(|| study.is_per_trial.into()),
-            "judge" => list(study.also_judged.iter().map(|own| own.name().into()).collect()),
-            "data" => checked.map(|checked| checked.0.as_str().into()),
-            "tolerance" => checked?.1.map(Value::from),
-            name if study.audit.as_ref().is_some_and(|audit| audit.varies(parameter)) => {
-                study.sweep.saved(name).filter(|value| matches!(value, Value::List(_)))
+            "per-trial" => parameter.applies_to(plan.command).then(|| plan.is_per_trial.into()),
+            "judge" => list(plan.also_judged.iter().map(|own| own.name().into()).collect()),
+            "data" => checked.map(|checked| checked.name.as_str().into()),
+            "tolerance" => checked?.tolerance.map(Value::from),
+            name if checked.is_some_and(|checked| checked.varying.contains(&name)) => {
+                plan.sweep.saved(name).filter(|value| matches!(value, Value::List(_)))
             }
-            name => study.sweep.saved(name),
+            name => plan.sweep.saved(name),
         };
         let values = Parameter::all().iter().map(|parameter| (parameter.name(), value(parameter))).collect();
-        Ok(Self { command: study.command, values })
+        Ok(Self { command: plan.command, values })
     }
 
     /// A request as a file has it. Nothing is checked until it becomes a study.
@@ -93,8 +98,7 @@ impl Request {
         if let Some(name) = arguments.take_text("spectrum") {
             let blocks =
                 arguments.take("block").ok_or_else(|| Error::Input("its spectrum has no blocks".into()))?;
-            let model =
-                super::sweep::Sweep::new(&mut Arguments::new().with("block", blocks))?.variant(0)?.model;
+            let model = Sweep::new(&mut Arguments::new().with("block", blocks))?.variant(0)?.model;
             let spectrum = smc_core::Spectrum::from_blocks(&model.blocks()?)?;
             arguments.set("spectrum", Value::Spectrum(name, spectrum.into()), true);
         }

@@ -1,31 +1,52 @@
 //! Grids: `1,2,5`, `0.1:10:50` (from, to, count), `log:0.1:1e4:50`, or any list of those.
 
+use std::str::FromStr;
+
 use smc_core::Learner;
 
-use super::arguments::{parse, parse_count};
+use super::value::Value;
 use crate::wording::round_to_digits;
 use crate::{Error, Result};
 
 const MAX_POINTS: usize = 100_000;
 const SYNTAX: &str = "numbers such as 1,2,5, a range FROM:TO:COUNT, or log:FROM:TO:COUNT";
 
-pub fn numbers(key: &'static str, text: &str) -> Result<Vec<f64>> {
-    list(key, text, |item| item_values(key, item, SYNTAX))
+pub fn parse<T: FromStr>(name: &'static str, text: &str, allowed: &str) -> Result<T> {
+    text.trim().parse().map_err(|_| Error::invalid(name, text, allowed))
 }
 
-pub fn dimensions(text: &str) -> Result<Vec<usize>> {
-    list("N", text, |item| {
+pub fn parse_switch(name: &'static str, value: &Value) -> Result<bool> {
+    parse(name, &value.to_string().to_lowercase(), "true or false")
+}
+
+/// A whole number, which may be written as 1e4.
+pub fn parse_count(name: &'static str, text: &str, least: usize, most: usize) -> Result<usize> {
+    let allowed = format!("a whole number from {least} to {most}");
+    count(name, parse(name, text, &allowed)?, least, most).map_err(|_| Error::invalid(name, text, allowed))
+}
+
+fn count(name: &'static str, value: f64, least: usize, most: usize) -> Result<usize> {
+    let is_allowed = value.fract() == 0.0 && (least as f64..=most as f64).contains(&value);
+    Ok(smc_core::Error::require(name, value, is_allowed, &format!("a whole number from {least} to {most}"))?
+        as usize)
+}
+
+pub fn numbers(key: &'static str, value: &Value) -> Result<Vec<f64>> {
+    each(key, value, &Ok, &|item| item_values(key, item, SYNTAX))
+}
+
+pub fn dimensions(value: &Value) -> Result<Vec<usize>> {
+    let whole = |value: f64| count("N", value, 1, 1_000_000_000);
+    each("N", value, &whole, &|item| {
         // A range may land between whole numbers; a number typed may not.
-        let whole = |value: f64| if item.contains(':') { value.round().to_string() } else { item.to_owned() };
-        item_values("N", item, SYNTAX)?
-            .into_iter()
-            .map(|value| parse_count("N", &whole(value), 1, 1_000_000_000))
-            .collect()
+        let values = item_values("N", item, SYNTAX)?.into_iter();
+        values.map(|value| whole(if item.contains(':') { value.round() } else { value })).collect()
     })
 }
 
-pub fn learners(text: &str) -> Result<Vec<Learner>> {
-    list("C", text, |item| match (item, item.strip_prefix("cv:")) {
+pub fn learners(value: &Value) -> Result<Vec<Learner>> {
+    let soft = |c: f64| Ok(Learner::Soft(c).validated()?);
+    each("C", value, &soft, &|item| match (item, item.strip_prefix("cv:")) {
         ("opt", _) => Ok(vec![Learner::Optimal]),
         ("loo", _) => Ok(vec![Learner::LeaveOneOut]),
         (_, Some(folds)) => {
@@ -37,20 +58,40 @@ pub fn learners(text: &str) -> Result<Vec<Learner>> {
         }
         _ => {
             let values = item_values("C", item, &format!("{SYNTAX}; or 0, inf, opt, cv:FOLDS or loo"))?;
-            values.into_iter().map(|c| Ok(Learner::Soft(c).validated()?)).collect()
+            values.into_iter().map(soft).collect()
         }
     })
 }
 
-pub fn list<T>(key: &'static str, text: &str, read: impl Fn(&str) -> Result<Vec<T>>) -> Result<Vec<T>> {
-    let mut values = Vec::new();
-    for item in text.split(',') {
-        values.extend(read(&item.trim().to_lowercase())?);
-        if values.len() > MAX_POINTS {
-            return Err(Error::invalid(key, text, format!("a grid of at most {MAX_POINTS} points")));
+pub fn names(key: &'static str, value: &Value) -> Result<Vec<String>> {
+    each(key, value, &|number| Ok(number.to_string()), &|item| Ok(vec![item.into()]))
+}
+
+/// The items of a value, each of which is a finite number, or a text between commas.
+fn each<T>(
+    key: &'static str,
+    value: &Value,
+    of_number: &dyn Fn(f64) -> Result<T>,
+    of_text: &dyn Fn(&str) -> Result<Vec<T>>,
+) -> Result<Vec<T>> {
+    let mut found = Vec::new();
+    let mut add = |items: Vec<T>| {
+        found.extend(items);
+        let too_many =
+            || Error::invalid(key, &value.to_string(), format!("a grid of at most {MAX_POINTS} points"));
+        if found.len() > MAX_POINTS { Err(too_many()) } else { Ok(()) }
+    };
+    match value {
+        Value::Number(number) if number.is_finite() => add(vec![of_number(*number)?])?,
+        Value::Count(count) => add(vec![of_number(*count as f64)?])?,
+        Value::List(items) if !items.is_empty() => {
+            items.iter().try_for_each(|item| add(each(key, item, of_number, of_text)?))?;
+        }
+        text => {
+            text.to_string().split(',').try_for_each(|item| add(of_text(&item.trim().to_lowercase())?))?
         }
     }
-    Ok(values)
+    Ok(found)
 }
 
 fn item_values(key: &'static str, item: &str, syntax: &str) -> Result<Vec<f64>> {
@@ -108,10 +149,10 @@ mod tests {
     #[test]
     fn ranges_hit_round_values() {
         assert_eq!(
-            numbers("alpha", "0.1:0.4:4, LOG:1:1e3:4,7").unwrap(),
+            numbers("alpha", &"0.1:0.4:4, LOG:1:1e3:4,7".into()).unwrap(),
             [0.1, 0.2, 0.3, 0.4, 1.0, 10.0, 100.0, 1000.0, 7.0]
         );
-        assert_eq!(numbers("gamma", "-0.3:0.6:4").unwrap(), [-0.3, 0.0, 0.3, 0.6]);
+        assert_eq!(numbers("gamma", &"-0.3:0.6:4".into()).unwrap(), [-0.3, 0.0, 0.3, 0.6]);
     }
 
     #[test]
@@ -123,6 +164,6 @@ mod tests {
             Learner::CrossValidated(5),
             Learner::LeaveOneOut,
         ];
-        assert_eq!(learners("0,Inf,opt,cv:5,loo").unwrap(), expected);
+        assert_eq!(learners(&"0,Inf,opt,cv:5,loo".into()).unwrap(), expected);
     }
 }

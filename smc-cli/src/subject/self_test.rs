@@ -10,7 +10,9 @@ use smc_sim::{Outcome, Resampling, Summary};
 use crate::Result;
 use crate::agreement::resampled::{allowance, standard_error};
 use crate::agreement::verdict::threshold;
-use crate::study::{Host, Table, WarningKind};
+use crate::host::Host;
+use crate::table::Table;
+use crate::warning::WarningKind;
 use crate::wording::rounded;
 
 /// Where the tested sizes lie between a curve's ends, in ln M. At the lower end the allowance is too wide to matter.

@@ -1,12 +1,16 @@
 //! The parameters that say how a data set is read, on their way to `ingest` and back into the request.
 
+use std::sync::Arc;
+
 use smc_core::Dataset;
 
-use super::examples::{Examples, Provenance};
+use super::arguments::Arguments;
+use super::command::Command;
+use super::value::{Examples, Provenance, Value};
+use crate::cell::{Cell, Column};
 use crate::ingest::{
     self, Choices, ColumnName, DataTable, DateOrder, FileLayout, Label, Marks, MissingCells,
 };
-use crate::study::{Arguments, Cell, Column, Command, Value};
 use crate::{Error, Result};
 
 /// The parameters that say how a file is read.
@@ -54,7 +58,7 @@ impl FileLayout {
             match (named, text.as_bytes()) {
                 (Some(own), _) => Ok(own.1),
                 (_, &[byte]) if !byte.is_ascii_alphanumeric() && !b"\"'\n\r.".contains(&byte) => Ok(byte),
-                _ => Err(Error::invalid("separator", &text, "one sign such as , or ; or else tab or space")),
+                _ => Err(Error::refused("separator", &text, "one sign such as , or ; or else tab or space")),
             }
         };
         let separator = arguments.take_text("separator").map(separator).transpose()?;
@@ -82,15 +86,15 @@ fn names(arguments: &mut Arguments, parameter: &str) -> Vec<String> {
     }
 }
 
-pub fn table_of(parameter: &'static str, value: &Value) -> Result<std::sync::Arc<DataTable>> {
+fn table_of(parameter: &'static str, value: &Value) -> Result<Arc<DataTable>> {
     match value {
         Value::DataTable(table) => Ok(table.clone()),
-        other => Err(Error::invalid(parameter, &other.to_string(), "a table that has been read already")),
+        other => Err(Error::refused(parameter, &other.to_string(), "a table that has been read already")),
     }
 }
 
 /// Takes the parameters in [`READING`], and prepares the table as they say.
-pub fn examples(table: &DataTable, command: Command, arguments: &mut Arguments) -> Result<Examples> {
+fn examples(table: &DataTable, command: Command, arguments: &mut Arguments) -> Result<Examples> {
     let mut reading = Vec::from(table.layout.values());
     for ((name, given), (_, used)) in FileLayout::take(&mut arguments.clone())?.values().iter().zip(&reading)
     {
@@ -113,7 +117,7 @@ pub fn examples(table: &DataTable, command: Command, arguments: &mut Arguments) 
             return Ok(None);
         };
         let place = allowed.iter().position(|own| *own == text);
-        let place = place.ok_or_else(|| Error::invalid(name, &text, allowed.join(" or ")))?;
+        let place = place.ok_or_else(|| Error::refused(name, &text, allowed.join(" or ")))?;
         reading.push((name, Some(text.into())));
         Ok(Some(place))
     };
@@ -181,4 +185,25 @@ pub fn examples(table: &DataTable, command: Command, arguments: &mut Arguments) 
         row_names: prepared.row_names.into_iter().map(cell).collect(),
         warnings: prepared.warnings,
     })
+}
+
+/// Replaces the table in `dataset` by its examples, and takes the parameters that say how.
+pub fn prepare(command: Command, arguments: &mut Arguments) -> Result<Option<Arc<Examples>>> {
+    let examples = match arguments.get("dataset").cloned() {
+        None => return Ok(None),
+        Some(Value::Examples(examples)) => {
+            arguments.refuse(&READING, "on a data set that has been prepared already")?;
+            return Ok(Some(examples));
+        }
+        Some(value) => {
+            let table = table_of("dataset", &value)?;
+            let explained = |error: Error| {
+                table.doubts.iter().fold(error.at(&table.name), |error, doubt| error.with_note(doubt))
+            };
+            examples(&table, command, arguments).map_err(explained)?
+        }
+    };
+    let examples = Arc::new(examples);
+    arguments.set("dataset", Value::Examples(Arc::clone(&examples)), false);
+    Ok(Some(examples))
 }

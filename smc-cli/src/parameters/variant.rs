@@ -1,12 +1,15 @@
 //! One model with its kind of learner.
 
+use std::sync::Arc;
+
 use smc_core::kinds::{ChannelKind, InputKind, LearnerKind};
 use smc_core::numeric::compact;
 use smc_core::{Block, Learner, Loss, Model, RandomFeatures};
 
-use super::Value;
-use super::data::DataModel;
-use super::table::Record;
+use smc_replica::Approximation;
+
+use super::value::{Examples, Value};
+use crate::cell::Record;
 
 /// A value of `learner`.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -86,6 +89,14 @@ impl Record {
     pub fn with_learner(self, learner: Learner) -> Self {
         self.with("learner", Method::of(learner).name()).with("C_choice", c_choice(learner))
     }
+}
+
+/// The part of a variant that only a data set has.
+#[derive(Debug, Clone, PartialEq)]
+pub struct DataModel {
+    pub examples: Arc<Examples>,
+    pub rbf_gamma: Option<f64>,
+    pub approximation: Option<Approximation>,
 }
 
 /// One combination of the model's parameters.

@@ -1,14 +1,17 @@
+//! Our own simulation of a point of a user's table.
+
 use smc_core::Observable;
+use smc_core::observables::{Domain, MeanOver};
 use smc_replica::{Prediction, Theory};
 use smc_sim::{Simulation, Summary};
 
-use super::Allowance;
-use super::entries::{Datum, Entry};
+use super::entries::{Allowance, Datum, Entry};
 use super::measurements::Quantity;
 use crate::Result;
 use crate::agreement::verdict::{is_surely_large, threshold, with_counting_error};
 use crate::agreement::{scale, with_c_resolved};
-use crate::study::{Host, Sampling};
+use crate::host::Host;
+use crate::parameters::Sampling;
 
 /// The drift is measured at the table's own N up to this, and scaled by 1/N beyond it.
 const LARGEST_REFERENCE: usize = 200;
@@ -27,7 +30,7 @@ pub struct Reference {
 }
 
 impl Reference {
-    pub(in crate::study) fn measure(sampling: Sampling, entry: &Entry, host: &dyn Host) -> Result<Self> {
+    pub fn measure(sampling: Sampling, entry: &Entry, host: &dyn Host) -> Result<Self> {
         let whole = &entry.setting.variant.model;
         let own = entry.dimension.unwrap_or(LARGEST_REFERENCE);
         let fits = |size: usize| Simulation::new(&whole.at_dimension(size)?, size, entry.alpha, &[]);
@@ -70,7 +73,8 @@ impl Reference {
         let threshold = threshold(comparisons, known_from);
         let is_blind = datum.se.is_none() && entry.trials.is_none();
         let mut se = datum.se.unwrap_or(spread / (trials as f64).sqrt()).hypot(self.ratio * drift_se);
-        if matches!(observable, Observable::EpsT | Observable::SvFraction) {
+        if (observable.entry().mean_over, observable.entry().domain) == (MeanOver::TrainingSet, Domain::Share)
+        {
             se = with_counting_error(
                 se,
                 theory.min(1.0 - theory),

@@ -1,9 +1,10 @@
 //! Decides what the doubtful columns of a user's table mean, and says so.
 
-use super::measurements::{Measurements, SheetRow, means_over_trials, with_standard_errors};
+use super::measurements::{means_over_trials, with_standard_errors};
 use crate::ingest::Typed;
-use crate::study::sweep::is_value_of;
-use crate::study::{Arguments, Kind, Parameter, Table, WarningKind};
+use crate::parameters::{Arguments, Kind, Measurements, Parameter, SheetRow, is_value_of};
+use crate::table::Table;
+use crate::warning::WarningKind;
 use crate::wording::{plain_name, suggestion};
 
 /// Columns of smc's own output that there is no need to warn of.
@@ -15,13 +16,14 @@ pub fn understood(
     rows: &[SheetRow],
     ignored: &[String],
     flags: &Arguments,
+    may_be_trials: bool,
     notes: &mut Table,
 ) -> Vec<SheetRow> {
     warn_of_ignored(ignored, notes);
     let mut rows: Vec<SheetRow> = rows.iter().cloned().map(with_standard_errors).collect();
     read_small_n(&mut rows, flags, notes);
     Parameter::of_model().for_each(|parameter| keep_if_valid(&mut rows, parameter, notes));
-    if flags.has("tolerance") { rows } else { means_over_trials(&rows, notes).unwrap_or(rows) }
+    if may_be_trials { means_over_trials(&rows, notes).unwrap_or(rows) } else { rows }
 }
 
 fn warn_of_ignored(headings: &[String], notes: &mut Table) {

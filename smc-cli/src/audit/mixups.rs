@@ -2,11 +2,10 @@
 
 use smc_core::{Learner, Loss, Observable};
 
-use super::entries::Entry;
+use super::entries::{Allowance, Entry, THEORY_ACCURACY, miss, predict};
 use super::measurements::Quantity;
-use super::{Allowance, THEORY_ACCURACY, miss, predict};
 use crate::agreement::DEFAULT_DIMENSION;
-use crate::study::Host;
+use crate::host::Host;
 
 /// The C that was really used, from (C, N, M).
 type Rescaling = fn(f64, f64, f64) -> f64;

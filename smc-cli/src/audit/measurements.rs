@@ -3,32 +3,20 @@
 use std::collections::{HashMap, HashSet};
 
 use smc_core::Observable;
+use smc_core::observables::Place;
 use smc_replica::Prediction;
 use smc_sim::Estimate;
 
 use crate::ingest::Typed;
-use crate::study::{Parameter, Request, Table, WarningKind};
+use crate::parameters::{Measurements, Parameter, SheetRow};
+use crate::table::Table;
+use crate::warning::WarningKind;
 use crate::wording::plain_name;
 
 /// Columns that number the trials.
 const TRIAL_COLUMNS: [&str; 6] = ["trial", "seed", "run", "rep", "repeat", "replicate"];
 /// With fewer trials than this, smc's own simulation knows their spread better than they do.
 const FEW_TRIALS: usize = 10;
-
-/// A table of results to check against theory. `formats::load` reads one.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Measurements {
-    pub(crate) name: String,
-    /// Its rows as a model's curve and as a data set's, or why it is not that.
-    pub(crate) by_alpha: Result<Vec<SheetRow>, String>,
-    pub(crate) by_size: Result<Vec<SheetRow>, String>,
-    /// The headings that name no known column.
-    pub(crate) ignored: Vec<String>,
-    /// Its rows as a model's curve with the [`TRAILING`](Observable::TRAILING) observables too, if it has any.
-    pub(crate) in_full: Option<Result<Vec<SheetRow>, String>>,
-    /// The request, if it is a saved result.
-    pub(crate) saved: Option<Request>,
-}
 
 /// The columns that a table may have.
 pub struct Layout {
@@ -38,23 +26,7 @@ pub struct Layout {
     pub text: Vec<&'static str>,
 }
 
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct SheetRow {
-    pub line: usize,
-    pub numbers: Vec<(String, Typed)>,
-    /// None is empty.
-    pub texts: Vec<(String, String)>,
-}
-
 impl SheetRow {
-    pub fn get(&self, column: &str) -> Option<Typed> {
-        self.numbers.iter().find(|entry| entry.0 == column).map(|entry| entry.1)
-    }
-
-    pub fn text(&self, column: &str) -> Option<&str> {
-        self.texts.iter().find(|entry| entry.0 == column).map(|entry| entry.1.as_str())
-    }
-
     /// A statistic of a quantity, such as its `se`.
     pub fn of(&self, quantity: Quantity, statistic: &str) -> Option<Typed> {
         self.get(&format!("{}_{statistic}", quantity.name()))
@@ -83,7 +55,10 @@ impl Quantity {
 
     /// Those that are judged in any table. A `cost` or a `slack` may well be something else.
     pub fn usual() -> impl Iterator<Item = Self> {
-        Observable::LEADING.iter().copied().map(Self::Observable).chain([Self::X])
+        Observable::of_model(&[Place::Judged, Place::Leading])
+            .into_iter()
+            .map(Self::Observable)
+            .chain([Self::X])
     }
 
     pub fn name(self) -> &'static str {
@@ -105,9 +80,8 @@ impl Measurements {
 
     /// The trailing observable that a heading is, or is a statistic of.
     pub(crate) fn trailing(heading: &str) -> Option<Observable> {
-        Observable::TRAILING
-            .iter()
-            .copied()
+        Observable::of_model(&[Place::Trailing])
+            .into_iter()
             .find(|own| plain_name(heading).starts_with(&plain_name(own.name())))
     }
 
@@ -138,7 +112,8 @@ impl Measurements {
     }
 
     pub(crate) fn layout_by_size() -> Layout {
-        let quantities = Observable::OF_DATA.iter().copied().map(Quantity::Observable);
+        let quantities =
+            Observable::of_data(&[Place::Judged, Place::Leading]).into_iter().map(Quantity::Observable);
         Layout::new(&["M"], quantities, &[], ["loss", "k", "bias", "weight", "kernel"].into_iter())
     }
 

@@ -6,11 +6,9 @@ use smc_core::{
 };
 use smc_replica::Approximation;
 
-use super::arguments::parse;
-use super::data::DataModel;
-use super::parameters::{number, numbers};
-use super::variant::{Method, Variant};
-use super::{Parameter, Value};
+use super::grid::parse;
+use super::value::Value;
+use super::variant::{DataModel, Method, Variant};
 use crate::{Error, Result};
 
 /// The rules whose width may come from `delta`.
@@ -158,7 +156,7 @@ impl Draft {
     }
 
     pub fn set_width(&mut self, width: &Value) -> Result<()> {
-        let (family, width) = (self.family.unwrap_or_default(), compact(number(width)));
+        let (family, width) = (self.family.unwrap_or_default(), compact(width.number()));
         self.set_rule(&format!("{family}:{width}").into()).map_err(|error| match error {
             Error::Model(smc_core::Error::Invalid { allowed, .. }) => {
                 smc_core::Error::invalid("delta", width, allowed).into()
@@ -185,7 +183,7 @@ impl Draft {
     }
 
     pub fn set_blocks(&mut self, blocks: &Value) -> Result<()> {
-        let block = |triple: &Value| match numbers(triple)[..] {
+        let block = |triple: &Value| match triple.numbers()[..] {
             [size, trace, share] => Ok(Block::new(size, trace, share)?),
             _ => Err(Error::invalid("block", &triple.to_string(), "three numbers: N,TRACE,SHARE")),
         };
@@ -213,7 +211,7 @@ impl Draft {
             None => "numbers separated by commas, arccos, ntk, or rbf:G with G from 1e-6 to 100",
         };
         match (text.as_str(), self.data.is_some(), kernel) {
-            (_, false, Value::List(_)) => self.kernel = Some(Kernel::new(&numbers(kernel))?),
+            (_, false, Value::List(_)) => self.kernel = Some(Kernel::new(&kernel.numbers())?),
             ("arccos", false, _) => self.kernel = Some(Kernel::arccos()),
             ("ntk", false, _) => self.kernel = Some(Kernel::ntk()),
             ("rbf", ..) => {
@@ -242,13 +240,13 @@ impl Draft {
 
     pub fn set_balance(&mut self, balance: &Value) -> Result<()> {
         if let Some((name, Channel::Clusters { separation, .. })) = self.channel {
-            self.channel = Some((name, Channel::clusters(separation, number(balance))?));
+            self.channel = Some((name, Channel::clusters(separation, balance.number())?));
         }
         Ok(())
     }
 
     pub fn set_features(&mut self, ratio: &Value) -> Result<()> {
-        self.features = Some(RandomFeatures::new(number(ratio), Activation::default())?);
+        self.features = Some(RandomFeatures::new(ratio.number(), Activation::default())?);
         Ok(())
     }
 
@@ -262,18 +260,17 @@ impl Draft {
         let Value::Examples(examples) = value else {
             return Err(Error::invalid("dataset", &value.to_string(), "a data set that has been prepared"));
         };
-        self.data = Some(DataModel::new(examples.clone()));
+        self.data = Some(DataModel { examples: examples.clone(), rbf_gamma: None, approximation: None });
         self.try_change(|model| Ok(model.bias(true)))
     }
 
     pub fn set_gamma(&mut self, gamma: &Value) -> Result<()> {
         self.lacks_gamma = false;
         if let Some(data) = &mut self.data {
-            let gamma = number(gamma);
-            data.rbf_gamma = Some(Parameter::named("rbf-gamma").map_or(Ok(gamma), |own| own.checked(gamma))?);
+            data.rbf_gamma = Some(smc_core::Error::within("rbf-gamma", gamma.number(), 1e-30, 1e30)?);
             return Ok(());
         }
-        let kernel = Kernel::rbf(number(gamma))?;
+        let kernel = Kernel::rbf(gamma.number())?;
         let like = |old: Kernel| kernel.clone().with_teacher(old.teacher())?.with_scale(old.scale());
         self.kernel = Some(self.kernel.take().map_or(Ok(kernel.clone()), like)?);
         Ok(())

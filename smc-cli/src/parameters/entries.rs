@@ -2,14 +2,15 @@
 //! model's columns all come from it.
 
 use smc_core::kinds::ChannelKind;
-use smc_core::{Channel, Loss, Model, RandomFeatures, Rule};
+use smc_core::observables::Place;
+use smc_core::{Channel, Loss, Model, Observable, RandomFeatures, Rule};
 
-use super::{Kind, Parameter, entry, number, numbers};
-use crate::study::Command::{self, Check, Overlap, Simulate, Stabilities, Theory};
-use crate::study::Value;
-use crate::study::arguments::parse;
-use crate::study::draft::Draft;
-use crate::study::variant::Variant;
+use super::command::Command::{self, Check, Overlap, Simulate, Stabilities, Theory};
+use super::draft::Draft;
+use super::grid::parse;
+use super::parameter::{Kind, Parameter, entry};
+use super::value::Value;
+use super::variant::Variant;
 
 const LEARNING: &[Command] = &[Theory, Simulate, Check, Stabilities];
 const WITH_A_STUDENT: &[Command] = &[Theory, Simulate, Check, Stabilities, Command::Rule];
@@ -17,8 +18,24 @@ const WITH_A_RULE: &[Command] = &[Theory, Simulate, Check, Stabilities, Command:
 const WITH_DATA: &[Command] = &[Theory, Simulate, Check];
 const SAMPLING: &[Command] = &[Simulate, Check, Stabilities];
 
+/// The names of the observables that `check` judges only if asked.
+const JUDGEABLE: &[&str] = {
+    const FOUND: ([&str; Observable::ALL.len()], usize) = {
+        let (mut names, mut count, mut i) = ([""; Observable::ALL.len()], 0, 0);
+        while i < names.len() {
+            if matches!(Observable::ALL[i].entry().in_model, Place::Trailing) {
+                names[count] = Observable::ALL[i].entry().name;
+                count += 1;
+            }
+            i += 1;
+        }
+        (names, count)
+    };
+    FOUND.0.split_at(FOUND.1).0
+};
+
 /// The model's parameters come first, each after those that it depends on. A sweep varies the last fastest.
-pub static PARAMETERS: &[Parameter] = &[
+static PARAMETERS: &[Parameter] = &[
     entry("dataset", Kind::Data, "FILE", WITH_DATA)
         .helps("Your own data in place of the rule and the inputs: CSV, Excel, ARFF, LIBSVM, .npy or .npz, or sample:wdbc")
         .for_data_sets()
@@ -59,7 +76,7 @@ pub static PARAMETERS: &[Parameter] = &[
         .always_shown()
         .enters(
             Draft::has_no_exponent,
-            |draft, k| draft.try_change(|model| Ok(model.loss(Loss::slack(number(k))?))),
+            |draft, k| draft.try_change(|model| Ok(model.loss(Loss::slack(k.number())?))),
             |variant| Some(variant.loss()?.exponent()?.into()),
         ),
     entry("noise", Kind::Numbers, "GRID", WITH_A_RULE)
@@ -71,7 +88,7 @@ pub static PARAMETERS: &[Parameter] = &[
         .always_shown()
         .enters(
             Draft::has_data,
-            |draft, noise| draft.try_change(|model| Ok(model.noise(number(noise)))),
+            |draft, noise| draft.try_change(|model| Ok(model.noise(noise.number()))),
             |variant| Some(variant.with_teacher()?.noise().into()),
         ),
     entry("gap", Kind::Numbers, "GRID", &[Theory, Simulate, Check, Stabilities, Overlap])
@@ -83,7 +100,7 @@ pub static PARAMETERS: &[Parameter] = &[
         .always_shown()
         .enters(
             Draft::has_data,
-            |draft, gap| draft.try_change(|model| Ok(model.gap(number(gap)))),
+            |draft, gap| draft.try_change(|model| Ok(model.gap(gap.number()))),
             |variant| Some(variant.with_teacher()?.gap().into()),
         ),
     entry("bias", Kind::Switch, "", WITH_A_STUDENT)
@@ -115,7 +132,7 @@ pub static PARAMETERS: &[Parameter] = &[
         .shown_as("the teacher's coefficients", "t", "")
         .enters(
             Draft::has_no_kernel,
-            |draft, teacher| draft.change_kernel(|kernel| Ok(kernel.with_teacher(&numbers(teacher))?)),
+            |draft, teacher| draft.change_kernel(|kernel| Ok(kernel.with_teacher(&teacher.numbers())?)),
             |variant| Some(variant.model.kernel()?.teacher().into()),
         ),
     entry("scale", Kind::Counts, "GRID", LEARNING)
@@ -150,7 +167,7 @@ pub static PARAMETERS: &[Parameter] = &[
         .in_group("channel")
         .enters(
             Draft::has_data,
-            |draft, deviation| draft.set_channel("probit", Channel::probit(number(deviation))?),
+            |draft, deviation| draft.set_channel("probit", Channel::probit(deviation.number())?),
             |variant| if let ChannelKind::Probit(own) = variant.model.channel_kind() { Some(own.into()) } else { None },
         ),
     entry("logit", Kind::Numbers, "GRID", WITH_A_RULE)
@@ -162,7 +179,7 @@ pub static PARAMETERS: &[Parameter] = &[
         .in_group("channel")
         .enters(
             Draft::has_data,
-            |draft, slope| draft.set_channel("logit", Channel::logit(number(slope))?),
+            |draft, slope| draft.set_channel("logit", Channel::logit(slope.number())?),
             |variant| if let ChannelKind::Logit(own) = variant.model.channel_kind() { Some(own.into()) } else { None },
         ),
     entry("mixture", Kind::Numbers, "GRID", WITH_A_RULE)
@@ -174,7 +191,7 @@ pub static PARAMETERS: &[Parameter] = &[
         .in_group("channel")
         .enters(
             Draft::has_data,
-            |draft, separation| draft.set_channel("mixture", Channel::clusters(number(separation), 0.5)?),
+            |draft, separation| draft.set_channel("mixture", Channel::clusters(separation.number(), 0.5)?),
             |variant| Some(variant.clusters()?.0.into()),
         ),
     entry("balance", Kind::Numbers, "GRID", WITH_A_RULE)
@@ -208,7 +225,7 @@ pub static PARAMETERS: &[Parameter] = &[
         .within(Model::MAX_WEIGHT.recip(), Model::MAX_WEIGHT)
         .enters(
             always,
-            |draft, weight| draft.give("weight", |model| model.weight(number(weight))),
+            |draft, weight| draft.give("weight", |model| model.weight(weight.number())),
             |variant| variant.if_given("weight", variant.model.class_weight(1.0)),
         ),
     entry("l1", Kind::Numbers, "GRID", LEARNING)
@@ -219,7 +236,7 @@ pub static PARAMETERS: &[Parameter] = &[
         .within(0.0, 1.0)
         .enters(
             always,
-            |draft, ratio| draft.give("l1", |model| model.l1(number(ratio))),
+            |draft, ratio| draft.give("l1", |model| model.l1(ratio.number())),
             |variant| variant.if_given("l1", variant.model.l1()),
         ),
     entry("sparsity", Kind::Numbers, "GRID", LEARNING)
@@ -230,7 +247,7 @@ pub static PARAMETERS: &[Parameter] = &[
         .within(Model::MIN_SPARSITY, 1.0)
         .enters(
             Draft::has_data,
-            |draft, share| draft.give("sparsity", |model| model.sparsity(number(share))),
+            |draft, share| draft.give("sparsity", |model| model.sparsity(share.number())),
             |variant| variant.if_given("sparsity", variant.model.sparsity()),
         ),
     entry("approximation", Kind::Names(&["cavity", "gaussian"]), "NAMES", &[Theory])
@@ -340,8 +357,8 @@ pub static PARAMETERS: &[Parameter] = &[
         .helps("auto, explicit or implicit")
         .defaults_to("auto"),
     entry("per-trial", Kind::Switch, "", &[Simulate]).helps("A row for each trial, instead of means"),
-    entry("judge", Kind::Names(&["eps_pos", "eps_neg", "nonzero", "train_loss", "slack", "cost"]), "NAMES", &[Check])
-        .helps("Judge these too: any of eps_pos, eps_neg, nonzero, train_loss, slack and cost"),
+    entry("judge", Kind::Names(JUDGEABLE), "NAMES", &[Check])
+        .helps("Judge these too: any of {names}"),
     entry("data", Kind::File, "FILE", &[Check]).helps("Check this table of your own against theory"),
     entry("tolerance", Kind::Number, "TOL", &[Check])
         .helps("With ⟨data⟩: the difference allowed, relative for values above 1; the digits typed unless given"),
@@ -349,4 +366,32 @@ pub static PARAMETERS: &[Parameter] = &[
 
 fn always(_: &Draft) -> Option<&'static str> {
     None
+}
+
+impl Parameter {
+    /// Every parameter. Later releases add more.
+    pub fn all() -> &'static [Self] {
+        PARAMETERS
+    }
+
+    /// The parameter with this name.
+    pub fn named(name: &str) -> Option<&'static Self> {
+        PARAMETERS.iter().find(|parameter| parameter.name() == name)
+    }
+
+    /// Those that describe the model, and have a column.
+    pub(crate) fn of_model() -> impl Iterator<Item = &'static Self> + Clone {
+        PARAMETERS.iter().filter(|parameter| parameter.part.is_some() && parameter.name() != "learner")
+    }
+
+    pub(crate) fn of_column(column: &str) -> Option<&'static Self> {
+        PARAMETERS.iter().find(|parameter| parameter.column() == column)
+    }
+
+    /// Every parameter, with those of data sets last, as a list for people has them.
+    pub fn in_reading_order() -> impl Iterator<Item = &'static Self> {
+        [false, true]
+            .into_iter()
+            .flat_map(|is_last| PARAMETERS.iter().filter(move |own| own.needs_data_set() == is_last))
+    }
 }

@@ -1,14 +1,14 @@
 //! What a parameter is, and how it enters the model.
 
-mod entries;
-
-use entries::PARAMETERS;
 use smc_core::numeric::compact;
 
+use super::command::Command;
 use super::draft::Draft;
+use super::value::Value;
 use super::variant::Variant;
-use super::{ColumnKind, Command, Value};
 use crate::Result;
+use crate::cell::ColumnKind;
+use crate::wording::Wording;
 
 /// What a parameter takes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -38,7 +38,7 @@ pub enum Kind {
     Switch,
     /// The contents of a file, which `formats::load` makes into a value.
     File,
-    /// A data set, from `formats::load` or as a [`DataTable`](super::DataTable).
+    /// A data set, from `formats::load` or as a [`DataTable`](crate::study::DataTable).
     Data,
     /// One text of the user's own.
     Text,
@@ -92,16 +92,7 @@ pub struct Parameter {
     control: Option<Control>,
 }
 
-/// The number of a value that its kind has already read.
-pub(super) fn number(value: &Value) -> f64 {
-    if let Value::Number(number) = value { *number } else { f64::NAN }
-}
-
-pub(super) fn numbers(value: &Value) -> Vec<f64> {
-    if let Value::List(items) = value { items.iter().map(number).collect() } else { Vec::new() }
-}
-
-const fn entry(
+pub(super) const fn entry(
     name: &'static str,
     kind: Kind,
     placeholder: &'static str,
@@ -126,52 +117,57 @@ const fn entry(
 }
 
 impl Parameter {
-    const fn helps(self, help: &'static str) -> Self {
+    pub(super) const fn helps(self, help: &'static str) -> Self {
         Self { help, ..self }
     }
 
-    const fn written(self, symbol: &'static str) -> Self {
+    pub(super) const fn written(self, symbol: &'static str) -> Self {
         Self { symbol, ..self }
     }
 
-    const fn in_column(self, column: &'static str) -> Self {
+    pub(super) const fn in_column(self, column: &'static str) -> Self {
         Self { column, ..self }
     }
 
-    const fn for_data_sets(self) -> Self {
+    pub(super) const fn for_data_sets(self) -> Self {
         Self { needs_data_set: true, ..self }
     }
 
-    const fn defaults_to(self, default: &'static str) -> Self {
+    pub(super) const fn defaults_to(self, default: &'static str) -> Self {
         Self { default: Some(default), ..self }
     }
 
-    const fn within(self, least: f64, most: f64) -> Self {
+    pub(super) const fn within(self, least: f64, most: f64) -> Self {
         Self { limits: Some([least, most]), ..self }
     }
 
-    const fn in_group(self, group: &'static str) -> Self {
+    pub(super) const fn in_group(self, group: &'static str) -> Self {
         Self { group, ..self }
     }
 
-    const fn always_shown(self) -> Self {
+    pub(super) const fn always_shown(self) -> Self {
         Self { is_always_shown: true, ..self }
     }
 
-    const fn shown_as(self, title: &'static str, symbol: &'static str, start: &'static str) -> Self {
+    pub(super) const fn shown_as(
+        self,
+        title: &'static str,
+        symbol: &'static str,
+        start: &'static str,
+    ) -> Self {
         let control =
             Control { title, symbol, start, range: None, is_log: false, suggestions: &[], group: "" };
         Self { control: Some(control), ..self }
     }
 
-    const fn sliding(mut self, least: f64, most: f64) -> Self {
+    pub(super) const fn sliding(mut self, least: f64, most: f64) -> Self {
         if let Some(control) = &mut self.control {
             (control.range, control.is_log) = (Some([least, most]), least > 0.0 && most > 50.0 * least);
         }
         self
     }
 
-    const fn suggesting(mut self, suggestions: &'static [&'static str]) -> Self {
+    pub(super) const fn suggesting(mut self, suggestions: &'static [&'static str]) -> Self {
         if let Some(control) = &mut self.control {
             control.suggestions = suggestions;
         }
@@ -183,28 +179,13 @@ impl Parameter {
         self.control.map(|control| Control { group: self.group, ..control })
     }
 
-    const fn enters(
+    pub(super) const fn enters(
         self,
         unused: fn(&Draft) -> Option<&'static str>,
         set: fn(&mut Draft, &Value) -> Result<()>,
         get: fn(&Variant) -> Option<Value>,
     ) -> Self {
         Self { part: Some(Part { unused, set, get }), ..self }
-    }
-
-    /// Every parameter. Later releases add more.
-    pub fn all() -> &'static [Self] {
-        PARAMETERS
-    }
-
-    /// The parameter with this name.
-    pub fn named(name: &str) -> Option<&'static Self> {
-        PARAMETERS.iter().find(|parameter| parameter.name == name)
-    }
-
-    /// Those that describe the model, and have a column.
-    pub(crate) fn of_model() -> impl Iterator<Item = &'static Self> + Clone {
-        PARAMETERS.iter().filter(|parameter| parameter.part.is_some() && parameter.name != "learner")
     }
 
     /// Its flag without the dashes.
@@ -217,20 +198,9 @@ impl Parameter {
         self.column
     }
 
-    pub(crate) fn of_column(column: &str) -> Option<&'static Self> {
-        PARAMETERS.iter().find(|parameter| parameter.column == column)
-    }
-
     /// Whether it is `dataset`, or has no effect without that.
     pub fn needs_data_set(&self) -> bool {
         self.needs_data_set
-    }
-
-    /// Every parameter, with those of data sets last, as a list for people has them.
-    pub fn in_reading_order() -> impl Iterator<Item = &'static Self> {
-        [false, true]
-            .into_iter()
-            .flat_map(|is_last| PARAMETERS.iter().filter(move |own| own.needs_data_set == is_last))
     }
 
     /// What it takes.
@@ -244,8 +214,9 @@ impl Parameter {
     }
 
     /// One line on what it means.
-    pub fn help(&self) -> crate::Wording {
-        crate::Wording::new(self.help)
+    pub fn help(&self) -> Wording {
+        let names = if let Kind::Names(names) = self.kind { names.join(", ") } else { String::new() };
+        Wording::new(self.help.replace("{names}", &names))
     }
 
     /// How an axis or a legend writes it.

@@ -5,15 +5,24 @@ use std::sync::Arc;
 
 use smc_core::numeric::checked_alpha;
 use smc_core::{Error as ModelError, Learner, Model};
+use smc_replica::{Prediction, Theory};
 
-use super::measurements::{Measurements, Quantity, SheetRow};
+use super::measurements::Quantity;
+use crate::cell::{Cell, Record};
+use crate::host::Host;
 use crate::ingest::Typed;
-use crate::study::sweep::cell_of;
-use crate::study::variant::{Method, Variant};
-use crate::study::{Arguments, Cell, Command, Parameter, Record, Study, Table, WarningKind};
+use crate::parameters::{
+    Arguments, Command, Measurements, Method, Parameter, Plan, Request, SheetRow, Variant, cell_of,
+};
+use crate::table::Table;
+use crate::warning::WarningKind;
 use crate::wording::round_to_digits;
 use crate::{Error, Result};
 
+/// The theory's own relative accuracy, with a margin.
+pub const THEORY_ACCURACY: f64 = 2e-9;
+
+/// One number of the table.
 #[derive(Debug, Clone)]
 pub struct Datum {
     pub quantity: Quantity,
@@ -23,6 +32,20 @@ pub struct Datum {
     pub se: Option<f64>,
     /// Whether it is judged as a mean at finite N, and not as theory.
     pub is_simulated: bool,
+}
+
+/// What one number of the table is allowed to be, relative to theory.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Allowance {
+    pub drift: Option<f64>,
+    /// Within this of theory plus drift, it agrees.
+    pub tolerance: f64,
+    /// Within this much more, it is inconclusive.
+    pub doubt: f64,
+}
+
+pub fn miss(value: f64, theory: f64, allowance: Allowance) -> f64 {
+    if value == theory { 0.0 } else { (value - theory - allowance.drift.unwrap_or(0.0)).abs() }
 }
 
 /// One point of the table.
@@ -42,7 +65,7 @@ pub struct Entry {
 /// What the flags and the model's columns of some rows make together.
 #[derive(Debug)]
 pub struct Setting {
-    pub study: Study,
+    pub plan: Plan,
     pub variant: Variant,
 }
 
@@ -54,11 +77,40 @@ impl Entry {
         Ok(dimension.map_or(Ok(model.clone()), |dimension| model.at_dimension(dimension))?)
     }
 
-    pub fn columns(&self) -> Record {
-        let mut variant = self.setting.variant.clone();
-        variant.learner = Method::of(self.learner);
-        self.setting.study.sweep.columns(&variant, &[])
+    pub fn is_simulated(&self) -> bool {
+        self.data.iter().any(|datum| datum.is_simulated)
     }
+
+    /// With the row's own kind of learner.
+    pub fn variant(&self) -> Variant {
+        Variant { learner: Method::of(self.learner), ..self.setting.variant.clone() }
+    }
+
+    pub fn columns(&self) -> Record {
+        self.setting.plan.sweep.columns(&self.variant(), &[])
+    }
+}
+
+/// Theory at each entry. Neighbours with one model and learner are solved as a curve.
+pub fn predict(
+    entries: &[Entry],
+    setting: impl Fn(&Entry) -> Result<(Model, Learner)>,
+    host: &dyn Host,
+) -> Result<Vec<Result<Prediction, ModelError>>> {
+    let (mut solved, mut rest, cancellation) = (Vec::new(), entries, host.cancellation());
+    while let Some(first) = rest.first() {
+        let (model, learner) = setting(first)?;
+        let is_alike =
+            |entry: &&Entry| setting(entry).is_ok_and(|other| other.1 == learner && other.0 == model);
+        let (alike, later) = rest.split_at(rest.iter().take_while(is_alike).count().max(1));
+        let alphas: Vec<f64> = alike.iter().map(|entry| entry.alpha).collect();
+        solved.extend(
+            Theory::new(&model)?
+                .curve_in(&mut Default::default(), learner, &alphas, &|| cancellation.check())?,
+        );
+        rest = later;
+    }
+    Ok(solved)
 }
 
 pub struct Reading<'a> {
@@ -108,8 +160,8 @@ impl Reading<'_> {
     /// The flags decide. Where they are silent, the row's columns do, and then the file's saved request.
     fn setting(&self, row: &SheetRow, is_simulated: bool, notes: &mut Table) -> Result<Setting> {
         let mut arguments = self.flags.clone();
-        let saved =
-            self.measurements.saved.as_ref().map(|saved| saved.arguments()).transpose()?.unwrap_or_default();
+        let saved = |name: &str| Some(self.measurements.saved.iter().find(|own| own.0 == name)?.1.clone());
+        let saved = Request::saved(Command::Check, saved).arguments()?;
         let in_group = |own: &Parameter, has: &dyn Fn(&str) -> bool| {
             Parameter::all().iter().any(|other| other.group == own.group && has(other.name()))
         };
@@ -136,8 +188,8 @@ impl Reading<'_> {
                 "on a table that is judged as theory, since nothing is simulated",
             )?;
         }
-        let study = Study::of_models(Command::Check, &mut arguments, is_simulated)?;
-        if study.dimensions.len() > 1 {
+        let plan = Plan::of_models(Command::Check, &mut arguments, is_simulated)?;
+        if plan.dimensions.len() > 1 {
             return Err(Error::about("N", "with ⟨data⟩, ⟨N⟩ must be one value"));
         }
         let differing = |variant: &Variant| {
@@ -145,7 +197,7 @@ impl Reading<'_> {
                 |own: &&Parameter| row.text(own.name()).is_some_and(|text| !names(own, text, variant));
             Parameter::of_model().filter(differs).map(Parameter::name).collect::<Vec<_>>()
         };
-        let mut variants = study.sweep.variants().collect::<Result<Vec<_>>>()?;
+        let mut variants = plan.sweep.variants().collect::<Result<Vec<_>>>()?;
         if variants.iter().any(|variant| variant.model != variants[0].model) {
             variants.retain(|variant| differing(variant).is_empty());
         }
@@ -164,7 +216,7 @@ impl Reading<'_> {
                 format!("the table was made with another ⟨{name}⟩; the model comes from the flags"),
             );
         }
-        Ok(Setting { study, variant })
+        Ok(Setting { plan, variant })
     }
 
     fn entry(&self, row: &SheetRow, setting: Arc<Setting>) -> Result<Entry> {
@@ -177,7 +229,7 @@ impl Reading<'_> {
             };
             row.get(name).map(check).transpose().map(|value| value.map(|value| value as usize))
         };
-        let given = setting.study.dimensions.first().copied();
+        let given = setting.plan.dimensions.first().copied();
         let dimension = match count("N")? {
             Some(own)
                 if (self.flags.has("N") || self.flags.has("spectrum"))
@@ -193,12 +245,12 @@ impl Reading<'_> {
         let has_many_digits = round_to_digits(alpha.value, 2) != alpha.value && alpha.unit < 1.0;
         let alpha_error =
             if has_many_digits && alpha.unit > 1e-11 * alpha.value { 0.5 * alpha.unit } else { 0.0 };
-        let by_flag = (self.flags.has("trials") && !row.has_errors()).then(|| setting.study.trials());
+        let by_flag = (self.flags.has("trials") && !row.has_errors()).then(|| setting.plan.trials());
         Ok(Entry {
             line: row.line,
             alpha: alpha.value,
             alpha_error,
-            learner: self.learner(row, &setting.study)?,
+            learner: self.learner(row, &setting.plan)?,
             dimension,
             trials: count("trials")?.or(by_flag),
             data: data.collect::<Result<_>>()?,
@@ -231,7 +283,7 @@ impl Reading<'_> {
     }
 
     /// The flags decide. Without them, or to pick among several values of C, the table's columns do.
-    fn learner(&self, row: &SheetRow, study: &Study) -> Result<Learner> {
+    fn learner(&self, row: &SheetRow, plan: &Plan) -> Result<Learner> {
         let own = match (row.text("learner"), row.text("C_choice"), row.get("C")) {
             (Some("msp"), ..) => Some(Learner::Msp),
             (Some("bayes"), ..) => Some(Learner::Bayes),
@@ -251,7 +303,7 @@ impl Reading<'_> {
         };
         let has_one_c = || self.rows.iter().take(1000).all(|other| other.get("C") == row.get("C"));
         let mut given: Vec<Learner> =
-            study.sweep.methods().iter().flat_map(|method| method.learners(&study.by_c)).copied().collect();
+            plan.sweep.methods().iter().flat_map(|method| method.learners(&plan.by_c)).copied().collect();
         given.dedup();
         match (self.flags.has("C") || self.flags.has("learner"), own, &given[..]) {
             (false, Some(own), _) => Ok(own),

@@ -1,0 +1,324 @@
+//! A command with validated parameters: its models, learners, sizes and trials, and what they cost.
+
+use std::sync::Arc;
+
+use smc_core::numeric::checked_alpha;
+use smc_core::observables::Place;
+use smc_core::{Learner, Model, Observable, memory};
+use smc_replica::Approximation;
+use smc_sim::{MAX_TRIALS, Simulation, Solver};
+
+use super::arguments::Arguments;
+use super::command::Command;
+use super::grid::{self, parse, parse_count};
+use super::parameter::Parameter;
+use super::reading;
+use super::sweep::{MAX_ROWS, Sweep, too_many_rows};
+use super::value::{Examples, Value};
+use super::variant::{Method, Variant};
+use crate::agreement::DEFAULT_DIMENSION;
+use crate::host::{Host, Reduced};
+use crate::{Error, Result};
+
+/// The most trials, times learners, whose outcomes one run may keep.
+const MAX_OUTCOMES: f64 = 1e8;
+/// The bytes of a row, in the table and then as text; of a trial's outcome; and of a planned simulation.
+const ROW_BYTES: f64 = 2500.0;
+const OUTCOME_BYTES: f64 = 400.0;
+const PLAN_BYTES: f64 = 1000.0;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Sampling {
+    pub trials: usize,
+    pub seed: u64,
+    pub solver: Solver,
+}
+
+impl Sampling {
+    fn new(arguments: &mut Arguments) -> Result<Self> {
+        Ok(Self {
+            trials: parse_count("trials", &arguments.take_or_default("trials").to_string(), 1, MAX_TRIALS)?,
+            seed: parse(
+                "seed",
+                &arguments.take_or_default("seed").to_string(),
+                "a whole number from 0 to 2^64 - 1",
+            )?,
+            solver: arguments.take_or_default("solver").to_string().parse()?,
+        })
+    }
+
+    pub fn simulation(
+        self,
+        model: &Model,
+        (dimension, alpha): (usize, f64),
+        learners: &[Learner],
+        host: &dyn Host,
+    ) -> Result<Simulation> {
+        let simulation =
+            Simulation::new(model, dimension, alpha, learners)?.seed(self.seed).solver(self.solver)?;
+        Ok(simulation
+            .threads(host.threads())
+            .cancellation(host.cancellation())
+            .memory_limit(host.memory_limit())?)
+    }
+}
+
+/// A command with validated parameters.
+#[derive(Debug, Clone)]
+pub struct Plan {
+    pub command: Command,
+    pub sweep: Sweep,
+    /// The soft margins that `C` names.
+    pub by_c: Vec<Learner>,
+    pub alphas: Vec<f64>,
+    /// Empty for the limit N → ∞.
+    pub dimensions: Vec<usize>,
+    /// The values of γ or R.
+    pub abscissae: Vec<f64>,
+    /// `None` if nothing is simulated.
+    pub sampling: Option<Sampling>,
+    pub is_per_trial: bool,
+    pub is_per_row: bool,
+    /// What a check judges beyond the usual observables.
+    pub also_judged: Vec<Observable>,
+    /// The data set, if one takes the place of the rule and the inputs.
+    pub examples: Option<Arc<Examples>>,
+    /// The user's table, if `check` has one to judge.
+    pub checked: Option<Checked>,
+}
+
+/// What a request says of a user's table.
+#[derive(Debug, Clone)]
+pub struct Checked {
+    pub name: String,
+    pub tolerance: Option<f64>,
+    /// The parameters in which its rows differ.
+    pub varying: Vec<&'static str>,
+    /// How many numbers it has to judge.
+    pub values: usize,
+}
+
+/// Refuses the parameters that the command, or a study with or without a data set, has no use for. Prepares the data set.
+pub fn screen(command: Command, arguments: &mut Arguments) -> Result<()> {
+    arguments.refuse_unknown()?;
+    let names = |is: &dyn Fn(&&Parameter) -> bool| {
+        Parameter::all().iter().filter(is).map(Parameter::name).collect::<Vec<_>>()
+    };
+    arguments
+        .refuse(&names(&|parameter| !parameter.applies_to(command)), &format!("on `{}`", command.name()))?;
+    match reading::prepare(command, arguments)? {
+        Some(_) => settle_defaults(command, arguments),
+        None => arguments.refuse(&names(&|parameter| parameter.needs_data_set()), "without ⟨dataset⟩"),
+    }
+}
+
+/// Refuses `N`, and turns `no-bias` and the default approximation into values of the model.
+fn settle_defaults(command: Command, arguments: &mut Arguments) -> Result<()> {
+    arguments.refuse(&["N"], "with ⟨dataset⟩, whose features are N")?;
+    arguments.refuse(&["judge"], "with ⟨dataset⟩, whose errors are all judged anyway")?;
+    if arguments.take_switch("no-bias")? {
+        if arguments.take_switch("bias")? {
+            return Err(Error::about("no-bias", "⟨bias⟩ contradicts ⟨no-bias⟩; give one of them"));
+        }
+        arguments.set("bias", false.into(), false);
+    }
+    if command == Command::Theory && !arguments.has("approximation") {
+        arguments.set("approximation", Approximation::default().name().into(), true);
+    }
+    Ok(())
+}
+
+/// The observables that `judge` names, in the order of their columns.
+pub fn take_judged(arguments: &mut Arguments) -> Result<Vec<Observable>> {
+    let names = arguments.take("judge").map_or(Ok(Vec::new()), |value| grid::names("judge", &value))?;
+    let mut known = Observable::of_model(&[Place::Trailing]);
+    let is_called = |observable: &Observable, name: &String| observable.name() == name.replace('-', "_");
+    if let Some(unknown) = names.iter().find(|name| !known.iter().any(|own| is_called(own, name))) {
+        let known: Vec<&str> = known.iter().map(|own| own.name()).collect();
+        return Err(Error::invalid("judge", unknown, format!("any of {}", known.join(", "))));
+    }
+    known.retain(|own| names.iter().any(|name| is_called(own, name)));
+    Ok(known)
+}
+
+impl Plan {
+    /// Takes the `arguments`, which have passed [`screen`].
+    pub fn new(command: Command, arguments: &mut Arguments) -> Result<Self> {
+        arguments.refuse(&["tolerance"], "without ⟨data⟩")?;
+        let is_simulated = match command {
+            Command::Simulate | Command::Check => true,
+            Command::Stabilities => arguments.has("N"),
+            Command::Theory | Command::Rule | Command::Overlap | Command::Claims => false,
+        };
+        let mut plan = Self::of_models(command, arguments, is_simulated)?;
+        plan.is_per_row = arguments.take_switch("per-row")?;
+        if plan.is_per_row && arguments.get("per-trial") != Some(&Value::Switch(false)) {
+            arguments.refuse(&["per-trial"], "beside ⟨per-row⟩")?;
+        }
+        if let Some(examples) = plan.examples.clone() {
+            plan.take_sizes(&examples, arguments)?;
+        } else if let Some(default) = command.default_alpha() {
+            plan.alphas = grid::numbers("alpha", &arguments.take("alpha").unwrap_or(default.into()))?;
+            plan.alphas.iter().try_for_each(|&alpha| checked_alpha(alpha).map(drop))?;
+        }
+        for parameter in
+            ["gamma", "R"].into_iter().filter_map(Parameter::named).filter(|own| own.applies_to(command))
+        {
+            plan.abscissae = grid::numbers(parameter.name(), &arguments.take_or_default(parameter.name()))?;
+            plan.abscissae.iter().try_for_each(|&value| parameter.checked(value).map(drop))?;
+        }
+        plan.is_per_trial = arguments.take_switch("per-trial")?;
+        plan.within_limits()
+    }
+
+    /// The models, learners, dimensions and sampling.
+    pub fn of_models(command: Command, arguments: &mut Arguments, is_simulated: bool) -> Result<Self> {
+        let sweep = Sweep::new(arguments)?;
+        let (first, methods) = (sweep.variant(0)?, sweep.methods());
+        if !methods.contains(&Method::SoftMargin) {
+            arguments.refuse(
+                &["C"],
+                first.learner.has_no_loss().unwrap_or("with ⟨learner⟩ hebb, which is C = 0"),
+            )?;
+        }
+        let by_c = grid::learners(&arguments.take_or_default("C"))?;
+        if !is_simulated {
+            arguments.refuse(&["trials", "seed", "solver"], "without ⟨N⟩, since nothing is simulated")?;
+            if !first.model.has_finite_size_theory() {
+                arguments.refuse(&["N"], "on a theory without ⟨kernel⟩, which is the limit N -> inf")?;
+            }
+        } else if methods
+            .iter()
+            .all(|method| method.learners(&by_c).iter().all(|&learner| learner == Learner::Soft(0.0)))
+        {
+            arguments.refuse(&["solver"], "at C = 0, where there is nothing to solve")?;
+        }
+        let dimensions = match (arguments.take("N"), first.fixed_dimension()) {
+            _ if first.data.is_some() => Vec::new(),
+            (Some(text), Some(rows)) if grid::dimensions(&text)? != [rows] => {
+                return Err(Error::invalid(
+                    "N",
+                    &text.to_string(),
+                    format!("{rows}, the number of rows of the spectrum"),
+                ));
+            }
+            (Some(text), _) => grid::dimensions(&text)?,
+            (None, fixed) => is_simulated.then(|| fixed.unwrap_or(DEFAULT_DIMENSION)).into_iter().collect(),
+        };
+        let sampling = is_simulated.then(|| Sampling::new(arguments)).transpose()?;
+        let (alphas, abscissae) = (Vec::new(), Vec::new());
+        Ok(Self {
+            command,
+            sweep,
+            by_c,
+            alphas,
+            dimensions,
+            abscissae,
+            sampling,
+            is_per_trial: false,
+            is_per_row: false,
+            also_judged: take_judged(arguments)?,
+            examples: first.data.map(|data| data.examples),
+            checked: None,
+        })
+    }
+
+    fn within_limits(self) -> Result<Self> {
+        if self.row_count() > MAX_ROWS as f64 {
+            return Err(too_many_rows(self.row_count()));
+        }
+        let outcomes = self.point_count() * self.trials() as f64;
+        if outcomes > MAX_OUTCOMES {
+            return Err(Error::about(
+                "trials",
+                format!(
+                    "⟨trials⟩ times the grid makes {outcomes:e} classifiers, and the limit is {MAX_OUTCOMES:e}; split the run"
+                ),
+            ));
+        }
+        Ok(self)
+    }
+
+    /// The trials at each point, or 0 if nothing is simulated.
+    pub fn trials(&self) -> usize {
+        self.sampling.map_or(0, |sampling| sampling.trials)
+    }
+
+    pub fn sampling(&self) -> Result<Sampling> {
+        self.sampling.ok_or_else(|| Error::Input("the study simulates nothing".into()))
+    }
+
+    /// The bytes of one learner's outcome in one trial.
+    pub fn outcome_bytes(&self) -> f64 {
+        OUTCOME_BYTES + 4.0 * self.rows_listed() as f64
+    }
+
+    /// How many rows of the data set each point lists.
+    pub fn rows_listed(&self) -> usize {
+        self.examples.as_ref().filter(|_| self.is_per_row).map_or(0, |examples| examples.provenance.rows)
+    }
+
+    /// Whether some learner chooses its C from the training set.
+    pub fn chooses_c(&self) -> bool {
+        self.sweep.methods().contains(&Method::SoftMargin)
+            && self.by_c.iter().any(|learner| learner.chooses_c())
+    }
+
+    /// The host, less the memory that the rows, the plans, one point's outcomes and `kept` more bytes take.
+    pub fn budgeted<'a>(&self, host: &'a dyn Host, kept: f64) -> Result<impl Host + use<'a>> {
+        let outcomes = self.trials() as f64 * (self.by_c.len() + 1) as f64;
+        let plans = match self.sampling {
+            Some(_) => {
+                self.point_count()
+                    * (PLAN_BYTES
+                        + 24.0
+                            * self.sweep.variant(0)?.model.blocks().map_or(0, |blocks| blocks.len()) as f64)
+            }
+            None => 0.0,
+        };
+        let copies = if self.command == Command::Check { 3.0 } else { 1.0 };
+        let needed = self.row_count() * ROW_BYTES
+            + copies * plans
+            + outcomes * self.outcome_bytes()
+            + kept
+            + self.examples.as_deref().map_or(0.0, Examples::bytes);
+        let work =
+            || format!("{} rows{}", self.row_count(), if outcomes > 0.0 { " and their trials" } else { "" });
+        memory::check(needed, host.memory_limit() as f64, work)?;
+        Ok(Reduced { host, reserved: needed as u64 })
+    }
+
+    pub fn learners(&self, variant: &Variant) -> &[Learner] {
+        variant.learner.learners(&self.by_c)
+    }
+
+    /// Each N, or else `None` for the limit.
+    pub fn dimensions_or_limit(&self) -> impl Iterator<Item = Option<usize>> {
+        self.dimensions.iter().copied().map(Some).chain(self.dimensions.is_empty().then_some(None))
+    }
+
+    /// The combinations of model, learner, N and α.
+    pub fn point_count(&self) -> f64 {
+        let curves: usize = self.sweep.methods().iter().map(|method| method.learners(&self.by_c).len()).sum();
+        curves as f64 * self.dimensions.len().max(1) as f64 * self.alphas.len().max(1) as f64
+    }
+
+    pub fn row_count(&self) -> f64 {
+        let per_point = match self.command {
+            _ if self.is_per_row => self.rows_listed(),
+            Command::Check => self.judged().len(),
+            Command::Stabilities | Command::Overlap => self.abscissae.len(),
+            Command::Simulate if self.is_per_trial => self.trials(),
+            Command::Theory | Command::Simulate | Command::Rule | Command::Claims => 1,
+        };
+        self.checked.as_ref().map_or(self.point_count() * per_point as f64, |checked| checked.values as f64)
+    }
+
+    /// The observables that a check judges.
+    pub fn judged(&self) -> Vec<Observable> {
+        match self.examples {
+            Some(_) => Observable::of_data(&[Place::Judged]),
+            None => [Observable::of_model(&[Place::Judged]), self.also_judged.clone()].concat(),
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! The sizes of the training sets that are drawn from a data set, and what each command admits there.
+
+use smc_core::numeric::compact;
+use smc_replica::{Approximation, DataTheory};
+
+use super::arguments::Arguments;
+use super::command::Command;
+use super::grid;
+use super::plan::Plan;
+use super::value::Examples;
+use crate::{Error, Result};
+
+/// `count` sizes in equal ratios, less those that round alike.
+pub fn log_sizes(first: f64, last: f64, count: u32) -> Vec<usize> {
+    let size = |i: u32| (first * (last / first).powf(f64::from(i) / f64::from(count - 1))).round() as usize;
+    let mut sizes: Vec<usize> = (0..count).map(size).collect();
+    sizes.dedup();
+    sizes
+}
+
+impl Plan {
+    /// Takes `M` or `alpha`, and refuses the sizes and the learners that the command has no answer for.
+    pub(super) fn take_sizes(&mut self, examples: &Examples, arguments: &mut Arguments) -> Result<()> {
+        let (rows, features) = (examples.provenance.rows, examples.provenance.features as f64);
+        if arguments.has("M") {
+            arguments.refuse(&["alpha"], "beside ⟨M⟩")?;
+        }
+        let (name, unit) = if arguments.has("alpha") { ("alpha", features) } else { ("M", 1.0) };
+        let size = |value: f64| match (value * unit).round() {
+            size if (1.0..=1e9).contains(&size) => Ok(size as usize),
+            _ => Err(Error::invalid(name, &compact(value), "a size that rounds to 1 pattern or more")),
+        };
+        let (last, least) = (DataTheory::forecast_base(rows) as f64, (0.25 * rows as f64).max(2.0));
+        let mut sizes = match (arguments.take(name), self.command) {
+            (Some(text), _) => {
+                grid::numbers(name, &text)?.into_iter().map(size).collect::<Result<Vec<_>>>()?
+            }
+            (None, Command::Theory) => log_sizes(least.min(10.0), last, 16),
+            (None, _) => log_sizes(least.min(20.0), last, 6),
+        };
+        sizes.dedup();
+        let beyond = sizes.iter().find(|&&size| size >= rows);
+        if let Some(size) = beyond.filter(|_| self.command != Command::Theory || self.is_per_row) {
+            let why = if self.is_per_row {
+                "⟨per-row⟩ is about rows that are left out"
+            } else {
+                "some are needed for the test; only `theory` forecasts past them"
+            };
+            return Err(Error::about(
+                name,
+                format!("⟨{name}⟩ asks for {size} of the {rows} rows, and {why}"),
+            ));
+        }
+        for variant in self.sweep.variants() {
+            let (variant, is_simulated) = (variant?, self.command == Command::Simulate);
+            if variant.model.l1() > 0.0 && (!is_simulated || self.by_c.contains(&smc_core::Learner::Optimal))
+            {
+                return Err(Error::about(
+                    "l1",
+                    "⟨l1⟩ has no theory on a data set; simulate it, with a number for ⟨C⟩, or with cv or loo",
+                ));
+            } else if is_simulated {
+                continue;
+            }
+            let approximation = variant.data.as_ref().and_then(|data| data.approximation).unwrap_or_default();
+            if self.is_per_row && approximation != Approximation::Cavity {
+                return Err(Error::about(
+                    "per-row",
+                    "⟨per-row⟩ needs the cavity theory, since a Gaussian has no rows",
+                ));
+            }
+            for &learner in self.learners(&variant) {
+                DataTheory::admits(approximation, learner, &sizes, rows)?;
+            }
+        }
+        if self.command == Command::Check && self.trials() == 1 {
+            return Err(Error::about(
+                "trials",
+                "⟨trials⟩ must be 2 or more, since a verdict needs a standard error",
+            ));
+        }
+        self.set_sizes(&sizes);
+        Ok(())
+    }
+
+    pub fn set_sizes(&mut self, sizes: &[usize]) {
+        self.alphas = sizes.iter().map(|&size| size as f64 / self.feature_count() as f64).collect();
+    }
+
+    pub fn feature_count(&self) -> usize {
+        self.examples.as_ref().map_or(1, |examples| examples.provenance.features)
+    }
+
+    /// The values of M.
+    pub fn sizes(&self) -> Vec<usize> {
+        self.alphas.iter().map(|alpha| (alpha * self.feature_count() as f64).round() as usize).collect()
+    }
+}

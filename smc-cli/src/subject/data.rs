@@ -1,0 +1,315 @@
+//! A data set as a subject: the cavity theory, and trials on random subsets of its rows.
+
+use std::cell::Cell;
+use std::sync::OnceLock;
+
+use smc_core::observables::Place;
+use smc_core::{Dataset, Error as ModelError, Learner, Observable, memory};
+use smc_replica::{Approximation, DataPrediction, DataTheory, Status as Regime, Sweep as WarmStarts};
+use smc_sim::{Resampling, Summary, TrainingSet};
+
+use super::interface::{Columns, Compared, Keeper, Point, Predicted, Setting, Size, Subject, status};
+use super::self_test::SelfTest;
+use crate::Result;
+use crate::agreement::resampled::{Measured, allowance, standard_error, verdict};
+use crate::agreement::verdict::threshold;
+use crate::agreement::{UNDETERMINED_BIAS, Verdict};
+use crate::cell::{Record, Status};
+use crate::host::with_threads;
+use crate::parameters::DataModel;
+use crate::table::Table;
+use crate::warning::WarningKind;
+use crate::wording::rounded;
+
+/// A C_opt within this factor of an end of its range is at that end, to the search's tolerance.
+const AT_AN_END: f64 = 1.001;
+
+pub struct DataSubject<'a> {
+    setting: &'a Setting<'a>,
+    data: &'a DataModel,
+    features: OnceLock<Dataset>,
+}
+
+impl<'a> DataSubject<'a> {
+    pub fn new(setting: &'a Setting, data: &'a DataModel) -> Self {
+        Self { setting, data, features: OnceLock::new() }
+    }
+
+    fn size(&self, alpha: f64) -> Size {
+        Size { alpha, patterns: Some(self.patterns(alpha)) }
+    }
+
+    fn patterns(&self, alpha: f64) -> usize {
+        (alpha * self.data.examples.provenance.features as f64).round() as usize
+    }
+
+    /// The rows with their class weights, before any kernel.
+    fn weighted(&self) -> Result<Dataset> {
+        let (data, model) = (self.data.examples.data()?.clone(), &self.setting.variant.model);
+        if model.class_weight(1.0) == 1.0 {
+            return Ok(data);
+        }
+        let weights: Vec<f64> = data.labels().iter().map(|&label| model.class_weight(label)).collect();
+        Ok(data.with_weights(&weights)?)
+    }
+
+    /// Refuses a kernel whose matrix would not fit.
+    fn admit_kernel(&self) -> Result<()> {
+        let rows = self.data.examples.provenance.rows;
+        let needed = self.data.rbf_gamma.map_or(Ok(0.0), |_| Dataset::gram_memory(rows))?;
+        Ok(memory::check(needed, self.setting.host.memory_limit() as f64, || {
+            format!("the kernel of {rows} rows")
+        })?)
+    }
+
+    /// The rows as the student sees them. A kernel is factored once, when it is first needed.
+    fn features(&self) -> Result<&Dataset> {
+        if let Some(features) = self.features.get() {
+            return Ok(features);
+        }
+        self.admit_kernel()?;
+        let (data, cancellation) = (self.weighted()?, self.setting.host.cancellation());
+        let features =
+            self.data.rbf_gamma.map_or(Ok(data.clone()), |gamma| data.rbf_features(gamma, &cancellation))?;
+        Ok(self.features.get_or_init(|| features))
+    }
+
+    fn data_theory(&self) -> Result<DataTheory> {
+        let Setting { variant, host, .. } = self.setting;
+        Ok(DataTheory::new(self.features()?, variant.model.loss())
+            .bias(variant.model.has_bias())
+            .approximation(self.data.approximation.unwrap_or_default())
+            .parallel(host.threads() > 1)
+            .cancellation(host.cancellation())
+            .memory_limit(host.memory_limit()))
+    }
+
+    /// The training that the theory predicts.
+    fn resampling(&self, rows: &Dataset) -> Resampling {
+        let Setting { variant, host, .. } = self.setting;
+        Resampling::new(rows, variant.model.loss())
+            .bias(variant.model.has_bias())
+            .l1(variant.model.l1())
+            .threads(host.threads())
+            .cancellation(host.cancellation())
+            .memory_limit(host.memory_limit())
+    }
+
+    /// The same with the plan's seed and solver.
+    fn trials(&self, rows: &Dataset) -> Result<Resampling> {
+        let (sampling, is_per_row) = (self.setting.plan.sampling()?, self.setting.plan.is_per_row);
+        Ok(self.resampling(rows).seed(sampling.seed).solver(sampling.solver).listing_errors(is_per_row))
+    }
+
+    /// The curve, after its self-test.
+    fn curve(
+        &self,
+        learner: Learner,
+        alphas: &[f64],
+        notes: &mut Table,
+    ) -> Result<Vec<Result<DataPrediction, ModelError>>> {
+        let (theory, Setting { plan, variant, host, .. }) = (self.data_theory()?, self.setting);
+        let sizes: Vec<usize> = alphas.iter().map(|&alpha| self.patterns(alpha)).collect();
+        let (mut curve, steps) = (Vec::new(), Cell::new(0));
+        let on_step = || {
+            steps.set(steps.get() + 1);
+            host.pulse();
+        };
+        theory.follow(learner, &sizes, &on_step, &mut |mut found| {
+            // Only `per-row` has budgeted for a number for each row at each size.
+            found.iter_mut().filter(|_| !plan.is_per_row).for_each(|found| found.error_by_row = Vec::new());
+            curve.push(found);
+            host.advance();
+        })?;
+        // The Gaussian approximation is there to show how far off it is.
+        if self.data.approximation.unwrap_or_default() == Approximation::Cavity {
+            let (features, place) = (self.features()?, plan.sweep.describe(variant));
+            let resampling = self.resampling(features);
+            SelfTest { features, resampling, steps: steps.get(), place, host: *host }
+                .apply(&mut curve, notes)?;
+        }
+        let [least, most] = theory.range_of_c();
+        let is_at_an_end = |c: f64| c < AT_AN_END * least || AT_AN_END * c > most;
+        if learner == Learner::Optimal && curve.iter().flatten().filter_map(|found| found.c).any(is_at_an_end)
+        {
+            let range = format!("{} to {}", rounded(least, 3), rounded(most, 3));
+            let message =
+                format!("C_opt is looked for from {range}; where it is at an end, a C beyond may do better");
+            notes.warn(WarningKind::Approximate, message);
+        }
+        Ok(curve)
+    }
+}
+
+impl Subject for DataSubject<'_> {
+    fn columns(&self) -> Columns {
+        let has_l1 = !self.setting.plan.sweep.values("l1").is_empty();
+        Columns {
+            leading: Observable::of_data(&[Place::Judged, Place::Leading]),
+            trailing: Observable::of_data(if has_l1 {
+                &[Place::WithL1, Place::Trailing]
+            } else {
+                &[Place::Trailing]
+            }),
+            orders: 0,
+        }
+    }
+
+    fn head(&self, size: Size, c: Option<f64>) -> Record {
+        let row = Record::default().with("M", size.patterns).with("C", c);
+        row.with("N", self.data.examples.provenance.features).with("alpha", size.alpha)
+    }
+
+    fn theory(
+        &self,
+        learner: Learner,
+        alphas: &[f64],
+        _: &mut WarmStarts,
+        notes: &mut Table,
+    ) -> Result<Vec<Predicted>> {
+        let curve = with_threads(self.setting.host, || self.curve(learner, alphas, notes))?;
+        let predicted = |(solved, &alpha): (Result<DataPrediction, ModelError>, &f64)| {
+            let status = match solved.as_ref().map(|found| found.status) {
+                // The self-test has given its own warning.
+                Ok(Regime::Approximate) => Status::Solved(Regime::Approximate),
+                solved => status(solved, notes),
+            };
+            let empty = Predicted::empty(self.size(alpha), learner, status);
+            let Ok(found) = solved else { return empty };
+            Predicted {
+                c: found.c,
+                observables: found.observables,
+                residual: Some(found.residual),
+                band: found.band,
+                base: found.base.map(|base| (base.patterns, base.eps_g())),
+                error_by_row: found.error_by_row,
+                ..empty
+            }
+        };
+        Ok(curve.into_iter().zip(alphas).map(predicted).collect())
+    }
+
+    fn point(&self, alpha: f64) -> Result<Point> {
+        let learners = self.setting.learners().to_vec();
+        if let Ok(rows) = self.weighted() {
+            self.admit_kernel()?;
+            let any_c =
+                |&learner: &Learner| if learner == Learner::Optimal { Learner::Soft(1.0) } else { learner };
+            self.trials(&rows)?
+                .admits(self.patterns(alpha), &learners.iter().map(any_c).collect::<Vec<_>>())?;
+        }
+        Ok(Point { size: self.size(alpha), is_bias_undetermined: vec![false; learners.len()], learners })
+    }
+
+    fn run_trials(&self, point: &Point, trials: &[u64], keep: Keeper) -> Result<()> {
+        let (patterns, is_optimal) =
+            (self.patterns(point.size.alpha), |learner: &Learner| *learner == Learner::Optimal);
+        let best = || Ok::<_, crate::Error>(self.data_theory()?.predict(Learner::Optimal, patterns)?.c);
+        let c_opt = if point.learners.iter().any(is_optimal) { best()? } else { None };
+        let resolve =
+            |learner: &Learner| c_opt.filter(|_| is_optimal(learner)).map_or(*learner, Learner::Soft);
+        let learners: Vec<Learner> = point.learners.iter().map(resolve).collect();
+        self.trials(self.features()?)?.run_each(patterns, &learners, trials, |trial, mut found| {
+            // Each trial keeps C_opt, so that shards merge without the data.
+            let optimal = found.iter_mut().zip(&point.learners).filter(|pair| is_optimal(pair.1));
+            optimal.for_each(|(outcome, _)| outcome.chosen_c = c_opt);
+            keep(trial, found)
+        })
+    }
+
+    fn training_set(&self, alpha: f64, trial: u64) -> Result<TrainingSet> {
+        Ok(self.trials(&self.weighted()?)?.training_set(self.patterns(alpha), trial)?)
+    }
+
+    fn admit_check(&self) -> Result<usize> {
+        let plan = self.setting.plan;
+        plan.alphas.iter().try_for_each(|&alpha| self.point(alpha).map(drop))?;
+        Ok(plan.alphas.len() * (self.setting.learners().len() + plan.trials()))
+    }
+
+    fn compare(&self, notes: &mut Table) -> Result<Vec<Compared>> {
+        let (Setting { plan, host, .. }, labels) = (self.setting, self.features()?.labels());
+        let (learners, threshold) =
+            (self.setting.learners(), threshold(plan.row_count() as usize, plan.trials()));
+        let curve =
+            |&learner: &Learner| self.theory(learner, &plan.alphas, &mut WarmStarts::default(), notes);
+        let curves = learners.iter().map(curve).collect::<Result<Vec<_>>>()?;
+        let mut by_learner: Vec<Vec<Compared>> = learners.iter().map(|_| Vec::new()).collect();
+        for (i, &alpha) in plan.alphas.iter().enumerate() {
+            // The trials take C_opt from the very theory that they are compared with.
+            let trained =
+                |(curve, &asked): (&Vec<Predicted>, &Learner)| curve[i].c.map_or(asked, Learner::Soft);
+            let point =
+                Point { learners: curves.iter().zip(learners).map(trained).collect(), ..self.point(alpha)? };
+            let mut outcomes = vec![Vec::new(); plan.trials()];
+            self.run_trials(&point, &(0..plan.trials() as u64).collect::<Vec<_>>(), &mut |trial, found| {
+                outcomes[trial as usize] = found;
+                host.advance();
+                Ok(())
+            })?;
+            for (index, rows) in by_learner.iter_mut().enumerate() {
+                let (predicted, summary) =
+                    (&curves[index][i], Summary::of(outcomes.iter().map(|trial| &trial[index])));
+                if let Some(failure) = &summary.failure {
+                    notes.warn(
+                        WarningKind::NotConverged,
+                        format!("{}: {failure}", self.setting.place(point.size)),
+                    );
+                }
+                rows.extend(plan.judged().into_iter().map(|observable| {
+                    let (simulated, theory) =
+                        (summary.get(observable), predicted.observables.get(observable));
+                    let measured = simulated.zip(theory).and_then(|(estimate, theory)| {
+                        let counts = (self.patterns(alpha), plan.trials());
+                        let se = standard_error(observable, estimate.se?, theory, counts, labels);
+                        Some(Measured { mean: estimate.mean, margin: threshold * se })
+                    });
+                    let status =
+                        if summary.failure.is_some() { Status::NotConverged } else { predicted.status };
+                    Compared {
+                        simulated,
+                        status,
+                        ..compared(predicted, learners[index], observable, measured, labels)
+                    }
+                }));
+            }
+        }
+        Ok(by_learner.into_iter().flatten().collect())
+    }
+}
+
+/// One measured value against the theory of the data set with these `labels`.
+pub fn compared(
+    predicted: &Predicted,
+    learner: Learner,
+    observable: Observable,
+    measured: Option<Measured>,
+    labels: &[f64],
+) -> Compared {
+    let Predicted { size, c, status, .. } = *predicted;
+    let (theory, patterns) = (predicted.observables.get(observable), size.patterns.unwrap_or_default());
+    let allowance = theory.map(|theory| allowance(observable, theory, patterns, labels));
+    let inconclusive = |note| (Verdict::Inconclusive, Some(note));
+    let (verdict, note) = match theory.zip(allowance).zip(measured) {
+        _ if status == Status::Solved(Regime::BiasUndetermined) => inconclusive(UNDETERMINED_BIAS),
+        _ if patterns >= labels.len() => inconclusive("past the data there is only a forecast"),
+        None => inconclusive("there is no value to compare"),
+        Some(((theory, allowance), measured)) => verdict(theory, allowance, measured, patterns, labels),
+    };
+    let difference = theory.zip(measured).map(|(theory, measured)| measured.mean - theory);
+    let evidence = Record::default().with("difference", difference).with("allowance", allowance);
+    let (against, note) = (Record::default().with("judged_against", "cavity"), note.map(String::from));
+    Compared {
+        size,
+        learner,
+        c,
+        observable,
+        theory,
+        simulated: None,
+        evidence,
+        against,
+        verdict,
+        status,
+        note,
+    }
+}

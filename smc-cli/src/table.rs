@@ -1,0 +1,202 @@
+//! What a study finds: typed columns, and warnings about them.
+
+use std::collections::HashSet;
+
+use crate::agreement::Verdict;
+use crate::cell::{Cell, Column, ColumnKind, Record, Status};
+use crate::claims::ClaimVerdict;
+use crate::parameters::{Plan, Request};
+use crate::warning::{Warning, WarningKind};
+
+/// How many warnings are listed. The rest are counted.
+const LISTED_WARNINGS: usize = 20;
+
+/// One row of a [`Table`].
+#[derive(Debug, Clone, Copy)]
+pub struct Row<'a> {
+    table: &'a Table,
+    index: usize,
+}
+
+impl<'a> Row<'a> {
+    /// The cell under `column`, which is missing if there is no such column.
+    pub fn cell(self, column: &str) -> &'a Cell {
+        self.table.column(column).map_or(&Cell::Missing, |column| &column.cells[self.index])
+    }
+
+    /// The number or count under `column`.
+    pub fn number(self, column: &str) -> Option<f64> {
+        self.cell(column).number()
+    }
+
+    /// The text under `column`.
+    pub fn text(self, column: &str) -> Option<&'a str> {
+        self.cell(column).text()
+    }
+
+    /// The row's status, if its table has any.
+    pub fn status(self) -> Option<Status> {
+        if let Cell::Status(status) = self.cell("status") { Some(*status) } else { None }
+    }
+
+    pub(crate) fn table(self) -> &'a Table {
+        self.table
+    }
+}
+
+/// The rows of a study, with the request that made them.
+#[derive(Debug, Clone, Default)]
+pub struct Table {
+    columns: Vec<Column>,
+    rows: usize,
+    /// How many rows each new column makes room for.
+    capacity: usize,
+    warnings: Vec<Warning>,
+    unlisted: HashSet<Warning>,
+    pub(crate) request: Option<Request>,
+}
+
+impl Table {
+    /// A table of your own. Shorter columns are filled up with missing cells.
+    pub fn from_columns(mut columns: Vec<Column>) -> Self {
+        let rows = columns.iter().map(|column| column.cells.len()).max().unwrap_or(0);
+        columns.iter_mut().for_each(|column| column.cells.resize(rows, Cell::Missing));
+        Self { columns, rows, ..Self::default() }
+    }
+
+    /// With room for the plan's rows, and with the warnings about its data.
+    pub(crate) fn for_plan(plan: &Plan) -> Self {
+        let mut table = Self { capacity: plan.row_count() as usize, ..Self::default() };
+        plan.examples
+            .iter()
+            .flat_map(|own| &own.warnings)
+            .for_each(|text| table.warn(WarningKind::Input, text));
+        table
+    }
+
+    /// With the request that made it.
+    pub(crate) fn signed(self, plan: &Plan) -> crate::Result<Self> {
+        Ok(Self { request: Some(Request::of(plan)?), ..self })
+    }
+
+    /// The number of rows.
+    pub fn len(&self) -> usize {
+        self.rows
+    }
+
+    /// Whether there are no rows.
+    pub fn is_empty(&self) -> bool {
+        self.rows == 0
+    }
+
+    /// The columns, in order. Later releases may add some, so find them by name.
+    pub fn columns(&self) -> &[Column] {
+        &self.columns
+    }
+
+    /// The column with this heading.
+    pub fn column(&self, name: &str) -> Option<&Column> {
+        self.columns.iter().find(|column| column.name == name)
+    }
+
+    /// The rows, in order.
+    pub fn rows(&self) -> impl ExactSizeIterator<Item = Row<'_>> + Clone {
+        (0..self.rows).map(|index| Row { table: self, index })
+    }
+
+    /// Every parameter of the study that made the table, if one did.
+    pub fn request(&self) -> Option<&Request> {
+        self.request.as_ref()
+    }
+
+    /// What the numbers call for care about. After twenty, one last warning counts the rest.
+    pub fn warnings(&self) -> Vec<Warning> {
+        let more = format!("{} more warnings are not shown", self.unlisted.len());
+        let more = (!self.unlisted.is_empty()).then(|| Warning::new(WarningKind::More, more));
+        self.warnings.iter().cloned().chain(more).collect()
+    }
+
+    /// Whether some row is [`Status::NotConverged`].
+    pub fn has_failures(&self) -> bool {
+        self.has("status", &Cell::Status(Status::NotConverged))
+    }
+
+    /// Whether a check disagrees, or a claim fails.
+    pub fn has_disagreements(&self) -> bool {
+        self.has("verdict", &Cell::Verdict(Verdict::Disagree))
+            || self.has("verdict", &Cell::Claim(ClaimVerdict::Fails))
+    }
+
+    fn has(&self, column: &str, cell: &Cell) -> bool {
+        self.column(column).is_some_and(|column| column.cells.contains(cell))
+    }
+
+    pub(crate) fn warn(&mut self, kind: WarningKind, message: impl Into<String>) {
+        self.add_warning(Warning::new(kind, message));
+    }
+
+    fn add_warning(&mut self, warning: Warning) {
+        if self.warnings.contains(&warning) {
+        } else if self.warnings.len() < LISTED_WARNINGS {
+            self.warnings.push(warning);
+        } else {
+            self.unlisted.insert(warning);
+        }
+    }
+
+    pub(crate) fn take_warnings_of(&mut self, other: &Self) {
+        other.warnings.iter().chain(&other.unlisted).for_each(|warning| self.add_warning(warning.clone()));
+    }
+
+    /// The column of this name, which is usually at `place`. A new one goes there.
+    fn find_or_add(&mut self, place: usize, name: &str, kind: ColumnKind) -> usize {
+        let mut likely_first = (place..self.columns.len()).chain(0..place);
+        likely_first.find(|&i| self.columns[i].name == name).unwrap_or_else(|| {
+            let mut cells = Vec::with_capacity(self.capacity);
+            cells.resize(self.rows, Cell::Missing);
+            self.columns.insert(place, Column { name: name.into(), kind, cells });
+            place
+        })
+    }
+
+    fn fill_up(&mut self, added: usize) {
+        self.rows += added;
+        self.columns.iter_mut().for_each(|column| column.cells.resize(self.rows, Cell::Missing));
+    }
+
+    pub(crate) fn push(&mut self, record: Record) {
+        record.0.into_iter().fold(0, |place, (name, kind, cell)| {
+            let place = self.find_or_add(place, &name, kind);
+            self.columns[place].cells.push(cell);
+            place + 1
+        });
+        self.fill_up(1);
+    }
+
+    pub(crate) fn append(&mut self, other: Self) {
+        self.take_warnings_of(&other);
+        other.columns.into_iter().fold(0, |place, column| {
+            let place = self.find_or_add(place, &column.name, column.kind);
+            self.columns[place].cells.extend(column.cells);
+            place + 1
+        });
+        self.fill_up(other.rows);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_late_column_takes_its_place_and_warnings_past_twenty_are_counted() {
+        let mut table = Table::default();
+        table.push(Record::default().with("R_1", 0.5).with("status", Status::OK));
+        table.push(Record::default().with("R_1", 0.4).with("R_2", 0.1).with("status", Status::NotConverged));
+        assert_eq!(table.columns().iter().map(Column::name).collect::<Vec<_>>(), ["R_1", "R_2", "status"]);
+        assert_eq!(table.column("R_2").unwrap().cells(), [Cell::Missing, Cell::Number(0.1)]);
+        (0..50).for_each(|i| table.warn(WarningKind::NotConverged, format!("{}", i % 25)));
+        assert!(table.has_failures() && table.warnings().len() == 21);
+        assert_eq!(table.warnings()[20].to_string(), "5 more warnings are not shown");
+    }
+}
