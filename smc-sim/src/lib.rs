@@ -19,17 +19,20 @@ mod data;
 mod memory;
 mod portrait;
 mod resampling;
+mod runner;
 mod selection;
 mod simulation;
 mod solver;
 mod statistics;
 mod training;
 mod trial;
-mod workers;
 
 /// Entry points for this workspace's benchmarks. Not public API: they may change in any release.
 #[doc(hidden)]
 pub mod bench;
+/// What the Python estimator trains with. Not public API: it may change in any release.
+#[doc(hidden)]
+pub mod estimator;
 
 pub use classifier::Classifier;
 #[doc(hidden)]
@@ -38,9 +41,9 @@ pub use memory::DEFAULT_MEMORY_LIMIT;
 #[doc(hidden)]
 pub use portrait::{Dot, Portrait};
 pub use resampling::Resampling;
+pub use runner::MAX_TRIALS;
 pub use simulation::{Simulation, TrainingSet};
 pub use solver::{GAP_TOLERANCE, Precision, Solver};
 pub use statistics::{Estimate, Summary};
 pub use training::Training;
 pub use trial::{HeldOut, Outcome};
-pub use workers::MAX_TRIALS;

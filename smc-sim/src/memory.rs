@@ -2,35 +2,10 @@
 
 use smc_core::Learner;
 
-use crate::solver::{Design, Rotation, Settings};
+use crate::solver::{Design, Rotation};
 
 /// The bytes that work may use where nothing else is known: 8 GiB.
 pub const DEFAULT_MEMORY_LIMIT: u64 = smc_core::memory::DEFAULT_LIMIT;
-
-/// The bytes that one training needs, and the limit for all that run at once.
-#[derive(Debug, Clone, Copy)]
-pub struct Budget {
-    pub needed: f64,
-    pub limit: f64,
-}
-
-impl Budget {
-    /// With its copies in single precision.
-    fn wanted(self) -> f64 {
-        1.5 * self.needed
-    }
-
-    /// How many trainings may run at once. They all get their copies, so that no result depends on their number.
-    pub fn fitting(self) -> usize {
-        ((self.limit / self.wanted()) as usize).max(1)
-    }
-
-    /// The settings of one of so many `workers`.
-    pub fn share(self, workers: usize, settings: Settings) -> Settings {
-        let spare_memory = self.limit / workers as f64 - self.needed;
-        Settings { spare_memory, has_room_for_copy: self.wanted() <= self.limit, ..settings }
-    }
-}
 
 /// The learners of one training set.
 #[derive(Debug, Clone, Copy)]
@@ -51,17 +26,17 @@ impl Workload {
         8.0 * (40.0 + 4.0 * self.learners) * (self.patterns + features)
     }
 
-    /// An L1 penalty cannot rotate its rows. It copies the columns in play, and keeps three matrices of them.
+    /// An L1 penalty cannot rotate its rows. It copies the active columns, and keeps three matrices of them.
     pub fn with_penalty(self, features: f64, l1: f64) -> f64 {
         if l1 == 0.0 {
             return self.with_rows(features);
         }
-        let in_play = if l1 == 1.0 { features.min(3.0 * self.patterns) } else { features } + 72.0;
+        let active = if l1 == 1.0 { features.min(3.0 * self.patterns) } else { features } + 72.0;
         let rows = 8.0 * self.patterns * (features + 8.0) * (1.0 + f64::from(self.chooses_c));
-        rows + 8.0 * in_play * (2.0 * self.patterns + 3.0 * in_play) + self.vectors(features)
+        rows + 8.0 * active * (2.0 * self.patterns + 3.0 * active) + self.vectors(features)
     }
 
-    /// The rows, Newton's matrices and the vectors. Choosing C takes a fold, or its own rotation, besides.
+    /// The rows, Newton's matrices and the vectors. Choosing C takes a fold, or a rotation, besides.
     pub fn with_rows(self, features: f64) -> f64 {
         let (rows, copies) = (8.0 * (features + 8.0) * self.patterns, 1.0 + f64::from(self.chooses_c));
         let matrices = if Design::is_too_wide(self.patterns, features) {

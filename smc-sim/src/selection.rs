@@ -1,20 +1,22 @@
-//! Trains any learner, among them those that choose C from the data.
+//! Trains any learner. Those that choose C take the candidate with the fewest errors in a cross-validation, or left out.
 
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use smc_core::kinds::LearnerKind;
-use smc_core::{Error, Learner, Loss, Model, Result};
+use smc_core::loss::error_of;
+use smc_core::{Learner, Loss};
 
 use crate::data::Rng;
-use crate::solver::{Design, Failure, Fit, Path, Rotation, Settings, Solved, Solver};
+use crate::solver::{Design, Failure, Fit, Path, Rotation, Settings, Solved};
 use smc_core::linalg::dot;
 
 /// How many candidates cover one scale of features: from 10⁻³ to 10⁴, for rows of unit length.
 const CANDIDATES: usize = 15;
+/// The most decades by which the smallest feature can lengthen that list.
 const MAX_EXTRA_DECADES: f64 = 40.0;
 
-/// The candidates for C, in half decades. They run on until the smallest features have had their turn.
-fn candidates(design: &Design) -> Vec<f64> {
+/// The candidates for C, in half decades. They go on until C is large for the smallest features too.
+fn grid_of_c(design: &Design) -> Vec<f64> {
     // The nearest power of ten, so that the grid does not wander from one training set to the next.
     let unit = (design.heaviest() * design.scales.row_square).log10().round();
     let extra =
@@ -22,39 +24,10 @@ fn candidates(design: &Design) -> Vec<f64> {
     (0..CANDIDATES + 2 * extra as usize).map(|i| 10f64.powf(0.5 * i as f64 - 3.0 - unit)).collect()
 }
 
-/// Refuses a learner that cannot be trained on `count` patterns.
-pub fn check(learner: Learner, loss: Loss, solver: Solver, count: usize) -> Result<()> {
-    loss.validated()?;
-    match learner.validated()?.kind() {
-        LearnerKind::Msp => Ok(()),
-        LearnerKind::CrossValidated(folds) if folds > count => Err(Error::invalid(
-            "C",
-            format!("cv:{folds}"),
-            format!("at most one fold for each of the {count} patterns"),
-        )),
-        LearnerKind::Soft(_) | LearnerKind::CrossValidated(_) | LearnerKind::LeaveOneOut => {
-            solver.check(loss)
-        }
-        LearnerKind::Optimal => {
-            Err(Error::Unsupported("C_opt comes from theory: compute it first, and pass the number".into()))
-        }
-        LearnerKind::Bayes => Err(Error::Unsupported(
-            "the Bayes optimum exists in theory only; there is nothing to train".into(),
-        )),
-        LearnerKind::Gibbs => {
-            Err(Error::Unsupported("Gibbs learning exists in theory only; there is nothing to train".into()))
-        }
-    }
-}
-
-/// Refuses a θ out of range, and a learner that an L1 penalty doesn't have.
-pub fn check_penalty(learner: Learner, l1: f64) -> Result<()> {
-    Model::builder().l1(l1).build()?.admits(learner)
-}
-
 /// One learner, from a cold start.
 pub fn fit_once(design: &Design, loss: Loss, settings: &Settings, learner: Learner) -> Solved<Fit> {
-    Ok(Selection::new(design, loss, settings, Rng::seed_from_u64(0)).train(learner)?.0)
+    let mut selection = Selection::new(design, loss, settings, Rng::seed_from_u64(0));
+    selection.train_at(selection.c_of(learner)?)
 }
 
 /// Trains several learners on one set, and shares the work between them.
@@ -71,20 +44,16 @@ impl<'a> Selection<'a> {
         Self { design, loss, settings, shuffler, path: Path::new(design, loss, settings) }
     }
 
-    /// The classifier, and its C unless it is the hard margin.
-    pub fn train(&mut self, learner: Learner) -> Solved<(Fit, Option<f64>)> {
-        let c = self.c_of(learner)?;
-        Ok((self.train_at(c)?, c))
-    }
-
     /// `None` for the hard margin.
     pub fn c_of(&self, learner: Learner) -> Solved<Option<f64>> {
         Ok(match learner.kind() {
             LearnerKind::Soft(c) => Some(c),
-            LearnerKind::CrossValidated(_) | LearnerKind::LeaveOneOut => Some(best(self.tally(learner)?)),
+            LearnerKind::CrossValidated(_) | LearnerKind::LeaveOneOut => {
+                Some(best(self.errors_by_c(learner)?))
+            }
             LearnerKind::Msp => None,
             LearnerKind::Optimal | LearnerKind::Bayes | LearnerKind::Gibbs => {
-                unreachable!("`check` refuses what only theory has")
+                unreachable!("the runner refuses what only theory has")
             }
         })
     }
@@ -97,51 +66,46 @@ impl<'a> Selection<'a> {
     }
 
     /// Each candidate for C, with its errors on the held-out folds, or else left out.
-    pub fn tally(&self, learner: Learner) -> Solved<Vec<(f64, f64)>> {
+    pub fn errors_by_c(&self, learner: Learner) -> Solved<Vec<(f64, f64)>> {
         // So many solves repay the rotation, which leaves only as many features as patterns.
         let rotation = (self.design.is_wide() && self.design.l1 == 0.0)
             .then(|| Rotation::new(self.design, self.settings))
             .transpose()?;
         let design = rotation.as_ref().map_or(self.design, |rotation| &rotation.design);
-        let mut tally: Vec<(f64, f64)> = candidates(self.design).into_iter().map(|c| (c, 0.0)).collect();
+        let mut candidates: Vec<(f64, f64)> = grid_of_c(self.design).into_iter().map(|c| (c, 0.0)).collect();
         let errors = |fields: Vec<f64>, which: &[u32]| -> f64 {
-            which
-                .iter()
-                .zip(fields)
-                .filter(|(_, h)| *h <= 0.0)
-                .map(|(&i, _)| design.weights[i as usize])
-                .sum()
+            which.iter().zip(fields).map(|(&i, h)| design.weights[i as usize] * error_of(h)).sum()
         };
         if let Learner::CrossValidated(folds) = learner {
             for (held_out, kept) in stratified(&design.labels, folds, self.shuffler.clone()) {
                 let part = design.subset(&kept);
                 let mut path = Path::new(&part, self.loss, self.settings);
-                add_errors(&mut tally, |c| {
+                add_errors(&mut candidates, |c| {
                     Ok(errors(fields_of(&path.soft_margin(c)?, design, &held_out), &held_out))
                 })?;
             }
         } else {
-            let (mut path, everyone) = (Path::new(design, self.loss, self.settings), design.rows().indices());
-            add_errors(&mut tally, |c| Ok(errors(path.fields_left_out(c)?, &everyone)))?;
+            let (mut path, all) = (Path::new(design, self.loss, self.settings), design.rows().indices());
+            add_errors(&mut candidates, |c| Ok(errors(path.fields_left_out(c)?, &all)))?;
         }
-        Ok(tally)
+        Ok(candidates)
     }
 }
 
 /// The candidate with the fewest errors. Of several, the smallest.
-pub fn best(tally: Vec<(f64, f64)>) -> f64 {
-    tally.into_iter().min_by(|a, b| a.1.total_cmp(&b.1)).map_or(1.0, |best| best.0)
+pub fn best(candidates: Vec<(f64, f64)>) -> f64 {
+    candidates.into_iter().min_by(|a, b| a.1.total_cmp(&b.1)).map_or(1.0, |best| best.0)
 }
 
 /// Adds to each candidate's errors. Past the usual ones, the first that cannot be certified ends the list.
-fn add_errors(tally: &mut Vec<(f64, f64)>, mut errors: impl FnMut(f64) -> Solved<f64>) -> Solved<()> {
-    for i in 0..tally.len() {
-        match errors(tally[i].0) {
+fn add_errors(candidates: &mut Vec<(f64, f64)>, mut errors: impl FnMut(f64) -> Solved<f64>) -> Solved<()> {
+    for i in 0..candidates.len() {
+        match errors(candidates[i].0) {
             Err(Failure::NotConverged { .. }) if i >= CANDIDATES => {
-                tally.truncate(i);
+                candidates.truncate(i);
                 break;
             }
-            other => tally[i].1 += other?,
+            other => candidates[i].1 += other?,
         }
     }
     Ok(())
@@ -163,13 +127,15 @@ pub fn fields_of(fit: &Fit, design: &Design, which: &[u32]) -> Vec<f64> {
     which.iter().map(|&i| field(i as usize)).collect()
 }
 
-/// A field of exactly zero counts as an error.
-pub fn count_errors(fields: &[f64]) -> usize {
-    fields.iter().filter(|&&h| h <= 0.0).count()
+/// The share of errors among these aligned fields.
+pub fn mean_error(fields: &[f64]) -> f64 {
+    fields.iter().map(|&h| error_of(h)).sum::<f64>() / fields.len() as f64
 }
 
 #[cfg(test)]
 mod tests {
+    use smc_core::Model;
+
     use super::*;
     use crate::data::{Streams, inputs_of};
 

@@ -1,12 +1,16 @@
+//! Trials on training sets that are drawn from a model.
+
 use smc_core::memory::{self, gibibytes};
 use smc_core::numeric::compact;
 use smc_core::{Cancellation, Dataset, Error, Learner, Model, Result};
 
-use crate::data::{Source, Streams, inputs_of};
-use crate::memory::{Budget, DEFAULT_MEMORY_LIMIT, Workload};
-use crate::solver::{Failure, Settings};
-use crate::trial::{Learning, Trial};
-use crate::{Classifier, Outcome, Portrait, Precision, Solver, Summary, selection, workers};
+use crate::data::{Sample, Source, Streams, inputs_of};
+use crate::memory::Workload;
+use crate::portrait::Detail;
+use crate::runner::{self, Runner};
+use crate::solver::Failure;
+use crate::trial::{Student, Trainer};
+use crate::{Classifier, Outcome, Portrait, Precision, Solver, Summary};
 
 /// The most numbers that one training set may hold.
 const MAX_ENTRIES: f64 = 1e10;
@@ -37,10 +41,8 @@ pub struct Simulation {
     dimension: usize,
     count: usize,
     learners: Vec<Learner>,
-    seed: u64,
-    settings: Settings,
-    threads: Option<usize>,
-    memory_limit: f64,
+    runner: Runner,
+    cancellation: Cancellation,
 }
 
 impl Simulation {
@@ -59,10 +61,8 @@ impl Simulation {
             dimension,
             count: count as usize,
             learners: learners.to_vec(),
-            seed: 0,
-            settings: Settings::default(),
-            threads: None,
-            memory_limit: DEFAULT_MEMORY_LIMIT as f64,
+            runner: Runner::new(model.objective()),
+            cancellation: Cancellation::default(),
         };
         if count * width > MAX_ENTRIES || count > f64::from(u32::MAX) {
             let (count, needed) = (compact(count), gibibytes(simulation.memory_per_trial()));
@@ -75,38 +75,36 @@ impl Simulation {
 
     /// Sets the seed.
     pub fn seed(self, seed: u64) -> Self {
-        Self { seed, ..self }
+        Self { runner: Runner { seed, ..self.runner }, ..self }
     }
 
     /// Picks the solver. Fails if it cannot train one of the learners.
     pub fn solver(self, solver: Solver) -> Result<Self> {
-        self.learners
-            .iter()
-            .try_for_each(|&learner| selection::check(learner, self.model.loss(), solver, self.count))?;
+        let runner = Runner { solver, ..self.runner };
+        runner.admits(&self.learners, self.count, false)?;
         self.learners.iter().try_for_each(|&learner| self.model.admits(learner))?;
-        solver.check_problem(self.model.class_weight(1.0) != 1.0, self.model.l1())?;
-        Ok(Self { settings: Settings { solver, ..self.settings }, ..self })
+        Ok(Self { runner, ..self })
     }
 
     /// Sets the tolerance and the effort.
     pub fn precision(self, precision: Precision) -> Self {
-        Self { settings: Settings { precision, ..self.settings }, ..self }
+        Self { runner: Runner { precision, ..self.runner }, ..self }
     }
 
     /// Lets another thread stop the trials, even inside a solve.
     pub fn cancellation(self, cancellation: Cancellation) -> Self {
-        Self { settings: Settings { cancellation, ..self.settings }, ..self }
+        Self { cancellation, ..self }
     }
 
     /// Runs at most this many trials at once. With 1, they run on the calling thread.
     pub fn threads(self, threads: usize) -> Self {
-        Self { threads: Some(threads.max(1)), ..self }
+        Self { runner: Runner { threads: Some(threads), ..self.runner }, ..self }
     }
 
     /// Runs no more trials at once than fit in this many bytes. Fails if not even one does.
     pub fn memory_limit(self, bytes: u64) -> Result<Self> {
-        let simulation = Self { memory_limit: bytes as f64, ..self };
-        simulation.fitting_trials()?;
+        let simulation = Self { runner: Runner { memory_limit: bytes as f64, ..self.runner }, ..self };
+        simulation.check_memory()?;
         Ok(simulation)
     }
 
@@ -133,12 +131,12 @@ impl Simulation {
     /// Where the explicit method is slow on a kernel, `auto` factors its matrix, so that must fit too.
     fn fitting_solver(&self) -> Solver {
         let may_be_explicit =
-            self.settings.solver == Solver::Auto && self.clone().solver(Solver::Explicit).is_ok();
+            self.runner.solver == Solver::Auto && self.clone().solver(Solver::Explicit).is_ok();
         let is_saving = || self.memory_with(Solver::Explicit) < self.memory_with(Solver::Auto);
-        if may_be_explicit && self.memory_with(Solver::Auto) > self.memory_limit && is_saving() {
+        if may_be_explicit && self.memory_with(Solver::Auto) > self.runner.memory_limit && is_saving() {
             Solver::Explicit
         } else {
-            self.settings.solver
+            self.runner.solver
         }
     }
 
@@ -147,36 +145,46 @@ impl Simulation {
         inputs_of(&self.model, self.dimension).map_or(f64::INFINITY, |inputs| inputs.memory(work, solver))
     }
 
-    /// How many trials fit in memory at once.
-    fn fitting_trials(&self) -> Result<usize> {
-        let needed = self.memory_per_trial();
+    fn check_memory(&self) -> Result<()> {
         let work = || format!("one trial at N = {} with M = {} patterns", self.dimension, self.count);
-        memory::check(needed, self.memory_limit, work)?;
-        Ok(self.budget().fitting())
+        memory::check(self.memory_per_trial(), self.runner.memory_limit, work)
     }
 
-    fn budget(&self) -> Budget {
-        Budget { needed: self.memory_per_trial(), limit: self.memory_limit }
+    fn fitting_runner(&self) -> Runner {
+        Runner { solver: self.fitting_solver(), ..self.runner }
     }
 
-    fn plan<'a>(&'a self, source: &'a dyn Source, workers: usize) -> Trial<'a> {
-        let settings =
-            self.budget().share(workers, Settings { solver: self.fitting_solver(), ..self.settings.clone() });
-        Trial {
-            source,
-            count: self.count,
-            unit: self.model.patterns_per_alpha(self.dimension),
-            learning: Learning { loss: self.model.loss(), settings, learners: &self.learners },
-        }
+    /// For one trial on its own.
+    fn trainer(&self) -> Trainer {
+        self.fitting_runner().trainer(self.memory_per_trial(), 1, &self.cancellation)
     }
 
     fn source(&self) -> Result<Box<dyn Source>> {
-        self.fitting_trials()?;
+        self.check_memory()?;
         inputs_of(&self.model, self.dimension)?.source()
     }
 
+    /// Trains on `sample`, and tests on fresh inputs.
+    fn trial(
+        &self,
+        trainer: &Trainer,
+        sample: &dyn Sample,
+        mut streams: Streams,
+    ) -> Result<Vec<(Outcome, Detail)>> {
+        let (design, unit) = (sample.design(), self.model.patterns_per_alpha(self.dimension));
+        trainer.trial(design, &self.learners, &streams.folds, |students| {
+            let fits: Vec<_> = students.iter().map(|student| &student.fit).collect();
+            let assessments = sample.assess(&fits, &mut streams.inputs)?;
+            Ok(students
+                .iter()
+                .zip(assessments)
+                .map(|(student, fresh)| student.assessed(design, unit, fresh))
+                .collect())
+        })
+    }
+
     fn streams(&self, trial: u64) -> Streams {
-        Streams::new(self.seed, self.dimension, self.count, trial)
+        Streams::new(self.runner.seed, self.dimension, self.count, trial)
     }
 
     /// The very set that the trial with this index trains on.
@@ -198,9 +206,9 @@ impl Simulation {
     pub fn classifiers(&self, trial: u64) -> Result<Vec<Result<Classifier>>> {
         let (source, mut streams) = (self.source()?, self.streams(trial));
         let sample = source.draw(self.count, &mut streams)?;
-        let trained = self.plan(&*source, 1).learning.train(sample.design(), &streams.folds).into_iter();
+        let trained = self.trainer().train(sample.design(), &self.learners, &streams.folds).into_iter();
         let classifiers = trained.map(|trained| {
-            let (fit, c) = trained.map_err(Failure::into_error)?;
+            let Student { fit, c, .. } = trained.map_err(Failure::into_error)?;
             Ok(Classifier {
                 weights: sample.student(&fit),
                 bias: fit.bias,
@@ -217,7 +225,7 @@ impl Simulation {
     pub fn portrait(&self, trial: u64) -> Result<Portrait> {
         let (source, mut streams) = (self.source()?, self.streams(trial));
         let sample = source.draw(self.count, &mut streams)?;
-        let first = self.plan(&*source, 1).run_on(&*sample, streams)?.into_iter().next();
+        let first = self.trial(&self.trainer(), &*sample, streams)?.into_iter().next();
         let (outcome, detail) = first.ok_or_else(|| Error::invalid("learners", "none", "one to draw"))?;
         Portrait::new(outcome, detail, sample.teacher_fields(), sample.labels())
     }
@@ -233,7 +241,7 @@ impl Simulation {
         trials: usize,
         mut on_trial: impl FnMut() + Send,
     ) -> Result<Vec<Summary>> {
-        workers::summaries(trials, |trials, keep| {
+        runner::summaries(trials, |trials, keep| {
             self.run_each(trials, |trial, found| {
                 on_trial();
                 keep(trial, found)
@@ -266,13 +274,12 @@ impl Simulation {
     where
         E: From<Error> + Send,
     {
-        let workers = workers::count(self.threads, self.fitting_trials()?, trials.len());
         let source = self.source()?;
-        let plan = self.plan(&*source, workers);
-        let run = |trial: u64| {
-            self.settings.cancellation.check()?;
-            plan.run(self.streams(trial))
+        let run = |trainer: &Trainer, trial: u64| {
+            let mut streams = self.streams(trial);
+            let outcomes = self.trial(trainer, &*source.draw(self.count, &mut streams)?, streams)?;
+            Ok(outcomes.into_iter().map(|(outcome, detail)| (outcome, detail.stabilities)).collect())
         };
-        workers::run_each(trials, workers, run, on_trial)
+        self.fitting_runner().run_each((self.memory_per_trial(), trials, &self.cancellation), run, on_trial)
     }
 }

@@ -1,11 +1,14 @@
+//! Trains one classifier on a user's patterns.
+
 use rand::SeedableRng;
-use smc_core::{Cancellation, Dataset, Learner, Loss, RbfExpansion, Result, memory};
+use smc_core::{Cancellation, Dataset, Learner, Loss, Objective, RbfExpansion, Result, memory};
 
 use crate::data::{Centring, Rng};
-use crate::memory::{Budget, Workload};
+use crate::memory::Workload;
+use crate::runner::Runner;
 use crate::selection::{self, Selection};
 use crate::solver::expansion::{self, Expansion};
-use crate::solver::{Design, Failure, Fit, Settings, Solved, polished};
+use crate::solver::{Design, Failure, Fit, Settings, Solved, solve_to_rounding};
 use crate::{Classifier, Precision, Solver};
 
 /// A kernel's expansion that cannot be certified is tried from so many more solves, each this much finer.
@@ -29,59 +32,55 @@ const ROWS_BETWEEN_CHECKS: usize = 64;
 #[derive(Debug, Clone, Copy)]
 #[must_use]
 pub struct Training {
-    loss: Loss,
+    pub(crate) runner: Runner,
     learner: Learner,
-    has_bias: bool,
-    l1: f64,
-    solver: Solver,
-    seed: u64,
-    precision: Precision,
-    memory_limit: u64,
 }
 
 impl Training {
     /// Without a bias, and with the solver chosen automatically.
     pub fn new(loss: Loss, learner: Learner) -> Self {
+        Self::of(Objective::of(loss), learner)
+    }
+
+    /// For any objective. Its class weight multiplies the weights that the data have.
+    #[doc(hidden)]
+    pub fn of(objective: Objective, learner: Learner) -> Self {
         Self {
-            loss,
+            runner: Runner { threads: Some(1), memory_limit: f64::INFINITY, ..Runner::new(objective) },
             learner,
-            has_bias: false,
-            l1: 0.0,
-            solver: Solver::Auto,
-            seed: 0,
-            precision: Precision::default(),
-            memory_limit: u64::MAX,
         }
     }
 
     /// Whether to fit a bias, which is not regularised.
-    pub fn bias(self, has_bias: bool) -> Self {
-        Self { has_bias, ..self }
+    pub fn bias(mut self, has_bias: bool) -> Self {
+        self.runner.objective.bias = has_bias;
+        self
     }
 
     /// Makes the penalty θ|w|₁ + ½(1 − θ)|w|². Above 0, it needs a finite C.
-    pub fn l1(self, l1: f64) -> Self {
-        Self { l1, ..self }
+    pub fn l1(mut self, l1: f64) -> Self {
+        self.runner.objective.l1 = l1;
+        self
     }
 
     /// Picks the solver.
     pub fn solver(self, solver: Solver) -> Self {
-        Self { solver, ..self }
+        Self { runner: Runner { solver, ..self.runner }, ..self }
     }
 
     /// Sets the seed that shuffles the folds of a cross-validation. The default is 0.
     pub fn seed(self, seed: u64) -> Self {
-        Self { seed, ..self }
+        Self { runner: Runner { seed, ..self.runner }, ..self }
     }
 
     /// Sets the tolerance and the effort.
     pub fn precision(self, precision: Precision) -> Self {
-        Self { precision, ..self }
+        Self { runner: Runner { precision, ..self.runner }, ..self }
     }
 
     /// Refuses data that would need more than this many bytes. By default there is no limit.
     pub fn memory_limit(self, memory_limit: u64) -> Self {
-        Self { memory_limit, ..self }
+        Self { runner: Runner { memory_limit: memory_limit as f64, ..self.runner }, ..self }
     }
 
     /// As [`train`](Self::train), on `inputs`, which holds one pattern after another, with their `labels` of ±1.
@@ -100,67 +99,36 @@ impl Training {
 
     /// As [`train`](Self::train), and can be stopped from another thread.
     pub fn train_until(&self, data: &Dataset, cancellation: &Cancellation) -> Result<Classifier> {
-        let (kept, settings) = self.plan(data, cancellation)?;
-        let centring = Centring::new(data, &kept, self.has_bias);
-        let design = centring.design(data, &kept).with_l1(self.l1);
-        let (fit, c) = self.solve(&design, &settings).map_err(Failure::into_error)?;
-        let (bias, duals) = (centring.bias_of(&fit), scattered(&fit.duals, &kept, data));
-        Ok(Classifier { bias, weights: fit.weights, duals, c, gap: fit.gap })
+        Ok(self.solve(data, None, cancellation)?.0)
     }
 
-    /// Trains on `features`, which are the [`rbf_features`](Dataset::rbf_features) of `inputs` at this `gamma`.
+    /// The classifier, and whether its weights are only a direction.
     ///
-    /// The gap is that of Σ τ·dual·K(xᵢ, x) + bias as [`RbfExpansion`] sums it, or of the bias alone if the weights are 0.
-    #[doc(hidden)]
-    pub fn train_rbf(
+    /// With `rbf`, `data` are the [`rbf_features`](Dataset::rbf_features) of these inputs at this γ. The gap is then that
+    /// of Σ τ·dual·K(xᵢ, x) + bias as [`RbfExpansion`] sums it, or of the bias alone if the weights are 0.
+    pub(crate) fn solve(
         &self,
-        features: &Dataset,
-        (inputs, gamma): (&Dataset, f64),
+        data: &Dataset,
+        rbf: Option<(&Dataset, f64)>,
         cancellation: &Cancellation,
-    ) -> Result<Classifier> {
-        let (kept, settings) = self.plan(features, cancellation)?;
-        let centring = Centring::new(features, &kept, self.has_bias);
-        let design = centring.design(features, &kept);
-        let kernel = |coefficients: &[f64]| {
-            let (centres, coefficients) = (inputs.inputs(), &scattered(coefficients, &kept, inputs));
-            let expansion =
-                RbfExpansion { gamma, centres, features: inputs.shape().1, coefficients, functions: 1 };
-            let mut sums = Vec::new();
-            for rows in centres.chunks(ROWS_BETWEEN_CHECKS * expansion.features) {
-                cancellation.check().map_err(|_| Failure::Cancelled)?;
-                sums.extend(expansion.at(rows));
-            }
-            Ok(kept.iter().map(|&i| sums[i]).collect())
+    ) -> Result<(Classifier, bool)> {
+        let set = self.prepare(data, cancellation)?;
+        let solve = || {
+            let mut selection = set.selection(&set.settings);
+            let c = selection.c_of(self.learner)?;
+            let exact =
+                c.and_then(|c| solve_to_rounding(&set.design, set.runner.objective.loss, c, &set.settings));
+            let mut fit = exact.map_or_else(|| selection.train_at(c), Ok)?;
+            drop(selection);
+            let Expansion { duals, bias, gap } = match rbf {
+                Some((inputs, gamma)) => set.expansion(&mut fit, c, inputs, gamma)?,
+                None => Expansion { bias: set.centring.bias_of(&fit), gap: fit.gap, duals: fit.duals },
+            };
+            let classifier =
+                Classifier { weights: fit.weights, bias, duals: scattered(&duals, &set.kept, data), c, gap };
+            Ok((classifier, c == Some(0.0) || fit.scale.is_infinite()))
         };
-        let certify = |fit: Fit, c| {
-            let Expansion { duals, bias, gap } =
-                expansion::certified(&design, centring.centre(), (self.loss, &settings), &fit, &kernel)?;
-            Ok(Classifier { bias, weights: fit.weights, duals: scattered(&duals, &kept, inputs), c, gap })
-        };
-        let (fit, c) = self.solve(&design, &settings).map_err(Failure::into_error)?;
-        let (mut outcome, mut finer) = (certify(fit, c), settings.clone());
-        // The refinement keeps each pattern on its side of the margin. A finer solve puts more of them on the right one.
-        for _ in 0..FINER_SOLVES {
-            if matches!(outcome, Err(Failure::NotConverged { .. })) {
-                finer.precision.tolerance *= FINER_TOLERANCE;
-                match Selection::new(&design, self.loss, &finer, Rng::seed_from_u64(self.seed)).train_at(c) {
-                    Ok(fit) => outcome = certify(fit, c),
-                    Err(Failure::Cancelled) => outcome = Err(Failure::Cancelled),
-                    Err(_) => break,
-                }
-            }
-        }
-        outcome.map_err(Failure::into_error)
-    }
-
-    /// The classifier, and its C unless it is the hard margin.
-    fn solve(&self, design: &Design, settings: &Settings) -> Solved<(Fit, Option<f64>)> {
-        let mut selection = Selection::new(design, self.loss, settings, Rng::seed_from_u64(self.seed));
-        let c = selection.c_of(self.learner)?;
-        match c.and_then(|c| polished(design, self.loss, c, settings)) {
-            Some(fit) => Ok((fit, c)),
-            None => Ok((selection.train_at(c)?, c)),
-        }
+        solve().map_err(Failure::into_error)
     }
 
     /// If C is to be chosen from the data, the trainer at the one C with the fewest errors on all of `sets`.
@@ -169,13 +137,12 @@ impl Training {
     pub fn with_shared_c(self, sets: &[Dataset], cancellation: &Cancellation) -> Result<Self> {
         let mut total: Option<Vec<(f64, f64)>> = None;
         for data in sets.iter().filter(|_| self.learner.chooses_c()) {
-            let (kept, settings) = self.plan(data, cancellation)?;
-            let design = Centring::new(data, &kept, self.has_bias).design(data, &kept).with_l1(self.l1);
-            let selection = Selection::new(&design, self.loss, &settings, Rng::seed_from_u64(self.seed));
-            let tally = selection.tally(self.learner).map_err(Failure::into_error)?;
+            let set = self.prepare(data, cancellation)?;
+            let errors =
+                set.selection(&set.settings).errors_by_c(self.learner).map_err(Failure::into_error)?;
             total = Some(match total {
-                Some(total) => total.iter().zip(tally).map(|(sum, more)| (sum.0, sum.1 + more.1)).collect(),
-                None => tally,
+                Some(total) => total.iter().zip(errors).map(|(sum, more)| (sum.0, sum.1 + more.1)).collect(),
+                None => errors,
             });
         }
         Ok(Self {
@@ -184,24 +151,74 @@ impl Training {
         })
     }
 
-    /// The patterns that count, and the solver's settings. Refuses what cannot be trained.
-    fn plan(&self, data: &Dataset, cancellation: &Cancellation) -> Result<(Vec<usize>, Settings)> {
-        let (patterns, features) = data.shape();
+    /// Refuses what cannot be trained.
+    fn prepare(&self, data: &Dataset, cancellation: &Cancellation) -> Result<Prepared> {
+        let (runner, (patterns, features)) = (self.runner, data.shape());
         let kept: Vec<usize> =
             (0..patterns).filter(|&i| data.weights().is_none_or(|weights| weights[i] > 0.0)).collect();
-        selection::check(self.learner, self.loss, self.solver, kept.len())?;
-        selection::check_penalty(self.learner, self.l1)?;
-        self.solver.check_problem(data.weights().is_some(), self.l1)?;
-        let needed = Workload::new(patterns, &[self.learner]).with_penalty(features as f64, self.l1);
-        let work = || format!("training on {patterns} patterns of {features} features");
-        memory::check(needed, self.memory_limit as f64, work)?;
-        let settings = Settings {
-            solver: self.solver,
-            precision: self.precision,
-            cancellation: cancellation.clone(),
-            ..Settings::default()
+        runner.admits(&[self.learner], kept.len(), data.weights().is_some())?;
+        let bytes =
+            Workload::new(patterns, &[self.learner]).with_penalty(features as f64, runner.objective.l1);
+        memory::check(bytes, runner.memory_limit, || {
+            format!("training on {patterns} patterns of {features} features")
+        })?;
+        let (centring, settings) =
+            (Centring::new(data, &kept, runner.objective), runner.trainer(bytes, 1, cancellation).settings);
+        Ok(Prepared { runner, settings, design: centring.design(data, &kept), centring, kept })
+    }
+}
+
+/// A data set, ready for the solver.
+struct Prepared {
+    runner: Runner,
+    settings: Settings,
+    /// The patterns whose weight is above 0.
+    kept: Vec<usize>,
+    centring: Centring,
+    design: Design,
+}
+
+impl Prepared {
+    fn selection<'a>(&'a self, settings: &'a Settings) -> Selection<'a> {
+        Selection::new(
+            &self.design,
+            self.runner.objective.loss,
+            settings,
+            Rng::seed_from_u64(self.runner.seed),
+        )
+    }
+
+    /// The certified expansion of `fit` in the RBF kernel on `inputs`. A finer solve may have to replace `fit`.
+    fn expansion(&self, fit: &mut Fit, c: Option<f64>, inputs: &Dataset, gamma: f64) -> Solved<Expansion> {
+        let Self { runner, settings, kept, centring, design } = self;
+        let kernel = |coefficients: &[f64]| {
+            let (centres, coefficients) = (inputs.inputs(), &scattered(coefficients, kept, inputs));
+            let expansion =
+                RbfExpansion { gamma, centres, features: inputs.shape().1, coefficients, functions: 1 };
+            let mut sums = Vec::new();
+            for rows in centres.chunks(ROWS_BETWEEN_CHECKS * expansion.features) {
+                settings.check_cancellation()?;
+                sums.extend(expansion.at(rows));
+            }
+            Ok(kept.iter().map(|&i| sums[i]).collect())
         };
-        Ok((kept, Budget { needed, limit: self.memory_limit as f64 }.share(1, settings)))
+        let certify = |fit: &Fit| {
+            expansion::certified(design, centring.centre(), (runner.objective.loss, settings), fit, &kernel)
+        };
+        let (mut outcome, mut finer) = (certify(fit), settings.clone());
+        // The refinement keeps each pattern on its side of the margin. A finer solve puts more of them on the right one.
+        for _ in 0..FINER_SOLVES {
+            if matches!(outcome, Err(Failure::NotConverged { .. })) {
+                finer.precision.tolerance *= FINER_TOLERANCE;
+                *fit = match self.selection(&finer).train_at(c) {
+                    Ok(fit) => fit,
+                    Err(Failure::Cancelled) => return Err(Failure::Cancelled),
+                    Err(_) => break,
+                };
+                outcome = certify(fit);
+            }
+        }
+        outcome
     }
 }
 

@@ -46,7 +46,7 @@ class SoftMarginClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         The weight of the loss, as in `SVC` and `LogisticRegression`. `"loo"` and `"cv:5"` choose it from the
         data. Infinity is the limit of a large C, which is the hard margin where there is one.
     loss : str, default="hinge"
-        `"hinge"`, `"squared-hinge"`, `"logistic"`, `"square"`, or `"slack:K"` for any power of the slack.
+        A name that `simulate` takes, such as `"squared-hinge"` or `"logistic"`, or `"slack:K"` for any power.
     k : float, optional
         That power, in place of the hinge's 1.
     l1_ratio : float, default=0.0
@@ -136,65 +136,40 @@ class SoftMarginClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> "SoftMarginClassifier":
         """Trains on X and y. A weight of 2 is the pattern twice, and 0 leaves it out."""
         inputs, targets = self._checked(X, y)
-        classes = np.unique(targets)
+        classes, indices = np.unique(targets, return_inverse=True)
         if len(classes) < 2:
             raise ValueError(f"y has one class only, {classes.tolist()[0]!r}; a classifier needs two or more")
-        members = targets == classes[:, None]
-        labels = 2.0 * (members[1:] if len(classes) == 2 else members) - 1.0
-        weights = self._weights(classes, members, sample_weight)
-        precision = (_number("tol", self.tol), _number("effort", self.effort))
-        gamma = self._gamma(inputs, weights)
+        weights = None if sample_weight is None else _sample_weights(sample_weight, len(targets))
+        options = {"tol": _number("tol", self.tol), "effort": _number("effort", self.effort)}
+        parts = {"gamma": self._gamma(), "class_weight": self._class_weights(classes.tolist())}
         with Job(max_memory=self.max_memory) as job:
-            fits = _native.fit(inputs, labels, weights, self._arguments(), precision, gamma, job)
-        coefficients, biases, duals, values_of_c, gaps = zip(*fits, strict=True)
-        signed = labels * duals
-        self.classes_, self.intercept_ = classes, np.array(biases)
-        self.support_ = np.flatnonzero(signed.any(axis=0))
-        self.dual_coef_ = signed[:, self.support_]
-        self.duality_gap_: float = max(gaps)
-        self.C_: float = np.inf if values_of_c[0] is None else values_of_c[0]
+            fit = _native.fit(inputs, indices.astype(np.uintp), weights, self._arguments(), options | parts, job)
+        coefficients, biases, duals, values_of_c, gaps = map(np.array, zip(*fit["classifiers"], strict=True))
+        self.classes_, self.intercept_ = classes, biases
+        self.support_ = np.flatnonzero(duals.any(axis=0))
+        self.dual_coef_ = duals[:, self.support_]
+        self.duality_gap_ = float(gaps.max())
+        self.C_ = np.inf if values_of_c[0] is None else float(values_of_c[0])
+        self._is_direction = fit["is_direction"]
         for stale in vars(self).keys() & {"coef_", "support_vectors_", "gamma_"}:
             delattr(self, stale)
-        if gamma is None:
-            self.coef_ = np.array(coefficients)
+        if fit["gamma"] is None:
+            self.coef_ = coefficients
         else:
-            self.support_vectors_, self.gamma_ = inputs[self.support_], gamma
+            self.support_vectors_, self.gamma_ = inputs[self.support_], fit["gamma"]
             # A constant classifier's duals cancel only to rounding.
-            self.dual_coef_ *= np.array([own.any() for own in coefficients])[:, None]
-        is_present = np.ones(len(classes), bool) if weights is None else members @ weights > 0
-        self._silence_absent(is_present)
-        if is_present.sum() > 1 and not any(own.any() for own in coefficients):
+            self.dual_coef_ *= coefficients.any(axis=1, keepdims=True)
+        if fit["is_constant"]:
             message = "every weight is zero, so one class is always predicted; raise C, or balance unequal classes"
             warnings.warn(message, SmcWarning, stacklevel=2)
-        self._is_direction = self.C_ == 0 or (self.C_ == np.inf and self._separates(inputs, labels, weights))
         return self
 
-    def _silence_absent(self, is_present: NDArray[np.bool_]) -> None:
-        """A class without any weight is never predicted."""
-        if len(is_present) > 2:
-            self.intercept_[~is_present] = -np.inf
-        elif not is_present.all():
-            self.intercept_[0] = np.inf if is_present[1] else -np.inf
-
-    def _separates(self, inputs: Numbers, labels: Numbers, weights: Numbers | None) -> bool:
-        is_right = labels * (self._fields(inputs) + self.intercept_).T > 0
-        return bool((is_right if weights is None else is_right | (weights == 0)).all(axis=1).any())
-
-    def _gamma(self, inputs: Numbers, weights: Numbers | None) -> float | None:
+    def _gamma(self) -> float | str | None:
         if self.kernel not in ("linear", "rbf"):
             raise ValueError(f"kernel cannot be {self.kernel!r}: expected 'linear' or 'rbf'")
         if self.kernel == "linear":
             return None
-        if self.gamma == "auto":
-            return float(1 / inputs.shape[1])
-        if self.gamma != "scale":
-            return _number("gamma", self.gamma)
-        # Weighted, so that a weight of 2 is the pattern twice. The library refuses what has no variance to give.
-        shares = np.ones(len(inputs)) if weights is None or not weights.any() else weights
-        with np.errstate(invalid="ignore", over="ignore"):
-            mean = np.average(inputs.mean(axis=1), weights=shares)
-            variance = np.average(((inputs - mean) ** 2).mean(axis=1), weights=shares)
-        return float(1 / (inputs.shape[1] * variance)) if 0 < variance < np.inf else 1.0
+        return self.gamma if self.gamma in ("auto", "scale") else _number("gamma", self.gamma)
 
     def _checked(self, X: Any, y: Any) -> tuple[Numbers, NDArray[Any]]:
         """The library looks for NaN itself, and names its row."""
@@ -214,34 +189,19 @@ class SoftMarginClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
                 raise ValueError(f"the sparse X must be made dense, which needs {sizes}; see max_memory")
         return _dense(X), y
 
-    def _weights(self, classes: NDArray[Any], members: NDArray[np.bool_], given: ArrayLike | None) -> Numbers | None:
-        if given is None and self.class_weight is None:
-            return None
-        count = members.shape[1]
-        weights = np.ones(count)
-        if given is not None:
-            given = np.full(count, given) if np.isscalar(given) else _with_nan(given)
-            weights = check_array(given, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
-        if weights.shape != (count,):
-            raise ValueError(f"sample_weight has the shape {weights.shape}: expected ({count},), one for each row")
-        for row in np.flatnonzero(weights < 0)[:1]:
-            raise ValueError(f"sample_weight cannot be {weights[row]:g} in row {row}: expected 0 or more")
-        if self.class_weight is None:
-            by_class = np.ones(len(classes))
-        elif isinstance(self.class_weight, Mapping):
-            # A fold may lack a class, so a stray key is an error only where a class is left without a weight.
-            own, named = set(classes.tolist()), set(self.class_weight)
-            if named - own and own - named:
-                raise ValueError(f"class_weight names {sorted(named - own, key=str)}, which are not classes of y")
-            by_class = np.array([_number("class_weight", self.class_weight.get(c, 1)) for c in classes.tolist()])
-            if not np.all((by_class >= 0) & np.isfinite(by_class)):
-                raise ValueError(f"class_weight cannot be {self.class_weight}: expected finite numbers, 0 or more")
-        elif self.class_weight == "balanced":
-            totals = members @ weights
-            by_class = np.divide(totals.mean(), totals, out=np.zeros(len(classes)), where=totals != 0)
-        else:
-            raise ValueError(f"class_weight cannot be {self.class_weight!r}: expected a dict, 'balanced' or None")
-        return np.asarray(weights * (by_class @ members), dtype=np.float64)
+    def _class_weights(self, classes: list[Any]) -> list[float] | str | None:
+        if not isinstance(self.class_weight, Mapping):
+            if self.class_weight not in (None, "balanced"):
+                raise ValueError(f"class_weight cannot be {self.class_weight!r}: expected a dict, 'balanced' or None")
+            return self.class_weight
+        # A fold may lack a class, so a stray key is an error only where a class is left without a weight.
+        present, named = set(classes), set(self.class_weight)
+        if named - present and present - named:
+            raise ValueError(f"class_weight names {sorted(named - present, key=str)}, which are not classes of y")
+        factors = [_number("class_weight", self.class_weight.get(name, 1)) for name in classes]
+        if not all(0 <= factor < np.inf for factor in factors):
+            raise ValueError(f"class_weight cannot be {self.class_weight}: expected finite numbers, 0 or more")
+        return factors
 
     def _arguments(self) -> dict[str, object]:
         """The parameters in the words of `simulate`, which checks them."""
@@ -259,8 +219,6 @@ class SoftMarginClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         if self.learner == "smc":
             given["C"] = plain("C", self.C)
         if _number("l1_ratio", self.l1_ratio) != 0:
-            if self.kernel != "linear":
-                raise ValueError("l1_ratio needs kernel='linear', since a kernel's features have no basis of their own")
             given["l1"] = self.l1_ratio
         if self.solver != "auto":
             given["solver"] = self.solver
@@ -312,6 +270,16 @@ class SoftMarginClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
 def _dense(X: Any) -> Numbers:
     """As the library takes it."""
     return np.require(X.toarray() if issparse(X) else X, np.float64, ["C", "A"])
+
+
+def _sample_weights(given: Any, count: int) -> Numbers:
+    given = np.full(count, given) if np.isscalar(given) else _with_nan(given)
+    weights = check_array(given, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
+    if weights.shape != (count,):
+        raise ValueError(f"sample_weight has the shape {weights.shape}: expected ({count},), one for each row")
+    for row in np.flatnonzero(weights < 0)[:1]:
+        raise ValueError(f"sample_weight cannot be {weights[row]:g} in row {row}: expected 0 or more")
+    return _dense(weights)
 
 
 def _with_nan(X: Any) -> Any:

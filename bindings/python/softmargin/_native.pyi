@@ -17,6 +17,14 @@ class Table(TypedDict):
     # Each message, and whether it is about a solver that failed.
     warnings: list[tuple[str, bool]]
 
+@type_check_only
+class Fitted(TypedDict):
+    # Each one's weights, bias, duals times labels, C, and duality gap.
+    classifiers: list[tuple[_Numbers, float, _Numbers, float | None, float]]
+    gamma: float | None
+    is_direction: bool
+    is_constant: bool
+
 __all__ = [
     "VERSION",
     "available_memory",
@@ -41,13 +49,12 @@ def draw(arguments: Mapping[str, object], trial: int, job: Job) -> list[_Numbers
 def figure(name: str | PathLike[str], quick: bool, theory_only: bool, job: Job) -> tuple[str, Table, list[str]]: ...
 def fit(
     inputs: _Numbers,
-    labels: _Numbers,
+    classes: NDArray[np.uintp],
     weights: _Numbers | None,
     arguments: Mapping[str, object],
-    precision: tuple[float, float],
-    rbf_gamma: float | None,
+    options: Mapping[str, object],
     job: Job,
-) -> list[tuple[_Numbers, float, _Numbers, float | None, float]]: ...
+) -> Fitted: ...
 def image(svg: str, extension: str, job: Job) -> bytes: ...
 def panic(job: Job) -> None: ...
 def parameters(command: str) -> list[tuple[str, str, str]]: ...

@@ -4,7 +4,8 @@ use numpy::{IntoPyArray, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyU
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use smc_cli::smc_core::{Error as ModelError, RbfExpansion, memory};
+use smc_cli::smc_core::{Error as ModelError, RbfExpansion};
+use smc_cli::smc_sim::estimator::{ClassWeights, Estimator, Gamma, OneAgainstRest};
 use smc_cli::study::{Arguments, Host, training};
 use smc_cli::{Classifier, Dataset, Error, Precision};
 
@@ -12,8 +13,30 @@ use crate::Numbers;
 use crate::convert::arguments_of;
 use crate::worker::{Job, guarded};
 
-/// The weights, the bias, the duals, C, and the duality gap.
-type Fitted<'py> = (Numbers<'py>, f64, Numbers<'py>, Option<f64>, f64);
+/// A [`OneAgainstRest`], as a dict. Each classifier is its weights, bias, duals, C, and duality gap.
+#[derive(IntoPyObject)]
+pub struct Fitted<'py> {
+    classifiers: Vec<(Numbers<'py>, f64, Numbers<'py>, Option<f64>, f64)>,
+    gamma: Option<f64>,
+    is_direction: bool,
+    is_constant: bool,
+}
+
+/// The estimator's parameters that `simulate` doesn't have. Python has checked their types.
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub struct Options {
+    tol: f64,
+    effort: f64,
+    gamma: Option<NameOr<f64>>,
+    class_weight: Option<NameOr<Vec<f64>>>,
+}
+
+#[derive(FromPyObject)]
+enum NameOr<T> {
+    Name(String),
+    Value(T),
+}
 
 /// One solve on no more numbers than this takes milliseconds.
 const BRIEF_ENTRIES: usize = 120_000;
@@ -39,62 +62,52 @@ fn in_the_estimators_words(error: Error) -> Error {
     }
 }
 
-/// One classifier for each row of `labels`. All arrays are in C order.
-///
-/// With a kernel, the weights are on features that only the duals can stand for.
+/// Trains on `inputs`, in C order, whose `classes` are numbered from 0.
 #[pyfunction]
 pub fn fit<'py>(
     inputs: PyReadonlyArray2<'py, f64>,
-    labels: PyReadonlyArray2<'py, f64>,
+    classes: PyReadonlyArray1<'py, usize>,
     weights: Option<PyReadonlyArray1<'py, f64>>,
     arguments: &Bound<'py, PyDict>,
-    precision: (f64, f64),
-    rbf_gamma: Option<f64>,
+    options: Options,
     job: Job,
-) -> PyResult<Vec<Fitted<'py>>> {
+) -> PyResult<Fitted<'py>> {
     let (py, shape) = (arguments.py(), (inputs.shape()[0], inputs.shape()[1]));
     let is_one_solve = arguments.get_item("C")?.is_none_or(|c| c.extract::<f64>().is_ok());
     // Copies, since another Python thread may write to the arrays once the GIL is released.
-    let (inputs, labels) = (inputs.to_vec()?, labels.to_vec()?);
+    let (inputs, classes) = (inputs.to_vec()?, classes.to_vec()?);
     let (weights, arguments) =
         (weights.map(|weights| weights.to_vec()).transpose()?, arguments_of(arguments)?);
+    let gamma = options.gamma.map(|gamma| match gamma {
+        NameOr::Value(gamma) => Gamma::Given(gamma),
+        NameOr::Name(name) if name == "auto" => Gamma::Auto,
+        NameOr::Name(_) => Gamma::Scale,
+    });
+    let class_weights = options.class_weight.map_or(ClassWeights::Equal, |weights| match weights {
+        NameOr::Value(factors) => ClassWeights::Given(factors),
+        NameOr::Name(_) => ClassWeights::Balanced,
+    });
+    let solves = Estimator::positive_classes(&classes).len();
     let is_brief =
-        labels.len() * shape.1 <= BRIEF_ENTRIES && rbf_gamma.is_none() && precision.1 <= 1.0 && is_one_solve;
+        solves * inputs.len() <= BRIEF_ENTRIES && gamma.is_none() && options.effort <= 1.0 && is_one_solve;
     let work = move |host: &dyn Host| {
-        let train = |arguments: Arguments| -> Result<Vec<Classifier>, Error> {
-            let precision = Precision::default().tolerance(precision.0)?.effort(precision.1)?;
+        let train = |arguments: Arguments| -> Result<OneAgainstRest, Error> {
+            let precision = Precision::default().tolerance(options.tol)?.effort(options.effort)?;
             let training = training(arguments)?.precision(precision).memory_limit(host.memory_limit());
-            let data = Dataset::new(inputs, shape, &labels[..shape.0.min(labels.len())])?;
-            let data = weights.iter().try_fold(data, |data, weights| data.with_weights(weights))?;
-            let stop = host.cancellation();
-            let work = || format!("the kernel of {} rows", shape.0);
-            let features = match rbf_gamma {
-                Some(gamma) => {
-                    memory::check(Dataset::gram_memory(shape.0)?, host.memory_limit() as f64, work)?;
-                    data.rbf_features(gamma, &stop)?
-                }
-                None => data.clone(),
-            };
-            let sets = labels
-                .chunks(shape.0)
-                .map(|labels| features.clone().with_labels(labels))
-                .collect::<Result<Vec<_>, _>>()?;
-            host.expect(sets.len() as u64);
-            // The fields of several classifiers can be compared only at one C.
-            let training = if sets.len() > 1 { training.with_shared_c(&sets, &stop)? } else { training };
-            let train = |set| match rbf_gamma {
-                Some(gamma) => training.train_rbf(set, (&data, gamma), &stop),
-                None => training.train_until(set, &stop),
-            };
-            sets.iter().map(|set| Ok(train(set).inspect(|_| host.advance())?)).collect()
+            let data = Dataset::new(inputs, shape, &vec![1.0; classes.len()])?;
+            host.expect(solves as u64);
+            let estimator = Estimator { training, class_weights, gamma };
+            Ok(estimator
+                .train(data, (&classes, weights.as_deref()), &host.cancellation(), || host.advance())?)
         };
         arguments(host).and_then(train).map_err(in_the_estimators_words)
     };
-    let classifiers = if is_brief { job.run_here(py, work) } else { job.run(py, work) }?;
-    let fitted = |own: Classifier| {
-        (own.weights.into_pyarray(py), own.bias, own.duals.into_pyarray(py), own.c, own.gap)
+    let OneAgainstRest { classifiers, gamma, is_direction, is_constant } =
+        if is_brief { job.run_here(py, work) } else { job.run(py, work) }?;
+    let parts = |Classifier { weights, bias, duals, c, gap, .. }| {
+        (weights.into_pyarray(py), bias, duals.into_pyarray(py), c, gap)
     };
-    Ok(classifiers.into_iter().map(fitted).collect())
+    Ok(Fitted { classifiers: classifiers.into_iter().map(parts).collect(), gamma, is_direction, is_constant })
 }
 
 /// Σⱼ cⱼ·exp(−γ|x − xⱼ|²) for each row x of `inputs` and each column c of `coefficients`, summed as `fit` certified it.

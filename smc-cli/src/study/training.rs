@@ -11,11 +11,9 @@ pub fn training(mut arguments: Arguments) -> Result<Training> {
     let plan = Plan::of_models(Command::Simulate, &mut arguments, true)?;
     let variant = plan.sweep.variant(0)?;
     match (plan.sampling, plan.sweep.len(), plan.learners(&variant)) {
-        (Some(sampling), 1, &[learner]) => Ok(Training::new(variant.model.loss(), learner)
-            .bias(variant.model.has_bias())
-            .l1(variant.model.l1())
-            .solver(sampling.solver)
-            .seed(sampling.seed)),
+        (Some(sampling), 1, &[learner]) => {
+            Ok(Training::of(variant.model.objective(), learner).solver(sampling.solver).seed(sampling.seed))
+        }
         _ => Err(Error::about(
             "C",
             "a classifier needs one value of ⟨C⟩, of ⟨loss⟩, and of every other parameter",

@@ -1,6 +1,6 @@
 //! A user's own patterns, in whatever units they came.
 
-use smc_core::Dataset;
+use smc_core::{Dataset, Objective};
 
 use crate::solver::{Design, Fit, Scales};
 use smc_core::linalg::{Rows, dot, median};
@@ -12,7 +12,7 @@ const DEVIATIONS_PER_MEDIAN: f64 = 1.4826;
 
 /// A bias absorbs any shift of the inputs, so with one they are moved to the origin.
 pub struct Centring {
-    has_bias: bool,
+    objective: Objective,
     centre: Vec<f64>,
     /// The usual size of what is left of each feature.
     sizes: Vec<f64>,
@@ -20,7 +20,7 @@ pub struct Centring {
 
 impl Centring {
     /// Looks at the patterns `kept`. Medians are used, which no outlier can move.
-    pub fn new(data: &Dataset, kept: &[usize], has_bias: bool) -> Self {
+    pub fn new(data: &Dataset, kept: &[usize], objective: Objective) -> Self {
         let (count, features, inputs) = (kept.len(), data.shape().1, data.inputs());
         let column = |j: usize, step: usize| kept.iter().step_by(step).map(move |i| inputs[i * features + j]);
         let (mut centre, mut sizes, mut values) = (Vec::new(), Vec::new(), Vec::new());
@@ -34,15 +34,15 @@ impl Centring {
             }
             values.iter_mut().for_each(|x| *x = (*x - middle).abs());
             sizes.push(DEVIATIONS_PER_MEDIAN * median(&mut values).unwrap_or(0.0));
-            centre.push(if has_bias { middle } else { 0.0 });
+            centre.push(if objective.bias { middle } else { 0.0 });
         }
-        Self { has_bias, centre, sizes }
+        Self { objective, centre, sizes }
     }
 
     /// The patterns `kept`, as the solvers see them.
     pub fn design(&self, data: &Dataset, kept: &[usize]) -> Design {
         let pick = |values: &[f64]| kept.iter().map(|&i| values[i]).collect::<Vec<_>>();
-        let (labels, width) = (pick(data.labels()), self.centre.len() + usize::from(self.has_bias));
+        let (labels, width) = (pick(data.labels()), self.centre.len() + usize::from(self.objective.bias));
         let (mut rows, mut total) = (Rows::zeros(kept.len(), width), 0.0);
         for (i, (pattern, label)) in kept.iter().map(|&i| data.pattern(i)).zip(&labels).enumerate() {
             let row = rows.row_mut(i);
@@ -53,8 +53,8 @@ impl Centring {
             total += dot(row, row);
         }
         let scales = Scales::new(self.sizes.clone(), total / kept.len() as f64);
-        let design = Design::of_features(rows, labels, self.has_bias, scales);
-        data.weights().map(pick).into_iter().fold(design, Design::with_weights)
+        let design = Design::of_features(rows, labels, self.objective.bias, scales);
+        data.weights().map(pick).into_iter().fold(design, Design::with_weights).with_objective(self.objective)
     }
 
     /// What is taken off each pattern.

@@ -136,9 +136,8 @@ impl Source for GaussianSource {
             labels.push(label);
             fields.push(field + shift);
         }
-        let weights = labels.iter().map(|&label| self.model.class_weight(label)).collect();
         let design = Design::of_features(rows, labels, has_bias, self.scales.clone());
-        let design = design.with_weights(weights).with_l1(self.model.l1());
+        let design = design.with_objective(self.model.objective());
         Ok(Box::new(GaussianSample { source: self, teacher, fields, design }))
     }
 }
@@ -200,7 +199,7 @@ mod tests {
     use smc_core::{Channel, Spectrum};
 
     use super::*;
-    use crate::selection::{count_errors, fields_of};
+    use crate::selection::{fields_of, mean_error};
     use crate::solver::{Path, Settings};
 
     /// ε_g of an overlap is the one formula that theory and simulation share.
@@ -225,7 +224,7 @@ mod tests {
                     Path::new(sample.design(), model.loss(), &Settings::default()).soft_margin(3.0).unwrap();
                 let fresh = source.draw(400_000, &mut Streams::new(0, 8, 40, 1)).unwrap();
                 let fields = fields_of(&fit, fresh.design(), &fresh.design().rows().indices());
-                let counted = count_errors(&fields) as f64 / 400_000.0;
+                let counted = mean_error(&fields);
                 let exact = sample.assess(&[&fit], &mut streams.inputs).unwrap()[0].errors[0];
                 assert!(
                     (counted - exact).abs() < 4.0 * (exact * (1.0 - exact) / 400_000.0).sqrt(),

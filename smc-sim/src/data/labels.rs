@@ -5,6 +5,7 @@ use rand_distr::{Open01, StandardNormal};
 use smc_core::Model;
 use smc_core::kinds::ChannelKind;
 use smc_core::linalg::{sum_over, vectorized};
+use smc_core::loss::error_of;
 use smc_core::numeric::normal;
 
 use super::{Assessment, Rng};
@@ -93,8 +94,8 @@ impl ErrorCount {
 
     #[inline(always)]
     fn terms([positive, negative, field]: [f64; 3]) -> [f64; 4] {
-        let says_positive = if field == 0.0 { 0.5 } else { f64::from(field > 0.0) };
-        [positive * (1.0 - says_positive), negative * says_positive, positive, negative]
+        let error = error_of(field);
+        [positive * error, negative * (1.0 - error), positive, negative]
     }
 
     #[inline]

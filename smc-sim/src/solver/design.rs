@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 
 use super::Fit;
 use crate::data::KernelGram;
+use smc_core::Objective;
 use smc_core::linalg::{Rows, dot, largest_over, median, nonzero, sum_over, zeros};
 
 /// How large the features are. They set step sizes and ranges of C, and never enter a result.
@@ -79,8 +80,13 @@ impl Design {
         Self { weights, ..self }
     }
 
-    pub fn with_l1(self, l1: f64) -> Self {
-        Self { l1, ..self }
+    /// With the objective's penalty, and its class weight on top of the patterns' weights.
+    pub fn with_objective(mut self, objective: Objective) -> Self {
+        self.weights
+            .iter_mut()
+            .zip(&self.labels)
+            .for_each(|(weight, &label)| *weight *= objective.class_weight(label));
+        Self { l1: objective.l1, ..self }
     }
 
     /// The x, one after another.

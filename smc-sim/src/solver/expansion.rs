@@ -45,7 +45,7 @@ pub fn certified(
     }
     let cost = if fit.c.is_infinite() { Cost::HARD } else { Cost { loss, c: fit.c } };
     let mut refinement = Refinement::new(Problem::new(design, settings, cost), centre, fit, bias);
-    if fit.weights.iter().all(|&weight| weight == 0.0) {
+    if !fit.has_weights() {
         return refinement.constant(kernel);
     }
     // The factor is cheaper than the kernel, and at a moderate C as good.

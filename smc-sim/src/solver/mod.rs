@@ -34,7 +34,7 @@ mod sparse;
 mod sweeps;
 
 pub use design::{Design, Scales};
-pub use path::{Fit, Path, polished};
+pub use path::{Fit, Path, solve_to_rounding};
 pub use rotation::Rotation;
 pub use settings::{GAP_TOLERANCE, Precision, Settings, Solver};
 use smc_core::Error;

@@ -29,17 +29,12 @@ pub struct Fit {
     /// The C of the duals: ∞ for the hard margin, and otherwise the last finite one on the way to ∞.
     pub c: f64,
     /// The true weights are these times this: 1, or 0 or ∞ in the limits of C.
-    pub stretch: f64,
+    pub scale: f64,
     /// Known only for the hard margin and C = ∞.
     pub is_separable: Option<bool>,
 }
 
 impl Fit {
-    /// The share of the weights that are not zero.
-    pub fn nonzero(&self) -> f64 {
-        self.weights.iter().filter(|&&weight| weight != 0.0).count() as f64 / self.weights.len() as f64
-    }
-
     /// The mean loss, the mean slack, and the objective at `c`. Without a C it is the hard margin.
     pub fn costs(&self, design: &Design, loss: Loss, c: Option<f64>) -> [f64; 3] {
         let square = if self.weights.is_empty() {
@@ -48,17 +43,21 @@ impl Fit {
             dot(&self.weights, &self.weights)
         };
         let (mut losses, mut slacks, mut weighted) = (0.0, 0.0, 0.0);
-        for (h, weight) in self.fields.iter().map(|h| h * self.stretch.min(1.0)).zip(&design.weights) {
+        for (h, weight) in self.fields.iter().map(|h| h * self.scale.min(1.0)).zip(&design.weights) {
             let own = loss.value(h);
             (losses, slacks, weighted) = (losses + own, slacks + (1.0 - h).max(0.0), weighted + weight * own);
         }
         let (count, c) = (self.fields.len() as f64, c.unwrap_or(f64::INFINITY));
         if c.is_infinite() && (self.is_separable == Some(true) || losses < 1e-16 * count) {
-            return [0.0, 0.0, if square > 0.0 { 0.5 * square * self.stretch } else { 0.0 }];
+            return [0.0, 0.0, if square > 0.0 { 0.5 * square * self.scale } else { 0.0 }];
         }
         let length: f64 = self.weights.iter().map(|weight| weight.abs()).sum();
-        let penalty = self.stretch * (design.l1 * length + 0.5 * (1.0 - design.l1) * square);
+        let penalty = self.scale * (design.l1 * length + 0.5 * (1.0 - design.l1) * square);
         [losses / count, slacks / count, penalty + c * weighted]
+    }
+
+    pub fn has_weights(&self) -> bool {
+        self.weights.iter().any(|&weight| weight != 0.0)
     }
 
     fn new(problem: &Problem, point: Iterate) -> Self {
@@ -75,7 +74,7 @@ impl Fit {
             fields,
             gap,
             c: problem.cost.c,
-            stretch: 1.0,
+            scale: 1.0,
             is_separable: None,
         }
     }
@@ -84,7 +83,7 @@ impl Fit {
 /// A small problem with a smooth loss, solved to rounding if that can be proved, since it costs next to nothing.
 ///
 /// A pattern with a weight of 2, and the same pattern twice, then give the same weights to many digits.
-pub fn polished(design: &Design, loss: Loss, c: f64, settings: &Settings) -> Option<Fit> {
+pub fn solve_to_rounding(design: &Design, loss: Loss, c: f64, settings: &Settings) -> Option<Fit> {
     let is_small = design.count() * design.features() <= POLISHED_ENTRIES;
     let is_smooth = Cost { loss, c }.as_box().is_none();
     let solve = |tolerance| {
@@ -133,7 +132,7 @@ impl<'a> Path<'a> {
         let mut is_separable = None;
         if c.is_infinite() && self.loss != Loss::Square {
             match self.hard_margin() {
-                Ok(fit) if self.loss == Loss::Logistic => return Ok(Fit { stretch: f64::INFINITY, ..fit }),
+                Ok(fit) if self.loss == Loss::Logistic => return Ok(Fit { scale: f64::INFINITY, ..fit }),
                 Err(Failure::NotSeparable) => is_separable = Some(false),
                 other => return other,
             }
@@ -209,8 +208,8 @@ impl<'a> Path<'a> {
     /// At C = 0 and for one class the least cost is 0, which is also the dual's value at a = 0. So the gap is exactly 0.
     fn closed_form(&self, c: f64) -> Option<Fit> {
         let (design, constant) = (self.design, Constant::new(self.design, self.loss));
-        let fit = |weights, bias, duals, fields, stretch| {
-            Some(Fit { weights, bias, duals, fields, gap: 0.0, c, stretch, is_separable: None })
+        let fit = |weights, bias, duals, fields, scale| {
+            Some(Fit { weights, bias, duals, fields, gap: 0.0, c, scale, is_separable: None })
         };
         if constant.is_one_class() || (c == 0.0 && constant.majority != 0.0) {
             let duals = design.weighted(&vec![f64::from(!constant.is_one_class()); design.count()]);

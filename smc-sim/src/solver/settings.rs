@@ -22,7 +22,7 @@ pub enum Solver {
 }
 
 impl Solver {
-    pub(crate) fn check(self, loss: Loss) -> Result<()> {
+    pub(crate) fn check_loss(self, loss: Loss) -> Result<()> {
         if self == Self::Explicit && (Cost { loss, c: 1.0 }).as_box().is_none() {
             let allowed =
                 format!("auto or implicit, since the dual of the {loss} loss is not a quadratic on a box");
@@ -125,7 +125,7 @@ impl Settings {
         (usual as f64 * self.precision.effort).ceil() as usize
     }
 
-    pub(super) fn check_cancellation(&self) -> Solved<()> {
+    pub fn check_cancellation(&self) -> Solved<()> {
         self.cancellation.check().map_err(|_| Failure::Cancelled)
     }
 }
