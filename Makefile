@@ -21,7 +21,7 @@ WASM := wasm32-unknown-unknown
 .PHONY: figures test test-slurm bench stubs debug-build page lint-page test-page bench-page released notices
 
 figures:
-	$(CARGO) run --release --locked -p smc-cli -- figures
+	$(CARGO) run --profile figures --locked -p smc-cli --no-default-features --features cli -- figures
 
 test: debug-build
 	SMC_BINARY=$(TARGET)/debug/smc $(CARGO) test --workspace --locked

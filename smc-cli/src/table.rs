@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use crate::agreement::Verdict;
 use crate::cell::{Cell, Column, ColumnKind, Record, Status};
 use crate::claims::ClaimVerdict;
-use crate::parameters::{Plan, Request};
+use crate::parameters::{Command, Plan, Request};
 use crate::warning::{Warning, WarningKind};
 
 /// How many warnings are listed. The rest are counted.
@@ -102,6 +102,18 @@ impl Table {
     /// The rows, in order.
     pub fn rows(&self) -> impl ExactSizeIterator<Item = Row<'_>> + Clone {
         (0..self.rows).map(|index| Row { table: self, index })
+    }
+
+    /// The command that made it. A table without a request, as from a CSV or a DataFrame, shows that by a column.
+    pub(crate) fn command(&self) -> Command {
+        let marks = [
+            ("observable", Command::Check),
+            ("density", Command::Stabilities),
+            ("alpha_msp", Command::Rule),
+            ("max_gap", Command::Simulate),
+        ];
+        let by_column = || marks.into_iter().find(|mark| self.column(mark.0).is_some()).map(|mark| mark.1);
+        self.request.as_ref().map(Request::command).or_else(by_column).unwrap_or(Command::Theory)
     }
 
     /// Every parameter of the study that made the table, if one did.

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Exit;
 use super::machine::Machine;
+use super::output::Exit;
 use super::target::{Target, print};
 use crate::study::Arguments;
 use crate::{Effort, Error, Figure, Recipe, Result};

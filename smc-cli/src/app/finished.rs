@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use super::PARSED_GROWTH;
-use super::machine::Machine;
+use super::machine::{Machine, PARSED_GROWTH};
 use super::shard::Run;
 use crate::formats::{self, json, record, results};
 use crate::study::{Cell, Row, Study, Table};

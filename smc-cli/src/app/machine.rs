@@ -11,6 +11,9 @@ use crate::parameters::grid::parse_count;
 use crate::study::{Arguments, Host, Quiet, Study};
 use crate::{Error, Result, files};
 
+/// How much larger than its text a table or a JSON file is once it is read.
+pub const PARSED_GROWTH: f64 = 20.0;
+
 const MAX_THREADS: usize = 1024;
 /// Work that ends sooner shows no bar.
 const QUIET_START: Duration = Duration::from_millis(300);

@@ -18,23 +18,12 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::ArgMatches;
-use machine::Machine;
+use machine::{Machine, PARSED_GROWTH};
 pub use memory::{available_memory, parse_size};
-use output::Output;
+use output::{Exit, Output};
 
 use crate::study::{Arguments, Command, Host, Kind, Parameter, Study};
 use crate::{Error, Result, Spelling, files};
-
-/// How much larger than its text a table or a JSON file is once it is read.
-const PARSED_GROWTH: f64 = 20.0;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Exit {
-    Success = 0,
-    Failed = 1,
-    BadInput = 2,
-    NotConverged = 3,
-}
 
 /// Runs `smc` on the arguments of this process.
 pub fn main() -> ExitCode {

@@ -2,12 +2,19 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Exit;
 use super::machine::Machine;
 use super::target::{Target, print};
 use crate::formats::{self, Format};
 use crate::study::{Arguments, Command, Study, Table};
 use crate::{Axes, Error, Figure, Result};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Exit {
+    Success = 0,
+    Failed = 1,
+    BadInput = 2,
+    NotConverged = 3,
+}
 
 pub struct Output {
     /// `None` if neither the flag nor the file's name says.

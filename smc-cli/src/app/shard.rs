@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::PARSED_GROWTH;
-use super::machine::Machine;
+use super::machine::{Machine, PARSED_GROWTH};
 use crate::formats::record::{self, Saved};
 use crate::formats::{self, json, results};
 use crate::study::{self, Cell, Command, Examples, Experiment, Host, Request, Row, Study, Table, Trials};

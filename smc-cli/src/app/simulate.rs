@@ -3,9 +3,9 @@
 use super::finished::{self, Earlier};
 use super::journal::Journal;
 use super::machine::Machine;
-use super::output::Output;
+use super::output::{Exit, Output};
 use super::shard::{Run, Shard};
-use super::{Exit, signals};
+use super::signals;
 use crate::formats::{Format, record, results};
 use crate::study::{Arguments, Command, Experiment, Study, Trials};
 use crate::{Error, Result};

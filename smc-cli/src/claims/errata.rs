@@ -6,16 +6,17 @@ use smc_core::numeric::{legendre, normal};
 use smc_core::{Error, Learner, Observable};
 use smc_replica::{Prediction, Stabilities};
 
+use super::claim::{Claims, boundary, model, theory, value};
+use super::kernels;
 use super::soft_margin::delta_c;
-use super::{Ledger, boundary, kernels, model, theory, value};
 use crate::Result;
 
 const ONE: Learner = Learner::Soft(1.0);
 
-pub fn add(ledger: &mut Ledger) -> Result<()> {
-    formulas(ledger)?;
-    stabilities(ledger)?;
-    wedge(ledger)?;
+pub fn add(claims: &mut Claims) -> Result<()> {
+    formulas(claims)?;
+    stabilities(claims)?;
+    wedge(claims)?;
 
     let c_opt = |rule: &str, alpha: f64| -> Result<f64> {
         Ok(theory(rule, 2.0)?.predict(Learner::Optimal, alpha)?.c.unwrap_or(f64::NAN))
@@ -25,7 +26,7 @@ pub fn add(ledger: &mut Ledger) -> Result<()> {
         let evidence = format!(
             "it diverges for k = 1 only; for k = 2 it falls from {early:.3} at alpha = 10 to {late:.3} at 100"
         );
-        ledger.erratum(
+        claims.erratum(
             "RG V",
             &format!("sign of the slope of C_opt in alpha, {rule}, k = 2"),
             [1.0, -1.0, (late - early).signum()],
@@ -35,7 +36,7 @@ pub fn add(ledger: &mut Ledger) -> Result<()> {
     }
     let plateau = kernels::plateau(&kernels::theory(&[0.5, 0.5], &[0.5, 0.5], 1, 0.0)?)?;
     let evidence = "the text has arccos(d)/pi; the paper's own equation 1.5 has arccos(sqrt(d))/pi".into();
-    ledger.erratum(
+    claims.erratum(
         "DOS 1.5, text",
         "plateau of the quadratic kernel at d = 1/2",
         [0.5f64.acos() / PI, 0.5f64.sqrt().acos() / PI, plateau],
@@ -52,7 +53,7 @@ fn law(prediction: &Prediction) -> Result<&Stabilities> {
         .ok_or_else(|| Error::NotConverged("a claim's solution has no stabilities".into()))?)
 }
 
-fn formulas(ledger: &mut Ledger) -> Result<()> {
+fn formulas(claims: &mut Claims) -> Result<()> {
     // A variance of 1/√N stretches the teacher's field by N^(1/4), and so shrinks δ.
     let limit = |delta: f64| -> Result<f64> {
         Ok(theory(&format!("shifted:{delta}"), 1.0)?.predict(ONE, 1e6)?.eps_g())
@@ -60,7 +61,7 @@ fn formulas(ledger: &mut Ledger) -> Result<()> {
     let evidence =
         "the text says variance 1/sqrt(N), here at N = 100; the formula's 1/N gives the 0.1179 of figure 3"
             .into();
-    ledger.erratum(
+    claims.erratum(
         "RG eq. 7, text",
         "eps_g at large alpha, shifted:0.3",
         [limit(0.3 / 100f64.powf(0.25))?, 0.1179, limit(0.3)?],
@@ -71,7 +72,7 @@ fn formulas(ledger: &mut Ledger) -> Result<()> {
     let overlap =
         |rule: &str| -> Result<f64> { Ok(value(&theory(rule, 1.0)?.predict(ONE, 1e9)?, Observable::R)) };
     let evidence = "P = z(z - delta) swaps the classes that the text describes; equation 27 and the text need -z(z - delta), and R -> 1".into();
-    ledger.erratum(
+    claims.erratum(
         "RG III C",
         "R at large alpha on the sandwich",
         [overlap("roots:0,2")?, 1.0, overlap("sandwich:2")?],
@@ -83,7 +84,7 @@ fn formulas(ledger: &mut Ledger) -> Result<()> {
     let blind = theory(&format!("wedge:{}", delta_c()), 1.0)?.predict(ONE, 2.0)?;
     let printed = 2.0 * normal::tail(-delta_c()) + normal::tail(delta_c()) - 0.5;
     let evidence = "g must be 1 at R = 0, which needs the factor 2 on all three terms".into();
-    ledger.erratum(
+    claims.erratum(
         "RG eq. 28",
         "g at R = 0, delta_c",
         [printed, 1.0, law(&blind)?.density(3.0) / normal::density(3.0)],
@@ -97,7 +98,7 @@ fn formulas(ledger: &mut Ledger) -> Result<()> {
     let evidence =
         "with the factor t in the second integral, the solution misses equation 32; without it, it meets it"
             .into();
-    ledger.erratum(
+    claims.erratum(
         "RG eq. 35",
         "R from equation 32, linear rule, C = 1, alpha = 2",
         [printed, corrected, value(&solved, Observable::R)],
@@ -126,7 +127,7 @@ fn integral_35(solved: &Prediction, has_stray_t: bool) -> f64 {
         + integrate((x - 1.0) * kappa, 8.0, &outer)
 }
 
-fn stabilities(ledger: &mut Ledger) -> Result<()> {
+fn stabilities(claims: &mut Claims) -> Result<()> {
     let solved = theory("sandwich:2", 1.0)?.predict(Learner::Soft(2.0), 4.0)?;
     let (kappa, v, density) =
         (value(&solved, Observable::Kappa), 2.0 * solved.x.unwrap_or(f64::NAN), law(&solved)?);
@@ -144,7 +145,7 @@ fn stabilities(ledger: &mut Ledger) -> Result<()> {
             + integral(kappa, 12.0)
     };
     let evidence = "the shift below the margin is xC/sqrt(Q); with xC the density is not normalised".into();
-    ledger.erratum(
+    claims.erratum(
         "RG eq. 21",
         "total weight of the stabilities, sandwich:2, k = 1, C = 2, alpha = 4",
         [mass(v * (1.0 - kappa)), 1.0, mass(0.0)],
@@ -162,7 +163,7 @@ fn stabilities(ledger: &mut Ledger) -> Result<()> {
         "k = 2 has no atom; its density jumps at the margin by {jump:.4}, and 1 + 2xC is {:.4}",
         1.0 + 2.0 * v
     );
-    ledger.erratum(
+    claims.erratum(
         "RG eq. 21",
         "weight on the margin there for k = 2",
         [printed, 0.0, density.cdf(kappa + 1e-12) - density.cdf(kappa - 1e-12)],
@@ -172,7 +173,7 @@ fn stabilities(ledger: &mut Ledger) -> Result<()> {
     Ok(())
 }
 
-fn wedge(ledger: &mut Ledger) -> Result<()> {
+fn wedge(claims: &mut Claims) -> Result<()> {
     let star =
         boundary(0.5, 1.0, |delta| Ok(theory(&format!("wedge:{delta}"), 1.0)?.best_overlap().0 > 0.0))?;
     let (inner, antiparallel) = (
@@ -182,7 +183,7 @@ fn wedge(ledger: &mut Ledger) -> Result<()> {
     let evidence = format!(
         "at the printed delta the inner minimum is {inner:.3}, far below the {antiparallel:.3} of R = -1"
     );
-    ledger.erratum(
+    claims.erratum(
         "RG III D",
         "delta*, where the best R jumps to -1",
         [0.570185, 0.80860, star],
@@ -197,7 +198,7 @@ fn wedge(ledger: &mut Ledger) -> Result<()> {
             value(&far, Observable::Kappa),
             far.eps_g()
         );
-        ledger.erratum(
+        claims.erratum(
             "RG III D",
             &format!("R of the MSP at large alpha, wedge:{delta:.4}"),
             [0.0, 1.0, value(&far, Observable::R)],
@@ -211,7 +212,7 @@ fn wedge(ledger: &mut Ledger) -> Result<()> {
             "a conjecture; R is {:.0e}, since at R = 0 any convex loss pulls along <gamma> = 0",
             overlap.abs()
         );
-        ledger.erratum(
+        claims.erratum(
             "RG VI",
             &format!("whether k = {k} learns the wedge at delta_c (1 is yes), alpha = 100"),
             [1.0, 0.0, f64::from(overlap.abs() > 1e-9)],

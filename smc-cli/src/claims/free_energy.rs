@@ -3,18 +3,18 @@
 use smc_core::{Channel, Learner, Loss, Model, Observable};
 use smc_replica::{Prediction, Theory};
 
-use super::{EXPONENT, Ledger, curve_slope, theory, value};
+use super::claim::{Claims, EXPONENT, curve_slope, theory, value};
 use crate::Result;
 
 /// Large enough that corrections in α^(−1/3) are below the tolerance.
 const FAR: f64 = 1e10;
 
-pub fn add(ledger: &mut Ledger) -> Result<()> {
-    slack_term(ledger)?;
-    logistic_regression(ledger)
+pub fn add(claims: &mut Claims) -> Result<()> {
+    slack_term(claims)?;
+    logistic_regression(claims)
 }
 
-fn slack_term(ledger: &mut Ledger) -> Result<()> {
+fn slack_term(claims: &mut Claims) -> Result<()> {
     let (one, slacks) = (Learner::Soft(1.0), |p: &Prediction| p.alpha * value(p, Observable::TrainLoss));
     let per_pattern = |p: &Prediction| value(p, Observable::Cost) / (1.0 + p.alpha);
     for k in [1.0, 2.0] {
@@ -41,14 +41,14 @@ fn slack_term(ledger: &mut Ledger) -> Result<()> {
             ),
         ];
         for (place, what, printed, ours) in laws {
-            ledger.exact(place, &format!("exponent in alpha of {what}, k = {k}"), printed, ours, EXPONENT);
+            claims.exact(place, &format!("exponent in alpha of {what}, k = {k}"), printed, ours, EXPONENT);
         }
     }
     Ok(())
 }
 
 /// Their γ is our B, and their κ is 1/α. The estimate is α* times the truth, plus a noise of deviation σ*.
-fn logistic_regression(ledger: &mut Ledger) -> Result<()> {
+fn logistic_regression(claims: &mut Claims) -> Result<()> {
     let slope = 5f64.sqrt();
     let theory =
         Theory::new(&Model::builder().channel(Channel::logit(slope)?).loss(Loss::Logistic).build()?)?;
@@ -61,7 +61,7 @@ fn logistic_regression(ledger: &mut Ledger) -> Result<()> {
         ];
         for ((name, printed), ours) in ["alpha*", "sigma*"].into_iter().zip(printed).zip(ours) {
             let statement = format!("{name} of logistic regression, gamma^2 = 5, kappa = {kappa}");
-            ledger.digits("Sur and Candès", &statement, printed, ours);
+            claims.digits("Sur and Candès", &statement, printed, ours);
         }
     }
     Ok(())

@@ -5,7 +5,7 @@ use std::f64::consts::PI;
 use smc_core::{Inputs, Kernel, Learner, Model, Observable};
 use smc_replica::{Prediction, Theory};
 
-use super::{EXPONENT, Ledger, curve_slope, limit, prefactor, slope, value};
+use super::claim::{Claims, EXPONENT, curve_slope, limit, prefactor, slope, value};
 use crate::Result;
 
 const QUADRATIC: [f64; 2] = [0.5, 0.5];
@@ -20,11 +20,11 @@ pub fn plateau(theory: &Theory) -> Result<f64> {
     limit(1e6, |alpha| Ok(theory.predict(Learner::Msp, alpha)?.eps_g()))
 }
 
-pub fn add(ledger: &mut Ledger) -> Result<()> {
+pub fn add(claims: &mut Claims) -> Result<()> {
     for scale in [1, 2] {
         let expected = CUBIC[..scale].iter().sum::<f64>().sqrt().acos() / PI;
         let statement = format!("plateau of the cubic kernel (0.5, 0.3, 0.2) at scale {scale}");
-        ledger.exact(
+        claims.exact(
             "DOS eq. 1.5",
             &statement,
             (&format!("{expected:.7}"), expected),
@@ -36,7 +36,7 @@ pub fn add(ledger: &mut Ledger) -> Result<()> {
     {
         let ours = factorial
             * prefactor(&theory(coefficients, coefficients, coefficients.len(), 0.0)?, Learner::Msp)?;
-        ledger.digits(
+        claims.digits(
             "DOS 1.5",
             &format!("z! * alpha * eps_g at the top scale, kernel {coefficients:?}"),
             "0.500489",
@@ -47,7 +47,7 @@ pub fn add(ledger: &mut Ledger) -> Result<()> {
         let theory = theory(&QUADRATIC, &QUADRATIC, 1, gap)?;
         let plateau = plateau(&theory)?;
         let ours = curve_slope(&theory, Learner::Msp, 1e4, |p| p.eps_g() - plateau)?;
-        ledger.exact(
+        claims.exact(
             place,
             &format!("exponent of eps_g less its plateau, gap {gap}"),
             ("-1", -1.0),
@@ -62,7 +62,7 @@ pub fn add(ledger: &mut Ledger) -> Result<()> {
             .predict(Learner::Msp, 1.0)?
             .overlap_by_order[3])
     })?;
-    ledger.exact(
+    claims.exact(
         "DOS 1.5",
         "the overlap of order 3 vanishes at scale 2: its exponent in N",
         ("-1", -1.0),
@@ -72,7 +72,7 @@ pub fn add(ledger: &mut Ledger) -> Result<()> {
 
     let overfitting = theory(&QUADRATIC, &[1.0], 1, 0.0)?;
     let ours = curve_slope(&overfitting, Learner::Msp, 1e10, Prediction::eps_g)?;
-    ledger.exact(
+    claims.exact(
         "DOS 1.6",
         "exponent of eps_g, quadratic kernel on a linear teacher",
         ("-2/3", -2.0 / 3.0),
@@ -80,7 +80,7 @@ pub fn add(ledger: &mut Ledger) -> Result<()> {
         EXPONENT,
     );
     let ours = curve_slope(&overfitting, Learner::Msp, 1e10, |p| value(p, Observable::SvFraction))?;
-    ledger.exact(
+    claims.exact(
         "DOS 1.6",
         "exponent of the support vectors' bound there",
         ("-1/3", -1.0 / 3.0),
@@ -88,18 +88,18 @@ pub fn add(ledger: &mut Ledger) -> Result<()> {
         EXPONENT,
     );
     let ours = curve_slope(&theory(&[1.0], &[1.0], 1, 0.0)?, Learner::Msp, 1e5, Prediction::eps_g)?;
-    ledger.exact(
+    claims.exact(
         "DOS 1.6",
         "exponent of eps_g, linear kernel on a linear teacher",
         ("-1", -1.0),
         ours,
         EXPONENT,
     );
-    gap_law(ledger)
+    gap_law(claims)
 }
 
 /// ln ε_g = −ĉα² + aα + p·ln α + const + O(1/α). The linear term is below what the paper's "∼" resolves.
-fn gap_law(ledger: &mut Ledger) -> Result<()> {
+fn gap_law(claims: &mut Claims) -> Result<()> {
     let theory = theory(&QUADRATIC, &QUADRATIC, 2, 0.05)?;
     let log_error = |alpha: f64| -> Result<f64> { Ok(theory.predict(Learner::Msp, alpha)?.eps_g().ln()) };
     let alphas = [240.0, 320.0, 400.0, 480.0];
@@ -107,7 +107,7 @@ fn gap_law(ledger: &mut Ledger) -> Result<()> {
     // A third difference removes the polynomial, and leaves the power of α.
     let third = |y: &[f64]| y[3] - 3.0 * y[2] + 3.0 * y[1] - y[0];
     let power = third(&logs) / third(&alphas.map(f64::ln));
-    ledger.exact(
+    claims.exact(
         "DOS 1.7",
         "with a gap of 0.05: the power of alpha before the exponential",
         ("-3", -3.0),
@@ -117,7 +117,7 @@ fn gap_law(ledger: &mut Ledger) -> Result<()> {
     let falls: Vec<f64> =
         (0..3).map(|i| logs[i] - logs[i + 1] + power * (alphas[i + 1] / alphas[i]).ln()).collect();
     let in_exponent = 1.0 + (falls[2] / falls[0]).ln() / (440f64 / 280.0).ln();
-    ledger.exact(
+    claims.exact(
         "DOS 1.7",
         "with that gap: the power of alpha in the exponent, down to eps_g < 1e-100",
         ("2", 2.0),
@@ -125,7 +125,7 @@ fn gap_law(ledger: &mut Ledger) -> Result<()> {
         0.1,
     );
     let bound = curve_slope(&theory, Learner::Msp, 1e4, |p| value(p, Observable::SvFraction))?;
-    ledger.push(
+    claims.push(
         "DOS 1.7",
         "with that gap: exponent of the support vectors' bound",
         "algebraic".into(),

@@ -3,7 +3,7 @@
 use smc_core::{Learner, Observable};
 use smc_replica::Prediction;
 
-use super::{EXPONENT, Ledger, boundary, curve_slope, model, prefactor, slope, theory, value};
+use super::claim::{Claims, EXPONENT, boundary, curve_slope, model, prefactor, slope, theory, value};
 use crate::Result;
 
 const ONE: Learner = Learner::Soft(1.0);
@@ -15,37 +15,37 @@ pub fn delta_c() -> f64 {
     (2.0 * 2f64.ln()).sqrt()
 }
 
-pub fn add(ledger: &mut Ledger) -> Result<()> {
-    linear_rule(ledger)?;
-    limits(ledger)?;
-    capacity(ledger)?;
-    wedge(ledger)?;
-    decay_laws(ledger)?;
-    optimal_c(ledger)
+pub fn add(claims: &mut Claims) -> Result<()> {
+    linear_rule(claims)?;
+    limits(claims)?;
+    capacity(claims)?;
+    wedge(claims)?;
+    decay_laws(claims)?;
+    optimal_c(claims)
 }
 
-fn linear_rule(ledger: &mut Ledger) -> Result<()> {
+fn linear_rule(claims: &mut Claims) -> Result<()> {
     let hinge = theory("linear", 1.0)?;
-    ledger.digits("RG III A", "alpha * eps_g of the MSP", "0.5005", prefactor(&hinge, Learner::Msp)?);
-    ledger.digits(
+    claims.digits("RG III A", "alpha * eps_g of the MSP", "0.5005", prefactor(&hinge, Learner::Msp)?);
+    claims.digits(
         "RG III A",
         "alpha * eps_g of the Bayes optimum",
         "0.442",
         prefactor(&hinge, Learner::Bayes)?,
     );
     let kappa = curve_slope(&hinge, Learner::Msp, 1e5, |p| value(p, Observable::Kappa))?;
-    ledger.exact("RG III A", "exponent of the hard margin kappa in alpha", ("-1", -1.0), kappa, EXPONENT);
+    claims.exact("RG III A", "exponent of the hard margin kappa in alpha", ("-1", -1.0), kappa, EXPONENT);
     let mut constants = Vec::new();
     for (k, printed) in [(1.0, "0.488"), (2.0, "0.449")] {
         let theory = theory("linear", k)?;
-        ledger.digits(
+        claims.digits(
             "RG IV",
             &format!("alpha * eps_g at C_opt, k = {k}"),
             printed,
             prefactor(&theory, Learner::Optimal)?,
         );
         let in_alpha = curve_slope(&theory, ONE, FAR, Prediction::eps_g)?;
-        ledger.exact(
+        claims.exact(
             "RG eq. 24",
             &format!("exponent of eps_g in alpha, k = {k}"),
             ("-2/3", -2.0 / 3.0),
@@ -53,7 +53,7 @@ fn linear_rule(ledger: &mut Ledger) -> Result<()> {
             EXPONENT,
         );
         let in_c = slope(1.0, |c| Ok(theory.predict(Learner::Soft(c), FAR)?.eps_g()))?;
-        ledger.exact(
+        claims.exact(
             "RG eq. 24",
             &format!("exponent of eps_g in C, k = {k}"),
             ("-1/6", -1.0 / 6.0),
@@ -66,7 +66,7 @@ fn linear_rule(ledger: &mut Ledger) -> Result<()> {
             ("the soft margin", Observable::Kappa, ("-1/3", -1.0 / 3.0)),
         ] {
             let ours = curve_slope(&theory, ONE, FAR, |p| value(p, observable))?;
-            ledger.exact(
+            claims.exact(
                 "RG III A",
                 &format!("exponent of {name} in alpha, k = {k}"),
                 exponent,
@@ -76,7 +76,7 @@ fn linear_rule(ledger: &mut Ledger) -> Result<()> {
         }
         let ratio =
             theory.predict(Learner::Soft(1e8), 3.0)?.eps_g() / theory.predict(Learner::Msp, 3.0)?.eps_g();
-        ledger.exact(
+        claims.exact(
             "RG III A",
             &format!("eps_g at large C over the MSP's, alpha = 3, k = {k}"),
             ("1", 1.0),
@@ -84,11 +84,11 @@ fn linear_rule(ledger: &mut Ledger) -> Result<()> {
             1e-6,
         );
     }
-    ledger.above("RG eq. 24", "eps_0 of k = 1 over that of k = 2", 1.0, constants[0] / constants[1]);
+    claims.above("RG eq. 24", "eps_0 of k = 1 over that of k = 2", 1.0, constants[0] / constants[1]);
     Ok(())
 }
 
-fn limits(ledger: &mut Ledger) -> Result<()> {
+fn limits(claims: &mut Claims) -> Result<()> {
     let cases = [
         ("RG fig. 3", "shifted:0.3", "0.1179"),
         ("RG fig. 5", "sandwich:2", "0.023"),
@@ -96,14 +96,14 @@ fn limits(ledger: &mut Ledger) -> Result<()> {
         ("RG fig. 10", "wedge:2", "0.0455"),
     ];
     for (place, rule, printed) in cases {
-        ledger.digits(
+        claims.digits(
             place,
             &format!("eps_g at large alpha, {rule}"),
             printed,
             theory(rule, 1.0)?.predict(ONE, 1e12)?.eps_g(),
         );
     }
-    ledger.digits(
+    claims.digits(
         "RG fig. 9",
         "the least eps_g, wedge:0.3",
         "0.178",
@@ -112,7 +112,7 @@ fn limits(ledger: &mut Ledger) -> Result<()> {
     let sandwich = theory("sandwich:2", 1.0)?;
     let distance = |alpha: f64| Ok::<_, crate::Error>(0.5 - sandwich.predict(Learner::Msp, alpha)?.eps_g());
     // The approach is logarithmic, so the limit shows as a steady fall of the distance.
-    ledger.above(
+    claims.above(
         "RG III C",
         "the MSP nears eps_g = 1/2 on sandwich:2: distance at alpha = 1e3 over that at 1e12",
         2.0,
@@ -121,13 +121,13 @@ fn limits(ledger: &mut Ledger) -> Result<()> {
     Ok(())
 }
 
-fn capacity(ledger: &mut Ledger) -> Result<()> {
+fn capacity(claims: &mut Claims) -> Result<()> {
     let alpha_msp = |rule: &str| -> Result<f64> { Ok(theory(rule, 1.0)?.alpha_msp()?) };
     let critical = format!("wedge:{}", delta_c());
     for (place, rule) in
         [("RG III B", "shifted:8"), ("RG III C", "sandwich:0.0001"), ("RG III D", critical.as_str())]
     {
-        ledger.exact(
+        claims.exact(
             place,
             &format!("alpha_MSP falls to the capacity, {rule}"),
             ("2", 2.0),
@@ -141,13 +141,13 @@ fn capacity(ledger: &mut Ledger) -> Result<()> {
         ("RG III D", "wedge:0.0001"),
         ("RG III D", "wedge:8"),
     ] {
-        ledger.above(place, &format!("alpha_MSP diverges, {rule}"), 1000.0, alpha_msp(rule)?);
+        claims.above(place, &format!("alpha_MSP diverges, {rule}"), 1000.0, alpha_msp(rule)?);
     }
     let (shifted, threshold) = (theory("shifted:0.3", 1.0)?, alpha_msp("shifted:0.3")?);
     let [before, after] = [0.9999, 1.0001].map(|factor| shifted.predict(Learner::Msp, factor * threshold));
     let (before, after) = (before?, after?);
     let jump = value(&after, Observable::EpsT) - value(&before, Observable::EpsT);
-    ledger.exact(
+    claims.exact(
         "RG III B",
         "jump of the MSP's eps_t at alpha_MSP over its eps_g, shifted:0.3",
         ("1", 1.0),
@@ -155,15 +155,15 @@ fn capacity(ledger: &mut Ledger) -> Result<()> {
         1e-3,
     );
     let onset = value(&shifted.predict(INFINITE, 1.0001 * threshold)?, Observable::EpsT);
-    ledger.exact("RG III B", "jump of eps_t at alpha_MSP for C = inf, shifted:0.3", ("0", 0.0), onset, 1e-3);
+    claims.exact("RG III B", "jump of eps_t at alpha_MSP for C = inf, shifted:0.3", ("0", 0.0), onset, 1e-3);
     Ok(())
 }
 
-fn wedge(ledger: &mut Ledger) -> Result<()> {
+fn wedge(claims: &mut Claims) -> Result<()> {
     let wedge = |delta: f64| theory(&format!("wedge:{delta}"), 1.0);
     let turning =
         boundary(1.0, 1.5, |delta| Ok(value(&wedge(delta)?.predict(ONE, 2.0)?, Observable::R) > 0.0))?;
-    ledger.exact(
+    claims.exact(
         "RG III D",
         "delta_c, where the wedge's R changes sign",
         ("sqrt(2 ln 2)", delta_c()),
@@ -173,19 +173,19 @@ fn wedge(ledger: &mut Ledger) -> Result<()> {
     let guessing = boundary(0.5, 1.0, |delta| {
         Ok(model(&format!("wedge:{delta}"), 1.0)?.generalization_error(1.0, 0.0, 0.0) > 0.5)
     })?;
-    ledger.digits("RG III D", "delta past which the wedge ends worse than guessing", "0.67449", guessing);
+    claims.digits("RG III D", "delta past which the wedge ends worse than guessing", "0.67449", guessing);
     for k in [1.0, 2.0] {
         let overlap = value(&theory(&format!("wedge:{}", delta_c()), k)?.predict(ONE, 100.0)?, Observable::R);
-        ledger.exact("RG III D", &format!("R at delta_c, alpha = 100, k = {k}"), ("0", 0.0), overlap, 1e-9);
+        claims.exact("RG III D", &format!("R at delta_c, alpha = 100, k = {k}"), ("0", 0.0), overlap, 1e-9);
     }
     for (delta, printed) in [(0.3, ("1", 1.0)), (2.0, ("-1", -1.0))] {
         let overlap = value(&wedge(delta)?.predict(ONE, 1e8)?, Observable::R);
-        ledger.exact("RG III D", &format!("R at large alpha, wedge:{delta}"), printed, overlap, 1e-6);
+        claims.exact("RG III D", &format!("R at large alpha, wedge:{delta}"), printed, overlap, 1e-6);
     }
     Ok(())
 }
 
-fn decay_laws(ledger: &mut Ledger) -> Result<()> {
+fn decay_laws(claims: &mut Claims) -> Result<()> {
     let sine_square = |p: &Prediction| p.sine.unwrap_or(f64::NAN).powi(2);
     for k in [1.0, 2.0] {
         let shifted = theory("shifted:0.3", k)?;
@@ -196,7 +196,7 @@ fn decay_laws(ledger: &mut Ledger) -> Result<()> {
         let (near, far) = (shifted.predict(ONE, 100.0)?, shifted.predict(ONE, 200.0)?);
         let end = shifted.asymptote(1.0)?.eps_g;
         let law = |p: &Prediction| 1.5 * sine_square(p).ln() - 0.045 / sine_square(p);
-        ledger.exact(
+        claims.exact(
             "RG eq. 26",
             &format!("fall of ln(eps_g less its limit) from alpha = 100 to 200, over that of its exponential, k = {k}"),
             ("1", 1.0),
@@ -205,7 +205,7 @@ fn decay_laws(ledger: &mut Ledger) -> Result<()> {
         );
         let statement =
             format!("power of alpha in the exponent of eps_g less its limit, shifted:0.3, k = {k}");
-        ledger.exact(
+        claims.exact(
             "RG eq. 26",
             &statement,
             ("1", 1.0),
@@ -213,7 +213,7 @@ fn decay_laws(ledger: &mut Ledger) -> Result<()> {
             EXPONENT,
         );
         let ratio = exponent(100.0, 1e9)? / exponent(1.0, 1e9)?;
-        ledger.exact(
+        claims.exact(
             "RG eq. 26",
             &format!("its decay constant at C = 100 over that at C = 1, k = {k}"),
             ("1", 1.0),
@@ -225,7 +225,7 @@ fn decay_laws(ledger: &mut Ledger) -> Result<()> {
             let theory = theory(rule, k)?;
             let end = theory.asymptote(1.0)?.eps_g;
             let ours = curve_slope(&theory, ONE, 1e6, |p| p.eps_g() - end)?;
-            ledger.exact(
+            claims.exact(
                 place,
                 &format!("exponent of eps_g less its limit, {rule}, k = {k}"),
                 ("-1/2", -0.5),
@@ -236,14 +236,14 @@ fn decay_laws(ledger: &mut Ledger) -> Result<()> {
     }
     for rule in ["shifted:0.3", "sandwich:2", "wedge:0.3", "wedge:2"] {
         let (theory, mean_stability) = (theory(rule, 1.0)?, model(rule, 1.0)?.mean_stability());
-        ledger.exact(
+        claims.exact(
             "RG V",
             &format!("exponent of 1 - R^2, {rule}"),
             ("-1", -1.0),
             curve_slope(&theory, ONE, 1e9, sine_square)?,
             EXPONENT,
         );
-        ledger.exact(
+        claims.exact(
             "RG III",
             &format!("exponent of Q at large alpha, {rule}"),
             ("0", 0.0),
@@ -251,7 +251,7 @@ fn decay_laws(ledger: &mut Ledger) -> Result<()> {
             EXPONENT,
         );
         let onset = value(&theory.predict(ONE, 1e-6)?, Observable::R) / (mean_stability * 1e-3);
-        ledger.exact(
+        claims.exact(
             "RG V",
             &format!("R over <gamma> sqrt(alpha) at small alpha, {rule}"),
             ("1", 1.0),
@@ -261,7 +261,7 @@ fn decay_laws(ledger: &mut Ledger) -> Result<()> {
     }
     let gain =
         |rule: &str, alpha: f64| -> Result<f64> { Ok(0.5 - theory(rule, 1.0)?.predict(ONE, alpha)?.eps_g()) };
-    ledger.exact(
+    claims.exact(
         "RG V",
         "exponent of 1/2 - eps_g at small alpha",
         ("1/2", 0.5),
@@ -270,7 +270,7 @@ fn decay_laws(ledger: &mut Ledger) -> Result<()> {
     );
     let stabilities = model("wedge:2", 1.0)?.mean_stability() / model("linear", 1.0)?.mean_stability();
     let in_stability = (gain("wedge:2", 1e-6)? / gain("linear", 1e-6)?).ln() / stabilities.abs().ln();
-    ledger.exact(
+    claims.exact(
         "RG V",
         "exponent of 1/2 - eps_g in <gamma> at small alpha",
         ("2", 2.0),
@@ -280,14 +280,14 @@ fn decay_laws(ledger: &mut Ledger) -> Result<()> {
     Ok(())
 }
 
-fn optimal_c(ledger: &mut Ledger) -> Result<()> {
+fn optimal_c(claims: &mut Claims) -> Result<()> {
     for rule in ["sandwich:2", "wedge:2"] {
         let theory = theory(rule, 1.0)?;
         let is_infinite = |alpha: f64| Ok(theory.predict(Learner::Optimal, alpha)?.c == Some(f64::INFINITY));
         let alpha = boundary(3.5, 20.0, is_infinite)?;
         // C_opt is resolved up to about 1e5, which settles three decimals of α.
         let (alpha, stays) = ((1e3 * alpha).round() / 1e3, is_infinite(100.0)?);
-        ledger.push(
+        claims.push(
             "RG IV, V",
             &format!("alpha past which C_opt = inf, {rule}, k = 1"),
             "finite".into(),

@@ -10,6 +10,7 @@ mod date;
 mod features;
 mod number;
 mod preparation;
+mod survey;
 mod suspicions;
 mod table;
 mod vocabulary;

@@ -6,10 +6,11 @@ use smc_core::Dataset;
 
 use super::classes::{Classes, Label};
 use super::columns::ColumnName;
-use super::content::{Column, Declared, Reading, Survey};
+use super::content::{Column, Declared, Reading};
 use super::date::DateOrder;
 use super::features::{Feature, Matrix};
 use super::number::Marks;
+use super::survey::Survey;
 use super::suspicions;
 use super::table::DataTable;
 use super::vocabulary::WordKind;

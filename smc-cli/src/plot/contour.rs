@@ -4,12 +4,11 @@ use std::collections::BTreeMap;
 
 use plotters::style::{Color as _, WHITE};
 
-use super::Series;
+use super::area::Area;
 use super::axis::{Scale, written};
 use super::canvas::{Anchor, Canvas, INK, Stroke, Xy, text_width};
 use super::map::{Node, grid};
-use super::marks::Area;
-use super::series::Levels;
+use super::series::{Levels, Series};
 
 const FONT: f64 = 12.0;
 

@@ -2,13 +2,15 @@
 
 use plotters::style::{Color as _, RGBColor, WHITE};
 
-use super::axis::Scale;
+use super::area::{Area, Frame};
+use super::axis::{Axis, Scale};
 use super::canvas::{Anchor, Canvas, INK, Stroke, text_width, wrapped};
-use super::labels::symbol;
-use super::legend::{FONT, GREY, Legend};
-use super::marks::{Area, Frame};
-use super::series::Point;
-use super::{Axis, Figure, Mark, Panel, Series, map};
+use super::figure::{Figure, Page, Panel};
+use super::identity::symbol;
+use super::legend::{FONT, Legend};
+use super::map;
+use super::series::{Mark, Point, Series};
+use super::style::GREY;
 
 const TITLE_FONT: f64 = 21.0;
 const NOTE_FONT: f64 = 14.0;
@@ -17,17 +19,6 @@ const LANE: f64 = 12.0;
 
 /// The least room for a panel with its labels, at the usual size of font.
 const SMALLEST_CELL: (f64, f64) = (240.0, 160.0);
-
-/// What a recipe may fix about the page, in pixels.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Page {
-    /// How many panels stand side by side.
-    pub columns: Option<usize>,
-    pub width: Option<f64>,
-    pub height: Option<f64>,
-    /// That of the legend. All other text, lines and markers keep in proportion.
-    pub font_size: Option<f64>,
-}
 
 /// The SVG, and the left, top, right and bottom of each panel that is no inset, in pixels.
 pub fn render(figure: &Figure) -> (String, Vec<[f64; 4]>) {

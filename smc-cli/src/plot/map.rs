@@ -2,12 +2,11 @@
 
 use plotters::style::{Color as _, RGBColor};
 
-use super::axis::Scale;
+use super::area::{Area, Frame};
+use super::axis::{Axis, Scale};
 use super::canvas::{Anchor, Canvas, Hatching, INK, Stroke};
-use super::labels::symbol;
-use super::marks::{Area, Frame};
-use super::series::Point;
-use super::{Axis, Series};
+use super::identity::symbol;
+use super::series::{Point, Series};
 
 /// The room that a colour bar takes beside its map.
 pub const BAR_ROOM: f64 = 96.0;

@@ -2,58 +2,14 @@
 
 use plotters::style::{Color as _, WHITE};
 
-use super::axis::Scale;
+use super::area::{Area, is_inside};
 use super::canvas::{Anchor, Canvas, Stroke, Xy};
 use super::legend::Look;
-use super::series::Point;
-use super::{Mark, Series, contour, map};
+use super::series::{Mark, Point, Series};
+use super::{contour, map};
 use crate::wording::rounded;
 
-#[derive(Debug, Clone, Copy)]
-pub struct Frame {
-    pub left: f64,
-    pub top: f64,
-    pub right: f64,
-    pub bottom: f64,
-}
-
-pub struct Area {
-    pub frame: Frame,
-    pub x: Scale,
-    pub y: Scale,
-    pub z: Scale,
-    /// Over a map, a line needs a white edge to show on every shade.
-    pub has_map: bool,
-}
-
-fn is_inside(part: f64) -> bool {
-    (-1e-9..=1.0 + 1e-9).contains(&part)
-}
-
-impl Frame {
-    /// The pixel at these parts of the width and the height.
-    pub fn at(&self, (x, y): Xy) -> Xy {
-        (self.left + x * (self.right - self.left), self.bottom + y * (self.top - self.bottom))
-    }
-}
-
 impl Area {
-    fn parts(&self, point: &Point) -> Option<Xy> {
-        Some((self.x.part(point.x?)?, self.y.part(point.y?)?))
-    }
-
-    fn visible<'a>(&'a self, series: &'a Series) -> impl Iterator<Item = (&'a Point, Xy)> {
-        let placed = series.points.iter().filter_map(|point| Some((point, self.parts(point)?)));
-        placed
-            .filter(|(_, (x, y))| is_inside(*x) && is_inside(*y))
-            .map(|(point, parts)| (point, self.frame.at(parts)))
-    }
-
-    /// The pixel row of `y`, or of the edge that it lies beyond.
-    fn row(&self, y: f64) -> f64 {
-        self.frame.at((0.0, self.y.part(y).unwrap_or(0.0).clamp(0.0, 1.0))).1
-    }
-
     pub fn draw(&self, canvas: &mut Canvas, series: &Series, look: Look) {
         let solid = |width| Stroke::solid(look.stroke.color, width);
         match series.mark {
@@ -212,6 +168,7 @@ fn clipped(from: Xy, to: Xy) -> Option<[Xy; 2]> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::plot::area::Frame;
 
     #[test]
     fn a_curve_that_leaves_the_frame_is_cut() {

@@ -1,8 +1,11 @@
 //! From tables to pictures. Nothing is solved here.
 
+mod area;
 mod axis;
 mod canvas;
 mod contour;
+mod figure;
+mod identity;
 #[cfg(feature = "images")]
 mod image;
 mod labels;
@@ -13,70 +16,21 @@ mod marks;
 mod quick;
 mod scene;
 mod series;
+mod style;
 mod view;
 
 pub use axis::Axis;
+pub use figure::{Figure, Page, Panel};
 pub use labels::name_series;
-pub use layout::Page;
-pub use legend::{Color, Dash};
 pub use quick::Axes;
 pub use series::{Levels, Mark, Plotting, Series, Source, usual_x};
+pub use style::{Color, Dash};
 pub use view::{Placed, Spot, Trace, View};
 
 use crate::cell::{Column, Record};
 use crate::formats::{self, Format};
 use crate::table::Table;
 use crate::{Error, Result};
-
-/// Computed curves and points, ready to draw.
-#[derive(Debug, Clone, Default)]
-pub struct Figure {
-    pub(crate) title: String,
-    pub(crate) note: String,
-    pub(crate) page: Page,
-    pub(crate) panels: Vec<Panel>,
-    pub(crate) warnings: Vec<String>,
-    pub(crate) has_failures: bool,
-}
-
-#[derive(Debug, Clone, Default)]
-pub struct Panel {
-    pub title: String,
-    pub x_axis: Axis,
-    pub y_axis: Axis,
-    /// The colours of a map.
-    pub z_axis: Axis,
-    /// Left, bottom, width and height, as parts of the panel before. An inset without series magnifies that panel.
-    pub inset: Option<[f64; 4]>,
-    pub series: Vec<Series>,
-}
-
-impl Panel {
-    /// Whether the ranges of the axes leave nothing of these series to see.
-    pub fn hides(&self, series: &[Series]) -> bool {
-        let misses = |axis: &Axis, ends: [Option<f64>; 2]| match (axis.range, ends) {
-            (Some([lo, hi]), [Some(a), Some(b)]) if a.is_finite() && b.is_finite() => {
-                a.max(b) < lo || a.min(b) > hi
-            }
-            _ => false,
-        };
-        let is_hidden = |series: &Series| {
-            let next = |i: usize| {
-                series.points.get(i + usize::from(series.mark == Mark::Line)).unwrap_or(&series.points[i])
-            };
-            let mut stretches = series
-                .points
-                .iter()
-                .enumerate()
-                .filter(|(_, point)| point.y.is_some() || series.mark == Mark::Vertical);
-            stretches.all(|(i, from)| {
-                misses(&self.x_axis, [from.x, next(i).x])
-                    || misses(&self.y_axis, [from.y, next(i).y.or(from.y)])
-            })
-        };
-        !series.is_empty() && series.iter().all(is_hidden)
-    }
-}
 
 impl Figure {
     /// The kinds of picture that this build writes.

@@ -1,9 +1,12 @@
 //! The figure of a table, with no recipe: what `--plot` draws.
 
-use super::labels::{name_series, symbol, title};
-use super::series::{Source, column_named, parameter_of, usual_x, varying};
-use super::{Axis, Color, Figure, Mark, Panel, Plotting, Series};
-use crate::study::{Row, Table};
+use super::axis::Axis;
+use super::figure::{Figure, Panel};
+use super::identity::symbol;
+use super::labels::{name_series, title};
+use super::series::{Mark, Plotting, Series, Source, column_named, parameter_of, usual_x, varying};
+use super::style::Color;
+use crate::study::{Command, Row, Table};
 use crate::{Error, Result, Verdict};
 
 const MAX_MAPS: usize = 12;
@@ -44,7 +47,7 @@ impl Axes {
     /// The column along the x axis of this table.
     pub fn x_of(&self, table: &Table) -> Result<String> {
         let usual = || {
-            if table.column("density").is_some() && self.z.is_none() {
+            if table.command() == Command::Stabilities && self.z.is_none() {
                 "gamma"
             } else if table.column("alpha").is_none() && table.column("R").is_some() {
                 "R"
@@ -71,7 +74,8 @@ impl Figure {
     /// A check gets a panel for each observable, with its curves from the tables of theory among them.
     pub fn of(tables: &[&Table], axes: &Axes) -> Result<Self> {
         let has = |table: &Table, column: &str| table.column(column).is_some();
-        let checks: Vec<&Table> = tables.iter().copied().filter(|table| has(table, "observable")).collect();
+        let checks: Vec<&Table> =
+            tables.iter().copied().filter(|table| table.command() == Command::Check).collect();
         let lead = checks
             .first()
             .or(tables.iter().max_by_key(|table| table.len()))
@@ -82,9 +86,13 @@ impl Figure {
             Some(z) => maps(tables, &x, axes, z)?,
             None if !checks.is_empty() => comparison(tables, &x, axes)?,
             None if x == "gamma" && axes.ys.is_empty() => stabilities(tables)?,
-            None if has(lead, "alpha_msp") => curves(tables, &x, &axes.ys_or(&["alpha_msp"]), false)?,
+            None if lead.command() == Command::Rule => {
+                curves(tables, &x, &axes.ys_or(&["alpha_msp"]), false)?
+            }
             None if has(lead, "p_error") => curves(tables, &x, &axes.ys_or(&["p_error"]), false)?,
-            None if has(lead, "density") => curves(tables, &x, &axes.ys_or(&["atom_weight"]), false)?,
+            None if lead.command() == Command::Stabilities => {
+                curves(tables, &x, &axes.ys_or(&["atom_weight"]), false)?
+            }
             None if has(lead, "eps_t") => {
                 curves(tables, &x, &axes.ys_or(&["eps_g", "eps_t"]), axes.ys.is_empty())?
             }
@@ -236,12 +244,12 @@ fn comparison(tables: &[&Table], x: &str, axes: &Axes) -> Result<Vec<Panel>> {
             format!("one of the observables {}", observables.join(", ")),
         ));
     }
-    let has_curves = tables.iter().any(|table| table.column("observable").is_none());
+    let has_curves = tables.iter().any(|table| table.command() != Command::Check);
     let mut panels = Vec::new();
     for observable in axes.ys_or(&observables) {
         let (mut lines, mut markers) = (Vec::new(), Vec::new());
         for table in tables {
-            if table.column("observable").is_none() {
+            if table.command() != Command::Check {
                 let mark = (x == "N" && table.column("N").is_none()).then_some(Mark::Horizontal);
                 if mark.is_some() || column_named(table, x).is_ok() {
                     lines.extend(Plotting::new(x, &[observable], mark).series(&rows_where(table, |_| true))?);

@@ -3,11 +3,12 @@
 use serde_json::{Value as Json, json};
 
 use super::axis::Scale;
-use super::labels::symbol;
+use super::contour;
+use super::figure::{Figure, Panel};
+use super::identity::symbol;
 use super::layout::{axis_labels, scales};
 use super::legend::{Legend, Look};
-use super::series::Point;
-use super::{Figure, Mark, Panel, Series, contour};
+use super::series::{Mark, Point, Series};
 use crate::formats::json::number_to_json;
 
 fn mark(mark: Mark) -> &'static str {

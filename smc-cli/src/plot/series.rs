@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::labels::{Identity, filled};
-use super::{Color, Dash};
-use crate::study::{Cell, Parameter, Row, Table};
+use super::identity::{Identity, filled};
+use super::style::{Color, Dash};
+use crate::study::{Cell, Command, Parameter, Row, Table};
 use crate::wording::{plain_name, suggestion};
 use crate::{Error, Result};
 
@@ -66,7 +66,7 @@ impl Source {
             && row.number("M").is_some();
         match row.table().column(&format!("{column}_se")) {
             _ if is_simulation => Self::Simulation,
-            Some(_) if row.table().column("observable").is_some() => Self::Data,
+            Some(_) if row.table().command() == Command::Check => Self::Data,
             Some(_) if row.table().column("max_gap").is_none() => Self::Simulation,
             _ => Self::Theory,
         }

@@ -1,7 +1,9 @@
 //! A figure on a screen: its size and scales, and where its points lie. Not public API.
 
-use super::labels::symbol;
-use super::{Figure, Mark, Page, layout};
+use super::figure::{Figure, Page};
+use super::identity::symbol;
+use super::layout;
+use super::series::Mark;
 
 /// How a screen wants a figure.
 #[derive(Debug, Clone, Copy)]

@@ -1,17 +1,21 @@
 //! A figure as data: a TOML recipe whose series are studies, like those that flags make.
 
+mod description;
 mod read;
 mod section;
 mod start;
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 pub use start::Start;
 
+use description::Job;
+pub use description::Recipe;
+
 use crate::ingest::FileLayout;
-use crate::plot::{Figure, Mark, Plotting, Series, Source, name_series, usual_x};
-use crate::study::{Command, Host, Parameter, Quiet, Study, Table, Value, WarningKind};
+use crate::plot::{Figure, Mark, Series, Source, name_series, usual_x};
+use crate::study::{Command, Host, Quiet, Table, Value, WarningKind};
 use crate::wording::suggestion;
 use crate::{Error, Result, Spelling, files, formats};
 
@@ -59,36 +63,6 @@ pub enum Effort {
     Quick,
     /// No simulations.
     TheoryOnly,
-}
-
-/// A validated description of a figure.
-///
-/// ```
-/// use smc_cli::{Effort, Recipe};
-///
-/// let recipe = Recipe::parse("[[panel]]\n[[panel.series]]\nrule = 'wedge:0.3'\nC = [1, 'opt']")?;
-/// assert!(recipe.run(Effort::Full)?.to_svg().starts_with("<svg"));
-/// # Ok::<(), smc_cli::Error>(())
-/// ```
-#[derive(Debug, Clone)]
-pub struct Recipe {
-    /// With empty panels.
-    figure: Figure,
-    jobs: Vec<Job>,
-    /// The files that it reads.
-    pub(crate) inputs: Vec<PathBuf>,
-}
-
-#[derive(Debug, Clone)]
-struct Job {
-    panel: usize,
-    line: usize,
-    study: Study,
-    /// The parameters that it has a use for, as the recipe has them.
-    written: Vec<(&'static Parameter, String)>,
-    /// Whether the recipe names the x axis.
-    has_x: bool,
-    plotting: Plotting,
 }
 
 impl Recipe {

@@ -1,7 +1,7 @@
 //! From a recipe's text to validated studies.
 
+use super::description::{Job, Recipe};
 use super::section::{self, Section};
-use super::{Job, Recipe};
 use crate::formats::json::SCHEMA;
 use crate::parameters::grid;
 use crate::plot::{Axis, Color, Dash, Figure, Levels, Mark, Page, Panel, Plotting};

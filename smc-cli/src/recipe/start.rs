@@ -1,6 +1,6 @@
 //! A figure as the start of an exploration. Not public API.
 
-use super::{Job, Recipe};
+use super::description::{Job, Recipe};
 use crate::parameters::grid;
 use crate::plot::Mark;
 use crate::study::{Command, Parameter};

@@ -5,11 +5,13 @@ use std::io::{Cursor, Read};
 use flate2::bufread::MultiGzDecoder;
 use smc_core::memory;
 
-use super::{MAX_DATA, npy, sparse, workbook};
+use super::{npy, sparse, workbook};
 use crate::ingest::{DataTable, FileLayout};
 use crate::wording::{excerpt, listed};
 use crate::{Error, Result};
 
+/// In MiB, of a file and of what it unpacks to.
+pub const MAX_DATA: u64 = 8192;
 /// Real data seldom pack to a fiftieth, and a bomb packs to a thousandth. Small files may do as they like.
 const MAX_RATIO: u64 = 300;
 const HARMLESS_BYTES: u64 = 128 << 20;
@@ -38,8 +40,14 @@ pub fn gunzipped(bytes: &[u8], memory_limit: u64) -> Result<Vec<u8>> {
     Ok(unpacked)
 }
 
-/// A workbook, an `.npz` with a sparse matrix or with the arrays X and y, or any one file in a zip.
-pub fn zip(bytes: &[u8], layout: &FileLayout, table: DataTable) -> Result<DataTable> {
+/// A workbook, an `.npz` with a sparse matrix or with the arrays X and y, or any one file in a zip,
+/// which `plain` reads.
+pub fn zip(
+    bytes: &[u8],
+    layout: &FileLayout,
+    table: DataTable,
+    plain: impl FnOnce(&[u8], &FileLayout, DataTable) -> Result<DataTable>,
+) -> Result<DataTable> {
     let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
     let is_content = |name: &String| !name.ends_with('/') && !name.starts_with("__MACOSX");
     let names: Vec<String> = archive.file_names().flatten().map(String::from).filter(is_content).collect();
@@ -67,7 +75,7 @@ pub fn zip(bytes: &[u8], layout: &FileLayout, table: DataTable) -> Result<DataTa
             let table = npy::add(&member(x)?, "", table).map_err(|error| error.at("X"))?;
             npy::add(&member(y)?, "y", table).map_err(|error| error.at("y"))
         }
-        (.., [only]) => super::plain(&member(only)?, layout, table),
+        (.., [only]) => plain(&member(only)?, layout, table),
         _ if has("format.npy") && has("shape.npy") => {
             sparse::parse(|name| member(&format!("{name}.npy")), table)
         }

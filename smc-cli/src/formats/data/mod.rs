@@ -11,14 +11,13 @@ mod npy;
 mod sparse;
 mod workbook;
 
+pub use archive::MAX_DATA;
 use sha2::{Digest, Sha256};
 
 use super::decode;
 use crate::ingest::{DataTable, FileLayout};
 use crate::{Error, Result};
 
-/// In MiB, of a file and of what it unpacks to.
-pub const MAX_DATA: u64 = 8192;
 const SAMPLE_PREFIX: &str = "sample:";
 const OLD_EXCEL: &[u8] = b"\xd0\xcf\x11\xe0";
 
@@ -67,7 +66,7 @@ pub fn read(name: &str, bytes: &[u8], layout: &FileLayout, memory_limit: u64) ->
                 DataTable { memory_limit: empty.memory_limit - unpacked.len() as u64, ..empty },
             )
         }
-        [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => archive::zip(bytes, layout, empty),
+        [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => archive::zip(bytes, layout, empty, plain),
         _ => plain(bytes, layout, empty),
     }?;
     Ok(DataTable { sha256: Some(sha256(bytes)), ..table })

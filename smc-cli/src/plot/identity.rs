@@ -1,0 +1,152 @@
+//! What tells one series from another, and how columns and values are written.
+
+use smc_core::Observable;
+
+use crate::study::{Cell, Parameter, Row};
+use crate::wording::{rounded, suggestion};
+use crate::{Error, Result};
+
+/// The C of a rule's limits names no learner, and is mentioned only where it varies.
+pub const C_OF_A_RULE: &str = "C of a rule";
+
+/// How a column is written on an axis or in a legend.
+pub fn symbol(column: &str) -> String {
+    if let Some(observable) = Observable::named(column) {
+        return observable.entry().symbol.into();
+    }
+    match column.strip_prefix("sim_").unwrap_or(column) {
+        "alpha_msp" => "α_{MSP}".into(),
+        "atom_at" => symbol("gamma"),
+        C_OF_A_RULE => "C".into(),
+        "eps_g_limit" | "eps_g_best" => symbol("eps_g"),
+        "not_separable" => "sets that are not separable".into(),
+        "p_error" => "chance of an error".into(),
+        "eps_g_lost" => "ε_{g} lost against C_{opt}".into(),
+        "mean_stability" => "mean stability".into(),
+        "density" | "atom_weight" => "density ρ(γ)".into(),
+        other => match (Parameter::of_column(other), other.split_once('_')) {
+            (Some(parameter), _) => parameter.symbol().into(),
+            (None, Some((base, index))) => format!("{base}_{{{index}}}"),
+            (None, None) => other.into(),
+        },
+    }
+}
+
+pub fn shown(cell: &Cell) -> String {
+    match cell {
+        Cell::Number(_) => cell.rounded(4).replace("inf", "∞"),
+        // A vector, or a rule with its width.
+        Cell::Text(text) => {
+            let short = |piece: &str| {
+                let digits = piece.trim_end_matches([',', ';', ':']);
+                digits.parse().map_or(digits.into(), |number| rounded(number, 4)) + &piece[digits.len()..]
+            };
+            text.split_inclusive([',', ';', ':']).map(short).collect()
+        }
+        other => other.rounded(4),
+    }
+}
+
+/// The parameters of one series, but for those that it runs along.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Identity(pub Vec<(&'static str, Cell)>);
+
+impl Identity {
+    /// The size is α, or the M of a data set.
+    pub fn of(row: Row, along: &[&str], (size_name, size): (&'static str, &Cell)) -> Self {
+        let cell = |name: &'static str| match (name, row.cell(name)) {
+            _ if along.contains(&name) => Cell::Missing,
+            ("alpha", _) => size.clone(),
+            ("N", _) if size_name == "M" => Cell::Missing,
+            ("kernel", _) if row.number("rbf_gamma").is_some() => Cell::Text("rbf".into()),
+            ("C", _) if row.text("C_choice").is_some_and(|choice| choice != "given") => Cell::Missing,
+            // A kernel's theory without an N is the limit.
+            ("N", Cell::Missing) if row.text("kernel").is_some() => Cell::Number(f64::INFINITY),
+            ("N", own) => own.number().map_or(Cell::Missing, Cell::Number),
+            // The width and the exponent have columns of their own.
+            ("rule", Cell::Text(rule)) if row.number("delta").is_some() => {
+                Cell::Text(rule.split(':').next().unwrap_or(rule).into())
+            }
+            ("loss", _) if row.number("k").is_some() => Cell::Text("slack".into()),
+            (_, own) => own.clone(),
+        };
+        let names = ["learner", "C_choice", "C"]
+            .into_iter()
+            .chain(Parameter::of_model().map(Parameter::column))
+            .chain(["N", "alpha"]);
+        let key = |name| match name {
+            "C" if row.text("C_choice").is_none() => C_OF_A_RULE,
+            "alpha" => size_name,
+            other => other,
+        };
+        Self(names.map(|name| (key(name), cell(name))).filter(|entry| entry.1 != Cell::Missing).collect())
+    }
+
+    pub fn key(&self) -> Vec<(&'static str, String)> {
+        self.0.iter().map(|(name, cell)| (*name, cell.to_string())).collect()
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Cell> {
+        self.0.iter().find(|entry| entry.0 == name).map(|entry| &entry.1)
+    }
+
+    pub fn learner(&self) -> Option<String> {
+        match (self.get("learner").and_then(Cell::text), self.get("C_choice").and_then(Cell::text)) {
+            (Some("msp"), _) => Some("MSP".into()),
+            (Some("bayes"), _) => Some("Bayes".into()),
+            (Some("gibbs"), _) => Some("Gibbs".into()),
+            (_, Some("opt")) => Some("C_{opt}".into()),
+            (_, Some("loo")) => Some("leave-one-out".into()),
+            (_, Some("given")) => self.get("C").map(|c| format!("C = {}", shown(c))),
+            (_, choice) => choice?.strip_prefix("cv:").map(|folds| format!("{folds}-fold cross-validation")),
+        }
+    }
+
+    /// The learner if `with_learner`, and the parameters that `is_named`.
+    pub fn words(&self, with_learner: bool, is_named: impl Fn(&str) -> bool) -> Vec<String> {
+        let phrase = |(name, cell): &(&str, Cell)| match (*name, cell) {
+            ("learner" | "C_choice" | "C", _) => None,
+            // Beside another loss, a power of the slack is told by its exponent.
+            ("loss", _) if cell.text() == Some("slack") => None,
+            ("k", _) if is_named("loss") => Some(format!("k = {}", shown(cell))),
+            ("delta", _) if is_named("rule") => Some(format!("δ = {}", shown(cell))),
+            _ if !is_named(name) => None,
+            ("rule", _) => Some(format!("{} rule", shown(cell))),
+            ("loss", _) => Some(format!("{cell} loss")),
+            ("dataset", _) => Some(cell.to_string().rsplit(['/', '\\']).next().unwrap_or_default().into()),
+            ("approximation_kind", _) if cell.text() == Some("cavity") => Some("cavity theory".into()),
+            ("approximation_kind", _) => Some("Gaussian approximation".into()),
+            (_, Cell::Switch(is_on)) => Some(format!("{} {name}", if *is_on { "with a" } else { "no" })),
+            (_, Cell::Text(_)) => Some(format!("{name} {}", shown(cell))),
+            _ => Some(format!("{} = {}", symbol(name), shown(cell))),
+        };
+        self.learner().filter(|_| with_learner).into_iter().chain(self.0.iter().filter_map(phrase)).collect()
+    }
+}
+
+/// The template with each `{column}` replaced. Braces after `_` or `^` are markup, and `{{` is a brace.
+pub fn filled(template: &str, row: Row) -> Result<String> {
+    let (mut text, mut rest) = (String::new(), template);
+    let is_name = |name: &str| {
+        name.starts_with(char::is_alphabetic) && name.chars().all(|c| c.is_alphanumeric() || c == '_')
+    };
+    while let Some((before, after)) = rest.split_once('{') {
+        text.push_str(before);
+        if let Some((literal, later)) = after.strip_prefix('{').and_then(|inner| inner.split_once("}}")) {
+            (text, rest) = (format!("{text}{{{literal}}}"), later);
+        } else if let Some((name, later)) =
+            after.split_once('}').filter(|(name, _)| !text.ends_with(['_', '^']) && is_name(name))
+        {
+            if row.table().column(name).is_none() {
+                let hint = suggestion(name, row.table().columns().iter().map(|column| column.name()));
+                return Err(Error::Input(format!(
+                    "the label's {{{name}}} is no column (write {{{{{name}}}}} for braces){hint}"
+                )));
+            }
+            (text, rest) = (text + &shown(row.cell(name)), later);
+        } else {
+            (text, rest) = (text + "{", after);
+        }
+    }
+    Ok(text + rest)
+}
