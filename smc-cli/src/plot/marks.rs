@@ -168,7 +168,6 @@ fn clipped(from: Xy, to: Xy) -> Option<[Xy; 2]> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::plot::area::Frame;
 
     #[test]
     fn a_curve_that_leaves_the_frame_is_cut() {
