@@ -9,10 +9,21 @@ use smc_core::kinds::InputKind;
 use smc_core::{Error, Learner, Observable, Result};
 
 use crate::angle::Landscape;
-use crate::loss_side::Response;
+
 use crate::numerics::interpolate;
 use crate::numerics::scalar::root_between;
 use crate::{Prediction, Status, Theory, thresholds};
+
+/// A mean stability ⟨γ⟩ below this is 0 but for rounding, and nothing is learnt.
+const NO_STABILITY: f64 = 1e-12;
+/// An overlap below this is 0 to the solver's accuracy.
+const NO_OVERLAP: f64 = 1e-9;
+/// The limit of ε_g has settled once two extrapolations agree to this, absolutely and relatively.
+const SETTLED: (f64, f64) = (1e-9, 1e-6);
+/// The best bias is sought in so many steps of this size on either side of 0. No class reaches further.
+const BIAS_SCAN: (i32, f64) = (400, 0.02);
+/// The step of a central difference in b, at which its rounding and its truncation balance.
+const BIAS_STEP: f64 = 1e-5;
 
 /// The end of a learning curve.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -52,7 +63,7 @@ pub fn asymptote(theory: &Theory, c: f64) -> Result<Asymptote> {
     } else if model.has_bias() || !is_isotropic || !model.channel().is_sharp() {
         return end_alone(theory, c);
     }
-    let step = Landscape::new(model).nearest_step().filter(|_| model.mean_stability().abs() > 1e-12);
+    let step = Landscape::new(model).nearest_step().filter(|_| model.mean_stability().abs() > NO_STABILITY);
     let Some((edge, step)) = step else {
         return Ok(Asymptote { overlap: 0.0, eps_g: model.generalization_error(0.0, 1.0, 0.0), decay: None });
     };
@@ -62,7 +73,7 @@ pub fn asymptote(theory: &Theory, c: f64) -> Result<Asymptote> {
 
     let alphas: Vec<f64> =
         (3..30).map(|i| 3f64.powi(i) * (0.01 / model.mean_stability().powi(2)).clamp(1.0, 1e15)).collect();
-    let is_realizable = theory.alpha_msp()?.is_infinite() && theory.response != Response::Square;
+    let is_realizable = theory.alpha_msp()?.is_infinite() && theory.loss.has_hard_margin();
     let curve = theory.curve(Learner::Soft(if is_realizable { 1.0 } else { c }), &alphas)?;
     let solved = || curve.iter().map_while(|solved| solved.as_ref().ok());
 
@@ -118,7 +129,8 @@ fn end_alone(theory: &Theory, c: f64) -> Result<Asymptote> {
     let (model, (overlap, sine)) = (&theory.model, closest(theory));
     let end = |overlap: f64, eps_g: f64| Ok(Asymptote { overlap, eps_g, decay: None });
     if !theory.loss_side.solves_for_bias() {
-        let sign = if model.mean_stability().abs() > 1e-12 { model.mean_stability().signum() } else { 0.0 };
+        let sign =
+            if model.mean_stability().abs() > NO_STABILITY { model.mean_stability().signum() } else { 0.0 };
         return end(
             sign * overlap,
             model.generalization_error(sign * overlap, if sign == 0.0 { 1.0 } else { sine }, 0.0),
@@ -126,27 +138,26 @@ fn end_alone(theory: &Theory, c: f64) -> Result<Asymptote> {
     }
     let alphas: Vec<f64> = (8..=24).map(|i| 10f64.powf(0.5 * f64::from(i))).collect();
     // Clusters that hardly overlap have a tiny error, whose digits count all the same.
-    let floor = if model.channel().is_sharp() { 1e-9 } else { 0.0 };
+    let floor = if model.channel().is_sharp() { SETTLED.0 } else { 0.0 };
     let (mut errors, mut previous) = (Vec::new(), f64::NAN);
     for solved in theory.curve(Learner::Soft(c), &alphas)? {
         let solved = solved?;
-        let (Some(own), Some(bias), Some(kappa), false) = (
-            solved.get(Observable::R).filter(|own| own.abs() > 1e-9),
+        let (Some(found), Some(bias), Some(kappa), false) = (
+            solved.get(Observable::R).filter(|found| found.abs() > NO_OVERLAP),
             solved.get(Observable::B),
             solved.get(Observable::Kappa),
             solved.status == Status::Constant,
         ) else {
             return end(0.0, theory.loss_side.population.class_share(-theory.loss_side.majority()));
         };
-        let overlap = overlap.copysign(own);
-        if sine == 0.0 && theory.response != Response::Square && thresholds::is_realizable(&theory.loss_side)
-        {
+        let overlap = overlap.copysign(found);
+        if sine == 0.0 && theory.loss.has_hard_margin() && thresholds::is_realizable(&theory.loss_side) {
             return end(overlap, 0.0);
         }
         // The boundary moves as a series in 1/√α.
         errors.push((solved.alpha.sqrt().recip(), model.generalization_error(overlap, sine, bias * kappa)));
         let limit = interpolate(&errors[errors.len().saturating_sub(3)..], 0.0);
-        if errors.len() > 3 && (limit - previous).abs() < 1e-9f64.min(1e-6 * limit + floor) {
+        if errors.len() > 3 && (limit - previous).abs() < SETTLED.0.min(SETTLED.1 * limit + floor) {
             return end(overlap, limit.max(0.0));
         }
         previous = limit;
@@ -168,11 +179,12 @@ pub fn best_student(theory: &Theory) -> Result<(Option<f64>, f64)> {
         let error = |b: f64| model.generalization_error(m, sine, b);
         let mut biases: Vec<f64> = model.rule().roots().iter().map(|root| -m * root).collect();
         if sine > 0.0 || !model.channel().is_sharp() {
-            let slope = |b: f64| error(b + 1e-5) - error(b - 1e-5);
-            let turns = (-400..400)
-                .map(|i| 0.02 * f64::from(i))
-                .filter(|&b| slope(b) < 0.0 && slope(b + 0.02) >= 0.0);
-            biases.extend(turns.filter_map(|b| root_between(|b| Some(slope(b)), b, b + 0.02, 1e-9)));
+            let slope = |b: f64| error(b + BIAS_STEP) - error(b - BIAS_STEP);
+            let (steps, step) = BIAS_SCAN;
+            let turns = (-steps..steps)
+                .map(|i| step * f64::from(i))
+                .filter(|&b| slope(b) < 0.0 && slope(b + step) >= 0.0);
+            biases.extend(turns.filter_map(|b| root_between(|b| Some(slope(b)), b, b + step, 1e-9)));
         }
         for eps_g in biases.into_iter().map(error) {
             best = if eps_g < best.1 * (1.0 - 1e-13) { (Some(m), eps_g) } else { best };

@@ -73,11 +73,11 @@ impl ElasticNet {
         (1.0 - self.sparsity) * of(absent) + self.sparsity * of(present)
     }
 
-    /// `force` is θr.
-    pub fn apply(self, ridge_student: &Fields, force: f64) -> Thresholded {
+    /// `penalty` is θr.
+    pub fn apply(self, ridge_student: &Fields, penalty: f64) -> Thresholded {
         let Fields { m, sigma, v, .. } = *ridge_student;
-        let both = self.survivors(m, sigma, force * v);
-        let (nonzero, square) = (self.mean(&both, |own| own.share), self.mean(&both, |own| own.square));
+        let both = self.survivors(m, sigma, penalty * v);
+        let (nonzero, square) = (self.mean(&both, |left| left.share), self.mean(&both, |left| left.square));
         let sigma = (sigma * square.sqrt()).hypot(m * both[1].distortion.sqrt());
         let fields = Fields { m: m * both[1].share, sigma, v: v * nonzero, ..*ridge_student };
         Thresholded { fields, nonzero, lost: both[1].zeros }

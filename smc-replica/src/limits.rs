@@ -1,15 +1,16 @@
 //! The cases in which the saddle-point equations degenerate, and a closed form takes over.
 
+use smc_core::loss::Tail;
 use smc_core::numeric::Cell;
 use smc_core::{Error, Observable, Result};
 
-use crate::loss_side::{Fields, Response};
+use crate::loss_side::{Fields, Regime};
 use crate::vanishing::vanishing;
 use crate::{Prediction, Status, Theory};
 
 /// Refuses a scale past the kernel's degree, unless all that can be learnt there is learnt exactly.
 pub fn check_scale(theory: &Theory) -> Result<()> {
-    if theory.input_side.capacity() == 0.0 && !is_exact(theory, theory.response) {
+    if theory.input_side.capacity() == 0.0 && !is_exact(theory, Regime::Soft) {
         return Err(Error::Unsupported(
             "the scale is above the kernel's degree, which is the limit alpha -> inf of the scale that equals \
              the degree; use that scale with a large alpha"
@@ -19,19 +20,19 @@ pub fn check_scale(theory: &Theory) -> Result<()> {
     Ok(())
 }
 
-/// The square loss also pulls back the patterns beyond the margin, so it leaks into the next order.
-fn is_exact(theory: &Theory, response: Response) -> bool {
+/// A loss that rises beyond the margin fits the labels themselves, and so leaks into the next order.
+fn is_exact(theory: &Theory, regime: Regime) -> bool {
     let inputs = &theory.input_side;
     inputs.is_teacher_free()
         && theory.model.noise() == 0.0
         && theory.model.channel().is_sharp()
-        && (response != Response::Square || !inputs.has_learning_block())
+        && (regime == Regime::Hard || theory.loss.has_hard_margin() || !inputs.has_learning_block())
 }
 
 /// The prediction where the student is the teacher, or has no weights to speak of.
-pub fn degenerate(theory: &Theory, response: Response, alpha: f64, c: f64) -> Result<Option<Prediction>> {
+pub fn degenerate(theory: &Theory, regime: Regime, alpha: f64, c: f64) -> Result<Option<Prediction>> {
     let inputs = &theory.input_side;
-    if is_exact(theory, response) {
+    if is_exact(theory, regime) {
         let exact = Prediction::new(alpha, [0.0; 3], Status::Exact)
             .with(Observable::EpsT, 0.0)
             .with(Observable::R, 1.0);
@@ -42,12 +43,12 @@ pub fn degenerate(theory: &Theory, response: Response, alpha: f64, c: f64) -> Re
     let has_nothing_to_learn =
         inputs.free_shares().iter().all(|&share| share == 0.0) || theory.model.noise() == 0.5;
     if !inputs.has_learning_block() && has_nothing_to_learn {
-        return Ok(Some(theory.with_orders(storing(theory, response, alpha, c), || inputs.free_shares())));
+        return Ok(Some(theory.with_orders(storing(theory, regime, alpha, c), || inputs.free_shares())));
     }
     // A gap can swallow a whole class.
     let is_one_class = theory.loss_side.log_odds.is_infinite();
     let is_outweighed = theory.loss_side.has_unequal_classes()
-        && (is_one_class || (response != Response::Hard && (c == 0.0 || alpha >= theory.alpha_constant())));
+        && (is_one_class || (regime != Regime::Hard && (c == 0.0 || alpha >= theory.alpha_constant())));
     let is_constant = match inputs.elastic_net {
         Some(net) if !is_outweighed => c <= vanishing(theory, net, alpha)?.c,
         _ => is_outweighed,
@@ -60,14 +61,15 @@ fn weightless(theory: &Theory, prediction: Prediction) -> Prediction {
         .with(Observable::Q, 0.0)
         .with(Observable::Kappa, f64::INFINITY)
         .with(Observable::B, 0.0)
-        .with(Observable::SvFraction, theory.has_support_vectors().then_some(1.0))
+        .with(Observable::SvFraction, theory.loss.has_support_vectors().then_some(1.0))
 }
 
 /// Only orders too large to learn remain: they store each pattern, and say nothing elsewhere.
-fn storing(theory: &Theory, response: Response, alpha: f64, c: f64) -> Prediction {
+fn storing(theory: &Theory, regime: Regime, alpha: f64, c: f64) -> Prediction {
     let trace = theory.input_side.trace();
     let costs = if c.is_infinite() {
-        [0.0, 0.0, if response == Response::Logistic { c } else { 0.5 * alpha / trace }]
+        let has_no_minimum = regime == Regime::Soft && theory.loss.tail == Tail::Exponential;
+        [0.0, 0.0, if has_no_minimum { c } else { 0.5 * alpha / trace }]
     } else {
         let v = (c * trace).max(1e-100);
         let trained = theory.loss_side.trained(&Fields {
@@ -76,9 +78,9 @@ fn storing(theory: &Theory, response: Response, alpha: f64, c: f64) -> Predictio
             v,
             margin: 1.0,
             majority_slack: 1.0,
-            response,
+            regime,
         });
-        [trained.loss, trained.slack, c * alpha * (trained.loss + 0.5 * trained.work)]
+        [trained.loss, trained.slack, c * alpha * (trained.loss + 0.5 * trained.dual_times_field)]
     };
     let guessing = weightless(theory, Prediction::new(alpha, [0.5; 3], Status::Ok));
     guessing.with(Observable::EpsT, 0.0).with(Observable::R, 0.0).with_costs(costs)
@@ -87,8 +89,8 @@ fn storing(theory: &Theory, response: Response, alpha: f64, c: f64) -> Predictio
 /// w = 0, and any bias minimises W·p₊ℓ(b) + p₋ℓ(−b).
 pub fn constant(theory: &Theory, alpha: f64, c: f64) -> Prediction {
     let (side, loss) = (&theory.loss_side, theory.model.loss());
-    let is_endless = side.log_odds.is_infinite() && theory.response == Response::Logistic;
-    let bias = side.constant_bias(loss) * if is_endless { f64::INFINITY } else { 1.0 };
+    let is_unbounded = side.log_odds.is_infinite() && theory.loss.tail == Tail::Exponential;
+    let bias = side.constant_bias() * if is_unbounded { f64::INFINITY } else { 1.0 };
     let errors = theory.tests.errors(0.0, 0.0, bias);
     let mean = |of: &dyn Fn(f64) -> f64| {
         side.population.cells.iter().map(|cell| cell.mass() * of(cell.label)).sum::<f64>()
@@ -104,17 +106,17 @@ pub fn constant(theory: &Theory, alpha: f64, c: f64) -> Prediction {
         .with(Observable::B, bias)
         .with(Observable::Nonzero, theory.input_side.elastic_net.map(|_| 0.0))
         .with_costs(costs);
-    if theory.response == Response::Hinge {
+    if theory.loss.has_kink() {
         // With a bias the whole larger class lies on the margin, and the dual solution is not unique.
         prediction = prediction.with(Observable::SvFraction, None);
     }
     Prediction { x: (c > 0.0).then_some(0.0), ..prediction }
 }
 
-/// C → 0: every pattern pulls with its weight. The fields are in units of that pull.
+/// C → 0: every pattern's dual variable is its weight times C·f(0). The fields are in units of C·f(0).
 pub fn hebb(theory: &Theory, alpha: f64) -> Prediction {
     let (inputs, side) = (&theory.input_side, &theory.loss_side);
-    let (mean_stability, mean_square) = side.sums_of_constant_pulls(|_| 1.0);
+    let (mean_stability, mean_square) = side.sums_of_constant_duals(|_| 1.0);
     let free_shares = inputs.free_shares();
     let free: f64 = free_shares.iter().sum();
     let (m, sigma, v, parts) = if free > 0.0 {
@@ -132,14 +134,8 @@ pub fn hebb(theory: &Theory, alpha: f64) -> Prediction {
         m * stability + v * side.class_weight(label)
     };
     let bias = if side.solves_for_bias() { 0.5 * (mean_field(-1.0) - mean_field(1.0)) } else { 0.0 };
-    let fields = Fields {
-        m,
-        sigma,
-        v,
-        margin: 0.0,
-        majority_slack: -side.majority() * bias,
-        response: Response::Hebb,
-    };
+    let fields =
+        Fields { m, sigma, v, margin: 0.0, majority_slack: -side.majority() * bias, regime: Regime::Hebb };
     let mut prediction = weightless(theory, theory.observe(alpha, fields).0).with_costs([
         theory.model.loss().value(0.0),
         1.0,
@@ -162,7 +158,7 @@ pub fn diverging(prediction: Prediction) -> Prediction {
         .with_costs([0.0, 0.0, f64::INFINITY])
 }
 
-/// The square loss at C = ∞ with as many patterns as features: the fit is exact, and all noise.
+/// A rising loss at C = ∞ with as many patterns as features: the fit is exact, and all noise.
 pub fn interpolation_peak(theory: &Theory, alpha: f64) -> Prediction {
     let prediction = Prediction::new(alpha, [0.5; 3], Status::Ok)
         .with(Observable::EpsT, 0.0)

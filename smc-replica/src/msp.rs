@@ -5,12 +5,16 @@
 use smc_core::numeric::compact;
 use smc_core::{Error, Observable, Result};
 
-use crate::loss_side::{Averages, Fields, Response};
+use crate::loss_side::{Averages, Fields, Regime};
 use crate::numerics::scalar::{Tangent, newton_root, root_between};
 use crate::{Prediction, Status, Theory};
 
 /// The spacing of the scan in asinh(m/σ).
 const SPACING: f64 = 0.1;
+/// Two maxima whose κ differ by less are mirror images.
+const TIE: f64 = 1e-13;
+/// A sign change of dκ/dR that leaves more than this is rounding, and no maximum.
+const MAX_RESIDUAL: f64 = 1e-8;
 
 pub fn negative_margin(theory: &Theory, alpha: f64) -> Result<Prediction> {
     let mut kappa = 0.0;
@@ -29,13 +33,13 @@ pub fn negative_margin(theory: &Theory, alpha: f64) -> Result<Prediction> {
             let peak = root_between(|angle| Some(at(angle)?.1), angle - SPACING, angle, 1e-14);
             let peak = peak.and_then(&mut at).ok_or_else(|| failure(alpha))?;
             // Of two mirror images, the later has R > 0.
-            if best.is_none_or(|(fields, _)| peak.0.margin > fields.margin - 1e-13) {
+            if best.is_none_or(|(fields, _)| peak.0.margin > fields.margin - TIE) {
                 best = Some(peak);
             }
         }
         was_rising = is_rising;
     }
-    let (fields, rise) = best.filter(|(_, rise)| rise.abs() < 1e-8).ok_or_else(|| failure(alpha))?;
+    let (fields, rise) = best.filter(|(_, rise)| rise.abs() < MAX_RESIDUAL).ok_or_else(|| failure(alpha))?;
     let prediction =
         theory.observe(alpha, fields).0.with(Observable::Q, None).with(Observable::SvFraction, None);
     let residual = rise.abs().max(excess(alpha, &fields, &theory.loss_side.averages(&fields)).abs());
@@ -50,20 +54,14 @@ fn excess(alpha: f64, fields: &Fields, sums: &Averages) -> f64 {
 /// The fields of unit norm with their margin κ, and a relative measure of dκ/dR.
 fn margin_at(theory: &Theory, alpha: f64, angle: f64, start: f64) -> Option<(Fields, f64)> {
     let (m, sigma) = (angle.tanh(), 1.0 / angle.cosh());
-    let fields = |kappa: f64| Fields {
-        m,
-        sigma,
-        v: 1.0,
-        margin: kappa,
-        majority_slack: kappa,
-        response: Response::Hard,
-    };
+    let fields =
+        |kappa: f64| Fields { m, sigma, v: 1.0, margin: kappa, majority_slack: kappa, regime: Regime::Hard };
     let mut sums = Averages::default();
     let tangent = |kappa: f64| {
         sums = theory.loss_side.averages(&fields(kappa));
         Tangent {
             value: excess(alpha, &fields(kappa), &sums),
-            slope: 2.0 * sums.pull / sums.square,
+            slope: 2.0 * sums.dual / sums.square,
             noise: 1e-14,
         }
     };

@@ -12,23 +12,32 @@
 //! equations are for the student before its threshold, and V̂ in the last equation becomes ν₁V̂.
 
 use std::cell::Cell;
+use std::ops::Range;
 
 use smc_core::numeric::compact;
 use smc_core::{Error, Result};
 
 use crate::elastic_net::Thresholded;
 use crate::input_side::{Gains, InputSide};
-use crate::loss_side::{Averages, Fields, LossSide, Response};
+use crate::loss_side::{Averages, Fields, LossSide, Regime};
 use crate::numerics::newton::{self, Equations, Root, Triple};
 use crate::numerics::track::Track;
 
 /// The angle that stands in for σ = 0, which the unknowns cannot reach.
 const ALIGNED: f64 = 30.0;
+/// Outside this range of an unknown, the squares in the equations underflow or overflow.
+const RANGE: Range<f64> = -330.0..150.0;
+/// A cold start at √Q = 1 is too far from a solution with ln √Q below this.
+const FAINT: f64 = -80.0;
+/// C = ∞ is tried from ever larger C: so many times, and so far apart in ln C.
+const TRIES_AT_INFINITY: (u32, f64) = (20, 4.0);
+/// The plain iteration hands over to Newton's method at this step, or after so many rounds.
+const HAND_OVER: (f64, i32) = (1e-2, 400);
 
 /// Everything that fixes one solution, apart from the model.
 #[derive(Debug, Clone, Copy)]
 pub struct Setting {
-    pub response: Response,
+    pub regime: Regime,
     pub alpha: f64,
     /// r = 1/C.
     pub ridge: f64,
@@ -39,9 +48,9 @@ pub struct Setting {
 }
 
 impl Setting {
-    pub fn new(response: Response, alpha: f64, ridge: f64, input_side: &InputSide) -> Self {
+    pub fn new(regime: Regime, alpha: f64, ridge: f64, input_side: &InputSide) -> Self {
         Self {
-            response,
+            regime,
             alpha,
             ridge,
             l1: input_side.elastic_net.map_or(0.0, |net| net.ratio),
@@ -110,7 +119,7 @@ impl Equations for AtSetting<'_> {
             let restoring =
                 fields.m * (gains.shortfall / (gains.mean * setting.alpha) + left.lost * sums.slope);
             // The floor is the size of the terms when they all but vanish, as at ⟨γ⟩ = 0.
-            let is_signed = matches!(setting.response, Response::Square | Response::Interpolating);
+            let is_signed = saddle.loss_side.response(&fields).is_signed();
             let floor = sums.magnitude * if is_signed { 1.0 } else { fields.sigma / fields.norm() };
             let toward = sums.toward_teacher + (-restoring).max(0.0) + floor;
             (toward / (sums.away_from_teacher + restoring.max(0.0) + floor)).ln()
@@ -153,24 +162,28 @@ impl<'a> Saddle<'a> {
             v: log_v.exp(),
             margin: 1.0,
             majority_slack: self.last_majority_slack.get(),
-            response: setting.response,
+            regime: setting.regime,
         };
         let Some(net) = self.input_side.elastic_net.filter(|_| setting.l1 > 0.0) else {
             return (fields, Thresholded { fields, nonzero: 1.0, lost: 0.0 });
         };
-        // The hinge's lasso has no curvature to hold that student, which grows as the threshold does. Scaling m, σ
-        // and V alike keeps the threshold's place, and makes the first unknown the norm that is left.
+        // With pure L1 and a piecewise linear loss nothing is curved, so that student grows as the threshold does.
+        // Scaling m, σ and V alike keeps the threshold's place, and makes the first unknown the norm that is left.
         let left = net.apply(&fields, setting.l1 * setting.ridge);
-        let is_unheld = setting.response == Response::Hinge && net.ratio == 1.0;
-        let factor = if is_unheld { norm / left.fields.norm() } else { 1.0 };
-        let scaled =
-            |own: Fields| Fields { m: factor * own.m, sigma: factor * own.sigma, v: factor * own.v, ..own };
+        let is_linear_program = self.loss_side.response(&fields).has_kink() && net.ratio == 1.0;
+        let factor = if is_linear_program { norm / left.fields.norm() } else { 1.0 };
+        let scaled = |fields: Fields| Fields {
+            m: factor * fields.m,
+            sigma: factor * fields.sigma,
+            v: factor * fields.v,
+            ..fields
+        };
         (scaled(fields), Thresholded { fields: scaled(left.fields), ..left })
     }
 
     fn evaluate(&self, setting: Setting, x: &Triple) -> Option<Evaluation> {
         let (whole, mut left) = self.unbalanced(setting, x);
-        if !(x.iter().all(|coordinate| (-330.0..150.0).contains(coordinate)) && left.fields.sigma > 0.0) {
+        if !(x.iter().all(|coordinate| RANGE.contains(coordinate)) && left.fields.sigma > 0.0) {
             return None;
         }
         let sums =
@@ -215,7 +228,7 @@ impl<'a> Saddle<'a> {
         if setting.l1 > 0.0 {
             return self.by_raising_l1(setting);
         }
-        let is_soft = !matches!(setting.response, Response::Hard | Response::Interpolating);
+        let is_soft = setting.regime == Regime::Soft;
         let moderate = Setting { ridge: if is_soft { self.input_side.trace() } else { 1.0 }, ..setting };
         let small_alpha = self.input_side.small_alpha();
         let direct = Setting { ridge: moderate.ridge.max(setting.ridge), ..setting };
@@ -248,8 +261,8 @@ impl<'a> Saddle<'a> {
         if setting.ridge > 0.0 {
             return raise_c(-setting.ridge.ln());
         }
-        (1..=20).find_map(|rung| {
-            let near = raise_c(log_c + 4.0 * f64::from(rung))?;
+        (1..=TRIES_AT_INFINITY.0).find_map(|tries| {
+            let near = raise_c(log_c + TRIES_AT_INFINITY.1 * f64::from(tries))?;
             newton::solve(&AtSetting(self, setting), near.x, None)
         })
     }
@@ -259,10 +272,10 @@ impl<'a> Saddle<'a> {
         self.last_majority_slack.set(1.0);
         // A sharp kernel leaves next to nothing of its trace to the orders that can be learnt.
         let faint = 0.5 * (setting.alpha * self.input_side.gains(setting.ridge, 1e-30).noise).ln();
-        let log_norm = if (-330.0..-80.0).contains(&faint) && !self.is_aligned { faint } else { 0.0 };
+        let log_norm = if (RANGE.start..FAINT).contains(&faint) && !self.is_aligned { faint } else { 0.0 };
         let mut x =
             Unknowns { log_norm, angle: 0.0, log_v: (self.input_side.trace() / setting.ridge).ln() }.triple();
-        for round in 0..400 {
+        for round in 0..HAND_OVER.1 {
             let Evaluation { whole: fields, sums, gains, .. } = self.evaluate(setting, &x)?;
             let m_hat = setting.alpha * (sums.along_teacher() + fields.m * sums.slope);
             let m = m_hat * gains.mean;
@@ -272,9 +285,10 @@ impl<'a> Saddle<'a> {
                 Unknowns { log_norm: m.hypot(sigma).ln(), angle: (m / sigma).asinh(), log_v: gains.v.ln() }
                     .triple()
                     - x;
+            // An iteration that still swings after 60 rounds takes ever shorter steps.
             let damping = 0.5 * 0.98f64.powi((round - 60).max(0));
             x += step.map(|change| damping * change.clamp(-1.0, 1.0));
-            if step.amax() < 1e-2 {
+            if step.amax() < HAND_OVER.0 {
                 break;
             }
         }

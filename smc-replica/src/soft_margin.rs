@@ -1,9 +1,10 @@
 //! One learning curve at a given C: picks the regime at each α, and follows its saddle point.
 
+use smc_core::loss::Tail;
 use smc_core::{Error, Inputs, Observable, Result};
 
 use crate::elastic_net::Thresholded;
-use crate::loss_side::Response;
+use crate::loss_side::Regime;
 use crate::numerics::newton::Root;
 use crate::numerics::track::Track;
 use crate::saddle::{Saddle, Setting};
@@ -11,6 +12,9 @@ use crate::{Prediction, Status, Theory, limits, msp};
 
 /// Within this relative distance of a threshold, Q is too large to resolve and counts as infinite.
 const AT_THRESHOLD: f64 = 1e-9;
+/// At a kink only the patterns on the margin fix the bias. It is undetermined if they are below this share of the
+/// patterns, and below this share of the features: at large α they are a small part of M, yet about N.
+const TOO_FEW_ON_MARGIN: (f64, f64) = (0.01, 0.1);
 
 pub struct SoftCurve<'a> {
     theory: &'a Theory,
@@ -38,14 +42,14 @@ impl<'a> SoftCurve<'a> {
     /// `c` must be the same at each call.
     pub fn soft(&mut self, alpha: f64, c: f64) -> Result<Prediction> {
         let theory = self.theory;
-        let prediction = if let Some(prediction) = limits::degenerate(theory, theory.response, alpha, c)? {
+        let prediction = if let Some(prediction) = limits::degenerate(theory, Regime::Soft, alpha, c)? {
             prediction
         } else if c == 0.0 {
             limits::hebb(theory, alpha)
         } else if c.is_infinite() && alpha < self.alpha_exact_fit()? * (1.0 + AT_THRESHOLD) {
             self.without_errors(alpha)?
         } else {
-            let setting = Setting::new(theory.response, alpha, 1.0 / c, &theory.input_side);
+            let setting = Setting::new(Regime::Soft, alpha, 1.0 / c, &theory.input_side);
             let root = self.saddle.follow(
                 &mut self.soft,
                 |log_alpha| setting.with_log_alpha(log_alpha),
@@ -58,7 +62,7 @@ impl<'a> SoftCurve<'a> {
 
     pub fn maximal_stability(&mut self, alpha: f64) -> Result<Prediction> {
         let theory = self.theory;
-        if let Some(prediction) = limits::degenerate(theory, Response::Hard, alpha, f64::INFINITY)? {
+        if let Some(prediction) = limits::degenerate(theory, Regime::Hard, alpha, f64::INFINITY)? {
             Ok(prediction)
         } else if alpha < theory.alpha_msp()? * (1.0 + AT_THRESHOLD) {
             self.hard_margin(alpha)
@@ -71,25 +75,26 @@ impl<'a> SoftCurve<'a> {
 
     /// The α up to which the loss can be brought to nothing.
     fn alpha_exact_fit(&self) -> Result<f64> {
-        match self.theory.response {
-            Response::Square => Ok(self.theory.input_side.capacity()),
-            _ => self.theory.alpha_msp(),
+        if self.theory.loss.has_hard_margin() {
+            self.theory.alpha_msp()
+        } else {
+            Ok(self.theory.input_side.capacity())
         }
     }
 
     /// C → ∞ where the data can be fitted exactly.
     fn without_errors(&mut self, alpha: f64) -> Result<Prediction> {
-        match self.theory.response {
-            Response::Square if alpha > self.alpha_exact_fit()? * (1.0 - AT_THRESHOLD) => {
+        match self.theory.loss.tail {
+            Tail::Rising if alpha > self.alpha_exact_fit()? * (1.0 - AT_THRESHOLD) => {
                 Ok(limits::interpolation_peak(self.theory, alpha))
             }
-            Response::Square => self.fit_exactly(Response::Interpolating, alpha),
-            Response::Logistic => Ok(limits::diverging(self.hard_margin(alpha)?)),
-            _ => self.hard_margin(alpha),
+            Tail::Rising => self.fit_exactly(Regime::Interpolating, alpha),
+            Tail::Exponential => Ok(limits::diverging(self.hard_margin(alpha)?)),
+            Tail::Flat => self.hard_margin(alpha),
         }
         .map(|prediction| {
             let sv_fraction =
-                prediction.get(Observable::SvFraction).filter(|_| self.theory.has_support_vectors());
+                prediction.get(Observable::SvFraction).filter(|_| self.theory.loss.has_support_vectors());
             prediction.with(Observable::SvFraction, sv_fraction)
         })
     }
@@ -103,12 +108,12 @@ impl<'a> SoftCurve<'a> {
                 let prediction = Prediction { x: Some(0.0), residual: capacity.residual, ..prediction };
                 Ok(self.theory.with_orders(prediction, || self.theory.input_side.overlap_parts(0.0, 1.0)))
             }
-            _ => self.fit_exactly(Response::Hard, alpha),
+            _ => self.fit_exactly(Regime::Hard, alpha),
         }
     }
 
-    fn fit_exactly(&mut self, response: Response, alpha: f64) -> Result<Prediction> {
-        let setting = Setting::new(response, alpha, 1.0, &self.theory.input_side);
+    fn fit_exactly(&mut self, regime: Regime, alpha: f64) -> Result<Prediction> {
+        let setting = Setting::new(regime, alpha, 1.0, &self.theory.input_side);
         let root = self.saddle.follow(
             &mut self.exact_fit,
             |log_alpha| setting.with_log_alpha(log_alpha),
@@ -127,19 +132,22 @@ pub fn describe(theory: &Theory, saddle: &Saddle, setting: Setting, root: &Root)
     let cost = if setting.ridge == 0.0 {
         f64::INFINITY
     } else if setting.l1 > 0.0 {
-        unit * (trained.weighted_loss + trained.work) - 0.5 * (1.0 - setting.l1) * fields.norm().powi(2)
+        unit * (trained.weighted_loss + trained.dual_times_field)
+            - 0.5 * (1.0 - setting.l1) * fields.norm().powi(2)
     } else {
-        unit * (trained.weighted_loss + 0.5 * trained.work)
+        unit * (trained.weighted_loss + 0.5 * trained.dual_times_field)
     };
     let mut prediction = prediction
         .with_costs([trained.loss, trained.slack, cost])
         .with(Observable::Nonzero, (setting.l1 > 0.0).then_some(nonzero));
     prediction.x = Some(fields.v * setting.ridge);
     prediction.residual = root.residual;
-    if theory.model.has_bias() && setting.response == Response::Hinge {
-        // Only patterns on the margin hold the bias. At large α they are a small share, yet about N.
-        let on_margin = theory.loss_side.probability(&fields, |v| (0.0, v));
-        if on_margin < 0.01 && setting.alpha * on_margin < 0.1 * theory.input_side.capacity().min(1.0) {
+    if theory.model.has_bias() && setting.regime == Regime::Soft && theory.loss.has_kink() {
+        let on_margin = theory.loss_side.probability(&fields, |v| (0.0, v * theory.loss.dual_range.1));
+        let (of_patterns, of_features) = TOO_FEW_ON_MARGIN;
+        if on_margin < of_patterns
+            && setting.alpha * on_margin < of_features * theory.input_side.capacity().min(1.0)
+        {
             prediction.status = Status::BiasUndetermined;
         }
     }

@@ -1,3 +1,5 @@
+//! The stabilities after training. A pattern ends at the slack y if its deficit was y + V·f(y), whose law is known.
+
 use std::sync::Arc;
 
 use smc_core::numeric::{Cell, Slab};
@@ -40,9 +42,9 @@ impl Stabilities {
     pub fn density(&self, gamma: f64) -> f64 {
         let (fields, level) = self.measured_at(gamma);
         let of_cell = |(cell, slab, v): (&Cell, Slab, f64)| {
-            let (push, stretch) = fields.response.push_for(self.slack(gamma), v);
+            let (shift, jacobian) = self.loss_side.response(&fields).shift_at(self.slack(gamma), v);
             // `max` turns the 0·∞ of a far tail, or of a stability that never occurs, into 0.
-            (stretch * cell.weight * slab.density(slab.standardise(level + push)).0).max(0.0)
+            (jacobian * cell.weight * slab.density(slab.standardise(level + shift)).0).max(0.0)
         };
         self.loss_side.slabs(&fields).map(of_cell).sum::<f64>() + 0.0
     }
@@ -50,13 +52,15 @@ impl Stabilities {
     /// The share of patterns with a stability of at most `gamma`, the atom included.
     pub fn cdf(&self, gamma: f64) -> f64 {
         let (fields, level) = self.measured_at(gamma);
-        let range = |v: f64| (level + fields.response.push_for(self.slack(gamma), v).0, f64::INFINITY);
+        let range = |v: f64| {
+            (level + self.loss_side.response(&fields).shift_at(self.slack(gamma), v).0, f64::INFINITY)
+        };
         self.loss_side.probability(&fields, range) + 0.0
     }
 
     /// The stability of the patterns that lie exactly on the margin, and their share, if any do.
     pub fn atom(&self) -> Option<(f64, f64)> {
-        let response = self.fields.response;
+        let response = self.loss_side.response(&self.fields);
         response.atom(self.fields.v)?;
         Some((
             self.margin(),

@@ -1,13 +1,16 @@
+//! The theory of one model: the two sides of its saddle point, and a solver for each learner.
+
 use std::sync::{Arc, OnceLock};
 
 use smc_core::kinds::{InputKind, LearnerKind};
+use smc_core::loss::Properties;
 use smc_core::numeric::{Population, checked_alpha};
 use smc_core::{Error, Learner, Model, Observable, Result};
 
 use crate::angle::Landscape;
 use crate::bayes::Bayes;
 use crate::input_side::InputSide;
-use crate::loss_side::{Fields, LossSide, Response, Trained};
+use crate::loss_side::{Fields, LossSide, Regime, Trained};
 use crate::numerics::newton::Root;
 use crate::optimum::OptimalCurve;
 use crate::soft_margin::SoftCurve;
@@ -25,7 +28,8 @@ pub struct Sweep {
 #[derive(Debug)]
 pub struct Theory {
     pub(crate) model: Model,
-    pub(crate) response: Response,
+    /// All that the solvers know of the loss, beside its averages.
+    pub(crate) loss: Properties,
     pub(crate) loss_side: Arc<LossSide>,
     pub(crate) input_side: InputSide,
     /// The fresh patterns, with their classes apart wherever their errors can differ.
@@ -41,7 +45,7 @@ impl Theory {
         Ok(Self {
             tests: Population::for_errors(model, loss_side.solves_for_bias()),
             model: model.clone(),
-            response: Response::of(model.loss()),
+            loss: model.loss().properties(),
             loss_side: Arc::new(loss_side),
             input_side: InputSide::new(model)?,
             capacity: OnceLock::new(),
@@ -79,7 +83,7 @@ impl Theory {
         let mut curve = self.solve_curve(sweep, learner, alphas, on_point)?;
         for prediction in curve.iter_mut().flatten().filter(|prediction| prediction.status == Status::Ok) {
             let is_hard =
-                prediction.stabilities.as_ref().is_some_and(|law| law.fields.response == Response::Hard);
+                prediction.stabilities.as_ref().is_some_and(|law| law.fields.regime == Regime::Hard);
             if (learner == Learner::Optimal || !is_hard) && self.learns_order_three(prediction.alpha) {
                 prediction.status = Status::Approximate;
             }
@@ -136,7 +140,7 @@ impl Theory {
 
     /// M times the variance of b between training sets, over Q. `None` without a bias, or without weights.
     ///
-    /// b balances the pulls f of M patterns, so it moves by their chance sum over their stiffness: E f²/(M·S²).
+    /// b balances the dual variables of M patterns, so it moves by their chance sum over its slope: E f²/(M·S²).
     #[doc(hidden)]
     pub fn bias_variance(&self, prediction: &Prediction) -> Option<f64> {
         let fields = prediction.stabilities.as_ref().filter(|_| self.model.has_bias())?.fields;
@@ -174,15 +178,10 @@ impl Theory {
 
     /// The α past which the classifier is constant at every C.
     pub(crate) fn alpha_constant(&self) -> f64 {
-        if self.response != Response::Hinge || !self.loss_side.has_unequal_classes() {
+        if !self.loss.has_kink() || !self.loss_side.has_unequal_classes() {
             return f64::INFINITY;
         }
         *self.alpha_constant.get_or_init(|| thresholds::alpha_constant(&self.loss_side, &self.input_side))
-    }
-
-    /// Whether the loss ignores the patterns beyond the margin, so that the rest are support vectors.
-    pub(crate) fn has_support_vectors(&self) -> bool {
-        self.model.loss().exponent().is_some()
     }
 
     pub(crate) fn eps_g(&self, fields: &Fields) -> f64 {
@@ -193,8 +192,11 @@ impl Theory {
     pub(crate) fn observe(&self, alpha: f64, fields: Fields) -> (Prediction, Trained) {
         let (norm, trained) = (fields.norm(), self.loss_side.trained(&fields));
         let stabilities = Stabilities { loss_side: Arc::clone(&self.loss_side), fields };
-        let is_supported =
-            !matches!(fields.response, Response::Logistic | Response::Square | Response::Interpolating);
+        let is_supported = match fields.regime {
+            Regime::Soft => self.loss.has_support_vectors(),
+            Regime::Hard | Regime::Hebb => true,
+            Regime::Interpolating => false,
+        };
         let sv_fraction = is_supported.then(|| trained.support.min(1.0));
         let errors = self.tests.errors(fields.m, fields.sigma, self.loss_side.bias(&fields));
         let prediction = Prediction::new(alpha, errors, Status::Ok)

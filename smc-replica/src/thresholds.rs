@@ -6,8 +6,11 @@
 use smc_core::{Error, Result};
 
 use crate::input_side::InputSide;
-use crate::loss_side::{Averages, Fields, LossSide, Response};
+use crate::loss_side::{Averages, Fields, LossSide, Regime};
 use crate::numerics::scalar::root_of_rising;
+
+/// A sign change with a larger residual than this is a jump, and no root.
+const MAX_RESIDUAL: f64 = 1e-8;
 
 /// Where the hard margin shrinks to nothing.
 #[derive(Debug, Clone, Copy)]
@@ -26,7 +29,7 @@ pub fn capacity(loss_side: &LossSide, input_side: &InputSide) -> Result<Capacity
         return Ok(Capacity { alpha: f64::INFINITY, fields: None, residual: 0.0 });
     }
     let mut fields =
-        Fields { m: 0.0, sigma: 1.0, v: 1.0, margin: 0.0, majority_slack: 0.0, response: Response::Hard };
+        Fields { m: 0.0, sigma: 1.0, v: 1.0, margin: 0.0, majority_slack: 0.0, regime: Regime::Hard };
     // A student that sees nothing of the teacher stays at m = 0.
     let is_blind = hidden.is_infinite();
     let hidden = if is_blind { 0.0 } else { hidden };
@@ -38,11 +41,13 @@ pub fn capacity(loss_side: &LossSide, input_side: &InputSide) -> Result<Capacity
     };
     let angle = root_of_rising(|angle| Some(at(angle)?.0), 0.0, 0.5, 64.0);
     match angle.and_then(at) {
-        Some((residual, fields, sums)) if residual.abs() < 1e-8 && sums.square > 0.0 => Ok(Capacity {
-            alpha: input_side.capacity() / sums.square,
-            fields: Some(fields),
-            residual: residual.abs(),
-        }),
+        Some((residual, fields, sums)) if residual.abs() < MAX_RESIDUAL && sums.square > 0.0 => {
+            Ok(Capacity {
+                alpha: input_side.capacity() / sums.square,
+                fields: Some(fields),
+                residual: residual.abs(),
+            })
+        }
         _ => Err(Error::NotConverged(
             "alpha_MSP is too large to resolve; the rule is all but realizable".into(),
         )),
@@ -75,14 +80,14 @@ pub fn is_realizable(loss_side: &LossSide) -> bool {
         })
 }
 
-/// The α at which Q reaches 0 for the hinge with a bias, or infinity if it never does.
+/// The α at which Q reaches 0 for a loss with a kink and a bias, or infinity if it never does.
 ///
-/// As Q → 0 the smaller class pulls with f = 1, and V, m, σ and 1 − |b| vanish together. In units of
+/// As Q → 0 the smaller class has the largest f, and V, m, σ and 1 − |b| vanish together. In units of
 /// V the equations read E[τs·f] = 0, σ²·P = E f² and α·P = n, with P the share on the margin.
 pub fn alpha_constant(loss_side: &LossSide, input_side: &InputSide) -> f64 {
     let hidden = input_side.hidden_ratio();
     let mut fields = Fields::beside_the_kink();
-    let mut settle = |log_sigma: f64| {
+    let mut solve_for_m = |log_sigma: f64| {
         let mut at = |angle: f64| {
             (fields.m, fields.sigma) = (log_sigma.exp() * angle.sinh(), log_sigma.exp());
             Some((loss_side.balanced_averages(&mut fields)?, fields))
@@ -93,9 +98,9 @@ pub fn alpha_constant(loss_side: &LossSide, input_side: &InputSide) -> f64 {
         let visible = fields.sigma.powi(2) - hidden * fields.m.powi(2);
         Some((visible * sums.slope / sums.square - 1.0, sums.slope))
     };
-    let log_sigma = root_of_rising(|log_sigma| Some(settle(log_sigma)?.0), 0.0, 1.0, 16.0);
-    match log_sigma.and_then(settle) {
-        Some((residual, on_margin)) if residual.abs() < 1e-8 => input_side.capacity() / on_margin,
+    let log_sigma = root_of_rising(|log_sigma| Some(solve_for_m(log_sigma)?.0), 0.0, 1.0, 16.0);
+    match log_sigma.and_then(solve_for_m) {
+        Some((residual, on_margin)) if residual.abs() < MAX_RESIDUAL => input_side.capacity() / on_margin,
         _ => f64::INFINITY,
     }
 }

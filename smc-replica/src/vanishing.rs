@@ -4,13 +4,17 @@ use smc_core::{Error, Result};
 
 use crate::Theory;
 use crate::elastic_net::ElasticNet;
-use crate::loss_side::{Averages, Fields, Response};
+use crate::loss_side::{Averages, Fields};
 use crate::numerics::scalar::root_of_rising;
 
 /// At this many deviations, the share of the weights that survive a threshold is 1e-283.
 const UNDERFLOW: f64 = 36.0;
 /// At this many it is 1e-6, and the student has yet to learn anything.
 const ONSET: f64 = 5.0;
+/// With a kink and a bias the weights set in at a definite C. This factor above it, Q can be resolved.
+const ONSET_AT_KINK: f64 = 1.02;
+/// A sign change with a larger residual than this is a jump, and no root.
+const MAX_RESIDUAL: f64 = 1e-7;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Vanishing {
@@ -22,52 +26,53 @@ pub struct Vanishing {
 
 pub fn vanishing(theory: &Theory, net: ElasticNet, alpha: f64) -> Result<Vanishing> {
     let side = &theory.loss_side;
-    if theory.response == Response::Hinge && side.has_unequal_classes() {
-        let force = critical_force(theory, net, alpha).ok_or_else(|| {
+    if theory.loss.has_kink() && side.has_unequal_classes() {
+        let penalty = critical_penalty(theory, net, alpha).ok_or_else(|| {
             Error::NotConverged(
                 "the C at which the L1 penalty leaves no weight is beyond double precision".into(),
             )
         })?;
-        return Ok(Vanishing { c: net.ratio / force, onset: 1.02 * net.ratio / force });
+        return Ok(Vanishing { c: net.ratio / penalty, onset: ONSET_AT_KINK * net.ratio / penalty });
     }
-    // Weights this rare don't move the fields, so every pattern pulls as it does on the constant classifier.
-    let (loss, bias) = (theory.model.loss(), side.constant_bias(theory.model.loss()));
-    let (along, square) = side.sums_of_constant_pulls(|label| loss.pull(label * bias));
+    // Weights this rare don't move the fields, so every pattern has the f of the constant classifier.
+    let (loss, bias) = (theory.model.loss(), side.constant_bias());
+    let (along, square) = side.sums_of_constant_duals(|label| loss.pull(label * bias));
     let deviation = net.deviation_on_teacher(alpha * along, (alpha * square).sqrt());
     Ok(Vanishing { c: net.ratio / (UNDERFLOW * deviation), onset: net.ratio / (ONSET * deviation) })
 }
 
-/// The θr at which Q reaches 0 for the hinge with a bias, or 0 if the classifier is constant at every C.
+/// The θr at which Q reaches 0 for a kink with a bias, or 0 if the classifier is constant at every C.
 ///
 /// The larger class lies on the kink there, and V, m, σ and 1 − |b| vanish together. In units of V, the patterns on
 /// the margin are as many as the weights that survive, which fixes the threshold. That leaves m and σ to find.
-fn critical_force(theory: &Theory, net: ElasticNet, alpha: f64) -> Option<f64> {
+fn critical_penalty(theory: &Theory, net: ElasticNet, alpha: f64) -> Option<f64> {
     let mut fields = Fields::beside_the_kink();
-    let (mut last_angle, mut last_force) = (0.0, 0.0);
-    let mut misses = |log_sigma: f64, angle: f64| {
+    let (mut last_angle, mut last_penalty) = (0.0, 0.0);
+    let mut residuals = |log_sigma: f64, angle: f64| {
         (fields.m, fields.sigma) = (log_sigma.exp() * angle.sinh(), log_sigma.exp());
         let sums: Averages = theory.loss_side.balanced_averages(&mut fields)?;
         let (v_hat, deviation) = (alpha * sums.slope, (alpha * sums.square).sqrt());
         let m_hat = alpha * sums.along_teacher() + fields.m * v_hat;
-        let survivors = |log_force: f64| net.survivors(m_hat, deviation, deviation * log_force.exp());
-        let surplus = |log_force: f64| Some(1.0 - net.mean(&survivors(log_force), |own| own.share) / v_hat);
-        let log_force = if v_hat < 1.0 {
-            last_force = root_of_rising(surplus, last_force, 0.1, 64.0)?;
-            last_force
+        let survivors = |log_penalty: f64| net.survivors(m_hat, deviation, deviation * log_penalty.exp());
+        let surplus =
+            |log_penalty: f64| Some(1.0 - net.mean(&survivors(log_penalty), |left| left.share) / v_hat);
+        let log_penalty = if v_hat < 1.0 {
+            last_penalty = root_of_rising(surplus, last_penalty, 0.1, 64.0)?;
+            last_penalty
         } else {
             f64::NEG_INFINITY
         };
-        let both = survivors(log_force);
+        let both = survivors(log_penalty);
         let noise =
-            (deviation * net.mean(&both, |own| own.square).sqrt()).hypot(m_hat * both[1].distortion.sqrt());
+            (deviation * net.mean(&both, |left| left.square).sqrt()).hypot(m_hat * both[1].distortion.sqrt());
         let of_m =
             (fields.m * v_hat * both[1].zeros - alpha * sums.along_teacher() * both[1].share) / deviation;
-        Some(((fields.sigma * v_hat / noise).ln(), of_m, deviation * log_force.exp()))
+        Some(((fields.sigma * v_hat / noise).ln(), of_m, deviation * log_penalty.exp()))
     };
-    let mut settle = |log_sigma: f64| {
-        last_angle = root_of_rising(|angle| Some(misses(log_sigma, angle)?.1), last_angle, 0.05, 32.0)?;
-        misses(log_sigma, last_angle)
+    let mut solve_for_m = |log_sigma: f64| {
+        last_angle = root_of_rising(|angle| Some(residuals(log_sigma, angle)?.1), last_angle, 0.05, 32.0)?;
+        residuals(log_sigma, last_angle)
     };
-    let log_sigma = root_of_rising(|log_sigma| Some(settle(log_sigma)?.0), 0.0, 0.5, 32.0)?;
-    settle(log_sigma).filter(|found| found.0.abs() < 1e-7).map(|found| found.2)
+    let log_sigma = root_of_rising(|log_sigma| Some(solve_for_m(log_sigma)?.0), 0.0, 0.5, 32.0)?;
+    solve_for_m(log_sigma).filter(|found| found.0.abs() < MAX_RESIDUAL).map(|found| found.2)
 }

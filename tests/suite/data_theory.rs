@@ -341,6 +341,33 @@ fn a_constant_classifier_has_a_measured_residual() {
 }
 
 #[test]
+fn a_row_of_zeros_is_half_an_error_in_either_class() {
+    let mut inputs: Vec<f64> = (0..120).map(|i| f64::from(i * i).sin()).collect();
+    inputs[..4].fill(0.0);
+    let data = Dataset::new(inputs, (60, 2), &[1.0, -1.0].repeat(30)).unwrap();
+    for loss in [Loss::HINGE, Loss::Logistic] {
+        let found = DataTheory::new(&data, loss).bias(false).predict(Learner::Soft(1.0), 30).unwrap();
+        assert_eq!(found.error_by_row[..2], [0.5, 0.5], "{loss}");
+    }
+}
+
+#[test]
+fn an_objectives_class_weight_is_a_weight_on_its_rows_and_its_l1_penalty_is_refused() {
+    let (data, learner) = (random_data(&mut Rng::seed_from_u64(1)), Learner::Soft(1.0));
+    let objective = smc_core::Objective { weight: 3.0, bias: true, ..Default::default() };
+    let weights: Vec<f64> = data.labels().iter().map(|&label| objective.class_weight(label)).collect();
+    let weighted = data.clone().with_weights(&weights).unwrap();
+    for approximation in [Approximation::Cavity, Approximation::Gaussian] {
+        let [by_class, by_row] =
+            [DataTheory::with_objective(&data, objective), DataTheory::new(&weighted, Loss::HINGE)]
+                .map(|theory| theory.approximation(approximation).predict(learner, 30).unwrap());
+        assert_eq!(by_class, by_row);
+    }
+    let lasso = DataTheory::with_objective(&data, smc_core::Objective { l1: 1.0, ..objective });
+    assert!(lasso.predict(learner, 30).unwrap_err().to_string().contains("L1"));
+}
+
+#[test]
 fn no_digit_depends_on_the_threads() {
     let run = |threads| {
         smc(&format!("theory --dataset sample:digits --positive 1,7 -M 300 --format csv --threads {threads}"))

@@ -35,6 +35,10 @@ impl ScalarLoss for Power {
         f - (1.0 - 1.0 / k) * f * (f / k).powf(1.0 / (k - 1.0))
     }
 
+    fn power(&self) -> Option<f64> {
+        Some(self.0)
+    }
+
     #[inline(always)]
     fn derivatives(&self, u: f64) -> (f64, f64) {
         let k = self.0;

@@ -29,6 +29,11 @@ pub trait ScalarLoss {
     /// d(f), for an f in [`Properties::dual_range`].
     fn dual_term(&self, f: f64) -> f64;
 
+    /// k, if the loss is exactly u₊ᵏ. The theory can then integrate over ln u, also where u itself underflows.
+    fn power(&self) -> Option<f64> {
+        None
+    }
+
     /// f and ℓ″ at the slack u.
     #[inline(always)]
     fn derivatives(&self, u: f64) -> (f64, f64) {

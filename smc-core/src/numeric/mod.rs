@@ -1,3 +1,4 @@
+mod decay;
 pub mod normal;
 mod population;
 mod slab;
@@ -5,6 +6,7 @@ mod slab;
 use std::num::NonZeroUsize;
 use std::sync::OnceLock;
 
+pub use decay::decay;
 use gauss_quad::GaussLegendre;
 pub use population::{Cell, Population};
 pub use slab::{Panel, Slab};

@@ -1,19 +1,24 @@
 //! What the two theories of a data set share: a fixed point, followed from one M and C to the next.
 
 use smc_core::numeric::compact;
-use smc_core::{Error, Loss, Result};
+use smc_core::{Error, Objective, Result};
 
 use super::DataPrediction;
 use super::site::{Site, summary};
-use crate::numerics::fixed_point::{Mixer, Pace, Unknowns};
+use crate::numerics::fixed_point::{Mixer, Schedule, Unknowns};
 
-/// The paces to try in turn, as the part of the usual damping and the most steps. Near M = n a row that is alone
+/// The step sizes to try in turn, as the part of the usual damping and the most steps. Near M = n a row that is alone
 /// in its direction makes longer steps swing.
-const PACES: [(f64, usize); 4] = [(1.0, 300), (0.4, 600), (0.15, 1500), (0.05, 3000)];
+const STEP_SIZES: [(f64, usize); 4] = [(1.0, 300), (0.4, 600), (0.15, 1500), (0.05, 3000)];
 /// Mixing from further away than this change goes astray.
 const MIXES_BELOW: f64 = 0.05;
 /// The residual that will do at a point on the way.
-const IN_PASSING: f64 = 3e-3;
+const INTERMEDIATE_TOLERANCE: f64 = 3e-3;
+/// A line search may overshoot the minimum until the slope is this part of the first one (Wolfe's condition).
+const OVERSHOOT: f64 = 0.3;
+/// It shortens a step by a factor in this range, and at most so many times.
+const BACKTRACKING: (f64, f64) = (0.2, 0.7);
+const MAX_BACKTRACKS: usize = 40;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Point {
@@ -28,7 +33,7 @@ pub struct Evaluation {
     /// The factor that makes a change in each unknown a relative one.
     pub scales: Vec<f64>,
     /// The error left in the mean fields, in units of their deviations.
-    pub unsettled: f64,
+    pub mean_error: f64,
 }
 
 pub trait Equations {
@@ -40,9 +45,9 @@ pub trait Equations {
     fn restart(&mut self, point: Point) -> Vec<f64>;
 
     /// Makes the solution at one point a start for another.
-    fn carry(&self, unknowns: &mut [f64], from: Point, to: Point);
+    fn warm_start(&self, unknowns: &mut [f64], from: Point, to: Point);
 
-    /// A smaller M from which to come, where a long stride would be slow.
+    /// A smaller M from which to come, where one long step would be slow.
     fn easier(&self, _: Point) -> Option<Point> {
         None
     }
@@ -64,23 +69,30 @@ pub trait Solve {
     fn forget(&mut self);
 }
 
-pub struct Follower<'a, E> {
+/// Solves at one point after another, each with a warm start from the last.
+pub struct Continuation<'a, E> {
     pub equations: E,
-    pub loss: Loss,
-    pub has_bias: bool,
+    pub objective: Objective,
     pub features: usize,
     pub on_step: &'a dyn Fn(),
     pub last: Option<(Point, Vec<f64>)>,
 }
 
-impl<E: Equations> Follower<'_, E> {
+impl<E: Equations> Continuation<'_, E> {
     /// The residual that was reached.
-    fn iterate(&mut self, point: Point, unknowns: &mut Vec<f64>, pace: Pace, tolerance: f64) -> Result<f64> {
-        let (mut mixer, mut change) = (Mixer::new(pace, E::UNKNOWNS), 1.0);
-        for _ in 0..pace.max_steps {
+    fn iterate(
+        &mut self,
+        point: Point,
+        unknowns: &mut Vec<f64>,
+        schedule: Schedule,
+        tolerance: f64,
+    ) -> Result<f64> {
+        let (mut mixer, mut change) = (Mixer::new(schedule, E::UNKNOWNS), 1.0);
+        for _ in 0..schedule.max_steps {
             (self.on_step)();
-            let Evaluation { image, scales, unsettled } = self.equations.evaluate(point, unknowns, change)?;
-            change = Mixer::change(unknowns, &image, &scales) + unsettled;
+            let Evaluation { image, scales, mean_error } =
+                self.equations.evaluate(point, unknowns, change)?;
+            change = Mixer::change(unknowns, &image, &scales) + mean_error;
             if change <= tolerance || !change.is_finite() {
                 break;
             }
@@ -90,34 +102,34 @@ impl<E: Equations> Follower<'_, E> {
     }
 
     /// From the last solution if there is one, and else cold. Returns the residual, and keeps a solution.
-    fn attempt(&mut self, point: Point, pace: Pace, tolerance: f64) -> Result<f64> {
+    fn attempt(&mut self, point: Point, schedule: Schedule, tolerance: f64) -> Result<f64> {
         let mut unknowns = match self.last.take() {
             Some((from, mut unknowns)) => {
-                self.equations.carry(&mut unknowns, from, point);
+                self.equations.warm_start(&mut unknowns, from, point);
                 unknowns
             }
             None => self.equations.restart(point),
         };
-        let residual = self.iterate(point, &mut unknowns, pace, tolerance)?;
+        let residual = self.iterate(point, &mut unknowns, schedule, tolerance)?;
         self.last = (residual <= tolerance).then_some((point, unknowns));
         Ok(residual)
     }
 
     /// Comes by way of the easier points that lie past the last one.
-    fn approach(&mut self, point: Point, pace: Pace, tolerance: f64) -> Result<f64> {
+    fn approach(&mut self, point: Point, schedule: Schedule, tolerance: f64) -> Result<f64> {
         let passed = self.last.as_ref().map_or(0.0, |last| last.0.patterns);
         if let Some(easier) = self.equations.easier(point).filter(|easier| easier.patterns > passed) {
-            self.approach(easier, pace, IN_PASSING)?;
+            self.approach(easier, schedule, INTERMEDIATE_TOLERANCE)?;
         }
-        self.attempt(point, pace, tolerance)
+        self.attempt(point, schedule, tolerance)
     }
 
     fn converge(&mut self, point: Point, tolerance: f64) -> Result<f64> {
-        // A failure leaves no solution to start from, so a warm start is followed by a cold one at the same pace.
-        let (warm, mut residual) = (self.last.as_ref().map(|_| PACES[0]), f64::NAN);
-        for (part, max_steps) in warm.into_iter().chain(PACES) {
-            let pace = Pace { damping: part * E::DAMPING, mixes_below: MIXES_BELOW, max_steps };
-            residual = residual.min(self.approach(point, pace, tolerance)?);
+        // A failure leaves no solution to start from, so a warm start is followed by a cold one with the same step size.
+        let (warm, mut residual) = (self.last.as_ref().map(|_| STEP_SIZES[0]), f64::NAN);
+        for (part, max_steps) in warm.into_iter().chain(STEP_SIZES) {
+            let schedule = Schedule { damping: part * E::DAMPING, mixes_below: MIXES_BELOW, max_steps };
+            residual = residual.min(self.approach(point, schedule, tolerance)?);
             if residual <= tolerance {
                 return Ok(residual);
             }
@@ -129,12 +141,12 @@ impl<E: Equations> Follower<'_, E> {
     }
 }
 
-impl<E: Equations> Solve for Follower<'_, E> {
+impl<E: Equations> Solve for Continuation<'_, E> {
     fn solve(&mut self, point: Point, tolerance: f64) -> Result<DataPrediction> {
         let residual = self.converge(point, tolerance)?;
         let (equations, sites) = (&self.equations, self.equations.sites());
         let patterns = |site| point.patterns * equations.share_of(site);
-        let (observables, status) = summary(sites, patterns, self.loss, self.has_bias, self.features);
+        let (observables, status) = summary(sites, patterns, self.objective, self.features);
         Ok(DataPrediction {
             patterns: point.patterns as usize,
             c: Some(point.c),
@@ -157,12 +169,13 @@ impl<E: Equations> Solve for Follower<'_, E> {
 /// `slope` is its derivative along the step. It is called last at the length returned.
 pub fn line_search(first_slope: f64, longest: f64, mut slope: impl FnMut(f64) -> f64) -> f64 {
     let mut length = longest;
-    for _ in 0..40 {
+    for _ in 0..MAX_BACKTRACKS {
         let here = slope(length);
-        if here <= 0.3 * first_slope.abs() {
+        if here <= OVERSHOOT * first_slope.abs() {
             return length;
         }
-        length *= (first_slope / (first_slope - here)).clamp(0.2, 0.7).max(0.2);
+        length *=
+            (first_slope / (first_slope - here)).clamp(BACKTRACKING.0, BACKTRACKING.1).max(BACKTRACKING.0);
     }
     slope(length);
     length

@@ -12,7 +12,7 @@ use std::ops::Range;
 
 use nalgebra::{Matrix2, Vector2};
 use smc_core::linalg::{Rows, Symmetric, add_scaled, dot};
-use smc_core::{Dataset, Error, Result};
+use smc_core::{Dataset, Error, Objective, Result};
 
 use super::equations::{Equations, Evaluation, Point, line_search};
 use super::geometry::{Geometry, Workers};
@@ -23,6 +23,10 @@ use crate::numerics::fixed_point::Unknowns;
 const MAX_NEWTON_STEPS: usize = 200;
 /// An unknown is kept above this part of the sum over both classes, so that its logarithm is finite.
 const FLOOR: f64 = 1e-12;
+/// No step changes a logarithm by more, since S is 0 wherever the margin is out of reach.
+const MAX_LOG_STEP: f64 = 2.0;
+/// Newton's method for B ends at a step of this many deviations, well below the tolerance of the fixed point.
+const MEAN_TOLERANCE: f64 = 1e-9;
 
 pub struct Gaussian {
     /// Its rows are those of the two covariances, and then the two means.
@@ -43,11 +47,11 @@ struct Class {
 }
 
 impl Class {
-    fn new(data: &Dataset, label: f64) -> Result<Self> {
+    fn new(data: &Dataset, label: f64, objective: Objective) -> Result<Self> {
         let members: Vec<usize> = (0..data.shape().0).filter(|&i| data.labels()[i] == label).collect();
         let (count, features) = (members.len(), data.shape().1);
-        let weight = |&i: &usize| data.weights().map_or(1.0, |weights| weights[i]);
-        if members.iter().any(|i| weight(i) != weight(&members[0])) {
+        let site = Site::of_row(data, members[0], objective);
+        if members.iter().any(|&i| Site::of_row(data, i, objective).weight != site.weight) {
             return Err(Error::Unsupported(
                 "the Gaussian approximation needs one weight for each class".into(),
             ));
@@ -68,7 +72,7 @@ impl Class {
         } else {
             (0..count).map(|i| rows.row(i)[..features].to_vec()).collect()
         };
-        Ok(Self { mean, spread, count, site: Site::new(label, weight(&members[0])) })
+        Ok(Self { mean, spread, count, site })
     }
 }
 
@@ -77,18 +81,17 @@ impl Gaussian {
     pub fn new(
         data: &Dataset,
         (centre, row_square): (&[f64], f64),
-        has_bias: bool,
-        response: Response,
+        objective: Objective,
         workers: Workers,
     ) -> Result<Self> {
-        let classes = [Class::new(data, 1.0)?, Class::new(data, -1.0)?];
+        let classes = [Class::new(data, 1.0, objective)?, Class::new(data, -1.0, objective)?];
         let mut means = classes.each_ref().map(|class| -> Vec<f64> {
             let entries = class.mean.iter().zip(centre).map(|(mean, centre)| mean - centre);
-            entries.chain(has_bias.then_some(1.0)).map(|x| class.site.label * x).collect()
+            entries.chain(objective.bias.then_some(1.0)).map(|x| class.site.label * x).collect()
         });
         let rows: Vec<&Vec<f64>> = classes.iter().flat_map(|class| &class.spread).chain(&means).collect();
         let fill = |i: usize, row: &mut [f64]| row[..rows[i].len()].copy_from_slice(rows[i]);
-        let geometry = Geometry::new((rows.len(), centre.len()), has_bias, workers, fill);
+        let geometry = Geometry::new((rows.len(), centre.len()), objective.bias, workers, fill);
         let spans = [0..classes[0].spread.len(), classes[0].spread.len()..rows.len() - 2];
         means.iter_mut().for_each(|mean| mean.resize(geometry.zeros().len(), 0.0));
         let shares = classes.each_ref().map(|class| class.count as f64 / data.shape().0 as f64);
@@ -97,7 +100,7 @@ impl Gaussian {
             spans,
             means,
             shares,
-            response,
+            response: Response::of(objective.loss),
             row_square,
             sites: classes.map(|class| class.site),
         })
@@ -108,16 +111,16 @@ impl Gaussian {
     }
 
     /// Solves B = M·E f(u) + A·u at u = `overlaps`·B, which minimises a convex function. Returns B and the last step.
-    fn settle(
+    fn solve_mean(
         &mut self,
         overlaps: Matrix2<f64>,
         a: Vector2<f64>,
         counts: Vector2<f64>,
     ) -> (Vector2<f64>, f64) {
-        let excess = |own: &mut Self, b: Vector2<f64>| {
-            let (means, response) = (overlaps * b, own.response);
-            own.sites.iter_mut().zip(&means).for_each(|(site, &mean)| site.move_to(mean, response));
-            b - a.component_mul(&means) - counts.component_mul(&own.of_sites(|site| site.moments.pull))
+        let excess = |this: &mut Self, b: Vector2<f64>| {
+            let (means, response) = (overlaps * b, &this.response);
+            this.sites.iter_mut().zip(&means).for_each(|(site, &mean)| site.move_to(mean, response));
+            b - a.component_mul(&means) - counts.component_mul(&this.of_sites(|site| site.moments.dual))
         };
         // The B that keeps the last means, if any does.
         let kept = overlaps.lu().solve(&self.of_sites(|site| site.mean));
@@ -136,7 +139,7 @@ impl Gaussian {
                 moves.dot(&left)
             });
             b += length * step;
-            if moved < 1e-9 || moved.is_nan() {
+            if moved < MEAN_TOLERANCE || moved.is_nan() {
                 break;
             }
         }
@@ -159,7 +162,7 @@ impl Equations for Gaussian {
         logarithms([gain * counts, gain * gain * counts, Vector2::repeat((1.0 - gain).powi(2).max(1e-12))])
     }
 
-    fn carry(&self, unknowns: &mut [f64], from: Point, to: Point) {
+    fn warm_start(&self, unknowns: &mut [f64], from: Point, to: Point) {
         unknowns[..4].iter_mut().for_each(|unknown| *unknown += 0.5 * (to.patterns / from.patterns).ln());
     }
 
@@ -180,7 +183,7 @@ impl Equations for Gaussian {
         let solved = self.means.each_ref().map(|mean| self.geometry.solve(mean));
         let overlaps = Matrix2::from_fn(|i, j| dot(&self.means[i], &solved[j]));
         let counts = point.patterns * Vector2::from(self.shares);
-        let (b, unsettled) = self.settle(overlaps, a, counts);
+        let (b, mean_error) = self.solve_mean(overlaps, a, counts);
         let mut mean = self.geometry.zeros();
         solved.iter().zip(&b).for_each(|(solved, &b)| add_scaled(&mut mean, b, solved));
         let fields = self.geometry.fields(&mean);
@@ -189,10 +192,13 @@ impl Equations for Gaussian {
             counts.component_mul(&self.of_sites(|site| site.moments.square)),
             self.spans.clone().map(|span| dot(&fields[span.clone()], &fields[span])).into(),
         ]);
-        // No step is of more than two e-folds, since S is 0 wherever the margin is out of reach.
-        let image =
-            image.iter().zip(&*unknowns).map(|(new, old)| new.max(old - 2.0).min(old + 2.0)).collect();
-        Ok(Evaluation { image, scales: vec![1.0; 6], unsettled })
+
+        let image = image
+            .iter()
+            .zip(&*unknowns)
+            .map(|(new, old)| new.max(old - MAX_LOG_STEP).min(old + MAX_LOG_STEP))
+            .collect();
+        Ok(Evaluation { image, scales: vec![1.0; 6], mean_error })
     }
 
     fn sites(&self) -> &[Site] {

@@ -9,15 +9,17 @@ mod optimum;
 mod site;
 
 use cavity::Cavity;
-use equations::{Equations, Follower, Point, Solve};
+use equations::{Continuation, Equations, Point, Solve};
 use forecast::forecast;
 use gaussian::Gaussian;
 use geometry::{Geometry, Workers};
 use smc_core::kinds::LearnerKind;
-use smc_core::{Cancellation, Dataset, Error, Learner, Loss, Observable, Observables, Result, memory};
+use smc_core::{
+    Cancellation, Dataset, Error, Learner, Loss, Objective, Observable, Observables, Result, memory,
+};
 
 use crate::Status;
-use crate::loss_side::Response;
+
 use crate::numerics::fixed_point::DEPTH;
 
 /// The relative change in the unknowns at which they count as solved.
@@ -101,8 +103,7 @@ impl DataPrediction {
 #[must_use]
 pub struct DataTheory {
     data: Dataset,
-    loss: Loss,
-    has_bias: bool,
+    objective: Objective,
     approximation: Approximation,
     workers: Workers,
     memory_limit: u64,
@@ -114,14 +115,20 @@ impl DataTheory {
 
     /// The cavity theory, with a bias. The data are taken as they are, with any weights.
     pub fn new(data: &Dataset, loss: Loss) -> Self {
+        Self::with_objective(data, Objective { bias: true, ..Objective::of(loss) })
+    }
+
+    /// The cavity theory of this objective. Its class weight multiplies any weights that the data have.
+    #[doc(hidden)]
+    pub fn with_objective(data: &Dataset, objective: Objective) -> Self {
         let workers = Workers { is_parallel: true, ..Workers::default() };
         let (approximation, memory_limit) = (Approximation::Cavity, memory::DEFAULT_LIMIT);
-        Self { data: data.clone(), loss, has_bias: true, approximation, workers, memory_limit }
+        Self { data: data.clone(), objective, approximation, workers, memory_limit }
     }
 
     /// Whether the student has a bias, which is not regularised.
     pub fn bias(self, has_bias: bool) -> Self {
-        Self { has_bias, ..self }
+        Self { objective: Objective { bias: has_bias, ..self.objective }, ..self }
     }
 
     /// Picks the approximation.
@@ -241,7 +248,7 @@ impl DataTheory {
 
     /// A bias absorbs any shift, so with one the data are centred. The second number is the mean |x|² left.
     fn origin(&self) -> (Vec<f64>, f64) {
-        let centre = if self.has_bias { self.data.means() } else { vec![0.0; self.data.shape().1] };
+        let centre = if self.objective.bias { self.data.means() } else { vec![0.0; self.data.shape().1] };
         let row_square = self.data.mean_square_from(&centre);
         (centre, row_square)
     }
@@ -249,7 +256,9 @@ impl DataTheory {
     /// The solver, and the order of magnitude of |x|².
     fn solver<'a>(&self, on_step: &'a dyn Fn()) -> Result<(Box<dyn Solve + 'a>, f64)> {
         let ((rows, features), labels) = (self.data.shape(), self.data.labels());
-        if labels.iter().all(|&label| label == labels[0]) {
+        if self.objective.validated()?.l1 > 0.0 {
+            return Err(Error::Unsupported("the L1 penalty has no theory on a data set; simulate it".into()));
+        } else if labels.iter().all(|&label| label == labels[0]) {
             return Err(Error::invalid("labels", "all equal", "two classes"));
         } else if rows.min(features) > Self::MAX_WIDTH {
             let shape = format!("{rows} rows of {features} features");
@@ -272,24 +281,22 @@ impl DataTheory {
             data = data.in_their_span(&centre, &self.workers.cancellation)?;
             centre = vec![0.0; data.shape().1];
         }
-        let (origin, response, workers) =
-            ((&centre[..], row_square), Response::of(self.loss.validated()?), self.workers.clone());
+        let (origin, workers) = ((&centre[..], row_square), self.workers.clone());
         let solver = match self.approximation {
             Approximation::Cavity => {
-                self.following(Cavity::new(&data, origin, self.has_bias, response, workers), on_step)
+                self.continuation(Cavity::new(&data, origin, self.objective, workers), on_step)
             }
             Approximation::Gaussian => {
-                self.following(Gaussian::new(&data, origin, self.has_bias, response, workers)?, on_step)
+                self.continuation(Gaussian::new(&data, origin, self.objective, workers)?, on_step)
             }
         };
         Ok((solver, unit_of(row_square)))
     }
 
-    fn following<'a>(&self, equations: impl Equations + 'a, on_step: &'a dyn Fn()) -> Box<dyn Solve + 'a> {
-        Box::new(Follower {
+    fn continuation<'a>(&self, equations: impl Equations + 'a, on_step: &'a dyn Fn()) -> Box<dyn Solve + 'a> {
+        Box::new(Continuation {
             equations,
-            loss: self.loss,
-            has_bias: self.has_bias,
+            objective: self.objective,
             features: self.data.shape().1,
             on_step,
             last: None,

@@ -1,14 +1,16 @@
 //! One normal field, and what training does to it. A site is a row in the cavity theory, and a class in the Gaussian one.
 
 use smc_core::numeric::normal;
-use smc_core::{Loss, Observable, Observables};
+use smc_core::{Dataset, Objective, Observable, Observables};
 
 use crate::Status;
 use crate::loss_side::{Moments, Response, moments};
 
-/// The hinge's bias needs this many times √M patterns on or past the margin, to make up for a sample's imbalance.
+/// With a kink, the bias needs this many times √M patterns on or past the margin, to make up for a sample's imbalance.
 const IMBALANCES: f64 = 1.7;
-/// The hinge's margin is blurred by a normal noise of this deviation, as a degenerate linear program is perturbed.
+/// It also needs this many patterns on the margin for each feature, or one in all, beside the one that fixes b.
+const ON_MARGIN_PER_FEATURE: f64 = 0.05;
+/// A kink at the margin is blurred by a normal noise of this deviation, as a degenerate linear program is perturbed.
 /// Where many rows lie exactly on the margin, V and s would otherwise fall without end. Elsewhere it moves s by 5e-9/s.
 const MARGIN_BLUR: f64 = 1e-4;
 /// A field that varies by less than this, and is this near the margin, would lie exactly on it but for that blur.
@@ -37,24 +39,29 @@ impl Site {
         Self { label, weight, ..Self::default() }
     }
 
+    /// Row `i` of the data, with its own weight and that of its class.
+    pub fn of_row(data: &Dataset, i: usize, objective: Objective) -> Self {
+        let label = data.labels()[i];
+        Self::new(label, objective.class_weight(label) * data.weights().map_or(1.0, |weights| weights[i]))
+    }
+
     /// Moves the mean, and takes the averages there.
-    pub fn move_to(&mut self, mean: f64, response: Response) {
+    pub fn move_to(&mut self, mean: f64, response: &Response) {
         let weight = self.weight;
-        self.blurred =
-            if response == Response::Hinge { self.deviation.hypot(MARGIN_BLUR) } else { self.deviation };
-        let own = moments(response, 1.0 - mean, self.blurred, (weight * self.v).max(1e-100));
+        self.blurred = if response.has_kink() { self.deviation.hypot(MARGIN_BLUR) } else { self.deviation };
+        let unweighted = moments(response, 1.0 - mean, self.blurred, (weight * self.v).max(1e-100));
         self.mean = mean;
         self.moments = Moments {
-            pull: weight * own.pull,
-            square: weight * weight * own.square,
-            slope: weight * own.slope,
+            dual: weight * unweighted.dual,
+            square: weight * weight * unweighted.square,
+            slope: weight * unweighted.slope,
         };
     }
 
-    /// P(z < level). A field of exactly 0 names the class −1.
+    /// P(z < level). A field that is exactly at the level counts half: at 0 the classifier guesses.
     fn below(&self, level: f64) -> f64 {
         let distance = (self.mean - level) / self.deviation;
-        if distance.is_nan() { f64::from(self.label > 0.0) } else { normal::tail(distance) }
+        if distance.is_nan() { 0.5 } else { normal::tail(distance) }
     }
 
     /// The chance that z misses the margin by more than `deficit`.
@@ -81,8 +88,7 @@ fn are_constant(sites: &[Site]) -> bool {
 pub fn summary(
     sites: &[Site],
     patterns: impl Fn(usize) -> f64,
-    loss: Loss,
-    has_bias: bool,
+    Objective { loss, bias: has_bias, .. }: Objective,
     features: usize,
 ) -> (Observables, Status) {
     let total = |of: &dyn Fn(&Site) -> f64| {
@@ -93,24 +99,24 @@ pub fn summary(
         total(&|site| if site.label == label { site.error() } else { 0.0 })
             / total(&|site| f64::from(site.label == label))
     };
-    let is_kinked = has_bias && loss == Loss::HINGE;
-    let is_loose = || {
-        // One pattern on the margin is the bias's own.
+    let is_kinked = has_bias && loss.properties().has_kink();
+    let is_undetermined = || {
         let on_margin = total(&|site| site.v * site.moments.slope) - 1.0;
-        let yielding = count - total(&|site| site.short_by(site.weight * site.v));
-        on_margin < (features as f64 / 20.0).min(1.0) || yielding < IMBALANCES * count.sqrt()
+        let not_clipped = count - total(&|site| site.short_by(site.weight * site.v));
+        on_margin < (ON_MARGIN_PER_FEATURE * features as f64).min(1.0)
+            || not_clipped < IMBALANCES * count.sqrt()
     };
     let status = if has_bias && are_constant(sites) {
         Status::Constant
-    } else if is_kinked && is_loose() {
+    } else if is_kinked && is_undetermined() {
         Status::BiasUndetermined
     } else {
         Status::Ok
     };
     let support = |site: &Site| {
-        site.below(if loss == Loss::HINGE && site.deviation < PINNED { 1.0 + PINNED } else { 1.0 })
+        site.below(if loss.properties().has_kink() && site.deviation < PINNED { 1.0 + PINNED } else { 1.0 })
     };
-    let has_support = loss.exponent().is_some() && !(is_kinked && status == Status::Constant);
+    let has_support = loss.properties().has_support_vectors() && !(is_kinked && status == Status::Constant);
     let observables = Observables::default()
         .with(Observable::EpsG, total(&Site::error) / count)
         .with(Observable::EpsT, total(&|site| site.below(-site.weight * site.v * loss.pull(0.0))) / count)

@@ -1,41 +1,34 @@
-//! The loss side of the saddle point: averages of the response f over the patterns.
+//! The loss side of the saddle point: averages over the patterns, for a given student.
 //!
-//! A pattern's *deficit* is u = 1 − z, by which its field would miss the margin were it not trained on.
-//! Its *pull* is f, the force −ℓ′(h) with which it then draws the student.
+//! ```text
+//! z = τ(m·s + σ·η + b)    a pattern's aligned field, were it not trained on; s is the teacher's, and η is normal
+//! u = 1 − z               its deficit, by which that would miss the margin
+//! h = z + V·f             its field after training
+//! f = −ℓ′(h)              its dual variable over C, which as a function of u is the response
+//! ```
 
 mod normal;
+mod power;
+mod quadrature;
 mod response;
 mod smooth;
 
-pub use normal::{Moments, moments};
-pub use response::Response;
-use response::Shape;
-use smc_core::numeric::{Cell, Population, Slab, legendre};
-use smc_core::{Loss, Model};
+pub use normal::moments;
+pub use quadrature::Moments;
+use quadrature::{NEGLIGIBLE, Node, Wanted, for_each_node};
+pub use response::{Regime, Response};
+use smc_core::numeric::{Cell, Population, Slab};
+use smc_core::{Model, Objective};
 
 use crate::numerics::scalar::{Tangent, newton_root};
 
-const EVERYWHERE: (f64, f64) = (f64::NEG_INFINITY, f64::INFINITY);
-/// A part of a sum that its last digit would not show.
-const NEGLIGIBLE: f64 = 1e-17;
-
-/// Which nodes of a quadrature to visit.
-#[derive(Clone, Copy)]
-enum Wanted {
-    /// All those whose deficit lies in this range.
-    Within(f64, f64),
-    /// Enough for the averages of the pull, to this part of themselves.
-    PullsTo(f64),
-}
-
-impl Wanted {
-    fn range(self) -> (f64, f64) {
-        match self {
-            Self::Within(from, to) => (from, to),
-            Self::PullsTo(_) => EVERYWHERE,
-        }
-    }
-}
+const INF: f64 = f64::INFINITY;
+/// Classes whose log-odds are below this are equal but for rounding.
+const EQUAL_CLASSES: f64 = 1e-13;
+/// The part of E|f| to which E[τf] can be brought to 0, given rounding.
+const BALANCE_TOLERANCE: f64 = 1e-14;
+/// E[τf]/E|f| is kept within this, so that its atanh is finite.
+const MAX_IMBALANCE: f64 = 0.9999;
 
 /// The law of a pattern's aligned field, z = τ(m·s + σ·η + b), and what training does to it.
 #[derive(Debug, Clone, Copy)]
@@ -47,13 +40,13 @@ pub struct Fields {
     pub margin: f64,
     /// margin − |b|, the larger class's slack at w = 0. The hinge drives this to 0, where b itself would round.
     pub majority_slack: f64,
-    pub response: Response,
+    pub regime: Regime,
 }
 
 impl Fields {
-    /// The hinge as its weights vanish, in units of V. The smaller class is then as good as infinitely far.
+    /// A loss with a kink as the weights vanish, in units of V. The smaller class is then as good as infinitely far.
     pub fn beside_the_kink() -> Self {
-        Self { m: 0.0, sigma: 1.0, v: 1.0, margin: 1e12, majority_slack: 0.0, response: Response::Hinge }
+        Self { m: 0.0, sigma: 1.0, v: 1.0, margin: 1e12, majority_slack: 0.0, regime: Regime::Soft }
     }
 
     pub fn norm(&self) -> f64 {
@@ -64,7 +57,7 @@ impl Fields {
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Averages {
     /// E[τf] for the larger class's τ = +1, or E[f] for folded classes.
-    pub pull: f64,
+    pub dual: f64,
     /// E|f|.
     pub magnitude: f64,
     /// E[f²].
@@ -74,24 +67,6 @@ pub struct Averages {
     /// E[τsf] is the first less the second. Each sums the cells of one sign.
     pub toward_teacher: f64,
     pub away_from_teacher: f64,
-}
-
-/// One node of a quadrature over the deficit.
-pub struct Node {
-    mass: f64,
-    /// The mass times what the rule sees, in units of its deviation.
-    moment: f64,
-    pull: f64,
-    slope: f64,
-    /// 1 − h.
-    slack: f64,
-}
-
-impl Node {
-    #[inline]
-    fn new((mass, moment): (f64, f64), weight: f64, pull: f64, slope: f64, slack: f64) -> Self {
-        Self { mass: weight * mass, moment: weight * moment, pull, slope, slack }
-    }
 }
 
 /// Means over the training set, after training.
@@ -104,7 +79,7 @@ pub struct Trained {
     pub slack: f64,
     /// E[Wℓ] and E[f·h].
     pub weighted_loss: f64,
-    pub work: f64,
+    pub dual_times_field: f64,
 }
 
 impl Averages {
@@ -117,8 +92,8 @@ impl Averages {
 #[derive(Debug, Clone)]
 pub struct LossSide {
     pub population: Population,
-    /// W, for the cells that are labelled +1.
-    weight: f64,
+    objective: Objective,
+    response: Response,
     /// The label of the larger class, or 0 if b = 0. Class weights count here.
     majority: f64,
     /// ln of the larger class's share over the smaller's.
@@ -127,35 +102,45 @@ pub struct LossSide {
 
 impl LossSide {
     pub fn new(model: &Model) -> Self {
-        let weight = model.class_weight(1.0);
-        if weight == 1.0 && (!model.has_bias() || Population::is_symmetric(model)) {
-            return Self { population: Population::folded(model), weight, majority: 0.0, log_odds: 0.0 };
+        let (objective, response) = (model.objective(), Response::of(model.loss()));
+        let Objective { weight, bias, .. } = objective;
+        if weight == 1.0 && (!bias || Population::is_symmetric(model)) {
+            return Self {
+                population: Population::folded(model),
+                objective,
+                response,
+                majority: 0.0,
+                log_odds: 0.0,
+            };
         }
         let population = Population::by_label(model);
         let log_odds = (weight * population.class_share(1.0) / population.class_share(-1.0)).ln();
-        let (majority, log_odds) =
-            if model.has_bias() { (log_odds.signum(), log_odds.abs()) } else { (0.0, 0.0) };
-        Self { population, weight, majority, log_odds }
+        let (majority, log_odds) = if bias { (log_odds.signum(), log_odds.abs()) } else { (0.0, 0.0) };
+        Self { population, objective, response, majority, log_odds }
+    }
+
+    pub fn response(&self, fields: &Fields) -> &Response {
+        self.response.in_regime(fields.regime)
     }
 
     pub fn class_weight(&self, label: f64) -> f64 {
-        if label > 0.0 { self.weight } else { 1.0 }
+        self.objective.class_weight(label)
     }
 
     /// The b that minimises the loss without any weights.
-    pub fn constant_bias(&self, loss: Loss) -> f64 {
+    pub fn constant_bias(&self) -> f64 {
         if self.has_unequal_classes() {
-            self.majority * (1.0 - loss.constant_slack(self.log_odds))
+            self.majority * (1.0 - self.objective.loss.constant_slack(self.log_odds))
         } else {
             0.0
         }
     }
 
-    /// E[τsf] and E[f²], where f is W times a pull that only the label decides.
-    pub fn sums_of_constant_pulls(&self, pull: impl Fn(f64) -> f64) -> (f64, f64) {
+    /// E[τsf] and E[f²], where f is W times a function of the label alone.
+    pub fn sums_of_constant_duals(&self, dual: impl Fn(f64) -> f64) -> (f64, f64) {
         self.population.cells.iter().fold((0.0, 0.0), |(along, square), cell| {
-            let pull = self.class_weight(cell.label) * pull(cell.label);
-            (along + pull * cell.stability(), square + pull * pull * cell.mass())
+            let dual = self.class_weight(cell.label) * dual(cell.label);
+            (along + dual * cell.stability(), square + dual * dual * cell.mass())
         })
     }
 
@@ -164,7 +149,7 @@ impl LossSide {
     }
 
     pub fn has_unequal_classes(&self) -> bool {
-        self.log_odds > 1e-13
+        self.log_odds > EQUAL_CLASSES
     }
 
     pub fn majority(&self) -> f64 {
@@ -208,14 +193,14 @@ impl LossSide {
         let mut total = Averages::default();
         for (cell, slab, v) in self.slabs(fields) {
             let (sums, class_weight) =
-                (average_over(&slab, fields.response, v, negligible), self.class_weight(cell.label));
+                (average_over(&slab, self.response(fields), v, negligible), self.class_weight(cell.label));
             let weight = cell.weight * class_weight;
-            let seen = cell.clarity * sums.toward_teacher + (cell.shift - cell.label * pivot) * sums.pull;
+            let seen = cell.clarity * sums.toward_teacher + (cell.shift - cell.label * pivot) * sums.dual;
             // The part of s that the label doesn't depend on, integrated by parts.
             let unseen = -cell.blur * cell.blur * fields.m * sums.slope;
             total.toward_teacher += weight * (seen.max(0.0) + unseen.max(0.0));
             total.away_from_teacher -= weight * (seen.min(0.0) + unseen.min(0.0));
-            total.pull += weight * if cell.label * self.majority >= 0.0 { sums.pull } else { -sums.pull };
+            total.dual += weight * if cell.label * self.majority >= 0.0 { sums.dual } else { -sums.dual };
             total.magnitude += weight * sums.magnitude;
             total.square += weight * class_weight * sums.square;
             total.slope += weight * sums.slope;
@@ -224,25 +209,19 @@ impl LossSide {
     }
 
     pub fn trained(&self, fields: &Fields) -> Trained {
-        let (response, mut total) = (fields.response, Trained::default());
+        let (response, mut total) = (self.response(fields), Trained::default());
         for (cell, slab, v) in self.slabs(fields) {
             // The slack's own kink is at h = 1.
-            let (kink, weight) = (response.push_for(0.0, v).0.max(0.0), self.class_weight(cell.label));
-            for (range, is_short) in [((EVERYWHERE.0, kink), 0.0), ((kink, EVERYWHERE.1), 1.0)] {
-                for_each_node(
-                    &slab,
-                    response,
-                    v,
-                    Wanted::Within(range.0, range.1),
-                    |Node { mass, pull, slack, .. }| {
-                        let (mass, loss) = (cell.weight * mass, response.loss(slack, pull));
-                        total.support += is_short * mass;
-                        total.slack += is_short * mass * slack;
-                        total.loss += mass * loss;
-                        total.weighted_loss += weight * mass * loss;
-                        total.work += weight * mass * pull * (1.0 - slack);
-                    },
-                );
+            let (kink, weight) = (response.shift_at(0.0, v).0.max(0.0), self.class_weight(cell.label));
+            for (wanted, is_short) in [(Wanted::Within(-INF, kink), 0.0), (Wanted::Within(kink, INF), 1.0)] {
+                for_each_node(&slab, response, v, wanted, |Node { mass, dual, slack, loss, .. }| {
+                    let mass = cell.weight * mass;
+                    total.support += is_short * mass;
+                    total.slack += is_short * mass * slack;
+                    total.loss += mass * loss;
+                    total.weighted_loss += weight * mass * loss;
+                    total.dual_times_field += weight * mass * dual * (1.0 - slack);
+                });
             }
         }
         total
@@ -250,7 +229,7 @@ impl LossSide {
 
     /// The averages once the bias, if there is one, is moved to where E[τf] = 0.
     pub fn balanced_averages(&self, fields: &mut Fields) -> Option<Averages> {
-        self.balanced_to(1e-14, fields)
+        self.balanced_to(BALANCE_TOLERANCE, fields)
     }
 
     /// The same, to this part of E|f|.
@@ -264,12 +243,13 @@ impl LossSide {
         let mut sums = Averages::default();
         let tangent = |majority_slack: f64| {
             sums = self.averages_to(negligible, &Fields { majority_slack, ..*fields });
-            // A steep power's two classes pull nearly as e^±rb, whose root this finds in one step.
-            let is_steep = matches!(fields.response, Response::Power(4.0..)) && sums.magnitude > 0.0;
+            // For a steep power, the two classes' E f go nearly as e^±rb, whose root this finds in one step.
+            let is_steep =
+                matches!(self.response(fields), Response::Power(power::STEEP..)) && sums.magnitude > 0.0;
             let value = if is_steep {
-                sums.magnitude * (sums.pull / sums.magnitude).clamp(-0.9999, 0.9999).atanh()
+                sums.magnitude * (sums.dual / sums.magnitude).clamp(-MAX_IMBALANCE, MAX_IMBALANCE).atanh()
             } else {
-                sums.pull
+                sums.dual
             };
             Tangent { value, slope: sums.slope, noise: tolerance * sums.magnitude }
         };
@@ -278,50 +258,35 @@ impl LossSide {
     }
 }
 
-fn average_over(slab: &Slab, response: Response, v: f64, negligible: f64) -> Averages {
+fn average_over(slab: &Slab, response: &Response, v: f64, negligible: f64) -> Averages {
     let mut sums = Averages::default();
     for_each_node(
         slab,
         response,
         v,
-        Wanted::PullsTo(negligible),
-        |Node { mass, moment, pull, slope, .. }| {
-            sums.pull += mass * pull;
-            sums.magnitude += mass * pull.abs();
-            sums.square += mass * pull * pull;
+        Wanted::MomentsTo(negligible),
+        |Node { mass, moment, dual, slope, .. }| {
+            sums.dual += mass * dual;
+            sums.magnitude += mass * dual.abs();
+            sums.square += mass * dual * dual;
             sums.slope += mass * slope;
-            sums.toward_teacher += moment * pull;
+            sums.toward_teacher += moment * dual;
         },
     );
     sums
 }
 
-/// Visits those of the `wanted` nodes at which there is any pull.
-#[inline]
-fn for_each_node(slab: &Slab, response: Response, v: f64, wanted: Wanted, mut visit: impl FnMut(Node)) {
-    let (gain, kept, from, to) = match response.shape(v) {
-        Shape::Ramp { gain, kept, from, to } => (gain, kept, from, to),
-        Shape::Power(k) => return smooth::for_each_node(&smooth::Power { k, v }, slab, wanted, visit),
-        Shape::Logistic => return smooth::for_each_node(&smooth::Logistic { v }, slab, wanted, visit),
-    };
-    let range = wanted.range();
-    for (from, to, level, gain, kept) in [(from, to, 0.0, gain, kept), (to, f64::INFINITY, 1.0, 0.0, 1.0)] {
-        slab.panels(from.max(range.0), to.min(range.1), Slab::DEPTH, |panel| {
-            for &(node, weight) in legendre(panel.nodes + 5.0) {
-                let (offset, weight) = (node * panel.width, weight * panel.width);
-                let rise = offset * slab.norm();
-                let (pull, slack) = (level + gain * (panel.x + rise), kept * ((panel.x - level * v) + rise));
-                visit(Node::new(slab.density(panel.t + offset), weight, pull, gain, slack));
-            }
-        });
-    }
-}
-
 #[cfg(test)]
 mod tests {
-    use smc_core::numeric::normal;
+    use smc_core::Loss;
+    use smc_core::loss::NAMED;
+    use smc_core::numeric::{legendre, normal};
 
     use super::*;
+
+    fn losses(powers: &[f64]) -> impl Iterator<Item = Loss> {
+        NAMED.iter().map(|named| named.loss).chain(powers.iter().map(|&k| Loss::slack(k).unwrap()))
+    }
 
     /// E[f], E[f²] and E[τsf] for the linear rule, with f from bisection on ℓ and a plain fine grid.
     fn brute_force(loss: Loss, fields: &Fields) -> [f64; 3] {
@@ -355,23 +320,22 @@ mod tests {
     fn nodes_are_left_out_only_where_they_do_not_count() {
         let shapes =
             [(0.8, 0.5, 0.7), (6.0, 0.01, 0.02), (-1.0, 3.0, 40.0), (1e-3, 1e-2, 1e-4), (40.0, 9.0, 1e8)];
-        for response in
-            [Response::Power(1.3), Response::Power(5.0), Response::Power(87.0), Response::Logistic]
-        {
+        for loss in losses(&[1.3, 5.0, 87.0]) {
+            let response = &Response::of(loss);
             for ((m, sigma, v), (lo, hi)) in
                 shapes.into_iter().flat_map(|shape| [(shape, (0.0, 2.0)), (shape, (-0.5, 40.0))])
             {
                 let (slab, mut all) = (Slab::new(lo, hi, 1.0, -m, sigma), [0.0; 3]);
-                for_each_node(&slab, response, v, Wanted::Within(EVERYWHERE.0, EVERYWHERE.1), |node| {
-                    let terms = [node.pull, node.pull * node.pull, node.slope];
+                for_each_node(&slab, response, v, Wanted::Within(-INF, INF), |node| {
+                    let terms = [node.dual, node.dual * node.dual, node.slope];
                     all.iter_mut().zip(terms).for_each(|(sum, term)| *sum += node.mass * term);
                 });
                 for (negligible, tolerance) in [(NEGLIGIBLE, 1e-13), (1e-11, 1e-7)] {
                     let some = average_over(&slab, response, v, negligible);
-                    for (some, all) in [some.pull, some.square, some.slope].into_iter().zip(all) {
+                    for (some, all) in [some.dual, some.square, some.slope].into_iter().zip(all) {
                         assert!(
-                            (some - all).abs() <= tolerance * all,
-                            "{response:?} at m = {m}: {some} against {all}"
+                            (some - all).abs() <= tolerance * all.abs(),
+                            "{loss} at m = {m}: {some} against {all}"
                         );
                     }
                 }
@@ -380,24 +344,39 @@ mod tests {
     }
 
     #[test]
+    fn the_general_quadrature_matches_the_closed_forms() {
+        for loss in losses(&[2.5, 3.0, 12.0]).filter(|loss| !loss.properties().has_kink()) {
+            let responses = [Response::Smooth(smooth::SmoothLoss::new(loss)), Response::of(loss)];
+            for (m, sigma, v) in [(0.8, 0.5, 0.7), (6.0, 0.9, 0.02), (-1.0, 3.0, 40.0), (0.1, 0.01, 1e3)] {
+                let slab = Slab::new(0.0, INF, 1.0, -m, sigma);
+                let [general, closed] = responses.each_ref().map(|response| {
+                    let sums = average_over(&slab, response, v, NEGLIGIBLE);
+                    [sums.dual, sums.square, sums.slope, sums.toward_teacher]
+                });
+                let is_close = general.iter().zip(closed).all(|(a, b)| (a / b - 1.0).abs() < 1e-10);
+                assert!(is_close, "{loss} at m = {m}: {general:?} against {closed:?}");
+            }
+        }
+    }
+
+    #[test]
     fn averages_match_a_brute_force_integral() {
-        let side = LossSide::new(&Model::default());
-        let powers = [1.3, 2.0, 2.2, 5.0, 30.0].map(|k| Loss::slack(k).unwrap());
-        for loss in powers.into_iter().chain([Loss::Logistic, Loss::Square]) {
+        // The grid doesn't resolve the second knot of a kink's response.
+        for loss in losses(&[1.3, 2.2, 5.0, 30.0]).filter(|loss| !loss.properties().has_kink()) {
+            let side = LossSide::new(&Model::builder().loss(loss).build().unwrap());
             for (m, sigma, v) in [(0.8, 0.5, 0.7), (6.0, 0.9, 0.02), (-1.0, 3.0, 40.0)] {
-                let fields =
-                    Fields { m, sigma, v, margin: 1.0, majority_slack: 1.0, response: Response::of(loss) };
+                let fields = Fields { m, sigma, v, margin: 1.0, majority_slack: 1.0, regime: Regime::Soft };
                 let sums = side.averages(&fields);
                 let expected = brute_force(loss, &fields);
                 for (found, expected) in
-                    [sums.pull, sums.square, sums.along_teacher()].into_iter().zip(expected)
+                    [sums.dual, sums.square, sums.along_teacher()].into_iter().zip(expected)
                 {
                     assert!(
                         (found / expected - 1.0).abs() < 1e-10,
                         "{loss} at m = {m}: {found} against {expected}"
                     );
                 }
-                let shifted = |by: f64| side.averages(&Fields { majority_slack: 1.0 + by, ..fields }).pull;
+                let shifted = |by: f64| side.averages(&Fields { majority_slack: 1.0 + by, ..fields }).dual;
                 assert!(
                     ((shifted(1e-5) - shifted(-1e-5)) / 2e-5 / sums.slope - 1.0).abs() < 1e-7,
                     "{loss} at m = {m}"

@@ -1,53 +1,66 @@
-//! Averages of the response over one normal field, quickly enough for every row of a data set.
+//! Averages of the response f over one normal deficit u, quickly enough for every row of a data set.
 
-use smc_core::numeric::{Slab, legendre, normal};
+use smc_core::linalg::{LANES, dot, vectorized};
+use smc_core::loss::{Pass, ScalarLoss};
+use smc_core::numeric::{Slab, decay, legendre, normal};
 
-use super::response::Shape;
-use super::smooth::{self, Curve};
-use super::{EVERYWHERE, NEGLIGIBLE, Response, Wanted};
+use super::quadrature::{Curve, Moments, NEGLIGIBLE, Wanted, for_each_node};
+use super::response::{Quadratic, Ramp, Response};
+use super::smooth::{SmoothCurve, SmoothLoss};
 
-/// Nothing counts beyond this many deviations.
+/// Nothing counts beyond this many deviations: the mass there is 6e-16.
 const REACH: f64 = 8.0;
-/// Past this many nodes, the graded panels of `smooth` are the quicker.
+/// On a ramp narrower than this many deviations, the closed form cancels.
+const NARROW_RAMP: f64 = 0.1;
+/// Below this deviation, a smooth f is its value at the mean to 1e-12.
+const POINT_LIKE: f64 = 1e-6;
+/// The deviations that the trapezoidal rule spans on a side where f is bounded, and on one where it grows.
+const SPANS: (f64, f64) = (7.0, 10.0);
+/// Its largest step in deviations, at which it integrates the density to 5e-11.
+const DENSITY_STEP: f64 = 0.9;
+/// Its largest step in the scale of the loss, for V below 1 and above. A large V sharpens the bends of u.
+const LOSS_STEPS: (f64, f64) = (0.22, 0.14);
+/// It is trusted if it gives the whole mass to this error.
+const MASS_ERROR: f64 = 1e-9;
+/// Past this many nodes, Gauss rules on panels are the quicker.
 const MAX_NODES: f64 = 400.0;
-
-/// E f, E f² and S = −E f′.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Moments {
-    pub pull: f64,
-    pub square: f64,
-    pub slope: f64,
-}
-
-impl Moments {
-    fn add(&mut self, mass: f64, pull: f64, slope: f64) {
-        self.pull += mass * pull;
-        self.square += mass * pull * pull;
-        self.slope += mass * slope;
-    }
-}
+/// The nodes of one vector loop. Most rules have fewer.
+const BATCH: usize = 64;
 
 /// For a deficit with this mean and deviation, to about 1e-9.
-pub fn moments(response: Response, mean: f64, deviation: f64, v: f64) -> Moments {
+pub fn moments(response: &Response, mean: f64, deviation: f64, v: f64) -> Moments {
     let deviation = deviation.max(1e-100);
-    match response.shape(v) {
-        Shape::Ramp { gain, from, to, .. } => of_ramp(gain, from, to, mean, deviation),
-        Shape::Power(_) if mean < -REACH * deviation => Moments::default(),
-        Shape::Power(k) => by_panels(&smooth::Power { k, v }, mean, deviation),
-        Shape::Logistic => of_logistic(&smooth::Logistic { v }, mean, deviation),
-    }
+    let quick = match response {
+        Response::Quadratic(quadratic) => Some(of_quadratic(*quadratic, mean, deviation, v)),
+        Response::Power(_) => (mean < -REACH * deviation).then(Moments::default),
+        Response::Smooth(smooth) => smooth.loss.dispatch(Trapezoid { smooth, mean, deviation, v }),
+    };
+    quick.unwrap_or_else(|| by_panels(response, mean, deviation, v))
 }
 
-fn of_ramp(gain: f64, from: f64, to: f64, mean: f64, deviation: f64) -> Moments {
-    let (lo, hi) = ((from - mean) / deviation, (to - mean) / deviation);
+fn by_panels(response: &Response, mean: f64, deviation: f64, v: f64) -> Moments {
+    let (slab, mut sums) =
+        (Slab::new(f64::NEG_INFINITY, f64::INFINITY, mean, 0.0, deviation), Moments::default());
+    for_each_node(&slab, response, v, Wanted::MomentsTo(NEGLIGIBLE), |node| {
+        sums.add(node.mass, node.dual, node.slope)
+    });
+    sums
+}
+
+fn of_quadratic(quadratic: Quadratic, mean: f64, deviation: f64, v: f64) -> Moments {
+    let (Ramp { from, to, gain, .. }, (lower, upper)) = (quadratic.ramp(v), quadratic.dual_range);
+    let (lo, hi, mut sums) = ((from - mean) / deviation, (to - mean) / deviation, Moments::default());
     if lo > REACH || hi < -REACH {
-        let pull = f64::from(hi < 0.0);
-        return Moments { pull, square: pull, slope: 0.0 };
+        sums.add(1.0, if hi < 0.0 { upper } else { lower }, 0.0);
+        return sums;
     }
-    let above = if hi > REACH { 0.0 } else { normal::tail(hi) };
-    let (mut sums, width) = (Moments { pull: above, square: above, slope: 0.0 }, (to - from) / deviation);
-    if width < 0.1 {
-        // The closed form cancels on so narrow a ramp.
+    for (clipped, distance) in [(lower, -lo), (upper, hi)] {
+        if clipped != 0.0 && distance <= REACH {
+            sums.add(normal::tail(distance), clipped, 0.0);
+        }
+    }
+    let width = (to - from) / deviation;
+    if width < NARROW_RAMP {
         for &(node, weight) in legendre(5.0) {
             sums.add(
                 weight * width * normal::density(lo + node * width),
@@ -61,48 +74,70 @@ fn of_ramp(gain: f64, from: f64, to: f64, mean: f64, deviation: f64) -> Moments 
     let ((at_lo, t_lo), (at_hi, t_hi), mass) = (edge(lo), edge(hi), normal::between(lo, hi));
     let (first, second) =
         (deviation * (at_lo - at_hi), deviation.powi(2) * (mass + t_lo * at_lo - t_hi * at_hi));
-    sums.pull += gain * (mean * mass + first);
+    sums.dual += gain * (mean * mass + first);
     sums.square += gain * gain * (mean * mean * mass + 2.0 * mean * first + second);
     Moments { slope: gain * mass, ..sums }
 }
 
-/// The trapezoidal rule in p = −h, where the response is explicit and the rule converges exponentially.
-fn of_logistic(curve: &smooth::Logistic, mean: f64, deviation: f64) -> Moments {
-    let mut sums = Moments::default();
-    if deviation < 1e-6 {
-        let point = curve.at(curve.parameter(mean));
-        sums.add(1.0, point.pull, point.pull_slope / point.deficit_slope);
-        return sums;
-    }
-    let [lo, hi] = [-7.0, 7.0].map(|side| curve.parameter(mean + side * deviation));
-    let steepest = curve.at(lo.max(hi.min(0.0))).deficit_slope;
-    let step = (0.9 * deviation / steepest).min(if curve.v < 1.0 { 0.4 } else { 0.25 });
-    if (hi - lo) / step > MAX_NODES || lo.abs() > 500.0 {
-        return by_panels(curve, mean, deviation);
-    }
-    let (mut odds, growth) = (lo.exp(), step.exp());
-    for node in 0..=((hi - lo) / step) as usize {
-        let rest = (1.0 + odds).recip();
-        let (pull, pull_slope) = (odds * rest, odds * rest * rest);
-        let deficit = 1.0 + lo + node as f64 * step + curve.v * pull;
-        let weight = step / deviation * normal::density((deficit - mean) / deviation);
-        sums.add(weight * (1.0 + curve.v * pull_slope), pull, 0.0);
-        sums.slope += weight * pull_slope;
-        odds *= growth;
-    }
-    sums
+/// The trapezoidal rule in the slack, which converges exponentially for a smooth loss. `None` where it doesn't serve.
+struct Trapezoid<'a> {
+    smooth: &'a SmoothLoss,
+    mean: f64,
+    deviation: f64,
+    v: f64,
 }
 
-fn by_panels(curve: &impl Curve, mean: f64, deviation: f64) -> Moments {
-    let (slab, mut sums) = (Slab::new(EVERYWHERE.0, EVERYWHERE.1, mean, 0.0, deviation), Moments::default());
-    smooth::for_each_node(curve, &slab, Wanted::PullsTo(NEGLIGIBLE), |node| {
-        sums.add(node.mass, node.pull, node.slope)
-    });
-    sums
+impl Pass for Trapezoid<'_> {
+    type Output = Option<Moments>;
+
+    fn run<L: ScalarLoss + Copy>(self, loss: L) -> Option<Moments> {
+        let Self { smooth, mean, deviation, v } = self;
+        let (curve, (lower, upper)) = (SmoothCurve { smooth, loss, v }, loss.properties().dual_range);
+        if deviation < POINT_LIKE {
+            let point = curve.at(curve.parameter(mean));
+            let slope = point.dual_slope / point.deficit_slope;
+            return Some(Moments { dual: point.dual, square: point.dual * point.dual, slope });
+        }
+        let span = |limit: f64| deviation * if limit.is_finite() { SPANS.0 } else { SPANS.1 };
+        let (lo, hi) = (curve.parameter(mean - span(lower)), curve.parameter(mean + span(upper)));
+        let steepest = curve.at(smooth.most_curved.max(lo).min(hi)).deficit_slope;
+        let loss_step = smooth.scale * if v < 1.0 { LOSS_STEPS.0 } else { LOSS_STEPS.1 };
+        let step = (DENSITY_STEP * deviation / steepest).min(loss_step);
+        let nodes = Some((hi - lo) / step).filter(|&nodes| nodes <= MAX_NODES)?;
+        let (mut sums, sharpness) = ([0.0; 4], deviation.recip());
+        // Whole vectors: a few more nodes past `hi` do no harm.
+        let count = (nodes as usize + 1).next_multiple_of(LANES);
+        vectorized(
+            #[inline(always)]
+            || {
+                let mut terms = [[0.0; BATCH]; 4];
+                for first in (0..count).step_by(BATCH) {
+                    let (length, start) = ((count - first).min(BATCH), lo + first as f64 * step);
+                    let [masses, duals, squares, slopes] = &mut terms;
+                    for i in 0..length {
+                        let point = curve.at(start + f64::from(i as i32) * step);
+                        let density = decay(0.5 * ((point.deficit - mean) * sharpness).powi(2));
+                        masses[i] = density * point.deficit_slope;
+                        duals[i] = masses[i] * point.dual;
+                        squares[i] = duals[i] * point.dual;
+                        slopes[i] = density * point.dual_slope;
+                    }
+                    for (sum, terms) in sums.iter_mut().zip(&terms) {
+                        *sum += dot(&terms[..length], &[1.0; BATCH]);
+                    }
+                }
+            },
+        );
+        let weight = step * sharpness / std::f64::consts::TAU.sqrt();
+        let [mass, dual, square, slope] = sums.map(|sum| weight * sum);
+        ((mass - 1.0).abs() < MASS_ERROR).then_some(Moments { dual, square, slope })
+    }
 }
 
 #[cfg(test)]
 mod tests {
+    use smc_core::loss::NAMED;
+
     use super::*;
 
     #[test]
@@ -112,15 +147,13 @@ mod tests {
                 .into_iter()
                 .flat_map(move |s| [1e-4, 0.9, 8.0, 1e4].map(|v| (mean, s, v)))
         });
-        for (mean, deviation, v) in grid {
-            for response in [Response::Hinge, Response::SquaredHinge, Response::Square, Response::Logistic] {
-                let slab = Slab::new(f64::NEG_INFINITY, f64::INFINITY, mean, 0.0, deviation);
-                let (quick, careful) = (
-                    moments(response, mean, deviation, v),
-                    super::super::average_over(&slab, response, v, NEGLIGIBLE),
-                );
+        // Huber's loss is clipped on both sides.
+        let huber = Response::Quadratic(Quadratic { dual_curvature: 0.5, dual_range: (-2.0, 0.7) });
+        for response in NAMED.iter().map(|named| Response::of(named.loss)).chain([huber]) {
+            for (mean, deviation, v) in grid.clone() {
+                let [quick, careful] = [moments, by_panels].map(|by| by(&response, mean, deviation, v));
                 let pairs = [
-                    (quick.pull, careful.pull),
+                    (quick.dual, careful.dual),
                     (quick.square, careful.square),
                     (quick.slope, careful.slope),
                 ];

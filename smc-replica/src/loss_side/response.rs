@@ -1,102 +1,128 @@
-use smc_core::Loss;
-use smc_core::kinds::LossKind;
+//! How training moves a pattern's field: from z to h = z + V·f, where f = −ℓ′(h). This is the proximal step of ℓ.
+//!
+//! Fields are measured from the margin: the deficit is u = 1 − z, and the slack y = 1 − h = u − V·f.
 
-/// How training moves a pattern's field: from z to h = z + V·f, as a function of the deficit u = 1 − z.
+use smc_core::Loss;
+
+use super::smooth::SmoothLoss;
+
+const INF: f64 = f64::INFINITY;
+
+/// Whether training minimises the loss itself, or one of the limits in which all losses of a kind agree.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Response {
-    /// f = min(u₊/V, 1).
-    Hinge,
-    /// f = 2u₊/(1 + 2V).
-    SquaredHinge,
-    /// f = 2u/(1 + 2V).
-    Square,
-    /// f = u₊/V: the hard margin.
+pub enum Regime {
+    /// The model's loss.
+    Soft,
+    /// The hard margin: f = u₊/V.
     Hard,
-    /// f = u/V: the exact fit of h = 1.
+    /// The exact fit of h = 1: f = u/V.
     Interpolating,
-    /// f = 1: Hebb's rule.
+    /// Hebb's rule: f = 1.
     Hebb,
-    /// f = k·yᵏ⁻¹ at the slack y = 1 − h, for k other than 1 and 2.
-    Power(f64),
-    /// f = 1/(1 + eʰ).
-    Logistic,
 }
 
-/// How a response is integrated.
-pub enum Shape {
-    /// f = gain·u on from < u < to. Above a finite `to` it is 1, and below `from` it is 0.
-    Ramp {
-        gain: f64,
-        /// 1 − V·gain: the part of the deficit that is left as a slack.
-        kept: f64,
-        from: f64,
-        to: f64,
-    },
+/// f as a function of u, in the form that is quickest to integrate.
+#[derive(Debug, Clone)]
+pub enum Response {
+    Quadratic(Quadratic),
+    /// With the k of ℓ = y₊ᵏ.
     Power(f64),
-    Logistic,
+    Smooth(SmoothLoss),
+}
+
+/// A piecewise quadratic loss. Its f is u/(V + D), clipped to a range. D is 0 for the hinge, and ½ for a square.
+#[derive(Debug, Clone, Copy)]
+pub struct Quadratic {
+    pub dual_curvature: f64,
+    pub dual_range: (f64, f64),
+}
+
+/// The deficits from < u < to at which f is not clipped. There f = gain·u, and y = kept·u.
+pub struct Ramp {
+    pub from: f64,
+    pub to: f64,
+    pub gain: f64,
+    pub kept: f64,
+}
+
+impl Quadratic {
+    pub fn ramp(self, v: f64) -> Ramp {
+        let ((lower, upper), total) = (self.dual_range, v + self.dual_curvature);
+        let (from, to) = if lower < upper { (lower * total, upper * total) } else { (-INF, -INF) };
+        let gain = total.recip();
+        Ramp { from, to, gain, kept: self.dual_curvature * gain }
+    }
+
+    /// f and ℓ″ at a slack. At a kink, f is the least that it can be.
+    fn derivatives(self, slack: f64) -> (f64, f64) {
+        let (lower, upper) = self.dual_range;
+        // `max` turns the kink's 0/0 into the lower limit.
+        let dual = (slack / self.dual_curvature).max(lower).min(upper);
+        (dual, if lower < dual && dual < upper { self.dual_curvature.recip() } else { 0.0 })
+    }
 }
 
 impl Response {
     pub fn of(loss: Loss) -> Self {
-        match loss.kind() {
-            LossKind::Slack(1.0) => Self::Hinge,
-            LossKind::Slack(2.0) => Self::SquaredHinge,
-            LossKind::Slack(k) => Self::Power(k),
-            LossKind::Logistic => Self::Logistic,
-            LossKind::Square => Self::Square,
+        let properties = loss.properties();
+        if let Some(dual_curvature) = properties.dual_curvature {
+            Self::Quadratic(Quadratic { dual_curvature, dual_range: properties.dual_range })
+        } else if let Some(k) = loss.ask(|loss| loss.power()) {
+            Self::Power(k)
+        } else {
+            assert!(!properties.is_singular(), "the general quadrature needs a loss whose ℓ″ is bounded");
+            Self::Smooth(SmoothLoss::new(loss))
         }
     }
 
-    pub fn shape(self, v: f64) -> Shape {
-        const INF: f64 = f64::INFINITY;
-        let (gain, kept, from, to) = match self {
-            Self::Hinge => (1.0 / v, 0.0, 0.0, v),
-            Self::SquaredHinge => (2.0 / (1.0 + 2.0 * v), 1.0 / (1.0 + 2.0 * v), 0.0, INF),
-            Self::Square => (2.0 / (1.0 + 2.0 * v), 1.0 / (1.0 + 2.0 * v), -INF, INF),
-            Self::Hard => (1.0 / v, 0.0, 0.0, INF),
-            Self::Interpolating => (1.0 / v, 0.0, -INF, INF),
-            Self::Hebb => (0.0, 1.0, -INF, -INF),
-            Self::Power(k) => return Shape::Power(k),
-            Self::Logistic => return Shape::Logistic,
-        };
-        Shape::Ramp { gain, kept, from, to }
-    }
-
-    /// ℓ, from the slack y and the pull f there.
-    #[inline]
-    pub fn loss(self, slack: f64, pull: f64) -> f64 {
-        match self {
-            Self::Hinge | Self::Hard | Self::Interpolating | Self::Hebb => slack,
-            Self::SquaredHinge | Self::Square => slack * slack,
-            Self::Power(k) => slack * pull / k,
-            Self::Logistic => Loss::Logistic.value(1.0 - slack),
+    /// This response, or the limit that takes its place.
+    pub fn in_regime(&self, regime: Regime) -> &Self {
+        const fn linear(lower: f64, upper: f64) -> Response {
+            Response::Quadratic(Quadratic { dual_curvature: 0.0, dual_range: (lower, upper) })
+        }
+        match regime {
+            Regime::Soft => self,
+            Regime::Hard => const { &linear(0.0, INF) },
+            Regime::Interpolating => const { &linear(-INF, INF) },
+            Regime::Hebb => const { &linear(1.0, 1.0) },
         }
     }
 
-    /// V·f, by which training has moved a pattern that ends at the slack y, and du/dy. Its deficit u was y + V·f.
+    /// V·f for a pattern that ends at the slack y, so that its deficit was u = y + V·f; and du/dy.
     ///
     /// Where many deficits give one slack, this is for the smallest, so P(u ≥ it) includes the atom.
-    pub fn push_for(self, slack: f64, v: f64) -> (f64, f64) {
-        let smooth = |loss: Loss| (v * loss.pull(1.0 - slack), 1.0 + v * loss.curvature(1.0 - slack));
-        match self {
-            Self::Square => smooth(Loss::Square),
-            Self::Logistic => smooth(Loss::Logistic),
-            Self::Hebb => (v, 1.0),
-            Self::Interpolating if slack <= 0.0 => (f64::NEG_INFINITY, 0.0),
-            _ if slack <= 0.0 => (0.0, 1.0),
-            Self::Hard | Self::Interpolating => (f64::INFINITY, 0.0),
-            Self::Hinge => (v, 1.0),
-            Self::SquaredHinge => smooth(Loss::SQUARED_HINGE),
-            Self::Power(k) => (v * k * slack.powf(k - 1.0), 1.0 + v * k * (k - 1.0) * slack.powf(k - 2.0)),
+    pub fn shift_at(&self, slack: f64, v: f64) -> (f64, f64) {
+        let (dual, curvature) = match self {
+            Self::Quadratic(quadratic) => quadratic.derivatives(slack),
+            Self::Power(k) if slack > 0.0 => (k * slack.powf(k - 1.0), k * (k - 1.0) * slack.powf(k - 2.0)),
+            Self::Power(_) => (0.0, 0.0),
+            Self::Smooth(smooth) => smooth.loss.ask(|loss| loss.derivatives(slack)),
+        };
+        (v * dual, 1.0 + v * curvature)
+    }
+
+    /// The range of deficits that training moves exactly onto the margin, if the loss has a kink there.
+    pub fn atom(&self, v: f64) -> Option<(f64, f64)> {
+        match *self {
+            Self::Quadratic(Quadratic { dual_curvature: 0.0, dual_range: (lower, upper) })
+                if lower < upper =>
+            {
+                Some((lower * v, upper * v))
+            }
+            Self::Quadratic(_) | Self::Power(_) | Self::Smooth(_) => None,
         }
     }
 
-    /// The range of deficits that training moves exactly onto the margin.
-    pub fn atom(self, v: f64) -> Option<(f64, f64)> {
-        let has_atom = matches!(self, Self::Hinge | Self::Hard | Self::Interpolating);
-        match self.shape(v) {
-            Shape::Ramp { from, to, .. } => has_atom.then_some((from, to)),
-            Shape::Power(_) | Shape::Logistic => None,
+    pub fn has_kink(&self) -> bool {
+        self.atom(1.0).is_some()
+    }
+
+    /// Whether f can be negative.
+    pub fn is_signed(&self) -> bool {
+        match self {
+            Self::Quadratic(quadratic) => quadratic.dual_range.0 < 0.0,
+            Self::Power(_) => false,
+            Self::Smooth(smooth) => smooth.loss.properties().dual_range.0 < 0.0,
         }
     }
 }

@@ -13,11 +13,11 @@ const LINEAR_BELOW: f64 = 0.1;
 /// The most that mixing may add to any logarithm in one step. Its secants hold no further.
 const MAX_CORRECTION: f64 = 1.0;
 /// Mixing starts afresh once the change has grown by this factor from its least.
-const SETBACK: f64 = 5.0;
+const RESTART_GROWTH: f64 = 5.0;
 
 /// How to approach a fixed point.
 #[derive(Debug, Clone, Copy)]
-pub struct Pace {
+pub struct Schedule {
     /// The part of the way to F(x) that one step goes.
     pub damping: f64,
     /// Steps are mixed only while the change is below this.
@@ -37,7 +37,7 @@ pub enum Unknowns {
 type Step = (Vec<f64>, Vec<f64>);
 
 pub struct Mixer {
-    pace: Pace,
+    schedule: Schedule,
     unknowns: Unknowns,
     /// The logarithm of a magnitude x is ln(1 + x/unit). The units stay while there is a history.
     units: Vec<f64>,
@@ -50,8 +50,8 @@ fn difference(a: &[f64], b: &[f64]) -> Vec<f64> {
 }
 
 impl Mixer {
-    pub fn new(pace: Pace, unknowns: Unknowns) -> Self {
-        Self { pace, unknowns, units: Vec::new(), history: VecDeque::new(), least_change: f64::INFINITY }
+    pub fn new(schedule: Schedule, unknowns: Unknowns) -> Self {
+        Self { schedule, unknowns, units: Vec::new(), history: VecDeque::new(), least_change: f64::INFINITY }
     }
 
     /// The root mean square of F(x) − x, each entry times its scale.
@@ -63,8 +63,8 @@ impl Mixer {
     /// The next x, given its `image` F(x).
     pub fn next(&mut self, x: &[f64], image: &[f64], scales: &[f64]) -> Vec<f64> {
         let (change, mut plain) = (Self::change(x, image, scales), x.to_vec());
-        add_scaled(&mut plain, self.pace.damping, &difference(image, x));
-        if change > self.pace.mixes_below.min(SETBACK * self.least_change) {
+        add_scaled(&mut plain, self.schedule.damping, &difference(image, x));
+        if change > self.schedule.mixes_below.min(RESTART_GROWTH * self.least_change) {
             self.history.clear();
             self.least_change = f64::INFINITY;
         }
@@ -113,11 +113,11 @@ impl Mixer {
 mod tests {
     use super::*;
 
-    const PACE: Pace = Pace { damping: 0.7, mixes_below: 1.0, max_steps: 0 };
+    const SCHEDULE: Schedule = Schedule { damping: 0.7, mixes_below: 1.0, max_steps: 0 };
 
     #[test]
     fn mixing_leaves_a_solution_that_repels_and_crosses_decades_of_slow_growth() {
-        let (mut mixer, mut x) = (Mixer::new(PACE, Unknowns::Magnitudes), vec![1.0]);
+        let (mut mixer, mut x) = (Mixer::new(SCHEDULE, Unknowns::Magnitudes), vec![1.0]);
         for _ in 0..50 {
             x = mixer.next(&x, &[1.001 * x[0] / (1.0 + 1e-9 * x[0])], &[x[0].recip()]);
         }
@@ -126,7 +126,7 @@ mod tests {
 
     #[test]
     fn mixing_solves_a_slow_linear_map_in_a_few_steps() {
-        let mut mixer = Mixer::new(PACE, Unknowns::Logarithms);
+        let mut mixer = Mixer::new(SCHEDULE, Unknowns::Logarithms);
         let mut x = vec![0.0; 3];
         for _ in 0..10 {
             let image: Vec<f64> =

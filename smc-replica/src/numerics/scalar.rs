@@ -59,7 +59,7 @@ pub struct Tangent {
     pub noise: f64,
 }
 
-/// The root of a rising function with a known slope, which may be flat over long stretches.
+/// The root of a rising function with a known slope, which may be flat over long intervals.
 ///
 /// Newton's method, with growing steps until there is a bracket, and bisection when it is slow
 /// inside one. The last call of `f` is at the point returned.

@@ -7,6 +7,7 @@ mod further;
 use rand::rngs::Xoshiro256PlusPlus as Rng;
 use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
+use smc_core::loss::NAMED;
 use smc_core::{Block, Error, Inputs, Kernel, Learner, Loss, Model, Observable, Rule, Spectrum};
 use smc_replica::{Prediction, Theory};
 
@@ -126,6 +127,17 @@ fn the_papers_models_solve() {
 #[test]
 fn general_models_solve() {
     for_all(2000, general_model, cold_solve);
+}
+
+/// A new loss is tested by its entry in the table.
+#[test]
+fn every_named_loss_solves_and_has_its_c_opt() {
+    let with_any_loss = |rng: &mut Rng| {
+        let loss = NAMED[rng.random_range(0..NAMED.len())].loss;
+        general_model(rng).to_builder().loss(loss).build().unwrap()
+    };
+    for_all(600, with_any_loss, cold_solve);
+    for_all(20, with_any_loss, optimum_beats_a_scan);
 }
 
 #[test]
