@@ -1,12 +1,10 @@
-//! What counts as solved. For any w, b and feasible a, the duality gap is
+//! What counts as solved. Z has the rows τx, P is the primal objective at w and b, and D the dual one at a feasible a:
 //!
 //! ```text
 //! P − D = ½|w − Zᵀa|² + Σ (each pattern's part)        and        ½|w − w*|² ≤ P − D.
 //! ```
 //!
 //! It must be small beside P, which proves the cost, and beside |w|², which proves the weights.
-
-use smc_core::Loss;
 
 use super::constant::Constant;
 use super::cost::Cost;
@@ -24,6 +22,18 @@ pub const ROUNDING_FLOOR: f64 = 100.0 * f64::EPSILON * f64::EPSILON;
 pub const REFINEMENTS: usize = 3;
 /// Στa counts as 0 below this part of Σ|a|, which is its rounding.
 const BALANCED: f64 = 1e-13;
+/// The curvature that stands for a kink's ∞, over the smallest features' |x|². It leaves the factor ten digits.
+const KINK_CURVATURE: f64 = 1e6;
+/// An unbounded ℓ″ is cut off at this, unless a kink's curvature is larger.
+const MAX_CURVATURE: f64 = 1e3;
+/// A dual variable this near to its upper bound is on it, since restoring Στa = 0 moves them all a little.
+const ON_BOUND: f64 = 1e-6;
+/// For fields below this, the loss is its quadratic model at 0.
+const SMALL_FIELD: f64 = 1e-3;
+/// A field that misses the margin by more than this is no rounding, and scaling w cannot help.
+const MAX_SHORTFALL: f64 = 0.5;
+/// Rounding in Zᵀa needs refinement once it takes this part of the tolerance.
+const NOTICEABLE: f64 = 0.01;
 
 /// A primal and a dual point.
 #[derive(Debug, Clone, Default)]
@@ -76,16 +86,16 @@ pub struct Gap {
     pub relative: f64,
     /// The gap over what it may be.
     pub excess: f64,
-    /// It is the gap of (1 + stretch) times w and b.
-    stretch: f64,
+    /// It is the gap of (1 + scaling) times w and b.
+    scaling: f64,
 }
 
 impl Gap {
-    pub const UNKNOWN: Self = Self { relative: f64::INFINITY, excess: f64::INFINITY, stretch: 0.0 };
+    pub const UNKNOWN: Self = Self { relative: f64::INFINITY, excess: f64::INFINITY, scaling: 0.0 };
 
-    pub fn new(gap: f64, primal: f64, allowed: f64, stretch: f64) -> Self {
+    pub fn new(gap: f64, primal: f64, allowed: f64, scaling: f64) -> Self {
         let or_infinite = |ratio: f64| if ratio.is_nan() { f64::INFINITY } else { ratio.abs() };
-        Self { relative: or_infinite(gap / primal), excess: or_infinite(gap / allowed), stretch }
+        Self { relative: or_infinite(gap / primal), excess: or_infinite(gap / allowed), scaling }
     }
 
     pub fn is_small(self) -> bool {
@@ -96,7 +106,7 @@ impl Gap {
 impl<'a> Problem<'a> {
     pub fn new(design: &'a Design, settings: &'a Settings, cost: Cost) -> Self {
         let constant = Constant::new(design, cost.loss);
-        let base = if cost.loss.exponent().is_some_and(|k| k < 2.0) { constant.majority } else { 0.0 };
+        let base = if cost.properties().is_singular() { constant.majority } else { 0.0 };
         Self { design, settings, cost, constant, base }
     }
 
@@ -114,31 +124,31 @@ impl<'a> Problem<'a> {
     }
 
     pub fn gap(&self, a: &[f64], slacks: &[f64], norms: Norms) -> Gap {
-        self.with_best_stretch(a, slacks, |stretch: f64| {
-            let [loss, of_patterns] = self.cost.sums(&self.design.weights, a, slacks, stretch);
+        self.with_best_scaling(a, slacks, |scaling: f64| {
+            let [loss, of_patterns] = self.cost.sums(&self.design.weights, a, slacks, scaling);
             let Norms { weight_square, residual_square, overlap } = norms;
             let gap =
-                of_patterns + 0.5 * (residual_square + stretch * (2.0 * overlap + stretch * weight_square));
-            let primal = loss + 0.5 * (1.0 + stretch).powi(2) * weight_square;
+                of_patterns + 0.5 * (residual_square + scaling * (2.0 * overlap + scaling * weight_square));
+            let primal = loss + 0.5 * (1.0 + scaling).powi(2) * weight_square;
             let allowed = self.settings.precision.tolerance * primal.min(WEIGHT_ALLOWANCE * weight_square);
-            Gap::new(gap, primal, allowed, stretch)
+            Gap::new(gap, primal, allowed, scaling)
         })
     }
 
     /// At a large C, fields that fall short of the margin by rounding alone would cost more than the
-    /// tolerance, so w is also tried stretched until they reach it.
-    pub fn with_best_stretch(&self, a: &[f64], slacks: &[f64], measure: impl Fn(f64) -> Gap) -> Gap {
+    /// tolerance, so w is also tried scaled up until they reach it.
+    pub fn with_best_scaling(&self, a: &[f64], slacks: &[f64], measure: impl Fn(f64) -> Gap) -> Gap {
         let plain = measure(0.0);
         let upper = self.cost.bounds().1;
-        if self.cost.loss.exponent().is_none() {
+        if !self.cost.properties().has_support_vectors() {
             return plain;
         }
         let short = largest_over([a, slacks], move |[a, u]| if a < upper { u } else { 0.0 });
-        if short == 0.0 || short > 0.5 {
+        if short == 0.0 || short > MAX_SHORTFALL {
             return plain;
         }
-        let stretched = measure((short + 4.0 * f64::EPSILON) / (1.0 - short));
-        if stretched.excess < plain.excess { stretched } else { plain }
+        let scaled = measure((short + 4.0 * f64::EPSILON) / (1.0 - short));
+        if scaled.excess < plain.excess { scaled } else { plain }
     }
 
     /// The size of |w − Zᵀa|² that rounding in the sum Zᵀa accounts for.
@@ -147,14 +157,14 @@ impl<'a> Problem<'a> {
         f64::EPSILON.powi(2) * square * self.design.scales.row_square * a.len() as f64
     }
 
-    /// Whether these pulls show that there is no hard margin.
+    /// Whether these dual variables show that there is no hard margin.
     pub fn is_infeasible(&self, a: &[f64], combination_square: f64) -> bool {
         self.cost.is_hard()
             && self.design.may_cancel(a, combination_square, MIN_MARGIN)
             && self.design.cancels(a, MIN_MARGIN)
     }
 
-    /// w = 0, if these pulls prove it.
+    /// w = 0, if these dual variables prove it.
     pub fn as_constant(&self, a: &[f64], combination_square: f64) -> Option<Iterate> {
         self.certify_constant(self.constant.proof(self.design, self.cost, a, combination_square)?)
     }
@@ -162,7 +172,7 @@ impl<'a> Problem<'a> {
     /// w = 0 with its gap at this C, if that is small. Zᵀa has all but cancelled.
     ///
     /// What rounding leaves of it adds C·|x|²·ε² to the relative gap. If that is too much, a is corrected by least
-    /// squares, in further digits that are summed apart.
+    /// squares, and the correction is summed apart.
     pub fn certify_constant(&self, mut a: Vec<f64>) -> Option<Iterate> {
         let (design, tolerance) = (self.design, self.settings.precision.tolerance);
         let (w, fields) = self.constant_primal();
@@ -173,7 +183,7 @@ impl<'a> Problem<'a> {
         };
         let mut gap = measure(&a, &design.exact_combination(&a));
         if gap > tolerance && !design.is_wide() {
-            // A tenth of the tolerance buys room below the upper bound.
+            // Shrinking a by a tenth of the tolerance makes room below the upper bound.
             let (lower, upper) = self.cost.bounds();
             a.iter_mut().for_each(|a| *a *= 1.0 - 0.1 * tolerance.min(GAP_TOLERANCE));
             let room: Vec<f64> = a.iter().map(|a| (a - lower).min(upper - a).min(a.abs())).collect();
@@ -182,16 +192,16 @@ impl<'a> Problem<'a> {
             let factor =
                 hessian.factor(design, &Curvature { which: &which, weights: &weights, scale: f64::MAX });
             let mut excess = design.exact_combination(&a);
-            let mut digits = vec![0.0; a.len()];
+            let mut correction = vec![0.0; a.len()];
             for _ in 0..2 * REFINEMENTS {
                 let mut direction = excess.clone();
                 factor.solve(&mut direction);
                 let change: Vec<f64> =
-                    design.fields(&direction).iter().zip(&room).map(|(e, own)| -e * own).collect();
+                    design.fields(&direction).iter().zip(&room).map(|(e, room)| -e * room).collect();
                 add_scaled(&mut excess, 1.0, &design.exact_combination(&change));
-                add_scaled(&mut digits, 1.0, &change);
+                add_scaled(&mut correction, 1.0, &change);
             }
-            a = self.with_digits(&a, &digits)?;
+            a = self.corrected(&a, &correction)?;
             gap = measure(&a, &excess);
         }
         (gap <= tolerance).then_some(Iterate { w, a, fields, gap })
@@ -228,7 +238,7 @@ impl<'a> Problem<'a> {
         let slacks = self.slacks(&fields);
         let mut residual = w.clone();
         add_scaled(&mut residual, -1.0, &combination);
-        if self.rounding(&a) > 0.01 * self.settings.precision.tolerance * design.weight_square(&w) {
+        if self.rounding(&a) > NOTICEABLE * self.settings.precision.tolerance * design.weight_square(&w) {
             residual = self.refine(&w, &mut a, &slacks, hessian);
         }
         let gap = self.gap(&a, &slacks, Norms::new(design, &w, &residual));
@@ -246,33 +256,34 @@ impl<'a> Problem<'a> {
     }
 
     pub fn accept(&self, point: Iterate, gap: Gap) -> Result<Iterate, Gap> {
-        if gap.is_small() { Ok(self.stretched(point, gap)) } else { Err(gap) }
+        if gap.is_small() { Ok(self.scaled(point, gap)) } else { Err(gap) }
     }
 
     /// The point that `gap` belongs to.
-    pub fn stretched(&self, mut point: Iterate, gap: Gap) -> Iterate {
-        point.w.iter_mut().chain(&mut point.fields).for_each(|value| *value += gap.stretch * *value);
+    pub fn scaled(&self, mut point: Iterate, gap: Gap) -> Iterate {
+        point.w.iter_mut().chain(&mut point.fields).for_each(|value| *value += gap.scaling * *value);
         if let Some(column) = self.design.bias_column() {
-            point.w[column] += gap.stretch * self.base / self.design.scales.bias_unit();
-            add_scaled(&mut point.fields, gap.stretch * self.base, &self.design.labels);
+            point.w[column] += gap.scaling * self.base / self.design.scales.bias_unit();
+            add_scaled(&mut point.fields, gap.scaling * self.base, &self.design.labels);
         }
         point
     }
 
-    /// How the pulls answer a change of the fields, at a solution. A large number stands for a kink's ∞.
+    /// −da/dh of each pattern, at a solution. A large number stands for a kink's ∞.
     pub fn curvatures(&self, a: &[f64], slacks: &[f64]) -> Vec<f64> {
-        let (cost, stiff) = (self.cost, 1e6 / self.design.scales.least);
-        let curvature = |(&a, &u): (&f64, &f64)| match cost.loss {
-            Loss::HINGE => stiff * f64::from(a > 0.0 && a < cost.c * (1.0 - 1e-6)),
-            Loss::SQUARED_HINGE => 2.0 * cost.c * f64::from(a > 0.0),
-            _ => (cost.c * cost.derivatives(u).1).min(stiff.max(1e3 * cost.c)),
+        let (cost, kink) = (self.cost, KINK_CURVATURE / self.design.scales.least);
+        let (dual_curvature, (lower, upper)) = (cost.properties().dual_curvature, cost.bounds());
+        let curvature = |(&a, &u): (&f64, &f64)| match dual_curvature {
+            Some(0.0) => kink * f64::from(a > 0.0 && a < upper * (1.0 - ON_BOUND)),
+            Some(curvature) => cost.c / curvature * f64::from(a > lower),
+            None => (cost.c * cost.derivatives(u).1).min(kink.max(MAX_CURVATURE * cost.c)),
         };
         a.iter().zip(slacks).map(curvature).collect()
     }
 
     /// The residual w − Zᵀa where its terms are too large for doubles: at a large C, or for a huge feature.
     ///
-    /// The sum is taken in twice the precision, and a gets the further digits that cancel what they can of it.
+    /// The sum is taken in twice the precision, and iterative refinement of a cancels what it can of it.
     fn refine(&self, w: &[f64], a: &mut [f64], slacks: &[f64], hessian: &mut Hessian) -> Vec<f64> {
         let (design, rows) = (self.design, self.design.rows());
         let mut residual = w.to_vec();
@@ -286,16 +297,16 @@ impl<'a> Problem<'a> {
         let curvatures = self.curvatures(a, slacks);
         let (which, weights) = nonzero(&design.weighted(&curvatures));
         let factor = hessian.factor(design, &Curvature { which: &which, weights: &weights, scale: 1.0 });
-        let (mut refined, mut digits) = (residual.clone(), vec![0.0; a.len()]);
+        let (mut refined, mut correction) = (residual.clone(), vec![0.0; a.len()]);
         for _ in 0..REFINEMENTS {
             let mut direction = refined.clone();
             factor.solve(&mut direction);
             let change: Vec<f64> =
                 design.fields(&direction).iter().zip(&curvatures).map(|(e, c)| e * c).collect();
             add_scaled(&mut refined, -1.0, &design.combination(&change));
-            add_scaled(&mut digits, 1.0, &change);
+            add_scaled(&mut correction, 1.0, &change);
         }
-        match self.with_digits(a, &digits).filter(|_| dot(&refined, &refined) < dot(&residual, &residual)) {
+        match self.corrected(a, &correction).filter(|_| dot(&refined, &refined) < dot(&residual, &residual)) {
             Some(finer) => {
                 a.copy_from_slice(&finer);
                 refined
@@ -304,11 +315,11 @@ impl<'a> Problem<'a> {
         }
     }
 
-    /// a + `digits`, if that is within a's bounds before it is rounded.
-    pub fn with_digits(&self, a: &[f64], digits: &[f64]) -> Option<Vec<f64>> {
+    /// a + `correction`, if that is within a's bounds before it is rounded.
+    pub fn corrected(&self, a: &[f64], correction: &[f64]) -> Option<Vec<f64>> {
         let (lower, upper) = self.cost.bounds();
         a.iter()
-            .zip(digits)
+            .zip(correction)
             .map(|(a, more)| (lower - a..=upper - a).contains(more).then_some(a + more))
             .collect()
     }
@@ -321,7 +332,7 @@ impl<'a> Problem<'a> {
         self.design.bias_column().is_none() || excess.abs() <= BALANCED * total
     }
 
-    /// Restores a bias's Στa = 0, if it can by the pulls that are inside their range.
+    /// Restores a bias's Στa = 0, if it can by the dual variables that are inside their range.
     pub fn balance(&self, a: &mut [f64]) {
         if self.design.bias_column().is_none() {
             return;
@@ -351,27 +362,31 @@ impl<'a> Problem<'a> {
 
     /// The shift that makes b the best for this w, where the gap alone would leave it open.
     fn best_shift(&self, fields: &[f64], bias: f64) -> f64 {
-        match self.cost.loss {
-            _ if self.cost.is_hard() => 0.0,
-            Loss::HINGE => self.central_shift(fields),
-            // With equal classes and a small C, b is as small as the fields, and decides with them.
-            _ if (self.base + bias).abs() < 1e-3 && fields.iter().all(|field| field.abs() < 1e-3) => {
-                let (mut force, mut stiffness) = (0.0, 0.0);
-                for ((u, label), weight) in
-                    self.slacks(fields).into_iter().zip(&self.design.labels).zip(&self.design.weights)
-                {
-                    let (pull, curvature) = self.cost.derivatives(u);
-                    force += weight * label * (pull - self.cost.derivatives(1.0).0);
-                    stiffness += weight * curvature;
-                }
-                let imbalance = self.design.class_weight(1.0) - self.design.class_weight(-1.0);
-                (force + self.constant.majority.abs() * imbalance * self.cost.derivatives(1.0).0) / stiffness
+        if self.cost.is_hard() {
+            0.0
+        } else if self.cost.properties().has_kink() {
+            self.central_shift(fields)
+        } else if (self.base + bias).abs() < SMALL_FIELD
+            && fields.iter().all(|field| field.abs() < SMALL_FIELD)
+        {
+            // With equal classes and a small C, b is as small as the fields, and decides with them. One Newton step finds it.
+            let (mut descent, mut total_curvature) = (0.0, 0.0);
+            for ((u, label), weight) in
+                self.slacks(fields).into_iter().zip(&self.design.labels).zip(&self.design.weights)
+            {
+                let (dual, curvature) = self.cost.derivatives(u);
+                descent += weight * label * (dual - self.cost.derivatives(1.0).0);
+                total_curvature += weight * curvature;
             }
-            _ => 0.0,
+            let imbalance = self.design.class_weight(1.0) - self.design.class_weight(-1.0);
+            (descent + self.constant.majority.abs() * imbalance * self.cost.derivatives(1.0).0)
+                / total_curvature
+        } else {
+            0.0
         }
     }
 
-    /// The shift that minimises the hinge loss; where a whole range does, its middle.
+    /// The shift that minimises a piecewise linear loss; where a whole range does, its middle.
     fn central_shift(&self, fields: &[f64]) -> f64 {
         // Pattern i has its kink at the shift (τ − base) − τ·field. The two terms are kept apart.
         let Design { labels, weights, .. } = self.design;
@@ -381,7 +396,7 @@ impl<'a> Problem<'a> {
         let order =
             |a: &(f64, f64, usize), b: &(f64, f64, usize)| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1));
         kinks.sort_unstable_by(order);
-        // The slope starts at minus the positive class's weight, and each kink adds its own.
+        // The slope starts at minus the positive class's weight, and each kink adds its pattern's.
         let start = self.design.class_weight(1.0);
         let passing = |level: f64| {
             let mut sum = 0.0;
@@ -391,7 +406,7 @@ impl<'a> Problem<'a> {
             };
             parts(kinks.iter().find(passes).unwrap_or(&kinks[kinks.len() - 1]).2)
         };
-        let (below, above) = (passing(start * (1.0 - 1e-13)), passing(start * (1.0 + 1e-13)));
+        let (below, above) = (passing(start * (1.0 - BALANCED)), passing(start * (1.0 + BALANCED)));
         0.5 * (below.0 + above.0) + 0.5 * (below.1 + above.1)
     }
 }

@@ -1,4 +1,4 @@
-//! Newton's equation by conjugate gradients, each step of which is one pass over the rows with curvature.
+//! Newton's equation (I + κ·Σ ω·z·zᵀ)·d = −g by conjugate gradients, each step of which is one pass over the rows with curvature.
 
 use super::Design;
 use super::hessian::{Curvature, Direction};
@@ -33,7 +33,7 @@ pub fn conjugate_gradients<T: Real>(
     let Curvature { which, weights, scale } = *curvature;
     let budget = budget(design, rows, which.len() as f64, *spent);
     let (mut dots, mut fields) = (zeros::<T>(which.len()), zeros::<f64>(which.len()));
-    let [mut step, mut residual, mut pulled, mut image, mut response] =
+    let [mut step, mut residual, mut of_loss, mut image, mut combination_change] =
         [(); 5].map(|()| zeros(gradient.len()));
     let mut narrow = Rows::<T>::zeros(2, rows.width());
     let (narrow_search, product) = narrow.data_mut().split_at_mut(rows.stride());
@@ -50,19 +50,19 @@ pub fn conjugate_gradients<T: Real>(
                 }
                 read += which.len() as f64 + 8.0;
                 narrow_search.iter_mut().zip(&search).for_each(|(narrow, &wide)| *narrow = T::of(wide));
-                pulled.fill(0.0);
+                of_loss.fill(0.0);
                 for ((which, weights), dots) in
                     which.chunks(RUN).zip(weights.chunks(RUN)).zip(dots.chunks_mut(RUN))
                 {
                     product.fill(T::ZERO);
                     rows.weighted_square(which, weights, narrow_search, dots, product);
-                    pulled.iter_mut().zip(&*product).for_each(|(sum, term)| *sum += scale * term.widened());
+                    of_loss.iter_mut().zip(&*product).for_each(|(sum, term)| *sum += scale * term.widened());
                 }
                 image
                     .iter_mut()
                     .zip(&search)
-                    .zip(&pulled)
-                    .for_each(|((image, search), pulled)| *image = search + pulled);
+                    .zip(&of_loss)
+                    .for_each(|((image, search), of_loss)| *image = search + of_loss);
                 if let Some(column) = design.bias_column() {
                     image[column] += (curvature.ridge(design, column) - 1.0) * search[column];
                 }
@@ -70,7 +70,7 @@ pub fn conjugate_gradients<T: Real>(
                 add_scaled(&mut step, length, &search);
                 add_scaled(&mut residual, -length, &image);
                 fields.iter_mut().zip(&dots).for_each(|(field, dot)| *field += length * dot.widened());
-                add_scaled(&mut response, length, &pulled);
+                add_scaled(&mut combination_change, length, &of_loss);
                 let previous = std::mem::replace(&mut square, dot(&residual, &residual));
                 let kept = square / previous;
                 search
@@ -82,5 +82,5 @@ pub fn conjugate_gradients<T: Real>(
             square.is_finite()
         },
     );
-    is_solved.then_some(Direction { step, products: Some((fields, response)) })
+    is_solved.then_some(Direction { step, products: Some((fields, combination_change)) })
 }

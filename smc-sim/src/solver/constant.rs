@@ -1,4 +1,4 @@
-//! The best classifier without weights, and whether it is the best of all.
+//! The best constant classifier, with w = 0. It is the solution if its dual variables a have Zᵀa = 0, for the rows τx of Z.
 
 use smc_core::Loss;
 
@@ -9,6 +9,10 @@ use super::cost::Cost;
 const CANCELLED: f64 = 1e-12;
 /// A power just above 1 can hold the larger class this close to its kink. Weights of that size count as none.
 const ON_KINK: f64 = 1e-11;
+/// Weights that were made to balance the classes do so only to this rounding.
+const EQUAL_CLASSES: f64 = 1e-13;
+/// The proof is worth a try once the solver's Zᵀa has cancelled to this.
+const NEARLY_CANCELLED: f64 = 1e3 * CANCELLED;
 
 /// The b that minimises Σ ℓ(τb), or 0 without a bias.
 #[derive(Debug, Clone, Copy)]
@@ -25,8 +29,7 @@ impl Constant {
     pub fn new(design: &Design, loss: Loss) -> Self {
         let [positive, negative] =
             [1.0, -1.0].map(|label| design.bias_column().map_or(1.0, |_| design.class_weight(label)));
-        // Weights that were made to balance the classes do so only to rounding.
-        if (positive - negative).abs() <= 1e-13 * positive {
+        if (positive - negative).abs() <= EQUAL_CLASSES * positive {
             return Self { majority: 0.0, log_odds: 0.0, slack: 1.0 };
         }
         let log_odds = (positive / negative).abs().ln().abs();
@@ -42,8 +45,8 @@ impl Constant {
         self.log_odds.is_infinite()
     }
 
-    /// Each pattern's pull. At the hinge's kink any pulls that balance will do, and these are even.
-    pub fn pulls(self, design: &Design, cost: Cost) -> Vec<f64> {
+    /// Each pattern's dual variable. At a kink any that balance will do, and these are even.
+    pub fn duals(self, design: &Design, cost: Cost) -> Vec<f64> {
         let of_minority = cost.c * cost.derivatives(2.0 - self.slack).0;
         let of_majority = of_minority * (-self.log_odds).exp();
         design
@@ -53,22 +56,22 @@ impl Constant {
             .collect()
     }
 
-    /// The pulls that prove w = 0 optimal, at every C alike. `pulls` proposes those at the hinge's kink.
+    /// The dual variables that prove w = 0 optimal, at every C alike. `duals` proposes those at a kink.
     pub fn proof(
         self,
         design: &Design,
         cost: Cost,
-        pulls: &[f64],
+        duals: &[f64],
         combination_square: f64,
     ) -> Option<Vec<f64>> {
-        if cost.is_hard() || !design.may_cancel(pulls, combination_square, 1e3 * CANCELLED) {
+        if cost.is_hard() || !design.may_cancel(duals, combination_square, NEARLY_CANCELLED) {
             return None;
         }
-        let mut proof = self.pulls(design, cost);
-        let is_on_kink = self.slack < ON_KINK && cost.loss.exponent().is_some();
-        for ((own, &proposed), &label) in proof.iter_mut().zip(pulls).zip(&design.labels) {
+        let mut proof = self.duals(design, cost);
+        let is_on_kink = self.slack < ON_KINK && cost.properties().knot_order.is_some();
+        for ((dual, &proposed), &label) in proof.iter_mut().zip(duals).zip(&design.labels) {
             if is_on_kink && label == self.majority {
-                *own = proposed;
+                *dual = proposed;
             }
         }
         let slack = |&label: &f64| if label == self.majority { self.slack } else { 2.0 - self.slack };

@@ -1,45 +1,76 @@
-//! The state of the implicit projected gradient, and one step of it.
-
-use smc_core::Loss;
+//! One step of the implicit solver: a proximal step of size σ on the dual variables a, solved for w = Zᵀa by Newton's method.
+//!
+//! Z has the rows τx, and a row's slack is u = 1 − h. Rows whose a lies firmly on a bound are left out of a step (shrinking).
 
 use super::Solved;
 use super::certificate::{Gap, Iterate, Norms, Problem, ROUNDING_FLOOR};
+use super::cost::BoxDual;
+use super::dual_step::{BoxStep, DualStep};
 use super::hessian::Hessian;
-use super::newton::Subproblem;
-use super::pace::Pace;
+use super::newton::{STALLED_GAIN, Subproblem};
 use super::passes::Passes;
-use super::pull::{BoxStep, Logistic, PowerStep, Pull};
+use super::strategy::Strategy;
 use smc_core::linalg::{add_scaled, dot, nonzero, sum_over, vectorized, zeros};
 
+/// A step usually takes one to five.
 const MAX_NEWTON_STEPS: usize = 50;
+/// The first σ, in units of C. Newton's method solves so short a step from a cold start.
+const FIRST_STEP: f64 = 3.0;
+/// Past this C·|x|² few dual variables reach C, so the first σ grows no further.
+pub const MODERATE_C: f64 = 10.0;
+/// A loss that curves more than this at the best constant needs longer steps.
+const USUAL_CURVATURE: f64 = 1e3;
+/// The largest σ, in units of C, which leaves a ten digits.
+const LONGEST_STEP: f64 = 1e6;
+/// The largest σ·|x|² of the hard margin, whose slacks vanish with their rounding.
+const LONGEST_HARD_STEP: f64 = 1e13;
+/// From this σD, the diagonal D of a box dual makes an infinite step as easy as a finite one.
+const STRONGLY_CONCAVE: f64 = 0.3;
+/// The σD that stands for an infinite step.
+const ENDLESS_STEP: f64 = 1e6;
+/// A step with σ/κ above this is as good as infinite, so it is solved to the final tolerance.
+const LAST_STEP: f64 = 1e5;
+/// A residual within this factor of its rounding is taken for rounding.
+const ROUNDING_MARGIN: f64 = 100.0;
+/// A gain below this part of |w|² that has stopped falling is rounding.
+const TINY_GAIN: f64 = 1e-12;
+/// A gain below this part of |w|² moves no digit of w.
+const NO_GAIN: f64 = 1e-32;
 
 pub struct Descent<'a> {
     problem: Problem<'a>,
     pub hessian: &'a mut Hessian,
-    pub pace: Pace,
+    pub strategy: Strategy,
     pub w: Vec<f64>,
     pub a: Vec<f64>,
     /// Moved along with w, not recomputed, so that those on the margin keep their digits as they vanish.
     slacks: Vec<f64>,
     /// Zᵀa.
     pub combination: Vec<f64>,
+    /// The step size.
     pub sigma: f64,
+    /// Rows that are farther than this from leaving their bound are left out.
     radius: f64,
     /// Whether the rows that are off their bounds are a good guess at those of the next step.
-    is_under_way: bool,
+    knows_active_set: bool,
 }
 
 impl<'a> Descent<'a> {
     /// `start` is a solution at this C or a smaller one.
-    pub fn new(problem: Problem<'a>, start: Option<&Iterate>, hessian: &'a mut Hessian, pace: Pace) -> Self {
+    pub fn new(
+        problem: Problem<'a>,
+        start: Option<&Iterate>,
+        hessian: &'a mut Hessian,
+        strategy: Strategy,
+    ) -> Self {
         let Problem { design, cost, base, .. } = problem;
-        let mut sigma = 3.0 * cost.c.min(10.0 / design.scales.typical);
+        let mut sigma = FIRST_STEP * cost.c.min(MODERATE_C / design.scales.typical);
         let total_weight: f64 = design.weights.iter().sum();
         let (w, a, fields) = if base != 0.0 && cost.c * design.scales.row_square * total_weight < 1.0 {
             // The larger class all but lies on the margin, so its slacks are of order C.
             sigma = 1.0 / (design.scales.row_square * total_weight);
             let (w, fields) = problem.constant_primal();
-            (w, problem.constant.pulls(design, cost), fields)
+            (w, problem.constant.duals(design, cost), fields)
         } else if let Some(Iterate { w, a, fields, .. }) = start {
             (if w.is_empty() { design.combination(a) } else { w.clone() }, a.clone(), fields.clone())
         } else {
@@ -53,16 +84,16 @@ impl<'a> Descent<'a> {
         let mut descent = Self {
             problem,
             hessian,
-            pace,
+            strategy,
             w,
             a,
             slacks,
             combination,
             sigma,
             radius: f64::INFINITY,
-            is_under_way: false,
+            knows_active_set: false,
         };
-        if cost.as_box().is_none() && cost.loss.exponent().is_none_or(|k| k > 2.0) {
+        if cost.as_box().is_none() && !cost.properties().is_singular() {
             descent.sigma = descent.largest_sigma();
         }
         descent
@@ -71,10 +102,10 @@ impl<'a> Descent<'a> {
     /// For a start whose gap at this very C is known, takes up the σ and the radius that steps would have reached.
     pub fn resume_at(&mut self, gap: f64) {
         self.sigma = (self.sigma * (0.3 / gap.sqrt()).max(1.0)).min(self.largest_sigma());
-        (self.radius, self.is_under_way) = (10.0 * gap.sqrt(), true);
+        (self.radius, self.knows_active_set) = (10.0 * gap.sqrt(), true);
         // Too few passes are left to repay a copy of the rows.
-        if self.pace.slows_down_at(gap) {
-            self.pace.single_up_to = 0.0;
+        if self.strategy.slows_down_at(gap) {
+            self.strategy.single_up_to = 0.0;
         }
     }
 
@@ -82,12 +113,12 @@ impl<'a> Descent<'a> {
     pub fn largest_sigma(&self) -> f64 {
         let (cost, scale) = (self.problem.cost, self.problem.design.scales.least);
         // Beside a far lighter class, a power below 2 holds the heavier one where its loss curves most.
-        let stiffness = match cost.loss.exponent() {
+        let curvature = match cost.properties().knot_order {
             Some(k) if k > 1.0 && self.problem.base != 0.0 => self.problem.constant.slack.powf(k - 2.0),
             _ => 1.0,
         };
-        let c = cost.c * (1e-3 * stiffness).clamp(1.0, 1e13);
-        if cost.is_hard() { 1e13 / scale } else { 1e6 * c.max(1.0 / scale) }
+        let c = cost.c * (curvature / USUAL_CURVATURE).clamp(1.0, LONGEST_HARD_STEP);
+        if cost.is_hard() { LONGEST_HARD_STEP / scale } else { LONGEST_STEP * c.max(1.0 / scale) }
     }
 
     pub fn recompute(&mut self) {
@@ -102,7 +133,7 @@ impl<'a> Descent<'a> {
         add_scaled(&mut residual, -1.0, &self.combination);
         let mut norms = Norms::new(design, &self.w, &residual);
         norms.residual_square += design.bias_column().map_or(0.0, |column| self.combination[column].powi(2));
-        if norms.residual_square < 100.0 * self.problem.rounding(&self.a) {
+        if norms.residual_square < ROUNDING_MARGIN * self.problem.rounding(&self.a) {
             norms = Norms::without_residual(norms.weight_square);
         }
         self.problem.gap(&self.a, &self.slacks, norms)
@@ -120,45 +151,33 @@ impl<'a> Descent<'a> {
 
     /// Returns how many Newton steps it took. `exact_for` is a |w|² for which to solve it to rounding.
     pub fn step(&mut self, exact_for: Option<f64>) -> Solved<usize> {
-        let (cost, everyone) = (self.problem.cost, self.problem.design.rows().indices());
-        let before = self.slacks.clone();
-        let newton_steps = match (cost.as_box(), cost.loss.exponent()) {
-            (Some(dual), _) => {
-                // For k = 2 the diagonal soon makes an infinite step as easy as a finite one.
-                if self.sigma * dual.diagonal > 0.3 {
-                    self.sigma = self.sigma.max(1e6 / dual.diagonal);
-                }
-                let pull = BoxStep::new(dual, self.sigma);
-                let near = self.near(pull);
-                let which = if self.can_balance(&near, dual.upper) { near } else { everyone };
-                self.solve_step(pull, which, self.sigma, exact_for)
-            }
-            (None, Some(k)) if k < 2.0 => self.solve_step(
-                PowerStep { k, c: cost.c, sigma: self.sigma },
-                everyone,
-                self.sigma,
-                exact_for,
-            ),
-            _ if cost.loss == Loss::Logistic => {
-                self.solve_step(Logistic(cost.c), everyone, f64::INFINITY, exact_for)
-            }
-            (None, _) => self.solve_step(cost, everyone, f64::INFINITY, exact_for),
-        };
-        let [travel] = sum_over([&self.slacks, &before], |[new, old]| [(new - old) * (new - old)]);
-        self.is_under_way = true;
-        self.radius = self.pace.shrinking_radius * (travel / before.len() as f64).sqrt();
+        let (cost, before) = (self.problem.cost, self.slacks.clone());
+        if let Some(BoxDual { diagonal, .. }) = cost.as_box()
+            && self.sigma * diagonal > STRONGLY_CONCAVE
+        {
+            self.sigma = self.sigma.max(ENDLESS_STEP / diagonal);
+        }
+        let step = DualStep::new(cost, self.sigma);
+        let active = step.as_box().map(|step| self.active_set(step));
+        let which = active.filter(|active| self.can_balance(active, cost.bounds().1));
+        let which = which.unwrap_or_else(|| self.problem.design.rows().indices());
+        let sigma = if matches!(step, DualStep::Smooth(_)) { f64::INFINITY } else { self.sigma };
+        let newton_steps = self.solve_step(step, which, sigma, exact_for);
+        let [moved] = sum_over([&self.slacks, &before], |[new, old]| [(new - old) * (new - old)]);
+        self.knows_active_set = true;
+        self.radius = self.strategy.shrinking_radius * (moved / before.len() as f64).sqrt();
         newton_steps
     }
 
     /// The rows that might leave their bound in this step, and those that are on none.
-    fn near(&self, pull: BoxStep) -> Vec<u32> {
+    fn active_set(&self, step: BoxStep) -> Vec<u32> {
         let (mut is_near, radius) = (zeros(self.a.len()), self.radius);
         let rows = is_near.iter_mut().zip(&self.a).zip(&self.slacks);
         vectorized(
             #[inline(always)]
             move || {
                 for ((is_near, &a), &slack) in rows {
-                    *is_near = f64::from(pull.clearance(a, slack) <= radius);
+                    *is_near = f64::from(step.clearance(a, slack) <= radius);
                 }
             },
         );
@@ -172,11 +191,11 @@ impl<'a> Descent<'a> {
             return true;
         }
         let weighted = design.weighted(&self.a);
-        let own = || which.iter().map(|&i| i as usize);
+        let active = || which.iter().map(|&i| i as usize);
         let of_others =
-            dot(&design.labels, &weighted) - own().map(|i| design.labels[i] * weighted[i]).sum::<f64>();
+            dot(&design.labels, &weighted) - active().map(|i| design.labels[i] * weighted[i]).sum::<f64>();
         [1.0, -1.0].into_iter().all(|label| {
-            let weights = own().filter(|&i| design.labels[i] == label).map(|i| design.weights[i]);
+            let weights = active().filter(|&i| design.labels[i] == label).map(|i| design.weights[i]);
             let (total, least) =
                 weights.fold((0.0, f64::INFINITY), |(sum, least), w| (sum + w, w.min(least)));
             total > 0.0 && upper * (total - 0.5 * least) > -label * of_others
@@ -185,38 +204,39 @@ impl<'a> Descent<'a> {
 
     fn solve_step(
         &mut self,
-        pull: impl Pull,
+        dual_step: DualStep,
         which: Vec<u32>,
         sigma: f64,
         exact_for: Option<f64>,
     ) -> Solved<usize> {
         let Problem { design, settings, .. } = self.problem;
         let (w, combination) = (std::mem::take(&mut self.w), std::mem::take(&mut self.combination));
-        let (pace, double) = (self.pace, Passes::Double(design.rows()));
-        let copy = (pace.single_up_to > 0.0).then(|| self.hessian.single_rows(design));
-        let quickest = copy.as_deref().map_or(double, Passes::Single);
-        let passes = if pull.scale() <= pace.single_up_to { quickest } else { double };
-        let mut step = Subproblem::new(design, passes, pull, which, (&self.a, &self.slacks), w, combination);
+        let (strategy, double) = (self.strategy, Passes::Double(design.rows()));
+        let copy = (strategy.single_up_to > 0.0).then(|| self.hessian.single_rows(design));
+        let fastest = copy.as_deref().map_or(double, Passes::Single);
+        let passes = if dual_step.scale() <= strategy.single_up_to { fastest } else { double };
+        let mut step =
+            Subproblem::new(design, passes, dual_step, which, (&self.a, &self.slacks), w, combination);
         let (mut taken, mut first_square, mut last_gain) = (0, None, f64::INFINITY);
-        if pace.predicts
-            && self.is_under_way
-            && step.predict(self.hessian, pace.direction_accuracy.powi(2))?
+        if strategy.predicts
+            && self.knows_active_set
+            && step.predict(self.hessian, strategy.direction_accuracy.powi(2))?
         {
             taken += 1;
         } else {
-            step.update_pulls();
+            step.update_duals();
         }
         while taken < MAX_NEWTON_STEPS {
             settings.check_cancellation()?;
             let gradient = step.gradient();
             let square = dot(&gradient, &gradient);
             let size = exact_for.unwrap_or_else(|| design.weight_square(&step.w));
-            let is_last = sigma > 1e5 * pull.scale();
+            let is_last = sigma > LAST_STEP * dual_step.scale();
             let goal = match (exact_for, is_last) {
                 (Some(_), _) => 0.0,
                 // ½|w − Zᵀb|² is the part of the duality gap that this loop is responsible for.
                 (None, true) => 0.1 * settings.precision.tolerance * size,
-                (None, false) => pace.step_goal * step.movement() / sigma,
+                (None, false) => strategy.step_goal * step.movement() / sigma,
             };
             if taken > 0 && square <= goal {
                 break;
@@ -224,22 +244,21 @@ impl<'a> Descent<'a> {
             let progress = square / *first_square.get_or_insert(square);
             // Tighten as Newton's method closes in, but solve no further than the goal needs.
             let wanted = if is_last || exact_for.is_some() { progress.powf(0.25) } else { 1.0 };
-            let accuracy = wanted.max((0.3 * goal / square).sqrt()).min(pace.direction_accuracy);
+            let accuracy = wanted.max((0.3 * goal / square).sqrt()).min(strategy.direction_accuracy);
             taken += 1;
             let gain = step.descend(self.hessian, &gradient, accuracy)?;
-            // A gain that is tiny and has stopped falling is rounding.
-            let is_tiny = || gain <= 1e-12 * size || gain <= ROUNDING_FLOOR * step.loss_scale();
-            if gain <= 1e-32 * size || (gain > 0.25 * last_gain && is_tiny()) {
+            let is_tiny = || gain <= TINY_GAIN * size || gain <= ROUNDING_FLOOR * step.loss_scale();
+            if gain <= NO_GAIN * size || (gain > STALLED_GAIN * last_gain && is_tiny()) {
                 break;
             }
             last_gain = gain;
         }
-        // Rows that sat out are checked here, against the new w.
+        // Rows that were left out are checked here, against the new w.
         if step.which.len() < self.slacks.len() {
             add_scaled(
                 &mut self.slacks,
                 -1.0,
-                &quickest.project(&design.rows().indices(), &step.displacement),
+                &fastest.project(&design.rows().indices(), &step.displacement),
             );
         }
         for (j, &i) in step.which.iter().enumerate() {

@@ -1,4 +1,6 @@
-//! The training set as the solvers see it.
+//! The training set as the solvers see it: the matrix Z with the rows τx, or for a kernel ZZᵀ, and a weight for each row.
+//!
+//! In the products here, w has an entry for each column, and the dual variables a have one for each row.
 
 use std::cell::OnceCell;
 
@@ -6,6 +8,11 @@ use super::Fit;
 use crate::data::KernelGram;
 use smc_core::Objective;
 use smc_core::linalg::{Rows, dot, largest_over, median, nonzero, sum_over, zeros};
+
+/// Smaller features count as 0, since their fourth powers would underflow.
+const LEAST_SIZE: f64 = 1e-100;
+/// A matrix of so many features by features is always affordable.
+const NARROW: f64 = 200.0;
 
 /// How large the features are. They set step sizes and ranges of C, and never enter a result.
 #[derive(Debug, Clone)]
@@ -21,8 +28,8 @@ pub struct Scales {
 
 impl Scales {
     pub fn new(columns: Vec<f64>, row_square: f64) -> Self {
-        let row_square = if row_square > 1e-200 { row_square } else { 1.0 };
-        let mut sizes: Vec<f64> = columns.iter().copied().filter(|&size| size > 1e-100).collect();
+        let row_square = if row_square > LEAST_SIZE * LEAST_SIZE { row_square } else { 1.0 };
+        let mut sizes: Vec<f64> = columns.iter().copied().filter(|&size| size > LEAST_SIZE).collect();
         let count = sizes.len() as f64;
         let as_row =
             |size: Option<f64>| size.map_or(row_square, |size| (count * size * size).min(row_square));
@@ -97,7 +104,7 @@ impl Design {
 
     /// In the kernel form, the c of the student Σ cᵢK(xᵢ, x).
     pub fn expansion(&self, fit: &Fit) -> Vec<f64> {
-        // At a large C the duals are huge and cancel, so the weights are the better witness.
+        // At a large C the duals are huge and cancel, so the weights are the more accurate.
         let unsigned = if fit.weights.is_empty() {
             fit.duals.clone()
         } else {
@@ -129,7 +136,7 @@ impl Design {
 
     /// Whether a matrix of features by features would be out of proportion to the data.
     pub fn is_too_wide(patterns: f64, features: f64) -> bool {
-        features > 2.0 * patterns && features > 200.0
+        features > 2.0 * patterns && features > NARROW
     }
 
     pub fn is_wide(&self) -> bool {
@@ -164,7 +171,7 @@ impl Design {
         self.labels
             .iter()
             .zip(&self.weights)
-            .filter(|(own, _)| **own == label)
+            .filter(|(other, _)| **other == label)
             .map(|(_, weight)| weight)
             .sum()
     }

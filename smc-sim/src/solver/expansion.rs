@@ -1,7 +1,7 @@
 //! A classifier that was trained on a factor of its kernel, as the expansion f(x) = Σ τa·K(xᵢ, x) + b that predicts.
 //!
 //! The solver proves w, which leaves a loose: the fields of Zᵀa are off by Z(w − Zᵀa), and by (K − ZZᵀ)a, which grows
-//! with C. So a and b are refined until the expansion has a small duality gap of its own, on the kernel itself.
+//! with C. So a and b are refined until the expansion itself has a small duality gap, on the kernel itself.
 
 use smc_core::Loss;
 use smc_core::linalg::{Symmetric, add_scaled, dot, largest_over, nonzero};
@@ -18,6 +18,8 @@ const KINK_CURVATURE: f64 = 1e8;
 const MAX_TOTAL_CURVATURE: f64 = 1e12;
 /// Factors on the least scaling that brings every field to the margin. It must outlast the next sum's rounding.
 const SCALING_MARGINS: [f64; 2] = [2.0, 8.0];
+/// A dual variable this near to its upper bound is on it, but for rounding.
+const ON_BOUND: f64 = 1e-9;
 
 /// Σⱼ cⱼ·K(xⱼ, xᵢ) for each pattern i, from the coefficients c.
 pub type Kernel<'a> = &'a dyn Fn(&[f64]) -> Solved<Vec<f64>>;
@@ -94,16 +96,16 @@ impl<'a> Refinement<'a> {
         let Problem { design, cost, .. } = problem;
         let upper = cost.bounds().1;
         let a: Vec<f64> =
-            fit.duals.iter().zip(&design.weights).map(|(a, own)| (a / own).min(upper)).collect();
+            fit.duals.iter().zip(&design.weights).map(|(a, weight)| (a / weight).min(upper)).collect();
         let targets: Vec<f64> = fit.fields.iter().map(|field| 1.0 - field).collect();
-        let is_kinked = cost.loss.exponent().is_some_and(|k| k < 2.0);
-        let is_free = |a: f64| is_kinked && 0.0 < a && a < upper * (1.0 - 1e-9);
+        let is_singular = cost.properties().is_singular();
+        let is_free = |a: f64| is_singular && 0.0 < a && a < upper * (1.0 - ON_BOUND);
         let free: f64 =
             a.iter().zip(&design.weights).filter(|pair| is_free(*pair.0)).map(|pair| pair.1).sum();
         let kink = (KINK_CURVATURE * largest_over([&a], |[a]| a)).min(MAX_TOTAL_CURVATURE / free);
         let curvature = |(&a, &slack): (&f64, &f64)| match cost.c * cost.derivatives(slack).1 {
-            own if is_free(a) && !(own > 0.0 && own < kink) => kink,
-            own if a != 0.0 && own > 0.0 => own,
+            omega if is_free(a) && !(omega > 0.0 && omega < kink) => kink,
+            omega if a != 0.0 && omega > 0.0 => omega,
             _ => 0.0,
         };
         let curvatures = a.iter().zip(&targets).map(curvature).collect();
@@ -158,7 +160,7 @@ impl<'a> Refinement<'a> {
     fn accept(&self, sums: &[f64], kernel: Kernel) -> Solved<Result<Expansion, f64>> {
         let Problem { cost, settings, .. } = self.problem;
         let allowed = (2.0 * WEIGHT_ALLOWANCE * settings.precision.tolerance).sqrt() * self.solved.1;
-        let is_near = largest_over([sums, &self.solved.0], |[own, solved]| (own - solved).abs()) <= allowed;
+        let is_near = largest_over([sums, &self.solved.0], |[sum, solved]| (sum - solved).abs()) <= allowed;
         let expansion =
             |gap, scaling| Expansion { duals: self.duals(scaling), bias: self.bias(scaling), gap };
         let mut least = self.gap(sums, 0.0);
@@ -201,7 +203,7 @@ impl<'a> Refinement<'a> {
         let mut residuals = self.slacks(sums, 0.0);
         add_scaled(&mut residuals, -1.0, &self.targets);
         let mut changes: Vec<f64> =
-            residuals.iter().zip(&self.curvatures).map(|(rho, own)| rho * own).collect();
+            residuals.iter().zip(&self.curvatures).map(|(rho, omega)| rho * omega).collect();
         let excess = dot(&self.duals(0.0), &design.labels) * design.scales.bias_unit();
         let factor = self.factor.get_or_insert_with(|| newtons_factor(design, &self.curvatures));
         let mut direction = vec![0.0; design.rows().stride()];
@@ -213,7 +215,7 @@ impl<'a> Refinement<'a> {
             factor.solve(&mut more);
             add_scaled(&mut direction, 1.0, &more);
             let moves = design.fields(&more).into_iter().zip(&self.curvatures);
-            changes.iter_mut().zip(moves).for_each(|(change, (field, own))| *change -= own * field);
+            changes.iter_mut().zip(moves).for_each(|(change, (field, omega))| *change -= omega * field);
         }
         let (lower, upper) = cost.bounds();
         for (i, change) in changes.into_iter().enumerate().filter(|(_, change)| *change != 0.0) {
@@ -233,7 +235,7 @@ impl<'a> Refinement<'a> {
 }
 
 /// The Cholesky factor of I + ZᵀΩZ. The bias has nothing on the diagonal, since a constant all but lies in the
-/// features' span, and the solver's own floor there would outweigh what is left of it.
+/// features' span, and the solver's floor there would outweigh what is left of it.
 fn newtons_factor(design: &Design, curvatures: &[f64]) -> Symmetric {
     let (which, weights) = nonzero(&design.weighted(curvatures));
     let (mut sum, mut factor) =

@@ -1,8 +1,8 @@
 //! The explicit projected gradient: a⁺ = clip(y − ∇f(y)/L), accelerated (FISTA) with restarts.
 //!
 //! f(a) = ½|Zᵀa|² + ½D|a|² − Σa on the box 0 ≤ a ≤ U, cut by Στa = 0 if there is a bias.
-//! y runs ahead of a by the momentum, and L adapts to the curvature met. Rows that press firmly on
-//! a bound sit out until the next check. Each step needs one product with ZZᵀ, so a kernel will do.
+//! y runs ahead of a by the momentum, and L adapts to the curvature met. Rows that lie firmly on
+//! a bound are left out until the next check. Each step needs one product with ZZᵀ, so a kernel will do.
 
 use super::certificate::{Iterate, Norms, Problem};
 use super::cost::BoxDual;
@@ -13,9 +13,29 @@ use smc_core::linalg::{add_scaled, dot, nonzero_among, vectorized};
 
 /// For so many steps the field is only moved along. A solve that takes longer needs all of its digits.
 const TRACKED_STEPS: usize = 500;
+/// How far conjugate gradients reduce the gradient: on a face that has stayed, and on one that is still changing.
+const FACE_REDUCTIONS: (f64, f64) = (1e-4, 0.05);
+/// Single precision holds the steps while |x|² is within this factor of 1, and C is not below that range.
+const SINGLE_RANGE: f64 = 1e6;
+/// The field drifts by the rounding of the steps, so it is computed afresh at this gap.
+const FIRST_RECOMPUTATION: f64 = 1e-2;
+/// And again each time that the gap has fallen by this factor.
+const RECOMPUTATION_FACTOR: f64 = 1e-4;
+/// a·ZZᵀa has only half the digits of Zᵀa, so this much cancellation only says when to look closer.
+const MAY_CANCEL: f64 = 1e-7;
+/// A kernel has no Zᵀa to look at, so its margin counts as none once it is lost to this rounding.
+const MIN_KERNEL_MARGIN: f64 = 3e-9;
+/// Fields below this part of C·|x|² suggest a constant classifier.
+const FLAT_FIELD: f64 = 1e-6;
+/// Conjugate gradients pay once at most one in so many patterns enters or leaves the free set.
+const PATTERNS_PER_CHANGE: usize = 100;
+/// A step that meets a curvature of this many times L is taken again, with a larger L.
+const OVERSHOOT: f64 = 1.2;
+/// Otherwise L falls by this factor, to try longer steps.
+const RELAXATION: f64 = 0.97;
 
-/// The rows in play, with their dual variables and their part of ZZᵀa, now and one step ago.
-struct Working {
+/// The active rows, with their dual variables and their part of ZZᵀa, now and one step ago.
+struct ActiveSet {
     which: Vec<u32>,
     /// Empty without a bias.
     labels: Vec<f64>,
@@ -36,7 +56,7 @@ struct Descent<'a> {
     /// The multiplier of Στa = 0, which is the bias.
     bias: f64,
     /// Whether a kernel multiplies the steps in single precision.
-    is_rough: bool,
+    uses_single: bool,
     /// Until conjugate gradients have failed on one.
     tries_faces: bool,
 }
@@ -52,25 +72,28 @@ pub fn solve(
     let (design, count) = (problem.design, problem.design.count());
     let labels = if design.bias_column().is_some() { &design.labels[..] } else { &[] };
     let (margins, row_square) = (problem.slacks(&vec![0.0; count]), design.scales.row_square);
-    let everyone: Vec<u32> = (0..count as u32).collect();
-    let is_rough = design.gram().is_some() && (1e-6..1e6).contains(&row_square) && problem.cost.c > 1e-6;
+    let all_rows: Vec<u32> = (0..count as u32).collect();
+    let uses_single = design.gram().is_some()
+        && (1.0 / SINGLE_RANGE..SINGLE_RANGE).contains(&row_square)
+        && problem.cost.c > 1.0 / SINGLE_RANGE;
     let mut descent = Descent {
         design,
         dual,
         lipschitz: 2.0 * row_square + dual.diagonal,
         age: 0.0,
         bias: 0.0,
-        is_rough,
+        uses_single,
         tries_faces: true,
     };
     let mut a = start.map_or_else(|| vec![0.0; count], |start| start.a.clone());
-    let mut field = product(design, &everyone, &a, &everyone);
-    let (mut last_move, mut working) = (vec![0.0; count], None::<Working>);
-    let (mut steps, mut radius, mut gap, mut fresh_below) = (0, f64::INFINITY, f64::INFINITY, 1e-2);
+    let mut field = product(design, &all_rows, &a, &all_rows);
+    let (mut last_move, mut active) = (vec![0.0; count], None::<ActiveSet>);
+    let (mut steps, mut radius, mut gap, mut fresh_below) =
+        (0, f64::INFINITY, f64::INFINITY, FIRST_RECOMPUTATION);
 
     while steps < max_steps {
         problem.settings.check_cancellation()?;
-        let is_stuck = |i: usize| {
+        let is_on_bound = |i: usize| {
             let gradient = field[i] + dual.diagonal * a[i] - margins[i]
                 + labels.get(i).map_or(0.0, |label| label * descent.bias);
             last_move[i] == 0.0
@@ -78,13 +101,14 @@ pub fn solve(
         };
         // A kernel's product gives every field at no extra cost.
         let shrinks = design.gram().is_none();
-        let which: Vec<u32> = (0..count).filter(|&i| !(shrinks && is_stuck(i))).map(|i| i as u32).collect();
-        let mut set = working.take().filter(|set| set.which == which).unwrap_or_else(|| {
+        let which: Vec<u32> =
+            (0..count).filter(|&i| !(shrinks && is_on_bound(i))).map(|i| i as u32).collect();
+        let mut set = active.take().filter(|set| set.which == which).unwrap_or_else(|| {
             let pick = |values: &[f64]| {
                 which.iter().filter_map(|&i| values.get(i as usize).copied()).collect::<Vec<_>>()
             };
             let last_field_move = product(design, &which, &pick(&last_move), &which);
-            Working {
+            ActiveSet {
                 labels: pick(labels),
                 margins: pick(&margins),
                 a: pick(&a),
@@ -103,7 +127,7 @@ pub fn solve(
             );
         }
         steps += round;
-        if let Some(gram) = design.gram().filter(|_| descent.is_rough && descent.tries_faces) {
+        if let Some(gram) = design.gram().filter(|_| descent.uses_single && descent.tries_faces) {
             steps += descent.along_face(gram, &mut set, &a, problem.settings.precision.tolerance);
         }
 
@@ -111,13 +135,13 @@ pub fn solve(
             (a[i as usize], last_move[i as usize]) = (set.a[j], set.last_move[j]);
         }
         let is_tracked = set.which.len() == count && steps < TRACKED_STEPS;
-        descent.is_rough &= steps < TRACKED_STEPS;
-        let fresh = if is_tracked { set.field.clone() } else { product(design, &everyone, &a, &everyone) };
+        descent.uses_single &= steps < TRACKED_STEPS;
+        let fresh = if is_tracked { set.field.clone() } else { product(design, &all_rows, &a, &all_rows) };
         radius =
             2.0 * fresh.iter().zip(&field).fold(0.0, |most: f64, (new, old)| most.max((new - old).abs()));
         field = fresh;
         set.field.iter_mut().zip(&set.which).for_each(|(kept, &i)| *kept = field[i as usize]);
-        working = Some(set);
+        active = Some(set);
 
         let mut slacks = problem.slacks(&field);
         add_scaled(&mut slacks, -descent.bias, labels);
@@ -129,16 +153,15 @@ pub fn solve(
         {
             return Ok(solution);
         }
-        // The field drifts by the rounding of the steps, so it is computed afresh as they get small.
-        if descent.is_rough && (gap < fresh_below || running.is_small()) {
-            (field, working, fresh_below) = (product(design, &everyone, &a, &everyone), None, 1e-4 * gap);
+        if descent.uses_single && (gap < fresh_below || running.is_small()) {
+            (field, active, fresh_below) =
+                (product(design, &all_rows, &a, &all_rows), None, RECOMPUTATION_FACTOR * gap);
         }
-        // a·ZZᵀa cancels badly just when it matters, so it only says when to look closer.
-        if design.may_cancel(&a, square, 1e-7) {
+        if design.may_cancel(&a, square, MAY_CANCEL) {
             if is_infeasible(&problem, &a) {
                 return Err(Failure::NotSeparable);
             }
-            let is_flat = field.iter().all(|field| field.abs() < 1e-6 * row_square * problem.cost.c);
+            let is_flat = field.iter().all(|field| field.abs() < FLAT_FIELD * row_square * problem.cost.c);
             if is_flat && let Some(constant) = problem.as_constant(&a, 0.0) {
                 return Ok(constant);
             }
@@ -152,8 +175,9 @@ pub fn solve(
 
 fn is_infeasible(problem: &Problem, a: &[f64]) -> bool {
     match problem.design.gram() {
-        // A kernel has no Zᵀa to look at, so its margin counts as none once it is lost to rounding.
-        Some(gram) => problem.cost.is_hard() && problem.design.may_cancel(a, dot(a, &gram.times(a)), 3e-9),
+        Some(gram) => {
+            problem.cost.is_hard() && problem.design.may_cancel(a, dot(a, &gram.times(a)), MIN_KERNEL_MARGIN)
+        }
         None => problem.is_infeasible(a, 0.0),
     }
 }
@@ -186,15 +210,20 @@ fn product(design: &Design, from: &[u32], values: &[f64], onto: &[u32]) -> Vec<f
 }
 
 impl Descent<'_> {
-    /// Conjugate gradients, if few patterns have changed sides since `before`. Returns their number of steps.
-    fn along_face(&mut self, gram: &KernelGram, set: &mut Working, before: &[f64], tolerance: f64) -> usize {
+    /// Conjugate gradients, if few patterns have come onto a bound or left one since `before`. Returns their number of steps.
+    fn along_face(
+        &mut self,
+        gram: &KernelGram,
+        set: &mut ActiveSet,
+        before: &[f64],
+        tolerance: f64,
+    ) -> usize {
         let is_free = |a: f64| 0.0 < a && a < self.dual.upper;
         let changed = set.a.iter().zip(before).filter(|&(&now, &then)| is_free(now) != is_free(then)).count();
-        if 100 * changed > before.len() {
+        if PATTERNS_PER_CHANGE * changed > before.len() {
             return 0;
         }
-        // A face that is still changing is not worth solving closely.
-        let reduction = if changed == 0 { 1e-4 } else { 0.05 };
+        let reduction = if changed == 0 { FACE_REDUCTIONS.0 } else { FACE_REDUCTIONS.1 };
         let steps = face::descend(gram, self.dual, (&mut set.a, &mut set.field), reduction, 0.05 * tolerance);
         self.tries_faces = steps.is_some();
         if self.tries_faces {
@@ -206,7 +235,7 @@ impl Descent<'_> {
     }
 
     #[inline(always)]
-    fn step(&mut self, set: &mut Working, imbalance: f64) {
+    fn step(&mut self, set: &mut ActiveSet, imbalance: f64) {
         let BoxDual { diagonal, upper } = self.dual;
         let (count, momentum, rate) = (set.a.len(), self.age / (self.age + 3.0), 1.0 / self.lipschitz);
         let (a, field, last_move, last_field_move) =
@@ -226,7 +255,7 @@ impl Descent<'_> {
             next[j] = next[j].max(0.0).min(upper);
             moved[j] = next[j] - a[j];
         }
-        let field_moved = match self.design.gram().filter(|_| self.is_rough) {
+        let field_moved = match self.design.gram().filter(|_| self.uses_single) {
             Some(gram) => {
                 let (which, moved) = nonzero_among(&set.which, &moved);
                 gram.product_in::<f32>(&which, &moved)
@@ -241,12 +270,12 @@ impl Descent<'_> {
             field_stride[j] = field_moved[j] - momentum * last_field_move[j];
         }
         let curvature = dot(&stride, &field_stride) / dot(&stride, &stride) + diagonal;
-        if curvature > 1.2 * self.lipschitz {
+        if curvature > OVERSHOOT * self.lipschitz {
             self.lipschitz = curvature.min(2.0 * self.lipschitz).max(1.3 * self.lipschitz);
             return;
         }
         if curvature < self.lipschitz {
-            self.lipschitz = (0.97 * self.lipschitz).max(1e-30);
+            self.lipschitz = (RELAXATION * self.lipschitz).max(1e-30);
         }
         self.age = if dot(&stride, &moved) < 0.0 { 0.0 } else { self.age + 1.0 };
         set.field.iter_mut().zip(&field_moved).for_each(|(field, change)| *field += change);

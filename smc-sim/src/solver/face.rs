@@ -1,10 +1,11 @@
-//! Conjugate gradients on one face of a kernel's box dual. Once the explicit steps have found which patterns are
-//! free, they finish in about half of the products.
+//! Conjugate gradients on one face of a kernel's box dual: minimises ½aᵀKa + ½D|a|² − Σa over the free a, which are
+//! strictly between their bounds. Once the explicit steps have found those, conjugate gradients finish in about half of the products.
 
 use super::cost::BoxDual;
 use crate::data::KernelGram;
 use smc_core::linalg::{add_scaled, dot, nonzero};
 
+/// A face that needs more is too ill-conditioned for single precision.
 const MAX_STEPS: usize = 40;
 
 /// Moves the free `a` until their gradient has fallen by `reduction`, or to `floor` each, and `field` = Ka with them.
@@ -22,8 +23,9 @@ pub fn descend(
         gram.product_in::<f32>(&which, &values)
     };
     let is_free: Vec<f64> = a.iter().map(|&a| f64::from(0.0 < a && a < dual.upper)).collect();
-    let pull: Vec<f64> = a.iter().zip(&*field).map(|(a, field)| 1.0 - field - dual.diagonal * a).collect();
-    let mut residual: Vec<f64> = pull.iter().zip(&is_free).map(|(pull, is_free)| pull * is_free).collect();
+    let descent: Vec<f64> = a.iter().zip(&*field).map(|(a, field)| 1.0 - field - dual.diagonal * a).collect();
+    let mut residual: Vec<f64> =
+        descent.iter().zip(&is_free).map(|(slope, is_free)| slope * is_free).collect();
     let (mut search, mut square) = (residual.clone(), dot(&residual, &residual));
     let (mut moved, mut field_moved) = (vec![0.0; a.len()], vec![0.0; a.len()]);
     let target = (reduction * reduction * square).max(floor * floor * is_free.iter().sum::<f64>());
@@ -51,7 +53,8 @@ pub fn descend(
     let next: Vec<f64> = a.iter().zip(&moved).map(inside).collect();
     add_scaled(&mut moved, 1.0, &clipped);
     add_scaled(&mut field_moved, 1.0, &times(&clipped));
-    let gain = dot(&moved, &pull) - 0.5 * (dot(&moved, &field_moved) + dual.diagonal * dot(&moved, &moved));
+    let gain =
+        dot(&moved, &descent) - 0.5 * (dot(&moved, &field_moved) + dual.diagonal * dot(&moved, &moved));
     (gain >= 0.0).then(|| {
         a.copy_from_slice(&next);
         add_scaled(field, 1.0, &field_moved);

@@ -11,6 +11,11 @@ use super::passes::Passes;
 use super::{Design, Failure, Solved};
 use smc_core::linalg::{Rows, Symmetric};
 
+/// The bias's entry on the diagonal: too small to slow Newton's method, and well above rounding.
+const BIAS_RIDGE: f64 = 1e-9;
+/// Conjugate gradients crawl once the squares of the features differ by more than this factor.
+const EVEN_FEATURES: f64 = 1e6;
+
 /// The rows with curvature, and the weights ω and scale κ of their outer products.
 pub struct Curvature<'a> {
     pub which: &'a [u32],
@@ -19,11 +24,11 @@ pub struct Curvature<'a> {
 }
 
 impl Curvature<'_> {
-    /// The diagonal of I. The bias gets a token entry, so that a flat equation still has a direction.
+    /// The diagonal of I. The bias gets a tiny entry, so that a flat equation still has a direction.
     #[inline]
     pub fn ridge(&self, design: &Design, i: usize) -> f64 {
         if design.bias_column() == Some(i) {
-            1e-9 * (self.scale * design.scales.typical).min(1.0)
+            BIAS_RIDGE * (self.scale * design.scales.typical).min(1.0)
         } else {
             1.0
         }
@@ -44,7 +49,7 @@ pub struct Hessian {
     copy: Option<Rc<Rows<f32>>>,
     single: Option<Matrix<f32>>,
     /// The last κ at which the pivots were too small for `single`.
-    too_stiff: Option<f64>,
+    ill_conditioned_at: Option<f64>,
     double: Option<Matrix<f64>>,
 }
 
@@ -63,8 +68,7 @@ impl Hessian {
         gradient: &[f64],
         accuracy: f64,
     ) -> Solved<Direction> {
-        // A factorization doesn't mind the features' units, but conjugate gradients do.
-        let is_even = design.scales.row_square < 1e6 * design.scales.least;
+        let is_even = design.scales.row_square < EVEN_FEATURES * design.scales.least;
         if self.single.is_none() && self.double.is_none() && is_even {
             let direction = match passes {
                 Passes::Double(rows) => {
@@ -85,13 +89,13 @@ impl Hessian {
             ));
         }
         if let Passes::Single(rows) = passes
-            && self.too_stiff.is_none_or(|scale| curvature.scale < scale)
+            && self.ill_conditioned_at.is_none_or(|scale| curvature.scale < scale)
         {
             let matrix = self.single.get_or_insert_with(|| Matrix::new(rows));
             if matrix.prepare(design, rows, curvature) {
                 return Ok(Direction { step: matrix.direction(rows, gradient), products: None });
             }
-            self.too_stiff = Some(curvature.scale);
+            self.ill_conditioned_at = Some(curvature.scale);
         }
         let rows = design.rows();
         let matrix = self.double.get_or_insert_with(|| Matrix::new(rows));

@@ -1,10 +1,12 @@
+//! Approximate leave-one-out: each pattern's field without that pattern, by one Newton step from the solution.
+//!
+//! It is h − a·q/(1 − ω·q), for the row z with the field h, the dual variable a and the curvature ω. Its leverage is
+//! q = zᵀH⁻¹z, where H is the objective's Hessian.
+
 use super::certificate::{Iterate, Problem};
 use super::hessian::{Curvature, Hessian};
 use smc_core::linalg::{Rows, Symmetric, dot, nonzero};
 
-/// Each pattern's field if it were left out, estimated by one Newton step from the solution.
-///
-/// It is h − a·q/(1 − ω·q), with q = zᵀH⁻¹z and the row's own curvature ω.
 pub fn fields_left_out(problem: &Problem, point: &Iterate) -> Vec<f64> {
     let design = problem.design;
     let curvatures = design.weighted(&problem.curvatures(&point.a, &problem.slacks(&point.fields)));

@@ -1,4 +1,4 @@
-//! Newton's matrix Σ ω·z·zᵀ, updated only for the rows that change, and its factor.
+//! Newton's matrix I + κ·Σ ω·z·zᵀ over the rows z with the curvatures ω, updated only for the rows that change, and its factor.
 
 use super::Design;
 use super::hessian::Curvature;
@@ -8,7 +8,15 @@ use smc_core::linalg::{Real, Rows, Symmetric, add_scaled, dot, vectorized};
 /// Pivots that have cancelled further than this leave single precision too few digits of a direction.
 const LEAST_PIVOT: f64 = 3e-5;
 /// A solve takes about as long as factoring so many rows.
-const ROWS_PER_AMENDMENT: usize = 24;
+const ROWS_PER_UPDATE: usize = 24;
+/// A diagonal entry that has fallen to this part of its peak is summed afresh: in double precision, and in single.
+const LEAST_REMAINDER: (f64, f64) = (1e-4, 0.05);
+/// Below this part of its entry, the 1 on the diagonal is lost to rounding in the sum, and pivots would vanish.
+const DIAGONAL_FLOOR: f64 = 1e-13;
+/// A pivot below this part of its entry is rounding.
+const VANISHED_PIVOT: f64 = 1e-14;
+/// A rank-one update with a smaller denominator would lose two digits or more.
+const LEAST_DENOMINATOR: f64 = 0.01;
 
 pub struct Matrix<T> {
     sum: Symmetric<T>,
@@ -16,7 +24,7 @@ pub struct Matrix<T> {
     /// The κ that `factor` was made for.
     factored_for: f64,
     /// For each change since, the u and c by which the inverse has lost c·u·uᵀ.
-    amendments: Vec<(Vec<f64>, f64)>,
+    rank_one_updates: Vec<(Vec<f64>, f64)>,
     /// The rows in `sum`, and the weight with which each of all rows is in it.
     members: Vec<u32>,
     applied: Vec<f64>,
@@ -30,7 +38,7 @@ impl<T: Real> Matrix<T> {
             sum: Symmetric::zeros(rows.width()),
             factor: Symmetric::zeros(rows.width()),
             factored_for: f64::NAN,
-            amendments: Vec::new(),
+            rank_one_updates: Vec::new(),
             members: Vec::new(),
             applied: vec![0.0; rows.count()],
             peaks: vec![0.0; rows.width()],
@@ -39,7 +47,7 @@ impl<T: Real> Matrix<T> {
 
     /// The Cholesky factor of Newton's matrix divided by κ.
     pub fn factor(&mut self, design: &Design, rows: &Rows<T>, curvature: &Curvature) -> &Symmetric<T> {
-        let is_same = self.take_on(rows, curvature).is_empty() && self.amendments.is_empty();
+        let is_same = self.set_curvature(rows, curvature).is_empty() && self.rank_one_updates.is_empty();
         if !(is_same && self.factored_for == curvature.scale) {
             self.factorize(design, curvature);
         }
@@ -48,13 +56,13 @@ impl<T: Real> Matrix<T> {
 
     /// Makes [`direction`](Self::direction) that of this curvature. Returns false if it would have too few digits.
     pub fn prepare(&mut self, design: &Design, rows: &Rows<T>, curvature: &Curvature) -> bool {
-        let changes = self.take_on(rows, curvature);
-        let room =
-            (rows.width() / ROWS_PER_AMENDMENT).min((rows.width() / 4).saturating_sub(self.amendments.len()));
-        let is_amended = self.factored_for == curvature.scale
+        let changes = self.set_curvature(rows, curvature);
+        let room = (rows.width() / ROWS_PER_UPDATE)
+            .min((rows.width() / 4).saturating_sub(self.rank_one_updates.len()));
+        let is_updated = self.factored_for == curvature.scale
             && changes.len() <= room
-            && changes.iter().all(|&(i, weight)| self.amend(rows.row(i as usize), weight));
-        if !is_amended {
+            && changes.iter().all(|&(i, weight)| self.add_rank_one(rows.row(i as usize), weight));
+        if !is_updated {
             self.factorize(design, curvature);
         }
         self.factor.diagonal().zip(&self.peaks).all(|(root, peak)| root * root > LEAST_PIVOT * peak)
@@ -62,21 +70,20 @@ impl<T: Real> Matrix<T> {
 
     fn factorize(&mut self, design: &Design, curvature: &Curvature) {
         let per_scale = curvature.scale.recip();
-        // Past the floor the 1 on the diagonal is lost to rounding in the sum, and pivots would vanish.
         self.factor.assign_shifted(&self.sum, |i, entry| {
-            (curvature.ridge(design, i) * per_scale).max(1e-13 * entry)
+            (curvature.ridge(design, i) * per_scale).max(DIAGONAL_FLOOR * entry)
         });
-        self.factor.factorize(1e-14);
+        self.factor.factorize(VANISHED_PIVOT);
         self.factored_for = curvature.scale;
-        self.amendments.clear();
+        self.rank_one_updates.clear();
     }
 
     /// Adds weight·z·zᵀ by Sherman and Morrison's formula. Returns false if that would cancel too far.
-    fn amend(&mut self, row: &[T], weight: f64) -> bool {
+    fn add_rank_one(&mut self, row: &[T], weight: f64) -> bool {
         let solved = self.solved(row.to_vec());
         let denominator = 1.0 + weight * row.iter().zip(&solved).map(|(z, u)| z.widened() * u).sum::<f64>();
-        self.amendments.push((solved, weight / denominator));
-        denominator > 0.01
+        self.rank_one_updates.push((solved, weight / denominator));
+        denominator > LEAST_DENOMINATOR
     }
 
     fn solved(&self, mut right: Vec<T>) -> Vec<f64> {
@@ -86,7 +93,7 @@ impl<T: Real> Matrix<T> {
                 let given: Vec<f64> = right.iter().map(|value| value.widened()).collect();
                 self.factor.solve(&mut right);
                 let mut solved: Vec<f64> = right.iter().map(|value| value.widened()).collect();
-                for (vector, factor) in &self.amendments {
+                for (vector, factor) in &self.rank_one_updates {
                     add_scaled(&mut solved, -factor * dot(vector, &given), vector);
                 }
                 solved
@@ -103,7 +110,7 @@ impl<T: Real> Matrix<T> {
     }
 
     /// Brings `sum` to this curvature, and returns how the weights of the rows have changed.
-    fn take_on(&mut self, rows: &Rows<T>, curvature: &Curvature) -> Vec<(u32, f64)> {
+    fn set_curvature(&mut self, rows: &Rows<T>, curvature: &Curvature) -> Vec<(u32, f64)> {
         let changes = self.changes(curvature);
         if !changes.is_empty() && (changes.len() >= curvature.which.len() || !self.update(rows, &changes)) {
             self.sum.clear();
@@ -131,10 +138,10 @@ impl<T: Real> Matrix<T> {
         changes
     }
 
-    /// Returns false if rows have left that were so large that their rounding drowns the rest.
+    /// Returns false if rows have left that were so large that their rounding exceeds the rest.
     fn update(&mut self, rows: &Rows<T>, terms: &[(u32, f64)]) -> bool {
         self.sum.add_outer_products(rows, terms);
-        let least = if T::LANES == f64::LANES { 1e-4 } else { 0.05 };
+        let least = if T::LANES == f64::LANES { LEAST_REMAINDER.0 } else { LEAST_REMAINDER.1 };
         self.peaks.iter_mut().zip(self.sum.diagonal()).fold(true, |is_sound, (peak, entry)| {
             *peak = if entry > *peak { entry } else { *peak };
             is_sound & (entry >= least * *peak)
@@ -148,7 +155,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn an_amended_factor_gives_the_direction_of_a_fresh_one() {
+    fn an_updated_factor_gives_the_direction_of_a_fresh_one() {
         let (count, width) = (200, 96);
         let mut rows = Rows::zeros(count, width);
         for i in 0..count {
@@ -168,6 +175,6 @@ mod tests {
             add_scaled(&mut error, -1.0, &exact);
             assert!(dot(&error, &error) < 1e-9 * dot(&exact, &exact), "{first} to {end}");
         }
-        assert_eq!(kept.amendments.len(), 8);
+        assert_eq!(kept.rank_one_updates.len(), 8);
     }
 }

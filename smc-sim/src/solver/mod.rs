@@ -6,8 +6,8 @@
 //! ```
 //!
 //! The weights W are left out of the formulas from here on. A pattern's *slack* is u = 1 − h, and its
-//! *pull* on the student is a = −C·ℓ′(h). [`Path`] trains; `certificate` decides what counts as solved.
-//! `sparse` has both for the penalty θ|w|₁ + ½(1 − θ)|w|².
+//! dual variable is a = −C·ℓ′(h) at the solution. [`Path`] trains; `certificate` decides what counts as solved.
+//! `l1` has both for the penalty θ|w|₁ + ½(1 − θ)|w|².
 
 mod certificate;
 mod conjugate;
@@ -15,22 +15,22 @@ mod constant;
 mod cost;
 mod descent;
 mod design;
+mod dual_step;
 pub mod expansion;
 mod explicit;
 mod extremes;
 mod face;
 mod hessian;
 mod implicit;
+mod l1;
 mod left_out;
 mod matrix;
 mod newton;
-mod pace;
 mod passes;
 mod path;
-mod pull;
 mod rotation;
 mod settings;
-mod sparse;
+mod strategy;
 mod sweeps;
 
 pub use design::{Design, Scales};

@@ -1,36 +1,45 @@
-//! Newton's method for w = Zᵀb(Zw), where each row's pull b falls with its own field.
+//! Newton's method for w = Zᵀb(Zw), where Z has the rows τx, and a proximal step takes each row's dual variable
+//! from a to a b that falls with the row's field.
 //!
 //! The equation is the gradient of a convex function, so a near-exact line search makes every step
-//! a descent. With a bias, the entry of w in that column is b, and its equation is Στb = 0.
+//! a descent. With a bias, its entry of w has the equation is Στb = 0.
 
+use super::dual_step::DualStep;
 use super::hessian::{Curvature, Direction, Hessian};
 use super::passes::Passes;
-use super::pull::Pull;
 use super::{Design, Solved};
 use smc_core::linalg::{add_scaled, dot, nonzero_among, sum_over, vectorized, zeros};
 
 /// A line search ends once the slope has shrunk by this factor.
-const LINE_TOLERANCE: f64 = 0.02;
+pub const LINE_TOLERANCE: f64 = 0.02;
 /// A line search that takes more trials than this may be lost in rounding.
 const USUAL_TRIALS: usize = 3;
-/// The relative error of a pull that comes from a logarithm and an exponential.
-const PULL_ROUNDING: f64 = 8.0 * f64::EPSILON;
+/// Near its root Newton's method gains far less than this part of the step before, unless rounding has taken over.
+pub const STALLED_GAIN: f64 = 0.25;
+/// The relative error of a dual variable that comes from a logarithm and an exponential.
+const DUAL_ROUNDING: f64 = 8.0 * f64::EPSILON;
+/// Enough for bisection to reach the last digit.
+const MAX_TRIALS: usize = 80;
+/// A small slope ends the search only if Newton's next length is at least this part of the present one.
+const NEAR_ROOT: f64 = 0.8;
+/// Newton's moves must shrink by this factor, or bisection takes over.
+const CONTRACTION: f64 = 0.7;
 
 /// A direction of w, and how the fields move along it.
 struct Line {
     step: Vec<f64>,
     field_change: Vec<f64>,
     /// How Zᵀb falls along it until a row meets a kink, if that is known.
-    response: Option<Vec<f64>>,
+    combination_change: Option<Vec<f64>>,
 }
 
-/// The equation restricted to some rows. The others keep their pull.
-pub struct Subproblem<'a, P> {
+/// The equation restricted to some rows. The others keep their dual variable.
+pub struct Subproblem<'a> {
     design: &'a Design,
     passes: Passes<'a>,
-    pull: P,
+    dual_step: DualStep,
     pub which: Vec<u32>,
-    anchors: Vec<f64>,
+    a: Vec<f64>,
     weights: Vec<f64>,
     pub slacks: Vec<f64>,
     pub b: Vec<f64>,
@@ -42,12 +51,12 @@ pub struct Subproblem<'a, P> {
     pub combination: Vec<f64>,
 }
 
-impl<'a, P: Pull> Subproblem<'a, P> {
-    /// `combination` is Zᵀa, and `slacks` are those of `w`, for all rows. The pulls are a until they are updated.
+impl<'a> Subproblem<'a> {
+    /// `combination` is Zᵀa, and `slacks` are those of `w`, for all rows. b is a until it is updated.
     pub fn new(
         design: &'a Design,
         passes: Passes<'a>,
-        pull: P,
+        dual_step: DualStep,
         which: Vec<u32>,
         (a, slacks): (&[f64], &[f64]),
         w: Vec<f64>,
@@ -60,13 +69,13 @@ impl<'a, P: Pull> Subproblem<'a, P> {
                 which.iter().map(|&i| values[i as usize]).collect()
             }
         };
-        let anchors = pick(a);
+        let a = pick(a);
         Self {
             design,
             passes,
-            pull,
-            b: anchors.clone(),
-            anchors,
+            dual_step,
+            b: a.clone(),
+            a,
             weights: pick(&design.weights),
             slacks: pick(slacks),
             curvatures: zeros(which.len()),
@@ -79,14 +88,14 @@ impl<'a, P: Pull> Subproblem<'a, P> {
 
     /// The step that would solve the equation if no row came onto a bound or left one. Returns whether it was taken.
     ///
-    /// A larger σ throws many free rows against their bounds at first, and Newton's method would have to win them back.
+    /// A larger σ throws many free rows against their bounds at first, and Newton's method would have to free them again.
     pub fn predict(&mut self, hessian: &mut Hessian, accuracy: f64) -> Solved<bool> {
-        let Some(step) = self.pull.as_box() else { return Ok(false) };
+        let Some(step) = self.dual_step.as_box() else { return Ok(false) };
         let mut changes = zeros::<f64>(self.which.len());
         for (j, change) in changes.iter_mut().enumerate() {
-            let (b, curvature) = step.keeping_sides(self.anchors[j], self.slacks[j]);
+            let (b, curvature) = step.with_fixed_active_set(self.a[j], self.slacks[j]);
             (self.b[j], self.curvatures[j]) = (b, self.weights[j] * curvature);
-            *change = self.weights[j] * (b - self.anchors[j]);
+            *change = self.weights[j] * (b - self.a[j]);
         }
         if changes.iter().all(|&change| change == 0.0) {
             return Ok(false);
@@ -99,12 +108,16 @@ impl<'a, P: Pull> Subproblem<'a, P> {
 
     fn newton_line(&self, hessian: &mut Hessian, gradient: &[f64], accuracy: f64) -> Solved<Line> {
         let (which, weights) = nonzero_among(&self.which, &self.curvatures);
-        let curvature = Curvature { which: &which, weights: &weights, scale: self.pull.scale() };
+        let curvature = Curvature { which: &which, weights: &weights, scale: self.dual_step.scale() };
         let Direction { step, products } =
             hessian.direction(self.design, self.passes, &curvature, gradient, accuracy)?;
         let is_saving = 3 * which.len() > self.which.len() && matches!(self.passes, Passes::Single(_));
-        let Some((curved, response)) = products.filter(|_| is_saving) else {
-            return Ok(Line { field_change: self.passes.project(&self.which, &step), step, response: None });
+        let Some((curved, combination_change)) = products.filter(|_| is_saving) else {
+            return Ok(Line {
+                field_change: self.passes.project(&self.which, &step),
+                step,
+                combination_change: None,
+            });
         };
         // The places of the other rows, and the known changes in their places.
         let (mut others, mut field_change, mut count) = (zeros(self.which.len()), zeros(self.which.len()), 0);
@@ -117,7 +130,11 @@ impl<'a, P: Pull> Subproblem<'a, P> {
             .iter()
             .zip(self.passes.project(&rows, &step))
             .for_each(|(&j, change)| field_change[j] = change);
-        Ok(Line { step, field_change, response: self.pull.as_box().and(Some(response)) })
+        Ok(Line {
+            step,
+            field_change,
+            combination_change: self.dual_step.as_box().and(Some(combination_change)),
+        })
     }
 
     fn advance(&mut self, length: f64, line: &Line) {
@@ -129,11 +146,11 @@ impl<'a, P: Pull> Subproblem<'a, P> {
                 add_scaled(&mut self.slacks, -length, &line.field_change);
             },
         );
-        let Some(response) = &line.response else { return self.update_pulls() };
-        add_scaled(&mut self.combination, -length, response);
+        let Some(combination_change) = &line.combination_change else { return self.update_duals() };
+        add_scaled(&mut self.combination, -length, combination_change);
         let before = self.curvatures.clone();
-        let (mut changes, per_field) = (self.new_pulls(), length * self.pull.scale());
-        // The response holds the whole change of every row that is free before and after.
+        let (mut changes, per_field) = (self.new_duals(), length * self.dual_step.scale());
+        // The known change of Zᵀb holds the whole change of every row that is free before and after.
         vectorized(
             #[inline(always)]
             || {
@@ -148,26 +165,14 @@ impl<'a, P: Pull> Subproblem<'a, P> {
         self.add_to_combination(&changes);
     }
 
-    pub fn update_pulls(&mut self) {
-        let changes = self.new_pulls();
+    pub fn update_duals(&mut self) {
+        let changes = self.new_duals();
         self.add_to_combination(&changes);
     }
 
-    /// Sets the pulls and curvatures from the slacks, and returns how much each weighted pull has changed.
-    fn new_pulls(&mut self) -> Vec<f64> {
-        let (pull, mut changes) = (self.pull, zeros(self.which.len()));
-        let given = self.anchors.iter().zip(&self.slacks).zip(&self.weights);
-        let found = self.b.iter_mut().zip(&mut self.curvatures).zip(&mut changes);
-        vectorized(
-            #[inline(always)]
-            move || {
-                for (((&anchor, &slack), &weight), ((b, curvature), change)) in given.zip(found) {
-                    let (new, bend) = pull.at(anchor, slack);
-                    (*change, *b, *curvature) = (weight * (new - *b), new, weight * bend);
-                }
-            },
-        );
-        changes
+    /// Sets the dual variables and curvatures from the slacks, and returns how much each weighted one has changed.
+    fn new_duals(&mut self) -> Vec<f64> {
+        self.dual_step.update([&self.a, &self.slacks, &self.weights], &mut self.b, &mut self.curvatures)
     }
 
     fn add_to_combination(&mut self, changes: &[f64]) {
@@ -194,7 +199,7 @@ impl<'a, P: Pull> Subproblem<'a, P> {
 
     /// |b − a|².
     pub fn movement(&self) -> f64 {
-        sum_over([&self.b, &self.anchors, &self.weights], |[b, a, weight]| [weight * (b - a) * (b - a)])[0]
+        sum_over([&self.b, &self.a, &self.weights], |[b, a, weight]| [weight * (b - a) * (b - a)])[0]
     }
 
     /// Takes one Newton step, and returns about twice what the convex function fell by.
@@ -214,12 +219,13 @@ impl<'a, P: Pull> Subproblem<'a, P> {
     fn line_search(&self, first_slope: f64, direction_square: f64, field_change: &[f64]) -> f64 {
         let (mut length, mut below, mut above, mut last_move) = (1.0, 0.0, f64::INFINITY, f64::INFINITY);
         let mut rounding = 0.0;
-        for tried in 0..80 {
-            let (pull_change, bend) = self.along(length, field_change);
-            let slope = first_slope + length * direction_square - pull_change;
-            let newton = length - slope / (direction_square + self.pull.scale() * bend);
-            // After one steep row has let go, the slope is small all the way, however far past the minimum.
-            if slope.abs() <= LINE_TOLERANCE * -first_slope && newton >= 0.8 * length {
+        for tried in 0..MAX_TRIALS {
+            let [dual_change, curvature] =
+                self.dual_step.along([&self.a, &self.slacks, &self.b, field_change, &self.weights], length);
+            let slope = first_slope + length * direction_square - dual_change;
+            let newton = length - slope / (direction_square + self.dual_step.scale() * curvature);
+            // Once one steep row has reached its bound, the slope is small all the way, however far past the minimum.
+            if slope.abs() <= LINE_TOLERANCE * -first_slope && newton >= NEAR_ROOT * length {
                 return length;
             }
             if tried == USUAL_TRIALS {
@@ -230,7 +236,8 @@ impl<'a, P: Pull> Subproblem<'a, P> {
             }
             // An overflow, which gives NaN, also means too far.
             *(if slope < 0.0 { &mut below } else { &mut above }) = length;
-            let is_useful = below < newton && newton < above && (newton - length).abs() < 0.7 * last_move;
+            let is_useful =
+                below < newton && newton < above && (newton - length).abs() < CONTRACTION * last_move;
             let fallback = if above.is_infinite() {
                 3.0 * length
             } else if below == 0.0 {
@@ -244,24 +251,10 @@ impl<'a, P: Pull> Subproblem<'a, P> {
         below
     }
 
-    /// The slope that the last digits of the pulls amount to. Those on a bound are exact.
+    /// The slope that the last digits of the dual variables amount to. Those on a bound are exact.
     fn rounding_of_slope(&self, field_change: &[f64]) -> f64 {
         let terms =
             |[e, b, curvature, weight]: [f64; 4]| [f64::from(curvature != 0.0) * (weight * e * b).powi(2)];
-        PULL_ROUNDING * sum_over([field_change, &self.b, &self.curvatures, &self.weights], terms)[0].sqrt()
-    }
-
-    /// Σ e·Δb and Σ e²·ω after a step of this length, where e is the change of field per unit length.
-    fn along(&self, length: f64, field_change: &[f64]) -> (f64, f64) {
-        let pull = self.pull;
-        let [pull_change, bend] = sum_over(
-            [&self.anchors, &self.slacks, &self.b, field_change, &self.weights],
-            #[inline(always)]
-            move |[anchor, slack, b, e, weight]| {
-                let (new, curvature) = pull.at(anchor, slack - length * e);
-                [weight * e * (new - b), weight * e * e * curvature]
-            },
-        );
-        (pull_change, bend)
+        DUAL_ROUNDING * sum_over([field_change, &self.b, &self.curvatures, &self.weights], terms)[0].sqrt()
     }
 }

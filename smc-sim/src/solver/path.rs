@@ -1,19 +1,28 @@
-//! Trains one classifier after another on the same set, each from the solution before it.
+//! The regularisation path: minimises ½|w|² + C·Σℓ(h) on one set at one C after another, each with a warm start from the
+//! last. It picks the solver, and takes the limits C = 0 and C = ∞. The aligned fields are h = τ(w·x + b).
 
 use smc_core::Loss;
+use smc_core::loss::Tail;
 
 use super::certificate::{Iterate, Problem, ROUNDING_FLOOR, WEIGHT_ALLOWANCE};
 use super::constant::Constant;
 use super::cost::Cost;
 use super::hessian::Hessian;
 use super::{
-    Design, Failure, Rotation, Settings, Solved, Solver, explicit, extremes, implicit, left_out, sparse,
+    Design, Failure, Rotation, Settings, Solved, Solver, explicit, extremes, implicit, l1, left_out,
 };
 use smc_core::linalg::{add_scaled, dot};
 
-/// How long the explicit solver may run when asked for, and when the implicit one stands behind it.
+/// How long the explicit solver may run when asked for, and when the implicit one can take over.
 const EXPLICIT_STEPS: (usize, usize) = (5_000_000, 3_000);
-const POLISHED_ENTRIES: usize = 4_000;
+/// Up to this many entries in Z, further Newton steps cost next to nothing.
+const FEW_ENTRIES: usize = 4_000;
+/// The gaps to try for then, with the ridge and with an L1 penalty, whose gap is of first order in the error.
+const FINEST_GAPS: ([f64; 2], [f64; 2]) = ([1e-22, 1e-16], [1e-14, 1e-12]);
+/// A mean loss below this is the rounding of an exact fit.
+const NO_LOSS: f64 = 1e-16;
+/// With a variance below this part of |x|², a shared offset makes the rows nearly parallel, and they are rotated at once.
+const PARALLEL_ROWS: f64 = 1e-8;
 
 /// A trained classifier.
 #[derive(Debug, Clone)]
@@ -44,11 +53,12 @@ impl Fit {
         };
         let (mut losses, mut slacks, mut weighted) = (0.0, 0.0, 0.0);
         for (h, weight) in self.fields.iter().map(|h| h * self.scale.min(1.0)).zip(&design.weights) {
-            let own = loss.value(h);
-            (losses, slacks, weighted) = (losses + own, slacks + (1.0 - h).max(0.0), weighted + weight * own);
+            let value = loss.value(h);
+            (losses, slacks, weighted) =
+                (losses + value, slacks + (1.0 - h).max(0.0), weighted + weight * value);
         }
         let (count, c) = (self.fields.len() as f64, c.unwrap_or(f64::INFINITY));
-        if c.is_infinite() && (self.is_separable == Some(true) || losses < 1e-16 * count) {
+        if c.is_infinite() && (self.is_separable == Some(true) || losses < NO_LOSS * count) {
             return [0.0, 0.0, if square > 0.0 { 0.5 * square * self.scale } else { 0.0 }];
         }
         let length: f64 = self.weights.iter().map(|weight| weight.abs()).sum();
@@ -80,18 +90,18 @@ impl Fit {
     }
 }
 
-/// A small problem with a smooth loss, solved to rounding if that can be proved, since it costs next to nothing.
+/// A small problem with a smooth loss, solved to rounding if that can be proved.
 ///
 /// A pattern with a weight of 2, and the same pattern twice, then give the same weights to many digits.
 pub fn solve_to_rounding(design: &Design, loss: Loss, c: f64, settings: &Settings) -> Option<Fit> {
-    let is_small = design.count() * design.features() <= POLISHED_ENTRIES;
+    let is_small = design.count() * design.features() <= FEW_ENTRIES;
     let is_smooth = Cost { loss, c }.as_box().is_none();
     let solve = |tolerance| {
         let mut finer = settings.clone();
         finer.precision.tolerance = tolerance;
         Path::new(design, loss, &finer).soft_margin(c).ok()
     };
-    let tolerances = if design.l1 > 0.0 { [1e-14, 1e-12] } else { [1e-22, 1e-16] };
+    let tolerances = if design.l1 > 0.0 { FINEST_GAPS.1 } else { FINEST_GAPS.0 };
     if !(is_small && is_smooth && c.is_normal()) {
         return None;
     }
@@ -130,9 +140,11 @@ impl<'a> Path<'a> {
             return Ok(fit);
         }
         let mut is_separable = None;
-        if c.is_infinite() && self.loss != Loss::Square {
+        if c.is_infinite() && self.loss.properties().has_hard_margin() {
             match self.hard_margin() {
-                Ok(fit) if self.loss == Loss::Logistic => return Ok(Fit { scale: f64::INFINITY, ..fit }),
+                Ok(fit) if self.loss.properties().tail == Tail::Exponential => {
+                    return Ok(Fit { scale: f64::INFINITY, ..fit });
+                }
                 Err(Failure::NotSeparable) => is_separable = Some(false),
                 other => return other,
             }
@@ -165,7 +177,7 @@ impl<'a> Path<'a> {
         let cost = Cost { loss: self.loss, c };
         self.attempt(cost, |problem, warm| {
             let estimate =
-                if problem.design.l1 > 0.0 { sparse::fields_left_out } else { left_out::fields_left_out };
+                if problem.design.l1 > 0.0 { l1::fields_left_out } else { left_out::fields_left_out };
             Ok(estimate(&problem, &warm.soft_margin(problem)?))
         })
     }
@@ -181,9 +193,8 @@ impl<'a> Path<'a> {
                     && (design.is_wide()
                         || Rotation::memory(design.count() as f64, design.features() as f64)
                             <= settings.spare_memory);
-                // A large offset that all features share makes them nearly parallel.
                 let spread: f64 = dot(&design.scales.columns, &design.scales.columns);
-                if !(may_rotate && spread < 1e-8 * design.scales.row_square) {
+                if !(may_rotate && spread < PARALLEL_ROWS * design.scales.row_square) {
                     match work(Problem::new(design, settings, cost), &mut self.warm) {
                         Err(Failure::NotConverged { .. }) if may_rotate => {}
                         other => return other,
@@ -240,35 +251,35 @@ impl WarmStart {
     /// Any C above 0. An infinite one is the limit of finite ones, not the hard margin.
     fn soft_margin(&mut self, problem: Problem) -> Solved<Iterate> {
         if problem.design.l1 > 0.0 {
-            let point = sparse::solve(problem, self.previous.as_ref())?;
+            let point = l1::solve(problem, self.previous.as_ref())?;
             return Ok(self.previous.insert((problem.cost, point)).1.clone());
         }
         let (c, floor) = (problem.cost.c, extremes::linear_below(&problem));
         if c < floor {
             return extremes::scaled_down(&problem, self.solve(problem.at(floor))?, c / floor);
         }
-        let outcome = match self.continued(problem, extremes::rungs(&problem, c))? {
+        let outcome = match self.continued(problem, extremes::stages(&problem, c))? {
             Ok(solution) => Ok(solution),
             Err(_) if c.is_finite() => self.solve(problem),
             Err(failure) => Err(failure),
         };
         match outcome {
             Err(failure @ Failure::NotConverged { .. }) => {
-                Ok(self.continued(problem, extremes::lower_rungs(&problem, c))?.map_err(|_| failure)?)
+                Ok(self.continued(problem, extremes::lower_stages(&problem, c))?.map_err(|_| failure)?)
             }
             other => other,
         }
     }
 
-    /// Solves at each of `rungs` in turn, until the solution of `problem` follows. The inner error is that it never did.
-    fn continued(&mut self, problem: Problem, rungs: Vec<f64>) -> Solved<Solved<Iterate>> {
+    /// Solves at each of `stages` in turn, until the solution of `problem` follows. The inner error is that it never did.
+    fn continued(&mut self, problem: Problem, stages: Vec<f64>) -> Solved<Solved<Iterate>> {
         let mut last_gap = 1.0;
-        for rung in rungs.into_iter().map(|rung| problem.at(rung)) {
-            let point = match self.solve(rung) {
+        for stage in stages.into_iter().map(|stage| problem.at(stage)) {
+            let point = match self.solve(stage) {
                 Err(failure @ Failure::NotConverged { .. }) => return Ok(Err(failure)),
                 other => other?,
             };
-            if let Some(solution) = self.carried(rung, &point, problem.cost.c)? {
+            if let Some(solution) = self.extrapolated(stage, &point, problem.cost.c)? {
                 return Ok(Ok(solution));
             }
             last_gap = point.gap;
@@ -277,25 +288,27 @@ impl WarmStart {
         Ok(Err(Failure::not_converged(last_gap, cause.into())))
     }
 
-    /// The solution at the larger `c`, if it follows from `point`, the one at `rung`.
-    fn carried(&mut self, rung: Problem, point: &Iterate, c: f64) -> Solved<Option<Iterate>> {
-        let design = rung.design;
+    /// The solution at the larger `c`, if it follows from `point`, the one at `stage`.
+    fn extrapolated(&mut self, stage: Problem, point: &Iterate, c: f64) -> Solved<Option<Iterate>> {
+        let design = stage.design;
         if !point.w.is_empty() && design.weight_square(&point.w) == 0.0 {
             if c.is_infinite() {
                 return Ok(Some(point.clone()));
             }
-            let (ratio, upper) = (c / rung.cost.c, rung.at(c).cost.bounds().1);
-            return Ok(rung.at(c).certify_constant(point.a.iter().map(|a| (a * ratio).min(upper)).collect()));
+            let (ratio, upper) = (c / stage.cost.c, stage.at(c).cost.bounds().1);
+            return Ok(stage
+                .at(c)
+                .certify_constant(point.a.iter().map(|a| (a * ratio).min(upper)).collect()));
         }
         if c.is_finite()
-            && let Ok(solution) = rung.at(c).certify(point.w.clone(), point.a.clone(), &mut self.hessian)
+            && let Ok(solution) = stage.at(c).certify(point.w.clone(), point.a.clone(), &mut self.hessian)
         {
             return Ok(Some(solution));
         }
         let lacks_room = point.w.is_empty()
-            && rung.settings.solver == Solver::Explicit
-            && Rotation::memory(design.count() as f64, design.count() as f64) > rung.settings.spare_memory;
-        if lacks_room { Ok(None) } else { extremes::settled(rung, point, c, &mut self.hessian) }
+            && stage.settings.solver == Solver::Explicit
+            && Rotation::memory(design.count() as f64, design.count() as f64) > stage.settings.spare_memory;
+        if lacks_room { Ok(None) } else { extremes::limit(stage, point, c, &mut self.hessian) }
     }
 
     fn solve(&mut self, problem: Problem) -> Solved<Iterate> {

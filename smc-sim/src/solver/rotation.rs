@@ -1,7 +1,7 @@
 //! The same problem in a basis made from the patterns themselves. |w| doesn't notice a rotation.
 //!
 //! M patterns then need at most M features, and features that were nearly parallel come apart. The
-//! method is Householder's, with Powell and Reid's pivoting, which keeps each feature's own accuracy.
+//! method is Householder's, with Powell and Reid's pivoting, which keeps each feature's relative accuracy.
 
 use super::{Design, Scales, Settings, Solved};
 use smc_core::linalg::{Rows, add_scaled, dot, median, vectorized};
@@ -11,8 +11,8 @@ const ROUNDING: f64 = 1e-13;
 
 pub struct Rotation {
     pub design: Design,
-    /// For each new feature, the old column that it took, and the unit normal of its mirror.
-    mirrors: Vec<(usize, Vec<f64>)>,
+    /// For each new feature, the old column that it took, and the unit normal of its reflection.
+    reflectors: Vec<(usize, Vec<f64>)>,
     features: usize,
 }
 
@@ -33,8 +33,8 @@ impl Rotation {
         }
         let mut squares: Vec<f64> = (0..count).map(|i| dot(rest.row(i), rest.row(i))).collect();
         let mut rotated = Rows::zeros(count, count.min(features) + usize::from(has_bias));
-        let (mut mirrors, mut columns) = (Vec::new(), Vec::new());
-        while mirrors.len() < count.min(features) {
+        let (mut reflectors, mut columns) = (Vec::new(), Vec::new());
+        while reflectors.len() < count.min(features) {
             settings.check_cancellation()?;
             let longest = largest(&squares);
             if squares[longest] == 0.0 {
@@ -49,26 +49,29 @@ impl Rotation {
             for (i, square) in squares.iter_mut().enumerate().filter(|(_, square)| **square > 0.0) {
                 let entry;
                 (entry, *square) = reflect(&mut rest.row_mut(i)[..features], &normal, column, &floors);
-                rotated.row_mut(i)[mirrors.len()] = entry;
+                rotated.row_mut(i)[reflectors.len()] = entry;
                 sizes.extend((entry.abs() > floors[column]).then_some(entry.abs()));
             }
             squares[longest] = 0.0;
             columns.push(median(&mut sizes).unwrap_or(0.0));
-            mirrors.push((column, normal));
+            reflectors.push((column, normal));
         }
         columns.resize(count.min(features), 0.0);
-        let own = Scales::new(columns, design.scales.row_square);
+        let rotated_scales = Scales::new(columns, design.scales.row_square);
         // The last few features are short by construction, and say nothing of the units of the data.
-        let scales =
-            Scales { typical: design.scales.typical, least: design.scales.least.min(own.typical), ..own };
+        let scales = Scales {
+            typical: design.scales.typical,
+            least: design.scales.least.min(rotated_scales.typical),
+            ..rotated_scales
+        };
         let rotated = Design::of_features(rotated, design.labels.clone(), has_bias, scales);
-        Ok(Self { design: rotated.with_weights(design.weights.clone()), mirrors, features })
+        Ok(Self { design: rotated.with_weights(design.weights.clone()), reflectors, features })
     }
 
     /// Weights on the new features, as weights on the old.
     pub fn restore(&self, rotated: &[f64]) -> Vec<f64> {
         let mut w = vec![0.0; self.features];
-        for ((column, normal), weight) in self.mirrors.iter().zip(rotated).rev() {
+        for ((column, normal), weight) in self.reflectors.iter().zip(rotated).rev() {
             w[*column] = *weight;
             let along = dot(&w, normal);
             add_scaled(&mut w, -2.0 * along, normal);

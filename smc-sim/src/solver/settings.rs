@@ -1,3 +1,5 @@
+//! The choice of solver, its tolerance, and its limits.
+
 use std::{fmt, str::FromStr};
 
 use smc_core::{Cancellation, Error, Loss, Result};

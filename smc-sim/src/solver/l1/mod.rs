@@ -1,42 +1,45 @@
-//! The elastic net. With v = Zᵀa:
+//! The L1 penalty and the elastic net. Z has the rows τx, h = Zw are the fields, a the dual variables, and v = Zᵀa:
 //!
 //! ```text
 //! primal   θ|w|₁ + ½(1 − θ)|w|² + C·Σ ℓ(h)        dual   Σ −C·ℓ*(−a/C) − Σ (|v| − θ)₊²/2(1 − θ)
 //! ```
 //!
-//! A loss with a kink takes the same implicit steps in a as for the ridge, and a smooth one needs none. Each step is
-//! solved by proximal Newton, on the weights that are not zero or are pulled harder than θ. A smooth loss reaches a large
+//! A loss with a kink takes the same proximal steps of size σ in a as for the ridge, and a smooth one needs none. Each step is
+//! solved by proximal Newton, on the weights that are not zero or have |v| > θ (the active set). A smooth loss reaches a large
 //! C by continuation: each solve, at a rising C, is the warm start of the next.
 
 mod certificate;
-mod face;
 mod gram;
+mod quadratic;
 
 use certificate::{certify, gap};
-use face::Quadratic;
 use gram::Gram;
+use quadratic::Quadratic;
 use smc_core::linalg::{add_scaled, dot, nonzero, sum_over};
 
 use super::certificate::{Gap, Iterate, Problem};
 use super::cost::Cost;
-use super::pull::{BoxStep, PowerStep, Pull};
+use super::descent::MODERATE_C;
+use super::dual_step::DualStep;
+use super::newton::{LINE_TOLERANCE, STALLED_GAIN};
 use super::{Failure, Solved};
 
+/// Limits on the proximal steps, and on the Newton steps of each. Both are several times what is usual.
 const MAX_STEPS: usize = 60;
 const MAX_NEWTON_STEPS: usize = 200;
 /// A step is solved until Newton's gain is this part of |a⁺ − a|²/σ: at first, and in a second try if that has stalled.
 const STEP_GOALS: (f64, f64) = (0.05, 1e-6);
 /// How σ grows after an easy step and after a hard one.
 const GROWTH: (f64, f64) = (6.0, 3.0);
-/// A Newton step takes on as many new weights as there are old ones, or this many.
-const NEWCOMERS: usize = 60;
+/// A Newton step lets as many weights enter the active set as it has, or this many.
+const MIN_ENTERING: usize = 60;
 /// The longest step, in units of C. It tells apart slacks that differ by 1e-11, as beside a large offset.
 const MAX_SIGMA: f64 = 1e11;
 /// From this length, in units of C, a step that is not lost in rounding halves the gap.
 const LONG_STEP: f64 = 1e3;
 /// A bound on the rounding in a sum, over the root of the sum of its terms' squares.
 const ROUNDING: f64 = 20.0 * f64::EPSILON;
-/// Zᵀa is kept below θ by at most this part of it. Rounding beyond that is left to the certificate's extra digits.
+/// Zᵀa is kept below θ by at most this part of it. Rounding beyond that is left to the certificate's refinement.
 const MAX_MARGIN: f64 = 1e-6;
 /// From w = 0, Newton's method finds the active set while the loss's gradient is at most this many times the penalty's.
 const COLD_START_RATIO: f64 = 1e3;
@@ -44,6 +47,22 @@ const COLD_START_RATIO: f64 = 1e3;
 const CONTINUATION_FACTOR: f64 = 10.0;
 /// A stage is only a warm start for the next, and ends once the gradient is this part of θ.
 const STAGE_TOLERANCE: f64 = 0.1;
+/// The σD that stands for an infinite step on a box dual with the diagonal D.
+const ENDLESS_STEP: f64 = 1e30;
+/// A smooth loss needs one step, and repeats it only to shed the rounding of the running sums.
+const SMOOTH_ATTEMPTS: usize = 3;
+/// A running gap below this may be all rounding, so the certificate is tried.
+const ROUNDING_GAP: f64 = 1e-11;
+/// Below this |w|²·|x|², w = 0 is tried first.
+const TINY_WEIGHTS: f64 = 1e-8;
+/// The gap is measured once no violation is above this many times what the tolerance suggests.
+const NEAR_OPTIMUM: f64 = 30.0;
+/// A gain below this part of w·v that has stopped falling is rounding.
+const TINY_GAIN: f64 = 1e-18;
+/// A gain below this part of w·v moves no digit of w.
+const NO_GAIN: f64 = 1e-30;
+/// The line search ends once it has the minimum within this factor.
+const LINE_BRACKET: f64 = 1.2;
 
 struct Descent<'a> {
     problem: Problem<'a>,
@@ -69,7 +88,7 @@ struct Descent<'a> {
 /// `start` is a solution at another C.
 pub fn solve(problem: Problem, start: Option<&(Cost, Iterate)>) -> Solved<Iterate> {
     match solve_with(problem, start, STEP_GOALS.0) {
-        Err(Failure::NotConverged { .. }) if problem.cost.loss.exponent().is_some_and(|k| k < 2.0) => {
+        Err(Failure::NotConverged { .. }) if problem.cost.properties().is_singular() => {
             solve_with(problem, None, STEP_GOALS.1)
         }
         other => other,
@@ -78,28 +97,28 @@ pub fn solve(problem: Problem, start: Option<&(Cost, Iterate)>) -> Solved<Iterat
 
 fn solve_with(problem: Problem, start: Option<&(Cost, Iterate)>, step_goal: f64) -> Solved<Iterate> {
     let Problem { design, cost, settings, .. } = problem;
-    let (weightless, fields) = problem.constant_primal();
-    let pulls = problem.constant.pulls(design, cost);
-    let combination = design.combination(&pulls);
+    let (constant_w, fields) = problem.constant_primal();
+    let duals = problem.constant.duals(design, cost);
+    let combination = design.combination(&duals);
     if combination[..design.features()].iter().all(|v| v.abs() <= design.l1)
-        && let Ok(constant) = certify(&problem, weightless.clone(), pulls.clone(), None)
+        && let Ok(constant) = certify(&problem, constant_w.clone(), duals.clone(), None)
     {
         return Ok(constant);
     }
-    let exponent = cost.loss.exponent().filter(|&k| k < 2.0);
+    let is_singular = cost.properties().is_singular();
     let mut descent = match start {
         Some((_, Iterate { w, a, fields, .. })) => {
             Descent::new(problem, w.clone(), a.iter().map(|a| a.min(cost.bounds().1)).collect(), fields)
         }
         None => Descent::new(
             problem,
-            weightless.clone(),
-            if exponent.is_some() { vec![0.0; design.count()] } else { pulls },
+            constant_w.clone(),
+            if is_singular { vec![0.0; design.count()] } else { duals },
             &fields,
         ),
     };
     descent.step_goal = step_goal;
-    if exponent.is_none() {
+    if !is_singular {
         let easy = cost.c * COLD_START_RATIO / descent.gradient_ratio(&combination);
         for c in stages(start.map_or(easy, |start| easy.max(start.0.c * CONTINUATION_FACTOR)), cost.c) {
             descent.problem = problem.at(c);
@@ -108,19 +127,18 @@ fn solve_with(problem: Problem, start: Option<&(Cost, Iterate)>, step_goal: f64)
         }
         descent.problem = problem;
     }
-    let (mut sigma, mut previous) = (cost.c.min(10.0 / design.scales.typical), 1.0);
+    let (mut sigma, mut last_gap) = (cost.c.min(MODERATE_C / design.scales.typical), 1.0);
     let largest_sigma = MAX_SIGMA * cost.c.max(1.0 / design.scales.least);
-    for _ in 0..settings.steps(if exponent.is_some() { MAX_STEPS } else { 3 }) {
+    for _ in 0..settings.steps(if is_singular { MAX_STEPS } else { SMOOTH_ATTEMPTS }) {
         let newton_steps = descent.implicit_step(sigma, 0.0)?;
         let running = gap(&problem, &descent.w, &descent.a, &descent.slacks, &descent.combination);
         // Rounding in Zᵀa can be all that is left of the gap.
-        let is_stuck =
-            exponent.is_none() || (sigma > LONG_STEP * cost.c && running.relative > 0.5 * previous);
-        previous = running.relative;
-        if running.is_small() || running.relative < 1e-11 || is_stuck {
+        let is_stuck = !is_singular || (sigma > LONG_STEP * cost.c && running.relative > 0.5 * last_gap);
+        last_gap = running.relative;
+        if running.is_small() || running.relative < ROUNDING_GAP || is_stuck {
             // Where the larger class lies on the kink, the weights only tend to 0.
-            let is_faint = design.weight_square(&descent.w) * design.scales.typical < 1e-8;
-            let mut candidates = is_faint.then(|| weightless.clone()).into_iter().chain([descent.w.clone()]);
+            let is_tiny = design.weight_square(&descent.w) * design.scales.typical < TINY_WEIGHTS;
+            let mut candidates = is_tiny.then(|| constant_w.clone()).into_iter().chain([descent.w.clone()]);
             if let Some(solution) = candidates.find_map(|w| descent.certify(w).ok()) {
                 return Ok(solution);
             }
@@ -185,15 +203,13 @@ impl<'a> Descent<'a> {
         steepest * (design.scales.typical / design.features() as f64).sqrt() / design.l1
     }
 
-    /// One step of length `sigma`, which a smooth loss ignores. It may end once no force is above `enough`.
+    /// One step of length `sigma`, which a smooth loss ignores. It may end once no [`violation`](Self::violation) is above `enough`.
     fn implicit_step(&mut self, sigma: f64, enough: f64) -> Solved<usize> {
         let cost = self.problem.cost;
-        match (cost.as_box(), cost.loss.exponent().filter(|&k| k < 2.0)) {
-            (Some(dual), None) => self.step(BoxStep::new(dual, 1e30 / dual.diagonal), f64::INFINITY, enough),
-            (Some(dual), Some(_)) => self.step(BoxStep::new(dual, sigma), sigma, enough),
-            (None, Some(k)) => self.step(PowerStep { k, c: cost.c, sigma }, sigma, enough),
-            (None, None) => self.step(cost, f64::INFINITY, enough),
-        }
+        let is_singular = cost.properties().is_singular();
+        let endless = cost.as_box().map_or(f64::INFINITY, |dual| ENDLESS_STEP / dual.diagonal);
+        let step = DualStep::new(cost, if is_singular { sigma } else { endless });
+        self.step(step, if is_singular { sigma } else { f64::INFINITY }, enough)
     }
 
     fn certify(&self, w: Vec<f64>) -> Result<Iterate, Gap> {
@@ -217,53 +233,52 @@ impl<'a> Descent<'a> {
         if column < design.features() { (self.thresholds[column], 1.0 - design.l1) } else { (0.0, 0.0) }
     }
 
-    /// The force on a weight that its penalty leaves unopposed.
-    fn unopposed(&self, column: usize) -> f64 {
+    /// By how much a weight violates its condition of optimality: the least size of a subgradient.
+    fn violation(&self, column: usize) -> f64 {
         let ((threshold, ridge), w) = (self.penalty(column), self.w[column]);
-        let force = self.combination[column] - ridge * w;
-        if w == 0.0 { (force.abs() - threshold).max(0.0) } else { (force - threshold.copysign(w)).abs() }
+        let descent = self.combination[column] - ridge * w;
+        if w == 0.0 { (descent.abs() - threshold).max(0.0) } else { (descent - threshold.copysign(w)).abs() }
     }
 
-    fn update_pulls(&mut self, pull: impl Pull, anchors: &[f64]) {
-        let (design, mut changes) = (self.problem.design, vec![0.0; self.a.len()]);
-        for (i, change) in changes.iter_mut().enumerate() {
-            let ((new, curvature), weight) = (pull.at(anchors[i], self.slacks[i]), design.weights[i]);
-            (*change, self.a[i], self.curvatures[i]) =
-                (weight * (new - self.a[i]), new, weight * curvature * pull.scale());
-        }
+    fn update_duals(&mut self, step: DualStep, previous: &[f64]) {
+        let design = self.problem.design;
+        let changes =
+            step.update([previous, &self.slacks, &design.weights], &mut self.a, &mut self.curvatures);
+        self.curvatures.iter_mut().for_each(|curvature| *curvature *= step.scale());
         let (which, changes) = nonzero(&changes);
         design.rows().combine(&which, &changes, &mut self.combination);
     }
 
     /// Returns how many Newton steps it took.
-    fn step(&mut self, pull: impl Pull, sigma: f64, enough: f64) -> Solved<usize> {
+    fn step(&mut self, step: DualStep, sigma: f64, enough: f64) -> Solved<usize> {
         let Problem { design, settings, .. } = self.problem;
-        let (anchors, mut last_gain) = (self.a.clone(), f64::INFINITY);
-        self.update_pulls(pull, &anchors);
+        let (previous, mut last_gain) = (self.a.clone(), f64::INFINITY);
+        self.update_duals(step, &previous);
         for taken in 0..settings.steps(MAX_NEWTON_STEPS) {
             settings.check_cancellation()?;
-            let forces: Vec<f64> = (0..design.rows().width()).map(|j| self.unopposed(j)).collect();
-            let worst = forces.iter().copied().fold(0.0, f64::max);
+            let violations: Vec<f64> = (0..design.rows().width()).map(|j| self.violation(j)).collect();
+            let worst = violations.iter().copied().fold(0.0, f64::max);
             let is_near = taken > 0
                 && sigma.is_infinite()
-                && worst < 30.0 * settings.precision.tolerance.powf(if design.l1 < 1.0 { 0.5 } else { 0.9 });
+                && worst
+                    < NEAR_OPTIMUM
+                        * settings.precision.tolerance.powf(if design.l1 < 1.0 { 0.5 } else { 0.9 });
             if worst <= enough
                 || (is_near
                     && gap(&self.problem, &self.w, &self.a, &self.slacks, &self.combination).is_small())
             {
                 return Ok(taken);
             }
-            let direction = self.direction(&forces);
-            let gain = self.descend(pull, &anchors, &direction);
-            self.update_pulls(pull, &anchors);
-            let [movement] = sum_over([&self.a, &anchors, &design.weights], |[a, old, weight]| {
+            let direction = self.direction(&violations);
+            let gain = self.descend(step, &previous, &direction);
+            self.update_duals(step, &previous);
+            let [movement] = sum_over([&self.a, &previous, &design.weights], |[a, old, weight]| {
                 [weight * (a - old).powi(2)]
             });
             let size = dot(&self.w, &self.combination).abs();
-            // A gain that is tiny and has stopped falling is rounding.
             if gain <= self.step_goal * movement / sigma
-                || gain <= 1e-30 * size
-                || (gain <= 1e-18 * size && gain > 0.25 * last_gain)
+                || gain <= NO_GAIN * size
+                || (gain <= TINY_GAIN * size && gain > STALLED_GAIN * last_gain)
             {
                 return Ok(taken + 1);
             }
@@ -273,26 +288,27 @@ impl<'a> Descent<'a> {
     }
 
     /// The step to the minimum of the penalty plus the loss's quadratic model.
-    fn direction(&mut self, forces: &[f64]) -> Vec<f64> {
+    fn direction(&mut self, violations: &[f64]) -> Vec<f64> {
         let design = self.problem.design;
-        let (mut columns, mut newcomers): (Vec<usize>, Vec<usize>) = (0..forces.len())
-            .filter(|&j| self.w[j] != 0.0 || forces[j] > 0.0 || design.bias_column() == Some(j))
+        let (mut columns, mut entering): (Vec<usize>, Vec<usize>) = (0..violations.len())
+            .filter(|&j| self.w[j] != 0.0 || violations[j] > 0.0 || design.bias_column() == Some(j))
             .partition(|&j| self.w[j] != 0.0 || j >= design.features());
-        newcomers.sort_by(|&i, &j| (forces[j] / self.units[j]).total_cmp(&(forces[i] / self.units[i])));
-        newcomers.truncate(columns.len().max(NEWCOMERS));
-        columns.extend(newcomers);
+        entering
+            .sort_by(|&i, &j| (violations[j] / self.units[j]).total_cmp(&(violations[i] / self.units[i])));
+        entering.truncate(columns.len().max(MIN_ENTERING));
+        columns.extend(entering);
         self.gram.update(design, columns, &self.curvatures);
 
         let norm = |of: &dyn Fn(usize) -> f64| {
             self.gram.columns().iter().map(|&j| of(j).powi(2)).sum::<f64>().sqrt()
         };
-        let damping = self.damping * norm(&|j| forces[j] / self.units[j])
+        let damping = self.damping * norm(&|j| violations[j] / self.units[j])
             / (1.0 + norm(&|j| self.w[j] * self.units[j]));
         let of_columns =
             |of: &dyn Fn(usize) -> f64| self.gram.columns().iter().map(|&j| of(j)).collect::<Vec<_>>();
         let model = Quadratic {
             matrix: self.gram.full(|j| self.penalty(j).1 + damping * self.units[j].powi(2)),
-            forces: of_columns(&|j| self.combination[j] - self.penalty(j).1 * self.w[j]),
+            descent: of_columns(&|j| self.combination[j] - self.penalty(j).1 * self.w[j]),
             thresholds: of_columns(&|j| self.penalty(j).0),
             origin: of_columns(&|j| self.w[j]),
         };
@@ -302,7 +318,7 @@ impl<'a> Descent<'a> {
     }
 
     /// Moves along `direction`, all the way if that is a descent, so that zeros are exact. Returns the first slope.
-    fn descend(&mut self, pull: impl Pull, anchors: &[f64], direction: &[f64]) -> f64 {
+    fn descend(&mut self, step: DualStep, previous: &[f64], direction: &[f64]) -> f64 {
         let (design, columns) = (self.problem.design, self.gram.columns());
         let change = self.gram.fields(&columns.iter().map(|&j| direction[j]).collect::<Vec<_>>());
         let of_weights = |length: f64| -> f64 {
@@ -320,23 +336,20 @@ impl<'a> Descent<'a> {
             columns.iter().map(term).sum()
         };
         let slope = |length: f64| {
-            let terms = |[anchor, slack, a, change, weight]: [f64; 5]| {
-                [weight * change * (pull.at(anchor, slack - length * change).0 - a)]
-            };
             of_weights(length)
-                - sum_over([anchors, &self.slacks, &self.a, &change, &design.weights], terms)[0]
+                - step.along([previous, &self.slacks, &self.a, &change, &design.weights], length)[0]
         };
         let (first, last) = (of_weights(0.0), slope(1.0));
         if first.is_nan() || first >= 0.0 {
             return 0.0;
         }
         let mut length = 1.0;
-        if last.is_nan() || (last > -0.02 * first && last + slope(0.5) > 0.0) {
+        if last.is_nan() || (last > -LINE_TOLERANCE * first && last + slope(0.5) > 0.0) {
             let (mut below, mut above) = (0.0, 1.0);
             for _ in 0..60 {
                 length = if below == 0.0 { 0.3 * above } else { 0.5 * (below + above) };
                 *(if slope(length) < 0.0 { &mut below } else { &mut above }) = length;
-                if above < 1.2 * below {
+                if above < LINE_BRACKET * below {
                     break;
                 }
             }

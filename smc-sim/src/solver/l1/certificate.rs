@@ -21,10 +21,10 @@ fn best_gap(problem: &Problem, w: &[f64], a: &[f64], slacks: &[f64], combination
     let feasible = l1 / combination.iter().fold(l1, |most, v| most.max(v.abs()));
     let measure = |factor: f64| {
         let a: Vec<f64> = a.iter().map(|a| factor * a).collect();
-        let at_stretch = |stretch: f64| {
-            let [loss, of_patterns] = problem.cost.sums(&design.weights, &a, slacks, stretch);
+        let at_scaling = |scaling: f64| {
+            let [loss, of_patterns] = problem.cost.sums(&design.weights, &a, slacks, scaling);
             let (mut penalty, mut of_weights) = (0.0, 0.0);
-            for (w, v) in w.iter().zip(combination).map(|(w, v)| (w + stretch * w, factor * v)) {
+            for (w, v) in w.iter().zip(combination).map(|(w, v)| (w + scaling * w, factor * v)) {
                 // Written as two terms that are each 0 or more.
                 let inside = v.clamp(-l1, l1);
                 let of_ridge =
@@ -35,9 +35,9 @@ fn best_gap(problem: &Problem, w: &[f64], a: &[f64], slacks: &[f64], combination
             let primal = loss + penalty;
             let size = (WEIGHT_ALLOWANCE * penalty)
                 .clamp(LEAST_ALLOWANCE * primal.min(f64::MAX), primal.min(f64::MAX));
-            Gap::new(of_patterns + of_weights, primal, problem.settings.precision.tolerance * size, stretch)
+            Gap::new(of_patterns + of_weights, primal, problem.settings.precision.tolerance * size, scaling)
         };
-        (problem.with_best_stretch(&a, slacks, at_stretch), factor)
+        (problem.with_best_scaling(&a, slacks, at_scaling), factor)
     };
     let scaled = measure(feasible);
     let plain = (l1 < 1.0 && feasible < 1.0).then(|| measure(1.0));
@@ -65,7 +65,7 @@ pub fn certify(
     let (mut gap, mut factor) = best_gap(problem, &w, &a, &slacks, &combination);
     if !gap.is_small()
         && let Some((finer, combination)) =
-            curvatures.and_then(|own| refined(problem, &w, &a, combination, own))
+            curvatures.and_then(|curvatures| refined(problem, &w, &a, combination, curvatures))
     {
         let (second, its_factor) = best_gap(problem, &w, &finer, &slacks, &combination);
         if second.excess < gap.excess {
@@ -102,7 +102,7 @@ fn refined(
     let targets: Vec<f64> = columns.iter().map(target).collect();
     let mut gram = Gram::default();
     gram.update(design, columns, curvatures);
-    let (factor, mut digits) = (gram.factor(|_| 0.0), vec![0.0; a.len()]);
+    let (factor, mut correction) = (gram.factor(|_| 0.0), vec![0.0; a.len()]);
     for _ in 0..REFINEMENTS {
         let mut step: Vec<f64> =
             gram.columns().iter().zip(&targets).map(|(&j, v)| v - combination[j]).collect();
@@ -113,9 +113,9 @@ fn refined(
             .iter_mut()
             .zip(curvatures)
             .zip(&design.weights)
-            .for_each(|((e, own), weight)| *e *= own / weight);
+            .for_each(|((e, omega), weight)| *e *= omega / weight);
         add_scaled(&mut combination, 1.0, &design.exact_combination(&change));
-        add_scaled(&mut digits, 1.0, &change);
+        add_scaled(&mut correction, 1.0, &change);
     }
-    Some((problem.with_digits(a, &digits)?, combination)).filter(|(a, _)| problem.is_balanced(a))
+    Some((problem.corrected(a, &correction)?, combination)).filter(|(a, _)| problem.is_balanced(a))
 }

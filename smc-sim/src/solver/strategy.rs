@@ -1,27 +1,41 @@
-//! How boldly the implicit solver goes about its steps. This decides its speed, and never what counts as solved.
+//! The tuning of the implicit solver. It decides the speed, and never what counts as solved.
+//!
+//! A proximal step of size σ takes the dual variables from a to b, by Newton's method on a matrix I + κ·Σ ω·z·zᵀ.
+
+use std::ops::{Range, RangeInclusive};
 
 use super::certificate::Problem;
 use smc_core::linalg::dot;
 
 /// Single precision has digits to spare while κ·|x|², which bounds the condition of Newton's matrix, is below this.
-const STIFFEST_SINGLE: f64 = 2.5e5;
+const MAX_SINGLE_CONDITION: f64 = 2.5e5;
 /// The gap from which a kinked loss has its steps solved finely.
 const FINE_GAP: f64 = 1e-5;
 /// Up to this many entries, a copy of the rows costs more than it saves.
 const FEW_ENTRIES: usize = 4_000;
+/// The C·|x|² at which the fast strategy usually succeeds.
+const MODERATE_C: RangeInclusive<f64> = 1e-4..=1e6;
+/// Products of a few numbers of these sizes stay within the range of single precision.
+const SINGLE_RANGE: Range<f64> = 1e-8..1e8;
+/// Below this C·|x|²·M/N, Newton's matrix is so near to I that a few passes solve the problem.
+const NEAR_IDENTITY: f64 = 0.05;
+/// With |x|² this far above its variance, a shared offset takes the digits of what tells the patterns apart.
+const MAX_OFFSET: f64 = 1e3;
+/// The `step_goal` of a step that is solved finely.
+const FINE_GOAL: f64 = 1e-3;
 
 #[derive(Clone, Copy)]
-pub struct Pace {
+pub struct Strategy {
     pub max_steps: usize,
     /// How σ grows after a step that took one Newton step, two, three, or more.
     growth: [f64; 4],
-    /// Rows sit a step out if they are farther from the margin than this many times the last step's typical move.
+    /// Rows are left out of a step if they are farther from the margin than this many times the last step's typical move.
     pub shrinking_radius: f64,
     /// A step is solved until |w − Zᵀb|² is this part of |b − a|²/σ.
     pub step_goal: f64,
     /// The most that a Newton direction may leave of the gradient.
     pub direction_accuracy: f64,
-    /// Whether a step starts from the guess that no row changes sides.
+    /// Whether a step starts from the guess that the active set stays.
     pub predicts: bool,
     /// The largest κ of a step in single precision; 0 for none.
     pub single_up_to: f64,
@@ -29,9 +43,9 @@ pub struct Pace {
     fine_below: f64,
 }
 
-impl Pace {
+impl Strategy {
     /// For any problem that doubles can hold.
-    pub const CAREFUL: Self = Self {
+    pub const SAFE: Self = Self {
         max_steps: 300,
         growth: [5.0, 5.0, 2.0, 2.0],
         shrinking_radius: 1.5,
@@ -43,20 +57,18 @@ impl Pace {
     };
 
     /// About twice as fast. `None` if C or the features are so large or small that it is not worth a try.
-    pub fn brisk(problem: &Problem) -> Option<Self> {
+    pub fn fast(problem: &Problem) -> Option<Self> {
         let Problem { design, settings, cost, .. } = problem;
         let (scales, heaviest) = (&design.scales, design.heaviest());
         let unit = heaviest * scales.row_square;
-        let is_moderate = cost.is_hard() || (1e-4..=1e6).contains(&(cost.c * unit));
-        // Newton's matrix is then so near to I that a few passes solve the problem.
-        let is_easy = cost.c * unit * (design.count() as f64) < 0.05 * design.features() as f64;
+        let is_moderate = cost.is_hard() || MODERATE_C.contains(&(cost.c * unit));
+        let is_easy = cost.c * unit * (design.count() as f64) < NEAR_IDENTITY * design.features() as f64;
         let fits_single = settings.has_room_for_copy
             && !is_easy
-            // An offset that all patterns share would take up the digits of what tells them apart.
-            && scales.row_square < 1e3 * dot(&scales.columns, &scales.columns)
+            && scales.row_square < MAX_OFFSET * dot(&scales.columns, &scales.columns)
             && design.count() * design.features() > FEW_ENTRIES
-            && [scales.least, scales.row_square, heaviest].iter().all(|size| (1e-8..1e8).contains(size));
-        let is_kinked = cost.loss.exponent().is_some_and(|k| k < 2.0);
+            && [scales.least, scales.row_square, heaviest].iter().all(|size| SINGLE_RANGE.contains(size));
+        let is_singular = cost.properties().is_singular();
         is_moderate.then_some(Self {
             max_steps: 40,
             growth: [15.0, 5.0, 5.0, 2.0],
@@ -64,8 +76,8 @@ impl Pace {
             step_goal: 2.0,
             direction_accuracy: 0.2,
             predicts: true,
-            single_up_to: if fits_single { STIFFEST_SINGLE / unit } else { 0.0 },
-            fine_below: if is_kinked && settings.precision.tolerance < FINE_GAP { FINE_GAP } else { 0.0 },
+            single_up_to: if fits_single { MAX_SINGLE_CONDITION / unit } else { 0.0 },
+            fine_below: if is_singular && settings.precision.tolerance < FINE_GAP { FINE_GAP } else { 0.0 },
         })
     }
 
@@ -73,7 +85,7 @@ impl Pace {
     pub fn slows_down_at(&mut self, gap: f64) -> bool {
         let is_near = gap < self.fine_below;
         if is_near {
-            (self.step_goal, self.fine_below) = (1e-3, 0.0);
+            (self.step_goal, self.fine_below) = (FINE_GOAL, 0.0);
         }
         is_near
     }

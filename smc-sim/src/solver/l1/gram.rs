@@ -1,4 +1,4 @@
-//! Σ ω·z·zᵀ on some of the columns, kept from one Newton step to the next.
+//! The loss's Hessian Σ ω·z·zᵀ, over the rows z with the curvatures ω, on the active columns. It is kept from one Newton step to the next.
 
 use smc_core::linalg::{Rows, Symmetric};
 
@@ -8,6 +8,8 @@ use crate::solver::Design;
 const STALE: f64 = 0.03;
 /// Pivots stay above this part of their diagonal.
 const FLOOR: f64 = 1e-13;
+/// Subtracting a row with this many times the largest curvature would leave too much rounding.
+const MAX_CANCELLATION: f64 = 1e3;
 
 pub struct Gram {
     /// Ascending.
@@ -56,9 +58,8 @@ impl Gram {
             stale.map(|((new, old), i)| (i, new - old)).collect()
         };
         let (mut terms, largest) = (changes(&self.applied), curvatures.iter().copied().fold(0.0, f64::max));
-        // Rows that leave would drown the rest in their rounding.
-        let is_drowned = terms.iter().any(|term| -term.1 > 1e3 * largest);
-        if is_drowned || terms.len() >= curvatures.iter().filter(|&&own| own > 0.0).count() {
+        let would_cancel = terms.iter().any(|term| -term.1 > MAX_CANCELLATION * largest);
+        if would_cancel || terms.len() >= curvatures.iter().filter(|&&omega| omega > 0.0).count() {
             self.sum.clear();
             self.applied.fill(0.0);
             terms = changes(&self.applied);
