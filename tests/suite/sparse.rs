@@ -142,6 +142,7 @@ fn columns_in_any_units_close_their_gap_at_any_c() {
         };
         // Beside Unix times, the plain formulas would lose the gap to their own rounding.
         let gap = if has_times { classifier.gap } else { relative_gap(&data, loss, l1, c, &classifier) };
-        (!(gap.abs() < if has_times { 1e-8 } else { 1e-6 })).then(|| format!("{case}: gap {gap:e}"))
+        let is_small = gap.abs() < if has_times { 1e-8 } else { 1e-6 };
+        (!is_small).then(|| format!("{case}: gap {gap:e}"))
     });
 }
