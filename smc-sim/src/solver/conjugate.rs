@@ -7,18 +7,22 @@ use smc_core::linalg::{Real, Rows, add_scaled, dot, vectorized, zeros};
 
 /// About what a last-level cache holds.
 const CACHED_ENTRIES: usize = 2 << 20;
+/// Building Newton's matrix costs the first times rows × width, and factoring it the second times width², in rows read.
+const MATRIX_COST: (f64, f64) = (0.08, 0.06);
+/// Rotating M rows costs as much as reading this times M² of them.
+const ROTATION_COST: f64 = 0.2;
+/// A solve that has needed many passes will need more, and one matrix serves for them all. So this part counts again.
+const SPENT_SHARE: f64 = 0.3;
 
 /// How many rows one direction may read, after earlier ones have read `spent`.
 fn budget<T: Real>(design: &Design, rows: &Rows<T>, active: f64, spent: f64) -> f64 {
     if design.is_wide() {
-        // What rotating the rows costs.
-        return 0.2 * (rows.count() as f64).powi(2);
+        return ROTATION_COST * (rows.count() as f64).powi(2);
     }
-    // What building and factoring the matrix costs, in rows read. Rows beyond the cache are dearer.
+    // A row beyond the cache takes about twice as long to read.
     let (width, is_cached) = (rows.width() as f64, rows.count() * rows.stride() < CACHED_ENTRIES);
-    let matrix = (0.08 * active + 0.06 * width) * width * if is_cached { 1.0 } else { 0.5 };
-    // A solve that has needed many passes will need more, and one matrix serves for them all.
-    matrix - 0.3 * spent
+    let matrix = (MATRIX_COST.0 * active + MATRIX_COST.1 * width) * width * if is_cached { 1.0 } else { 0.5 };
+    matrix - SPENT_SHARE * spent
 }
 
 /// `None` once a factorization would have been quicker. It adds the rows that it reads to `spent`.

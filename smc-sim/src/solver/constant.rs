@@ -13,6 +13,8 @@ const ON_KINK: f64 = 1e-11;
 const EQUAL_CLASSES: f64 = 1e-13;
 /// The proof is worth a try once the solver's Zᵀa has cancelled to this.
 const NEARLY_CANCELLED: f64 = 1e3 * CANCELLED;
+/// The relative gap that a class so close to its kink may leave.
+const TIGHT: f64 = 10.0 * ON_KINK;
 
 /// The b that minimises Σ ℓ(τb), or 0 without a bias.
 #[derive(Debug, Clone, Copy)]
@@ -78,7 +80,7 @@ impl Constant {
         let is_tight = || {
             let slacks: Vec<f64> = design.labels.iter().map(slack).collect();
             let [primal, gap] = cost.sums(&design.weights, &proof, &slacks, 0.0);
-            gap <= 10.0 * ON_KINK * primal
+            gap <= TIGHT * primal
         };
         (design.cancels(&proof, CANCELLED) && (!is_on_kink || is_tight())).then_some(proof)
     }

@@ -12,7 +12,7 @@ use super::passes::Passes;
 use super::strategy::Strategy;
 use smc_core::linalg::{add_scaled, dot, nonzero, sum_over, vectorized, zeros};
 
-/// A step usually takes one to five.
+/// Only a guard. A step that is cut short is a worse warm start for the next, and no error.
 const MAX_NEWTON_STEPS: usize = 50;
 /// The first σ, in units of C. Newton's method solves so short a step from a cold start.
 const FIRST_STEP: f64 = 3.0;
@@ -20,7 +20,7 @@ const FIRST_STEP: f64 = 3.0;
 pub const MODERATE_C: f64 = 10.0;
 /// A loss that curves more than this at the best constant needs longer steps.
 const USUAL_CURVATURE: f64 = 1e3;
-/// The largest σ, in units of C, which leaves a ten digits.
+/// The largest σ, in units of C, at which the dual variables still keep ten digits.
 const LONGEST_STEP: f64 = 1e6;
 /// The largest σ·|x|² of the hard margin, whose slacks vanish with their rounding.
 const LONGEST_HARD_STEP: f64 = 1e13;
@@ -36,6 +36,13 @@ const ROUNDING_MARGIN: f64 = 100.0;
 const TINY_GAIN: f64 = 1e-12;
 /// A gain below this part of |w|² moves no digit of w.
 const NO_GAIN: f64 = 1e-32;
+/// The slacks are off by about √gap. A resumed solve takes the first over that as its factor on σ, and the second
+/// times it as its radius.
+const RESUMED: (f64, f64) = (0.3, 10.0);
+/// Newton's method leaves ½|w − Zᵀb|² in the duality gap, and may use this part of the tolerance for it.
+const SHARE_OF_GAP: f64 = 0.1;
+/// A direction aims at this part of the goal, so that one step is likely to reach it.
+const UNDERSHOOT: f64 = 0.3;
 
 pub struct Descent<'a> {
     problem: Problem<'a>,
@@ -101,8 +108,8 @@ impl<'a> Descent<'a> {
 
     /// For a start whose gap at this very C is known, takes up the σ and the radius that steps would have reached.
     pub fn resume_at(&mut self, gap: f64) {
-        self.sigma = (self.sigma * (0.3 / gap.sqrt()).max(1.0)).min(self.largest_sigma());
-        (self.radius, self.knows_active_set) = (10.0 * gap.sqrt(), true);
+        self.sigma = (self.sigma * (RESUMED.0 / gap.sqrt()).max(1.0)).min(self.largest_sigma());
+        (self.radius, self.knows_active_set) = (RESUMED.1 * gap.sqrt(), true);
         // Too few passes are left to repay a copy of the rows.
         if self.strategy.slows_down_at(gap) {
             self.strategy.single_up_to = 0.0;
@@ -234,8 +241,7 @@ impl<'a> Descent<'a> {
             let is_last = sigma > LAST_STEP * dual_step.scale();
             let goal = match (exact_for, is_last) {
                 (Some(_), _) => 0.0,
-                // ½|w − Zᵀb|² is the part of the duality gap that this loop is responsible for.
-                (None, true) => 0.1 * settings.precision.tolerance * size,
+                (None, true) => SHARE_OF_GAP * settings.precision.tolerance * size,
                 (None, false) => strategy.step_goal * step.movement() / sigma,
             };
             if taken > 0 && square <= goal {
@@ -244,7 +250,7 @@ impl<'a> Descent<'a> {
             let progress = square / *first_square.get_or_insert(square);
             // Tighten as Newton's method closes in, but solve no further than the goal needs.
             let wanted = if is_last || exact_for.is_some() { progress.powf(0.25) } else { 1.0 };
-            let accuracy = wanted.max((0.3 * goal / square).sqrt()).min(strategy.direction_accuracy);
+            let accuracy = wanted.max((UNDERSHOOT * goal / square).sqrt()).min(strategy.direction_accuracy);
             taken += 1;
             let gain = step.descend(self.hessian, &gradient, accuracy)?;
             let is_tiny = || gain <= TINY_GAIN * size || gain <= ROUNDING_FLOOR * step.loss_scale();

@@ -13,6 +13,8 @@ use smc_core::linalg::{Rows, dot, largest_over, median, nonzero, sum_over, zeros
 const LEAST_SIZE: f64 = 1e-100;
 /// A matrix of so many features by features is always affordable.
 const NARROW: f64 = 200.0;
+/// Allows for rows that are ten times as long as the mean one.
+const CANCELLATION_MARGIN: f64 = 100.0;
 
 /// How large the features are. They set step sizes and ranges of C, and never enter a result.
 #[derive(Debug, Clone)]
@@ -248,6 +250,6 @@ impl Design {
     /// A quick test that [`cancels`](Self::cancels) has a chance, from |Zᵀa|².
     pub fn may_cancel(&self, a: &[f64], combination_square: f64, tolerance: f64) -> bool {
         let [total] = sum_over([a, &self.weights], |[a, weight]| [a.abs() * weight]);
-        combination_square <= 100.0 * self.scales.row_square * (tolerance * total).powi(2)
+        combination_square <= CANCELLATION_MARGIN * self.scales.row_square * (tolerance * total).powi(2)
     }
 }

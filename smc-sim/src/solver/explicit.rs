@@ -33,6 +33,8 @@ const PATTERNS_PER_CHANGE: usize = 100;
 const OVERSHOOT: f64 = 1.2;
 /// Otherwise L falls by this factor, to try longer steps.
 const RELAXATION: f64 = 0.97;
+/// Στa counts as 0 below this part of Σa, which is its rounding.
+const BALANCED: f64 = 1e-15;
 
 /// The active rows, with their dual variables and their part of ZZᵀa, now and one step ago.
 struct ActiveSet {
@@ -300,7 +302,7 @@ fn plane_shift(point: &[f64], labels: &[f64], upper: f64, imbalance: f64, start:
                 to_next_kink[side] = to_next_kink[side].min((unclipped - a).abs());
             }
         }
-        if excess.abs() <= 1e-15 * total {
+        if excess.abs() <= BALANCED * total {
             break;
         }
         *(if excess > 0.0 { &mut below } else { &mut above }) = shift;

@@ -85,7 +85,7 @@ pub fn stages(problem: &Problem, c: f64) -> Vec<f64> {
     geometric(first, last).collect()
 }
 
-/// Those below the [`stages`]. Where a large feature or an offset carries the classifier, it reaches its limit that much sooner.
+/// Those below the [`stages`]. A classifier that rests on a large feature or an offset reaches its limit sooner.
 pub fn lower_stages(problem: &Problem, c: f64) -> Vec<f64> {
     let (scales, heaviest) = (&problem.design.scales, problem.design.heaviest());
     let last = (FIRST_STAGE / (STAGE_FACTOR * heaviest * scales.typical)).min(0.5 * c);

@@ -24,7 +24,7 @@ use super::dual_step::DualStep;
 use super::newton::{LINE_TOLERANCE, STALLED_GAIN};
 use super::{Failure, Solved};
 
-/// Limits on the proximal steps, and on the Newton steps of each. Both are several times what is usual.
+/// Limits on the proximal steps, and on the Newton steps of each. They only end a solve that has stalled.
 const MAX_STEPS: usize = 60;
 const MAX_NEWTON_STEPS: usize = 200;
 /// A step is solved until Newton's gain is this part of |a⁺ − a|²/σ: at first, and in a second try if that has stalled.
@@ -63,6 +63,12 @@ const TINY_GAIN: f64 = 1e-18;
 const NO_GAIN: f64 = 1e-30;
 /// The line search ends once it has the minimum within this factor.
 const LINE_BRACKET: f64 = 1.2;
+/// The factor on the damping after a full step, and the largest after a shortened one.
+const DAMPING_CHANGE: (f64, f64) = (0.4, 10.0);
+/// Levenberg's damping starts small, so that an easy problem takes plain Newton steps.
+const FIRST_DAMPING: f64 = 0.05;
+/// It stays within this factor of 1, so that a few steps can undo any change.
+const MAX_DAMPING: f64 = 1e4;
 
 struct Descent<'a> {
     problem: Problem<'a>,
@@ -187,7 +193,7 @@ impl<'a> Descent<'a> {
             curvatures,
             combination,
             thresholds: vec![design.l1; design.features()],
-            damping: 0.05,
+            damping: FIRST_DAMPING,
             step_goal: STEP_GOALS.0,
             gram: Gram::default(),
             sizes,
@@ -354,8 +360,9 @@ impl<'a> Descent<'a> {
                 }
             }
         }
-        self.damping =
-            (self.damping * if length == 1.0 { 0.4 } else { (1.0 / length).min(10.0) }).clamp(1e-4, 1e4);
+        self.damping = (self.damping
+            * if length == 1.0 { DAMPING_CHANGE.0 } else { (1.0 / length).min(DAMPING_CHANGE.1) })
+        .clamp(1.0 / MAX_DAMPING, MAX_DAMPING);
         add_scaled(&mut self.w, length, direction);
         add_scaled(&mut self.slacks, -length, &change);
         -first
