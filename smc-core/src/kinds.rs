@@ -1,16 +1,8 @@
-//! The public enums once more, without `#[non_exhaustive]`.
+//! The public enums of inputs, channels and learners once more, without `#[non_exhaustive]`.
 //!
 //! The other crates match on these, so a new kind doesn't compile until every part has answered for it.
 
-use crate::{Channel, Inputs, Kernel, Learner, Loss, Model, RandomFeatures, Spectrum};
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum LossKind {
-    /// With its exponent k.
-    Slack(f64),
-    Logistic,
-    Square,
-}
+use crate::{Channel, Inputs, Kernel, Learner, Model, RandomFeatures, Spectrum};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum InputKind<'a> {
@@ -42,18 +34,6 @@ pub enum LearnerKind {
     Gibbs,
     CrossValidated(usize),
     LeaveOneOut,
-}
-
-impl Loss {
-    #[doc(hidden)]
-    #[inline(always)]
-    pub fn kind(self) -> LossKind {
-        match self {
-            Self::Slack { k } => LossKind::Slack(k),
-            Self::Logistic => LossKind::Logistic,
-            Self::Square => LossKind::Square,
-        }
-    }
 }
 
 impl Model {
