@@ -1,4 +1,4 @@
-//! The C with the least error on a data set.
+//! The C with the least error on a data set: a scan of log₁₀ C, then parabolic interpolation around its best point.
 
 use smc_core::Result;
 
@@ -8,13 +8,17 @@ use crate::Status;
 
 /// The powers of ten that C runs over, for rows of length 1.
 pub const DECADES: [f64; 2] = [-2.0, 4.0];
+/// In decades. The error changes over a decade or more.
 const SCAN_STEP: f64 = 0.5;
 /// Stands for the error where the bias is undetermined. That is no candidate, since the theory fails there.
 const NO_CANDIDATE: f64 = 2.0;
+/// The scan only ranks its points, so it is solved more loosely than the result.
 const SCAN_TOLERANCE: f64 = 1e-5;
 /// Errors this close are equal, and the smaller C is taken.
 const TIE: f64 = 2e-6;
+/// Interpolation ends after so many points, or at a shift of this many decades, which changes the error by less than a tie.
 const REFINEMENTS: usize = 3;
+const MIN_SHIFT: f64 = 1e-3;
 
 /// `unit` is the order of magnitude of |x|². The search starts cold, so it doesn't depend on the grid of M.
 pub fn best(solver: &mut dyn Solve, patterns: f64, unit: f64) -> Result<DataPrediction> {
@@ -27,9 +31,9 @@ pub fn best(solver: &mut dyn Solve, patterns: f64, unit: f64) -> Result<DataPred
     for (mut decade, step) in [(0.0, SCAN_STEP), (-SCAN_STEP, -SCAN_STEP)] {
         solver.forget();
         scan.reverse();
-        let is_lost =
+        let is_undetermined =
             |scan: &[(f64, f64)]| step < 0.0 && scan.last().is_some_and(|last| last.1 == NO_CANDIDATE);
-        while (DECADES[0]..=DECADES[1]).contains(&decade) && !is_lost(&scan) {
+        while (DECADES[0]..=DECADES[1]).contains(&decade) && !is_undetermined(&scan) {
             scan.push((decade, error(solver.solve(point(decade), SCAN_TOLERANCE)?)));
             decade += step;
         }
@@ -70,5 +74,5 @@ fn next_trial([left, middle, right]: [(f64, f64); 3]) -> Option<f64> {
         [left, right].map(|end| (end.0 - middle.0, end.1 - middle.1));
     let shift = 0.5 * (to_left * to_left * rise_right - to_right * to_right * rise_left)
         / (to_left * rise_right - to_right * rise_left);
-    (rise_right > TIE && shift.abs() > 1e-3).then_some(middle.0 + shift)
+    (rise_right > TIE && shift.abs() > MIN_SHIFT).then_some(middle.0 + shift)
 }

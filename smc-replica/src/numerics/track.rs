@@ -6,6 +6,11 @@ use super::newton::{self, Equations, Root, Triple};
 /// How many earlier roots the predictor may use.
 const MEMORY: usize = 6;
 const MAX_ATTEMPTS: usize = 300;
+/// The step size grows by this after a solve, and shrinks by this after a failure, which costs more.
+const GROWTH: f64 = 1.7;
+const SHRINKAGE: f64 = 3.0;
+/// Parameters are logarithms, and no prediction holds over more e-folds than this.
+const MAX_STEP: f64 = 3.0;
 
 #[derive(Debug, Clone, Default)]
 pub struct Track {
@@ -35,11 +40,11 @@ impl Track {
 
     /// Walks to `target` in steps that shrink on failure. `None` if the track is empty or lost.
     pub fn advance<E: Equations>(&mut self, equations_at: impl Fn(f64) -> E, target: f64) -> Option<Root> {
-        let mut stride = 1.0;
+        let mut step = 1.0;
         for _ in 0..MAX_ATTEMPTS {
             let (from, latest) = (self.parameter()?, self.latest?);
             let distance = (target - from).abs();
-            let next = if distance <= stride { target } else { from + (target - from).signum() * stride };
+            let next = if distance <= step { target } else { from + (target - from).signum() * step };
             if let Some(root) =
                 newton::solve(&equations_at(next), self.predict(next), Some(latest.inverse_jacobian))
             {
@@ -47,10 +52,10 @@ impl Track {
                 if next == target {
                     return Some(root);
                 }
-                stride = (1.7 * stride).min(3.0);
+                step = (GROWTH * step).min(MAX_STEP);
             } else {
-                stride = stride.min(distance) / 3.0;
-                if stride < 1e-11 {
+                step = step.min(distance) / SHRINKAGE;
+                if step < newton::TOLERANCE {
                     return None;
                 }
             }
