@@ -5,8 +5,8 @@ use clarabel::solver::{DefaultSettingsBuilder, DefaultSolver, IPSolver, Nonnegat
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
-use smc_core::{Error, Learner, Loss, Model};
-use smc_sim::{Classifier, GAP_TOLERANCE, Simulation, Solver, Training};
+use smc_core::{Dataset, Error, Learner, Loss, Model, Objective, Observable};
+use smc_sim::{Classifier, GAP_TOLERANCE, Outcome, Resampling, Simulation, Solver, Training};
 
 use crate::common::{RULES, assert_close, for_all_seeds, log_uniform, model, number, rows};
 
@@ -277,31 +277,29 @@ fn a_field_of_exactly_zero_is_half_an_error() {
     // Without a bias, the field of the first ten rows is 0 whatever the weights.
     let labels: Vec<f64> = (0..40).map(|i| if i < 10 || i % 2 == 0 { 1.0 } else { -1.0 }).collect();
     let inputs = labels.iter().zip(0..).map(|(&label, i)| if i < 10 { 0.0 } else { label }).collect();
-    let data = smc_core::Dataset::new(inputs, (40, 1), &labels).unwrap();
-    let resampling = smc_sim::Resampling::new(&data, Loss::HINGE).bias(false).listing_errors(true);
-    let check = |trial, outcomes: Vec<smc_sim::Outcome>| {
-        let subset = smc_sim::Resampling::subset(0, 40, 20, trial);
+    let data = Dataset::new(inputs, (40, 1), &labels).unwrap();
+    let resampling = Resampling::new(&data, Loss::HINGE).bias(false).listing_errors(true);
+    let check = |trial, outcomes: Vec<Outcome>| {
+        let subset = Resampling::subset(0, 40, 20, trial);
         let undecided: Vec<u32> = (0..10).filter(|&i| !subset.contains(&(i as usize))).collect();
         let (held_out, count) = (outcomes[0].held_out.as_ref().unwrap(), undecided.len() as f64);
         assert_eq!((&held_out.undecided, held_out.misclassified.len()), (&undecided, 0));
-        assert_eq!(outcomes[0].observables.get(smc_core::Observable::EpsG), Some(0.5 * count / 20.0));
-        assert_eq!(
-            outcomes[0].observables.get(smc_core::Observable::EpsT),
-            Some(0.5 * (10.0 - count) / 20.0)
-        );
-        Ok::<(), smc_core::Error>(())
+        assert_eq!(outcomes[0].observables.get(Observable::EpsG), Some(0.5 * count / 20.0));
+        assert_eq!(outcomes[0].observables.get(Observable::EpsT), Some(0.5 * (10.0 - count) / 20.0));
+        Ok::<(), Error>(())
     };
     resampling.run_each(20, &[Learner::Soft(1.0)], &[0, 1, 2], check).unwrap();
 }
 
 #[test]
 fn a_models_objective_trains_its_trials_classifier() {
-    let model =
-        smc_core::Model::builder().loss(Loss::Logistic).bias(true).weight(3.0).l1(0.5).build().unwrap();
-    let simulation = smc_sim::Simulation::new(&model, 20, 3.0, &[Learner::Soft(2.0)]).unwrap();
+    let model = Model::builder().loss(Loss::Logistic).bias(true).weight(3.0).l1(0.5).build().unwrap();
+    let simulation = Simulation::new(&model, 20, 3.0, &[Learner::Soft(2.0)]).unwrap();
     let expected = simulation.classifiers(0).unwrap().remove(0).unwrap();
     let data = simulation.training_set(0).unwrap().data;
     let found = Training::of(model.objective(), Learner::Soft(2.0)).train(&data).unwrap();
     assert!(found.weights.iter().zip(&expected.weights).all(|(a, b)| (a - b).abs() < 1e-3));
-    assert!((found.bias - expected.bias).abs() < 1e-3 && found.bias > 0.3);
+    assert!((found.bias - expected.bias).abs() < 1e-3, "{} against {}", found.bias, expected.bias);
+    let unweighted = Training::of(Objective { weight: 1.0, ..model.objective() }, Learner::Soft(2.0));
+    assert!(found.bias > unweighted.train(&data).unwrap().bias, "the weight favours the class +1");
 }
