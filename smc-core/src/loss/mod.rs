@@ -1,6 +1,6 @@
 //! The losses ℓ(h), where h is a pattern's field times its label.
 //!
-//! Each is one file that implements [`ScalarLoss`], and that trait is all that the solver and the theory know of it.
+//! Each is one file that implements `ScalarLoss`, and that trait is all that the solver and the theory know of it.
 //! [`Loss`] is the public name of one of them. To add a loss, write its file and enter it in `losses!` below.
 
 mod hinge;
