@@ -1,6 +1,7 @@
 //! Tests that cross crates, or drive the `smc` binary as a user would.
 
 mod agreement;
+mod architecture;
 mod bad_input;
 mod common;
 mod compatibility;

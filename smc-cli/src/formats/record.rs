@@ -45,6 +45,8 @@ struct OutcomeRecord {
     constant: Option<bool>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     misclassified: Vec<u32>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    undecided: Vec<u32>,
 }
 
 impl OutcomeRecord {
@@ -62,6 +64,7 @@ impl OutcomeRecord {
             failure: outcome.failure.clone(),
             constant: outcome.held_out.as_ref().map(|own| own.is_constant),
             misclassified: held_out.misclassified,
+            undecided: held_out.undecided,
         }
     }
 
@@ -85,7 +88,8 @@ impl OutcomeRecord {
         (outcome.overlap_by_order, outcome.failure) = (self.overlap_by_order, self.failure);
         outcome.held_out = self.constant.map(|is_constant| {
             let mut held_out = HeldOut::default();
-            (held_out.is_constant, held_out.misclassified) = (is_constant, self.misclassified);
+            held_out.is_constant = is_constant;
+            (held_out.misclassified, held_out.undecided) = (self.misclassified, self.undecided);
             held_out
         });
         migrate::gap(&mut outcome);

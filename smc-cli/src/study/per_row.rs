@@ -16,7 +16,7 @@ pub fn heads(plan: &Plan, size: Size, c: Option<f64>) -> impl Iterator<Item = Re
     })
 }
 
-/// For each row, its errors and its tests, in the trials that left it out.
+/// For each row, its errors and its tests, in the trials that left it out. A field of 0 is half an error.
 pub fn errors<'a>(
     plan: &Plan,
     size: Size,
@@ -29,6 +29,7 @@ pub fn errors<'a>(
         counts.iter_mut().for_each(|count| count.1 += 1);
         Resampling::subset(seed, rows, patterns, trial).into_iter().for_each(|row| counts[row].1 -= 1);
         held_out.misclassified.iter().for_each(|&row| counts[row as usize].0 += 1.0);
+        held_out.undecided.iter().for_each(|&row| counts[row as usize].0 += 0.5);
     }
     Ok(counts)
 }

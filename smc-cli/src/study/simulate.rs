@@ -41,8 +41,10 @@ impl<'a> Experiment<'a> {
     /// Whether this is one of the trials `wanted`, at one of the points, with an outcome for each learner.
     pub fn accepts(&self, wanted: &[u64], (point, trial): (usize, u64), outcomes: &[Outcome]) -> bool {
         let rows = self.plan.examples.as_ref().map_or(0, |examples| examples.provenance.rows);
-        let mut listed =
-            outcomes.iter().flat_map(|outcome| &outcome.held_out).flat_map(|own| &own.misclassified);
+        let mut listed = outcomes
+            .iter()
+            .flat_map(|outcome| &outcome.held_out)
+            .flat_map(|own| own.misclassified.iter().chain(&own.undecided));
         wanted.binary_search(&trial).is_ok()
             && self.points.get(point).is_some_and(|point| point.learners.len() == outcomes.len())
             && listed.all(|&row| (row as usize) < rows)
