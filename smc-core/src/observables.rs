@@ -137,6 +137,12 @@ observables! {
     Slack => entry("slack", "mean slack", "slack", NonNegative).over(TrainingSet).like(Observable::TrainLoss),
     /// The minimised objective, over N (over Nᴸ for a kernel).
     Cost => entry("cost", "cost", "cost", NonNegative),
+    /// The mean of the errors on the two classes.
+    BalancedError => Entry {
+        formula: Some(|known| Some(0.5 * (known.get(Observable::EpsPos)? + known.get(Observable::EpsNeg)?))),
+        ..entry("balanced_error", "balanced error", "balanced error", Share)
+            .over(FreshInputs(None)).placed(Trailing, Trailing).like(Observable::EpsG)
+    },
 }
 
 impl Observable {

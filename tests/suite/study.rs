@@ -8,7 +8,7 @@ use smc_cli::{
     Cancellation, Dataset, Error, Learner, Loss, Observable, Precision, Simulation, Spelling, Training,
 };
 
-use crate::common::{assert_close, model, root, smc};
+use crate::common::{assert_close, model, number, root, rows, smc};
 
 fn sweep() -> Arguments {
     Arguments::new()
@@ -197,4 +197,22 @@ fn a_weight_is_the_pattern_that_many_times() {
         }
     }
     assert!(Dataset::new(vec![1.0; 6], (2, 2), &[1.0, -1.0]).is_err());
+}
+
+#[test]
+fn the_balanced_error_is_the_mean_over_the_classes() {
+    let model = "--rule shifted:0.8 --bias --alpha 3";
+    let data = "--dataset sample:wdbc -M 60";
+    for line in [
+        format!("theory {model}"),
+        format!("simulate {model} -N 30 --trials 9"),
+        format!("theory {data}"),
+        format!("simulate {data} --trials 9"),
+    ] {
+        let [balanced, positive, negative, all] =
+            ["balanced_error", "eps_pos", "eps_neg", "eps_g"].map(|name| number(&rows(&line)[0], name));
+        assert!((balanced - 0.5 * (positive + negative)).abs() < 1e-14 && balanced > all + 0.005, "{line}");
+    }
+    let judged = rows(&format!("check {model} --trials 40 --judge balanced_error"));
+    assert_eq!([&judged[4]["observable"], &judged[4]["verdict"]], ["balanced_error", "agree"]);
 }
