@@ -38,7 +38,7 @@ const NONE: Mixup = Mixup { loss: None, rescaling: |c, _, _| c, power_of_n: 0 };
 
 fn candidates(own: Loss) -> impl Iterator<Item = (String, Mixup)> {
     let of_c = RESCALINGS.into_iter().map(|(name, rescaling)| (name.into(), Mixup { rescaling, ..NONE }));
-    let of_loss = [Loss::HINGE, Loss::SQUARED_HINGE, Loss::Logistic, Loss::Square].map(|loss| {
+    let of_loss = smc_core::loss::NAMED.iter().map(|named| named.loss).map(move |loss| {
         let name =
             loss.exponent().map_or(format!("the {loss} loss"), |k| format!("k = {k} (the {loss} loss)"));
         (format!("{name} in place of the {own} loss"), Mixup { loss: Some(loss), ..NONE })

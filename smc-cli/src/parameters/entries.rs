@@ -61,8 +61,8 @@ static PARAMETERS: &[Parameter] = &[
         .shown_as("learner", "", "")
         .defaults_to("smc")
         .enters(always, Draft::set_learner, |variant| Some(variant.learner.name().into())),
-    entry("loss", Kind::Names(&["hinge", "squared-hinge", "logistic", "square"]), "NAMES", WITH_A_STUDENT)
-        .helps("hinge (k = 1), squared-hinge (k = 2), logistic or square")
+    entry("loss", Kind::Names(&smc_core::loss::NAMES), "NAMES", WITH_A_STUDENT)
+        .helps("Any of {names}; the hinge is k = 1, and its square k = 2")
         .shown_as("loss", "ℓ", "hinge")
         .in_group("loss")
         .always_shown()

@@ -43,16 +43,6 @@ impl<'a> DataSubject<'a> {
         (alpha * self.data.examples.provenance.features as f64).round() as usize
     }
 
-    /// The rows with their class weights, before any kernel.
-    fn weighted(&self) -> Result<Dataset> {
-        let (data, model) = (self.data.examples.data()?.clone(), &self.setting.variant.model);
-        if model.class_weight(1.0) == 1.0 {
-            return Ok(data);
-        }
-        let weights: Vec<f64> = data.labels().iter().map(|&label| model.class_weight(label)).collect();
-        Ok(data.with_weights(&weights)?)
-    }
-
     /// Refuses a kernel whose matrix would not fit.
     fn admit_kernel(&self) -> Result<()> {
         let rows = self.data.examples.provenance.rows;
@@ -68,7 +58,7 @@ impl<'a> DataSubject<'a> {
             return Ok(features);
         }
         self.admit_kernel()?;
-        let (data, cancellation) = (self.weighted()?, self.setting.host.cancellation());
+        let (data, cancellation) = (self.data.examples.data()?, self.setting.host.cancellation());
         let features =
             self.data.rbf_gamma.map_or(Ok(data.clone()), |gamma| data.rbf_features(gamma, &cancellation))?;
         Ok(self.features.get_or_init(|| features))
@@ -76,8 +66,7 @@ impl<'a> DataSubject<'a> {
 
     fn data_theory(&self) -> Result<DataTheory> {
         let Setting { variant, host, .. } = self.setting;
-        Ok(DataTheory::new(self.features()?, variant.model.loss())
-            .bias(variant.model.has_bias())
+        Ok(DataTheory::with_objective(self.features()?, variant.model.objective())
             .approximation(self.data.approximation.unwrap_or_default())
             .parallel(host.threads() > 1)
             .cancellation(host.cancellation())
@@ -87,9 +76,7 @@ impl<'a> DataSubject<'a> {
     /// The training that the theory predicts.
     fn resampling(&self, rows: &Dataset) -> Resampling {
         let Setting { variant, host, .. } = self.setting;
-        Resampling::new(rows, variant.model.loss())
-            .bias(variant.model.has_bias())
-            .l1(variant.model.l1())
+        Resampling::of(rows, variant.model.objective())
             .threads(host.threads())
             .cancellation(host.cancellation())
             .memory_limit(host.memory_limit())
@@ -191,11 +178,11 @@ impl Subject for DataSubject<'_> {
 
     fn point(&self, alpha: f64) -> Result<Point> {
         let learners = self.setting.learners().to_vec();
-        if let Ok(rows) = self.weighted() {
+        if let Ok(rows) = self.data.examples.data() {
             self.admit_kernel()?;
             let any_c =
                 |&learner: &Learner| if learner == Learner::Optimal { Learner::Soft(1.0) } else { learner };
-            self.trials(&rows)?
+            self.trials(rows)?
                 .admits(self.patterns(alpha), &learners.iter().map(any_c).collect::<Vec<_>>())?;
         }
         Ok(Point { size: self.size(alpha), is_bias_undetermined: vec![false; learners.len()], learners })
@@ -218,7 +205,7 @@ impl Subject for DataSubject<'_> {
     }
 
     fn training_set(&self, alpha: f64, trial: u64) -> Result<TrainingSet> {
-        Ok(self.trials(&self.weighted()?)?.training_set(self.patterns(alpha), trial)?)
+        Ok(self.trials(self.data.examples.data()?)?.training_set(self.patterns(alpha), trial)?)
     }
 
     fn admit_check(&self) -> Result<usize> {
