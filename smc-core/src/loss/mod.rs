@@ -3,6 +3,7 @@
 //! Each is one file that implements `ScalarLoss`, and that trait is all that the solver and the theory know of it.
 //! [`Loss`] is the public name of one of them. To add a loss, write its file and enter it in `losses!` below.
 
+mod exponential;
 mod hinge;
 mod logistic;
 mod power;
@@ -59,6 +60,7 @@ macro_rules! losses {
 losses! {
     Logistic(logistic::Logistic): "logistic", "ln(1 + e⁻ʰ)";
     Square(square::Square): "square", "(1 − h)²";
+    Exponential(exponential::Exponential): "exponential", "e⁻ʰ";
 }
 
 /// One entry of [`NAMED`].
