@@ -1,7 +1,7 @@
-//! The questions that every loss answers.
+//! The interface of a convex margin loss: its derivatives, its conjugate and its proximal map.
 //!
 //! ```text
-//! h            a pattern's aligned field; ℓ(h) is convex
+//! h            a pattern's functional margin, label × (w·x + b); ℓ(h) is convex
 //! u = 1 − h    its slack, which keeps its digits beside the margin h = 1, where h itself would round
 //! f = −ℓ′(h)   its dual variable at C = 1; at any C that is a = C·f
 //! d(f)         its term in the dual objective: the least ℓ(h) + f·h over h, which is −ℓ*(−f)
@@ -23,7 +23,7 @@ pub trait ScalarLoss {
     /// ℓ′(h); at a kink, from above.
     fn slope(&self, h: f64) -> f64;
 
-    /// ℓ″(h), away from any knot.
+    /// ℓ″(h), away from any knot (a point where ℓ is not smooth).
     fn curvature(&self, h: f64) -> f64;
 
     /// d(f), for an f in [`Properties::dual_range`].
@@ -53,7 +53,9 @@ pub trait ScalarLoss {
         (c * value, c * gap)
     }
 
-    /// The proximal step: the minimum over u of C·ℓ + ½σ(u − deficit)². In the theory, C is V and σ is 1.
+    /// The proximal step: the minimum over u of C·ℓ + ½σ(u − deficit)².
+    ///
+    /// `deficit` is the slack before the step. The replica theory passes its susceptibility V as C, and σ = 1.
     fn proximal(&self, c: f64, sigma: f64, deficit: f64) -> Proximal {
         let Properties { dual_range: (lower, upper), dual_curvature, .. } = self.properties();
         if let Some(dual_curvature) = dual_curvature {
@@ -67,7 +69,7 @@ pub trait ScalarLoss {
             };
             return Proximal { slack, dual, rate };
         }
-        let slack = rising_root(deficit.min(1.0), |u| {
+        let slack = safeguarded_newton(deficit.min(1.0), |u| {
             let (f, curvature) = self.derivatives(u);
             (c * f + sigma * (u - deficit), c * curvature + sigma)
         });
@@ -77,8 +79,9 @@ pub trait ScalarLoss {
 
     /// 1 − |b| for the best constant classifier, where one class outweighs the other by the factor e^`log_odds` > 1.
     fn constant_slack(&self, log_odds: f64) -> f64 {
+        // The majority's slack is u = 1 − |b|, and the minority's 1 + |b| = 2 − u.
         let ratio = (-log_odds).exp();
-        rising_root(1.0, |u| {
+        safeguarded_newton(1.0, |u| {
             let (majority, minority) = (self.derivatives(u), self.derivatives(2.0 - u));
             (majority.0 - ratio * minority.0, majority.1 + ratio * minority.1)
         })
@@ -92,7 +95,7 @@ pub struct Proximal {
     pub slack: f64,
     /// a = C·f there, which is σ(deficit − u).
     pub dual: f64,
-    /// The derivative of a by the deficit, over σ. It lies in [0, 1].
+    /// (∂a/∂deficit)/σ = 1 − ∂u/∂deficit: 0 where the loss is linear, and 1 on a kink.
     pub rate: f64,
 }
 
@@ -147,7 +150,7 @@ impl Properties {
 }
 
 /// The root of a rising function that gives its value and slope: Newton's method, kept in a bracket by bisection.
-fn rising_root(start: f64, function: impl Fn(f64) -> (f64, f64)) -> f64 {
+fn safeguarded_newton(start: f64, function: impl Fn(f64) -> (f64, f64)) -> f64 {
     let (mut x, mut below, mut above, mut last_move) =
         (start, f64::NEG_INFINITY, f64::INFINITY, f64::INFINITY);
     for _ in 0..MAX_ROOT_STEPS {

@@ -1,10 +1,11 @@
-//! What counts as solved. Z has the rows τx, P is the primal objective at w and b, and D the dual one at a feasible a:
+//! The stopping test, by the duality gap. Z has the rows τx (label times input), and b is the bias.
+//! P is the primal objective at w and b, and D the dual one at a feasible a:
 //!
 //! ```text
 //! P − D = ½|w − Zᵀa|² + Σ (each pattern's part)        and        ½|w − w*|² ≤ P − D.
 //! ```
 //!
-//! It must be small beside P, which proves the cost, and beside |w|², which proves the weights.
+//! The gap must be small beside P, which bounds the objective's error, and beside |w|², which bounds that of w.
 
 use super::constant::Constant;
 use super::cost::Cost;
@@ -14,11 +15,11 @@ use smc_core::linalg::{add_scaled, dot, largest_over, nonzero, sum_over};
 
 /// The gap may be this many times the tolerance, as a part of |w|².
 pub const WEIGHT_ALLOWANCE: f64 = 1e3;
-/// With Zᵀa cancelled to this, the bound |Zᵀa|/Σa on the margin says that there is none.
+/// The margin is at most |Zᵀa|/Σa. Below this, relative to the features, the data count as not separable.
 const MIN_MARGIN: f64 = 1e-9;
 /// Rounding in the slacks leaves a relative gap of a few ε², which no further step removes.
 pub const ROUNDING_FLOOR: f64 = 100.0 * f64::EPSILON * f64::EPSILON;
-/// Rounds of iterative refinement. Each gains the digits that the factor has, which are six or more.
+/// Rounds of iterative refinement. Each gains six or more digits, the accuracy of the factored Hessian.
 pub const REFINEMENTS: usize = 3;
 /// Στa counts as 0 below this part of Σ|a|, which is its rounding.
 const BALANCED: f64 = 1e-13;
@@ -38,7 +39,7 @@ const NOTICEABLE: f64 = 0.01;
 /// A primal and a dual point.
 #[derive(Debug, Clone, Default)]
 pub struct Iterate {
-    /// The weights, then b − `base` in its unit. Empty if a kernel was solved without its factor.
+    /// The weights, then (b − `Problem::base`)/`bias_unit`. Empty if only the Gram matrix was used.
     pub w: Vec<f64>,
     pub a: Vec<f64>,
     /// Zw.
@@ -53,8 +54,9 @@ pub struct Problem<'a> {
     pub design: &'a Design,
     pub settings: &'a Settings,
     pub cost: Cost,
+    /// The best classifier with w = 0.
     pub constant: Constant,
-    /// The part of b that is kept apart. A kink draws b to ±1 as C falls, and the rest would round away.
+    /// The majority label for a hinge-like loss, else 0. As C → 0, b tends to it, so b − `base` is kept for its digits.
     pub base: f64,
 }
 

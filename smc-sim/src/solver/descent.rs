@@ -1,6 +1,7 @@
 //! One step of the implicit solver: a proximal step of size σ on the dual variables a, solved for w = Zᵀa by Newton's method.
 //!
-//! Z has the rows τx, and a row's slack is u = 1 − h. Rows whose a lies firmly on a bound are left out of a step (shrinking).
+//! Z has the rows τx (label times input), h is a row's functional margin, and u = 1 − h its slack.
+//! Rows whose a lies firmly on a bound are left out of a step (shrinking).
 
 use super::Solved;
 use super::certificate::{Gap, Iterate, Norms, Problem, ROUNDING_FLOOR};
@@ -24,22 +25,24 @@ const USUAL_CURVATURE: f64 = 1e3;
 const LONGEST_STEP: f64 = 1e6;
 /// The largest σ·|x|² of the hard margin, whose slacks vanish with their rounding.
 const LONGEST_HARD_STEP: f64 = 1e13;
-/// From this σD, the diagonal D of a box dual makes an infinite step as easy as a finite one.
+/// For the dual ½|Zᵀa|² + ½D|a|² − Σa on 0 ≤ a ≤ U: from this σD on, an infinite step is as easy as a finite one.
 const STRONGLY_CONCAVE: f64 = 0.3;
 /// The σD that stands for an infinite step.
 const ENDLESS_STEP: f64 = 1e6;
+/// Newton's matrix is I + κ·Σ ω·z·zᵀ, where each row has a curvature ω and κ is their scale.
 /// A step with σ/κ above this is as good as infinite, so it is solved to the final tolerance.
 const LAST_STEP: f64 = 1e5;
 /// A residual within this factor of its rounding is taken for rounding.
 const ROUNDING_MARGIN: f64 = 100.0;
-/// A gain below this part of |w|² that has stopped falling is rounding.
+/// A gain (the squared Newton decrement) below this part of |w|² that has stopped falling is rounding.
 const TINY_GAIN: f64 = 1e-12;
 /// A gain below this part of |w|² moves no digit of w.
 const NO_GAIN: f64 = 1e-32;
-/// The slacks are off by about √gap. A resumed solve takes the first over that as its factor on σ, and the second
-/// times it as its radius.
-const RESUMED: (f64, f64) = (0.3, 10.0);
-/// Newton's method leaves ½|w − Zᵀb|² in the duality gap, and may use this part of the tolerance for it.
+/// The slacks are off by about √gap. A resumed solve multiplies σ by this over √gap.
+const RESUMED_GROWTH: f64 = 0.3;
+/// Its radius for shrinking, in units of √gap.
+const RESUMED_RADIUS: f64 = 10.0;
+/// With b the new dual variables, Newton's method leaves ½|w − Zᵀb|² in the gap: at most this part of the tolerance.
 const SHARE_OF_GAP: f64 = 0.1;
 /// A direction aims at this part of the goal, so that one step is likely to reach it.
 const UNDERSHOOT: f64 = 0.3;
@@ -74,7 +77,7 @@ impl<'a> Descent<'a> {
         let mut sigma = FIRST_STEP * cost.c.min(MODERATE_C / design.scales.typical);
         let total_weight: f64 = design.weights.iter().sum();
         let (w, a, fields) = if base != 0.0 && cost.c * design.scales.row_square * total_weight < 1.0 {
-            // The larger class all but lies on the margin, so its slacks are of order C.
+            // At a tiny C, w ≈ 0 and the bias is near ±1, so the majority class has slacks of order C.
             sigma = 1.0 / (design.scales.row_square * total_weight);
             let (w, fields) = problem.constant_primal();
             (w, problem.constant.duals(design, cost), fields)
@@ -108,8 +111,8 @@ impl<'a> Descent<'a> {
 
     /// For a start whose gap at this very C is known, takes up the σ and the radius that steps would have reached.
     pub fn resume_at(&mut self, gap: f64) {
-        self.sigma = (self.sigma * (RESUMED.0 / gap.sqrt()).max(1.0)).min(self.largest_sigma());
-        (self.radius, self.knows_active_set) = (RESUMED.1 * gap.sqrt(), true);
+        self.sigma = (self.sigma * (RESUMED_GROWTH / gap.sqrt()).max(1.0)).min(self.largest_sigma());
+        (self.radius, self.knows_active_set) = (RESUMED_RADIUS * gap.sqrt(), true);
         // Too few passes are left to repay a copy of the rows.
         if self.strategy.slows_down_at(gap) {
             self.strategy.single_up_to = 0.0;
@@ -119,7 +122,7 @@ impl<'a> Descent<'a> {
     /// Rounding in the slacks enters a multiplied by σ.
     pub fn largest_sigma(&self) -> f64 {
         let (cost, scale) = (self.problem.cost, self.problem.design.scales.least);
-        // Beside a far lighter class, a power below 2 holds the heavier one where its loss curves most.
+        // ℓ″ ~ uᵏ⁻² at the majority class's slack when w = 0. It is huge for k < 2 and very unequal classes.
         let curvature = match cost.properties().knot_order {
             Some(k) if k > 1.0 && self.problem.base != 0.0 => self.problem.constant.slack.powf(k - 2.0),
             _ => 1.0,

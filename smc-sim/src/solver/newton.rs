@@ -2,7 +2,7 @@
 //! from a to a b that falls with the row's field.
 //!
 //! The equation is the gradient of a convex function, so a near-exact line search makes every step
-//! a descent. With a bias, its entry of w has the equation is Στb = 0.
+//! a descent. With a bias, its entry of w has the equation Στb = 0.
 
 use super::dual_step::DualStep;
 use super::hessian::{Curvature, Direction, Hessian};

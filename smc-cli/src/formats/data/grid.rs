@@ -1,4 +1,4 @@
-//! The rows of a text or of a sheet as they stand, and how they become a table.
+//! Finds the header and the data among the raw rows of a delimited file or a spreadsheet.
 
 use super::dialect::usual_width;
 use super::header::{self, Role};
@@ -20,7 +20,7 @@ struct Row {
     line: usize,
 }
 
-/// Rows of any width. Blank ones and rules are left out at once.
+/// Rows of any width. Blank ones and horizontal rules (`---`) are dropped as they are added.
 pub struct Grid {
     table: DataTable,
     entries: Vec<Entry>,
@@ -44,6 +44,7 @@ impl Grid {
     #[inline]
     pub fn push_text(&mut self, text: &str, is_quoted: bool) {
         let column = self.entries.len() - self.start;
+        // Each column records its decimal marks: point or comma.
         if column >= self.table.marks.len() {
             self.table.marks.resize(column + 1, Marks::default());
         }
@@ -60,7 +61,7 @@ impl Grid {
 
     pub fn end_row(&mut self, line: usize) {
         let (cells, vocabulary) = (&mut self.entries[self.start..], &mut self.table.vocabulary);
-        // Where every cell is in quotes, they don't mark an `NA` as a text.
+        // A quoted "NA" is a text, unless the whole row is quoted: then it may still mean missing.
         if !std::mem::take(&mut self.has_bare_cell) {
             for cell in cells.iter_mut().filter(|cell| cell.is_literal()) {
                 *cell = vocabulary.word(&vocabulary.text(*cell));
@@ -144,6 +145,7 @@ impl Grid {
     fn is_title(&self, row: Row, width: usize) -> bool {
         let count = |is: fn(&Entry) -> bool| self.cells(row).iter().filter(|cell| is(cell)).count();
         let (numbers, filled) = (count(|cell| cell.is_number()), count(|cell| *cell != Entry::EMPTY));
+        // A lone word that a spreadsheet has padded with empty cells. With two columns it could be data.
         let is_padded = filled == 1 && numbers == 0 && width > 2;
         is_padded || (!self.has_width(row, width) && (self.starts_as_comment(row) || 2 * numbers <= filled))
     }
@@ -161,13 +163,14 @@ impl Grid {
         separator: Option<u8>,
     ) -> Option<Vec<Entry>> {
         let mut cells = self.cells(row)[..self.filled(row)].to_vec();
+        // In `# x y z`, the comment mark is no heading.
         if separator == Some(b' ')
             && after_comment_mark(self.first_word(row)) == Some("")
             && cells.len() != width
         {
             cells.remove(0);
         }
-        // R writes no heading over the names of its rows.
+        // The language R writes no heading over the names of its rows.
         let has_row_names =
             || body.iter().enumerate().all(|(i, row)| body[..i].iter().all(|other| other[0] != row[0]));
         if row.width + 1 == width && !cells.iter().any(|cell| cell.is_number()) && has_row_names() {
@@ -223,6 +226,7 @@ impl Grid {
             format!("line {line} is taken as {taken}, but could be {other}; settle that with ⟨header⟩ or ⟨no-header⟩")
         }));
         let first_row = found.last().map_or(0, |last| last.first_row);
+        // Of two with as many names, the first: units follow the header.
         let best = found.into_iter().rev().max_by_key(|own| own.names);
         let best = best.filter(|own| {
             !self.is_title(rows[own.place], width) || own.names > 1 || own.cells[0] == Entry::EMPTY
@@ -238,7 +242,7 @@ impl Grid {
         Ok(best.map(|header| Header { first_row, ..header }))
     }
 
-    /// Fails if the line above the data has names for most columns, but not one for each.
+    /// Fails if the line above the data has a name for each column but one, or but a tenth of them.
     fn refuse_uneven_header(&self, rows: &[Row], width: usize, given: Option<bool>) -> Result<()> {
         let above = rows[..self.titles(rows, width)].last().filter(|&&row| !self.starts_as_comment(row));
         match above.map(|&row| (row.line, self.filled(row))) {
@@ -302,5 +306,6 @@ struct Header {
     place: usize,
     first_row: usize,
     cells: Vec<Entry>,
+    /// How many different cells it has that are not empty.
     names: usize,
 }
