@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::common::{Run, binary, root, rows};
+use crate::common::{Run, assert_close, binary, number, root, rows};
 
 fn run_cases(name: &str) {
     let text = std::fs::read_to_string(root().join("tests/reference").join(name)).unwrap();
@@ -63,4 +63,15 @@ fn every_claim_holds_or_is_a_known_erratum() {
         count("holds") > 70 && count("erratum") >= 10 && count("holds") + count("erratum") == claims.len()
     );
     assert!(claims.iter().all(|claim| claim["evidence"].is_string() == (claim["verdict"] == "erratum")));
+}
+
+#[test]
+fn the_exponential_loss_has_its_reference_values_and_agrees_with_training() {
+    let row = &rows("theory --loss exponential -C 2 --alpha 3")[0];
+    assert_close(number(row, "R"), 0.899_853_807_72, 1e-8);
+    assert_close(number(row, "Q"), 1.767_971_462_1, 1e-8);
+    for subject in ["--noise 0.05 --alpha 3 -C 2", "--dataset sample:heart -M 80 -C 3"] {
+        let verdicts = rows(&format!("check --loss exponential {subject} --trials 60"));
+        assert!(verdicts.len() == 4 && verdicts.iter().all(|row| row["verdict"] == "agree"), "{verdicts:?}");
+    }
 }
