@@ -80,6 +80,9 @@ pub fn excerpt(text: &str) -> String {
 
 /// The text with escapes for whatever would steer a terminal or reverse the line, except those `kept`.
 pub fn visible(text: &str, kept: &[char]) -> String {
+    if text.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
+        return text.into();
+    }
     let mut shown = String::with_capacity(text.len());
     for letter in text.chars() {
         let steers =

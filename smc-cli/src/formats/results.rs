@@ -11,6 +11,9 @@ use crate::study::{Cell, Column, ColumnKind, Parameter, Status, Table};
 use crate::wording::visible;
 use crate::{ClaimVerdict, Error, Result, Verdict};
 
+/// The control characters that a cell of CSV may hold, since it is quoted.
+const KEPT_IN_CSV: [char; 2] = ['\n', '\t'];
+
 /// How a table is written.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
@@ -82,11 +85,11 @@ fn separated(table: &Table, separator: u8) -> String {
         Cell::Text(text)
             if text.trim_start().starts_with(['=', '+', '-', '@']) && text.parse::<f64>().is_err() =>
         {
-            format!("'{text}")
+            format!("'{}", visible(text, &KEPT_IN_CSV))
         }
+        Cell::Text(text) => visible(text, &KEPT_IN_CSV),
         other => other.to_string(),
     };
-    let field = |cell: &Cell| visible(&field(cell), &['\n', '\t']);
     // Writing to memory cannot fail.
     drop(writer.write_record(table.columns().iter().map(Column::name)));
     (0..table.len()).for_each(|i| {
