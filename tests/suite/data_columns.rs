@@ -104,6 +104,11 @@ fn measurements_with_words_among_them_are_never_categories_unasked() {
             assert_eq!(data(&text, &[("numeric", "v"), ("missing", "drop")]).shape(), (rows, 2));
         }
     }
+    tells(
+        table(|i| format!("{}-{}", ["Jan", "Dec"][i % 2], 10 + i % 13)),
+        &[],
+        &["`v` became 26 features", "'Dec-10'"],
+    );
     is_refused(cycle(&["#DIV/0!", "#DIV/0!", "1"]), &[], &["`v`", "spreadsheet's error"]);
     tells(
         table(|i| format!("{}ft {}in", 5 + i % 2, i % 13)),
@@ -141,7 +146,12 @@ fn letters_that_are_not_utf8_are_warned_of_and_can_still_be_named() {
 #[test]
 fn na_in_quotes_is_a_name_where_only_texts_are_quoted() {
     assert_eq!(data(cycle(&["NA", "EU"]), &[]), data(cycle(&["US", "EU"]), &[]));
-    is_refused(cycle(&["NA", "EU"]).replace('"', ""), &[], &["line 2", "missing", "quotes"]);
+    is_refused(cycle(&["NA", "EU"]).replace('"', ""), &[], &["line 2", "missing", "--categorical"]);
+    assert_eq!(
+        data(cycle(&["NA", "EU"]).replace('"', ""), &[("categorical", "v")]),
+        data(cycle(&["US", "EU"]), &[])
+    );
+    is_refused(cycle(&["NA", "1", "2"]).replace('"', ""), &[("categorical", "v")], &["line 2", "missing"]);
     is_refused("\"v\",\"y\"\n\"NA\",\"1\"\n\"EU\",\"0\"\n\"AS\",\"1\"\n", &[], &["line 2", "missing"]);
     is_refused(cycle(&["NA", "1.5", "2"]), &[], &["line 2", "missing"]);
 }

@@ -223,11 +223,11 @@ fn libsvm_in_all_its_forms() {
 fn arff_is_read_as_it_is_declared() {
     assert_eq!(data(ARFF, &[]), data(FRUIT, &[]));
     assert_eq!(data(ARFF, &[("ignore", "the size")]).shape(), (4, 3));
-    assert_eq!(
-        data(ARFF.replace("green", "7").replace("red}", "NA}").replace(",red", ",NA"), &[]).shape(),
-        (4, 4)
-    );
+    assert_eq!(data(ARFF.replace("green", "7").replace("red", "NA"), &[]).shape(), (4, 4));
     is_refused(ARFF.replace("1.5", "?"), &[], &["line 7", "`the size`", "--missing"]);
+    assert_eq!(data(ARFF.replace("red,yes", "red,yes % it's ripe"), &[]), data(FRUIT, &[]));
+    is_refused(ARFF.replace("1.5", "big"), &[], &["line 7", "`the size`", "a number"]);
+    is_refused(ARFF.replace("1.5,red", "1.5,blue"), &[], &["line 7", "`colour`", "declared"]);
     is_refused(ARFF.replace("1.5,", ""), &[], &["line 7", "3 cells"]);
     is_refused(ARFF.replace("1 red", "3 red"), &[], &["line 10", "'3 red'"]);
 }

@@ -40,6 +40,7 @@ fn a_hash_in_a_cell_or_a_heading_is_data() {
 fn blanks_and_colons_in_cells_decide_nothing() {
     let loans = |term: [&str; 2]| lines(|i, x, y| format!("{},Paris,{x},{}", term[i % 2], CLASSES[y]));
     assert_eq!(data(loans(["36 months", "60 months"]), &[]), data(loans(["a", "b"]), &[]));
+    assert_eq!(data(lines(|i, _, y| format!("{y}\t{}:30", i % 9)), &[("label", "1")]).pattern(1), [0.0625]);
     let stamped = lines(|i, x, y| format!("{y},{x},1/{}/2020 8:08", i % 28 + 1));
     assert_eq!(data(stamped, &[("label", "1")]).pattern(1)[1], 18_263.0 + 488.0 / 1440.0);
     assert_eq!(data(plain().replace(',', " ").replace('.', ","), &[]), data(plain(), &[]));
@@ -68,6 +69,8 @@ fn quotes_of_either_kind_hold_a_cell_together() {
         data(lines(|i, x, y| format!("{},{x},{y}", ["'t Zandt", "Ede"][i % 2])), &[]).shape(),
         (60, 3)
     );
+    let inches = lines(|i, x, y| format!("{x},{},{y}", ["\"big", "u", "5\"", "v"][i.min(3)]));
+    tells(inches, &[], &["58 rows", "the quote that opens on line 1"]);
     is_refused(plain().replacen("yes", "\"yes", 1), &[], &["line 2", "not closed"]);
 }
 
@@ -101,6 +104,10 @@ fn what_stands_around_the_table_is_left_out_and_named() {
         (format!("Sizes,,Class\na,b,y\n{}", plain()), "line 2 as the header"),
         (format!("a,b,y\nkg,m,-\n{}", plain()), "line 2 is left out"),
         (format!("a,b,y\n{}Total,180,\n", plain()), "'Total' on line 62"),
+        (
+            format!("level_0,level_1,a,b,y\n{}", lines(|i, x, y| format!("u,{i},{x},{},{y}", i % 5 + 1))),
+            "index in column `level_1`",
+        ),
         (format!("```csv\na,b,y\n{}```\n", plain()), "line 2 as the header"),
         (
             format!(",,a,b,y\n{}", lines(|i, x, y| format!("{},{},{x},{},{y}", i / 2, i % 2, i % 5 + 1))),

@@ -90,7 +90,7 @@ impl Classes {
             positive.iter().chain(negative).any(|name| matches!(Key::of_text(name), Key::Text(_)));
         let has_strays = matches!(&content, Content::Numbers(words) if words.values().any(Result::is_err));
         if names_word || (has_strays && !(positive.is_empty() || negative.is_empty())) {
-            content = Content::Categories { is_declared: false };
+            content = Content::Categories { is_declared: false, has_na: false };
         }
         let mut found = Self::found(table, column, &content)?;
         let place = table.column_name(column);

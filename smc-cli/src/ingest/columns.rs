@@ -67,7 +67,12 @@ impl DataTable {
         let is_unnamed = |heading: &str| {
             heading.starts_with("Unnamed: ") || (heading.is_empty() && !self.lines.is_empty())
         };
-        let unnamed = self.headings.iter().take_while(|heading| is_unnamed(heading)).count();
+        // `reset_index` numbers the levels of a MultiIndex.
+        let is_level =
+            |i: usize| self.headings.get(i).is_some_and(|heading| *heading == format!("level_{i}"));
+        let is_index =
+            |&i: &usize| is_unnamed(&self.headings[i]) || (is_level(i) && is_level(0) && is_level(1));
+        let unnamed = (0..self.width()).take_while(is_index).count();
         // Where only the label has a name, the other columns are the features.
         let named = self.headings[unnamed..].iter().filter(|heading| !heading.is_empty()).count();
         let leading = if named >= unnamed.min(2) { unnamed } else { 0 };

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::amount::Amount;
 use super::date::{self, DateOrder};
 use super::table::DataTable;
-use super::vocabulary::{Entry, WordKind};
+use super::vocabulary::Entry;
 use crate::wording::excerpt;
 use crate::{Error, Result};
 
@@ -28,6 +28,8 @@ pub enum Content {
     /// Only declared ones differ by their letter case.
     Categories {
         is_declared: bool,
+        /// Whether a bare `NA` is one of them, and not a missing cell.
+        has_na: bool,
     },
     Nothing,
 }
@@ -76,7 +78,7 @@ impl DataTable {
                 .get(&entry)
                 .map_or(Ok(entry.value()), |value| *value)
                 .map_err(|cause| self.fault(row, column, cause))?,
-            Content::Categories { .. } if self.vocabulary.kind(entry) != Some(WordKind::Missing) => {
+            Content::Categories { has_na, .. } if self.vocabulary.is_category(entry, *has_na) => {
                 return Ok(Reading::Category(entry));
             }
             Content::Categories { .. } | Content::Nothing => f64::NAN,

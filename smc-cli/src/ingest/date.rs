@@ -62,6 +62,8 @@ fn calendar_day(text: &str, order: DateOrder) -> Option<NaiveDate> {
 }
 
 fn part_of_day(text: &str) -> Option<f64> {
+    // `%M` takes one digit too, and 1:2 is a ratio.
+    text.split_once(':')?.1.get(..2)?.parse::<u8>().ok()?;
     let (time, zone) = TIMES.iter().find_map(|format| NaiveTime::parse_and_remainder(text, format).ok())?;
     let offset = match zone.trim() {
         "" | "Z" | "UTC" => 0,
@@ -94,7 +96,7 @@ mod tests {
             .iter()
             .for_each(|text| assert_eq!(days(text, DateOrder::MonthFirst), Some(18_779.75), "{text}"));
         assert_eq!(days("6:00", DateOrder::DayFirst), Some(0.25));
-        for text in ["1.2.10", "10-20", "31/02/2021", "May", "1 - 10%", "2021-06-01 later", "25:00"] {
+        for text in ["1.2.10", "10-20", "31/02/2021", "May", "1 - 10%", "2021-06-01 later", "25:00", "1:2"] {
             assert_eq!(days(text, DateOrder::DayFirst), None, "{text}");
         }
     }

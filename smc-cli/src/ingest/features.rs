@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::content::{Column, Content, Reading};
 use super::table::DataTable;
-use super::vocabulary::{Entry, WordKind, folded, normalised};
+use super::vocabulary::{Entry, folded, normalised};
 use crate::{Error, Result};
 
 /// Spreadsheets change the case of these.
@@ -25,14 +25,12 @@ pub struct Feature {
 
 impl Feature {
     fn new(table: &DataTable, rows: &[usize], column: Column, start: usize) -> Self {
-        let Content::Categories { is_declared } = column.content else {
+        let Content::Categories { is_declared, has_na } = column.content else {
             return Self { column, span: start..start + 1, categories: Vec::new(), offsets: HashMap::new() };
         };
         let entries: HashSet<Entry> = rows.iter().map(|&row| table.row(row)[column.index]).collect();
         let mut alike = HashMap::<String, (BTreeSet<String>, Vec<Entry>)>::new();
-        for entry in
-            entries.into_iter().filter(|&entry| table.vocabulary.kind(entry) != Some(WordKind::Missing))
-        {
+        for entry in entries.into_iter().filter(|&entry| table.vocabulary.is_category(entry, has_na)) {
             let text = table.vocabulary.text(entry);
             let answer = ANSWERS.iter().find(|answer| answer.eq_ignore_ascii_case(&text));
             let text = answer.map_or(text, |&answer| answer.into());

@@ -244,7 +244,7 @@ fn chosen_rows(
             Some(what) if missing.is_none() => {
                 let has_na = table.row(row).iter().any(|&entry| table.vocabulary.spelling(entry) == "NA");
                 let advice = "give ⟨missing⟩ drop to leave such rows out, or mean to fill in their cells";
-                let note = if has_na { " (where NA is a name, put the texts alone in quotes)" } else { "" };
+                let note = if has_na { " (where NA is a name, say so with ⟨categorical⟩)" } else { "" };
                 return Err(Error::about(
                     "missing",
                     format!("{}: {what} is missing; {advice}{note}", table.place(row)),

@@ -75,7 +75,10 @@ impl<'a> Survey<'a> {
         let plain = |content| Column { index, content, guess: None, doubt: None };
         match declared.or(of_source) {
             _ if self.is_empty(index) => plain(Content::Nothing),
-            Some(Declared::Categorical) => plain(Content::Categories { is_declared: true }),
+            Some(Declared::Categorical) => plain(Content::Categories {
+                is_declared: true,
+                has_na: declared.is_some() && self.numbers[index] == 0,
+            }),
             _ if self.words[index].is_empty() && self.numbers[index] > 0 => {
                 plain(Content::Numbers(HashMap::new()))
             }
@@ -91,7 +94,7 @@ impl<'a> Survey<'a> {
         let has_unit =
             |word: &Word| word.amount.as_ref().is_some_and(|own| !own.unit.is_empty() || own.is_bound);
         if self.words[index].iter().any(has_unit) || self.table.categorical.contains(&index) {
-            return Content::Categories { is_declared: false };
+            return Content::Categories { is_declared: false, has_na: false };
         }
         self.as_amounts(index, false).content
     }
@@ -185,7 +188,7 @@ impl<'a> Survey<'a> {
         let doubt = (is_mostly_numbers || levels > others.len())
             .then(|| format!("has numbers, but is read as categories because of '{example}'; settle that with ⟨categorical⟩ or ⟨numeric⟩"));
         let guess = (numbers > 0).then(|| "as categories".into());
-        Column { index, content: Content::Categories { is_declared: false }, guess, doubt }
+        Column { index, content: Content::Categories { is_declared: false, has_na: false }, guess, doubt }
     }
 
     /// An amount in the column's commonest unit. A word such as `kg` is a unit only if most numbers have it.

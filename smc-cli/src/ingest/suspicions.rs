@@ -49,11 +49,14 @@ fn doubtful_categories(feature: &Feature) -> Option<String> {
             "has letters that are not UTF-8, as in '{}', so texts that differ only there count as one; save the file as UTF-8",
             excerpt(lost)
         ));
-    } else if feature.column.content != (Content::Categories { is_declared: false }) {
+    } else if !matches!(feature.column.content, Content::Categories { is_declared: false, .. }) {
         return None;
     }
+    // As an amount or a date is written, and unlike a code such as `t12`.
     let is_numeral = |text: &&String| {
-        text.matches(char::is_numeric).next().is_some() && !text.starts_with(char::is_alphabetic)
+        text.contains(char::is_numeric)
+            && (text.starts_with(char::is_numeric)
+                || !text.chars().all(|own| own.is_alphanumeric() || own == '_'))
     };
     let differ_in_case = |pair: &[&String; 2]| {
         normalised(pair[0]) != normalised(pair[1]) && folded(pair[0]).len() <= SHORT_CODE

@@ -95,6 +95,11 @@ impl Vocabulary {
         }
     }
 
+    /// Whether a cell of a column of categories holds one.
+    pub fn is_category(&self, entry: Entry, has_na: bool) -> bool {
+        self.kind(entry) != Some(WordKind::Missing) || (has_na && self.spelling(entry) == "NA")
+    }
+
     /// The text of a word. It is empty for a number, and for an empty cell.
     pub fn spelling(&self, entry: Entry) -> &str {
         self.find(entry).map_or("", |word| word.0)

@@ -1,13 +1,25 @@
 //! Weka's ARFF: a line for each attribute, and after `@data` the rows, dense or sparse.
 
+use indexmap::IndexSet;
+
 use crate::formats::records::{Dialect, Records};
-use crate::ingest::{DataTable, Entry};
+use crate::ingest::{DataTable, Entry, Vocabulary, WordKind};
 use crate::wording::excerpt;
 use crate::{Error, Result};
 
-/// The lines that are neither blank nor comments, with their numbers.
+/// The lines that hold anything, with their numbers and without their comments.
 fn lines(text: &str) -> impl Iterator<Item = (&str, usize)> + Clone {
-    text.lines().map(str::trim).zip(1..).filter(|(line, _)| !line.is_empty() && !line.starts_with('%'))
+    let bare = text.lines().map(|line| {
+        let is_outside_quotes = |at: usize| line[..at].matches(['\'', '"']).count().is_multiple_of(2);
+        let starts_comment =
+            |&at: &usize| (at == 0 || line[..at].ends_with([' ', '\t'])) && is_outside_quotes(at);
+        line.match_indices('%')
+            .map(|found| found.0)
+            .find(starts_comment)
+            .map_or(line, |at| &line[..at])
+            .trim()
+    });
+    bare.zip(1..).filter(|(line, _)| !line.is_empty())
 }
 
 fn after_keyword<'a>(line: &'a str, keyword: &str) -> Option<&'a str> {
@@ -39,7 +51,32 @@ impl<'a> Splitter<'a> {
 struct Attribute {
     name: String,
     /// The values of a nominal attribute. A sparse row leaves the first one out.
-    values: Option<Vec<String>>,
+    values: Option<IndexSet<String>>,
+    is_numeric: bool,
+}
+
+impl Attribute {
+    fn entry(&self, cell: &str, line: usize, vocabulary: &mut Vocabulary) -> Result<Entry> {
+        let (entry, allowed) = match &self.values {
+            _ if cell == "?" => return Ok(Entry::EMPTY),
+            Some(values) => {
+                (values.contains(cell).then(|| vocabulary.literal(cell)), "one of its declared values")
+            }
+            None => {
+                let entry = vocabulary.entry(cell);
+                (
+                    (!self.is_numeric || vocabulary.kind(entry) != Some(WordKind::Text)).then_some(entry),
+                    "a number",
+                )
+            }
+        };
+        entry.ok_or_else(|| {
+            let (name, cell) = (excerpt(&self.name), excerpt(cell));
+            Error::Input(format!(
+                "line {line}: the attribute `{name}` cannot be '{cell}': expected {allowed}"
+            ))
+        })
+    }
 }
 
 pub fn parse(text: &str, mut table: DataTable) -> Result<DataTable> {
@@ -52,21 +89,25 @@ pub fn parse(text: &str, mut table: DataTable) -> Result<DataTable> {
         let values =
             values.map(|rest| rest.rsplit_once('}').map(|list| list.0).ok_or_else(malformed)).transpose()?;
         let words = by_blank.cells(head, line)?;
-        if words.get(1).is_some_and(|kind| kind.eq_ignore_ascii_case("relational")) {
+        let kind = words.get(1).map(|kind| kind.to_lowercase()).unwrap_or_default();
+        if kind == "relational" {
             return Err(Error::Input(format!("line {line}: a relational attribute cannot be a column")));
         }
-        let values = values.map(|list| by_comma.cells(list, line)).transpose()?;
-        attributes.push(Attribute { name: words.into_iter().next().ok_or_else(malformed)?, values });
+        let values = values.map(|list| by_comma.cells(list, line)).transpose()?.map(IndexSet::from_iter);
+        let is_numeric = ["numeric", "real", "integer"].contains(&kind.as_str());
+        attributes.push(Attribute {
+            name: words.into_iter().next().ok_or_else(malformed)?,
+            values,
+            is_numeric,
+        });
     }
     table.has_room_for(lines.clone().count(), attributes.len())?;
 
-    let mut entry = |attribute: &Attribute, cell: &str| match attribute.values {
-        Some(_) if cell != "?" => table.vocabulary.literal(cell),
-        _ => table.vocabulary.entry(cell),
-    };
+    let vocabulary = &mut table.vocabulary;
+    let first_value = |own: &Attribute| own.values.as_ref()?.first().cloned();
     let omitted =
-        |own: &Attribute| entry(own, own.values.iter().flatten().next().map_or("0", String::as_str));
-    let omitted: Vec<Entry> = attributes.iter().map(omitted).collect();
+        attributes.iter().map(|own| first_value(own).map_or(Entry::ZERO, |value| vocabulary.literal(&value)));
+    let omitted: Vec<Entry> = omitted.collect();
     let (mut entries, mut row_lines) = (Vec::new(), Vec::new());
     for (text, line) in lines {
         let fault = |cause: String| Error::Input(format!("line {line}: {cause}"));
@@ -78,7 +119,7 @@ pub fn parse(text: &str, mut table: DataTable) -> Result<DataTable> {
                 let words = by_blank.cells(pair, line)?;
                 match (words.first().and_then(|index| index.parse::<usize>().ok()), &words[..]) {
                     (Some(j), [_, value]) if j < attributes.len() => {
-                        entries[start + j] = entry(&attributes[j], value)
+                        entries[start + j] = attributes[j].entry(value, line, vocabulary)?
                     }
                     _ => {
                         return Err(fault(format!(
@@ -98,7 +139,9 @@ pub fn parse(text: &str, mut table: DataTable) -> Result<DataTable> {
                 cells.len()
             )));
         }
-        entries.extend(attributes.iter().zip(&cells).map(|(attribute, cell)| entry(attribute, cell)));
+        for (attribute, cell) in attributes.iter().zip(&cells) {
+            entries.push(attribute.entry(cell, line, vocabulary)?);
+        }
     }
     table.lines = row_lines;
     table.categorical = (0..attributes.len()).filter(|&j| attributes[j].values.is_some()).collect();

@@ -34,8 +34,23 @@ pub fn parse(text: &str, layout: &FileLayout, mut table: DataTable) -> Result<Da
     memory::check(needed, table.memory_limit as f64, || format!("its {} bytes of text", text.len()))?;
 
     let (mut grid, mut records) = (Grid::new(table, cells), Records::new(text, dialect));
-    while let Some(line) = records.read(|cell, is_quoted| grid.push_text(cell, is_quoted))? {
+    // The first quoted cell that runs over several lines with a separator in each: its line, and its separators for each.
+    let mut spanning = None;
+    loop {
+        let mut separators = 0;
+        let read = records.read(|cell, is_quoted| {
+            if is_quoted && cell.contains('\n') {
+                separators = cell.matches(char::from(dialect.separator)).count() / cell.matches('\n').count();
+            }
+            grid.push_text(cell, is_quoted);
+        });
+        let Some(line) = read? else { break };
+        spanning = spanning.or((separators > 0).then_some((line, separators)));
         grid.end_row(line);
     }
-    grid.into_table(Some(dialect.separator), layout.has_header)
+    let mut table = grid.into_table(Some(dialect.separator), layout.has_header)?;
+    if let Some((line, _)) = spanning.filter(|own| own.1 + 1 == table.width()) {
+        table.doubts.push(format!("the quote that opens on line {line} makes one cell of what look like rows; if it is a slip, mend it"));
+    }
+    Ok(table)
 }

@@ -110,7 +110,9 @@ pub fn role(row: &[Entry], body: &[&[Entry]], vocabulary: &Vocabulary) -> Role {
             _ if odd > usual => Role::Names,
             _ => Role::ProbablyNames,
         }
-    } else if (names_label && usual == 0) || (is_ordered && odd > usual && numbers.len() >= MIN_COUNTING) {
+    } else if (names_label && usual == 0)
+        || (is_ordered && odd > usual && (usual == 0 || numbers.len() >= MIN_COUNTING))
+    {
         Role::ProbablyNames
     } else {
         Role::Data

@@ -1,6 +1,6 @@
 //! LIBSVM's format: a label, and then `index:value` for each feature that isn't 0.
 
-use crate::ingest::{DataTable, Entry, MAX_COLUMNS, WordKind};
+use crate::ingest::{DataTable, Entry, MAX_COLUMNS, WordKind, is_value};
 use crate::wording::excerpt;
 use crate::{Error, Result};
 
@@ -29,7 +29,9 @@ pub fn is_libsvm(text: &str) -> bool {
     };
     let lines = lines(text).map(|line| line.0).filter(|line| line.contains([' ', '\t', ',', ';']));
     let (rows, others): (Vec<_>, Vec<_>) = lines.take(SAMPLE_LINES).partition(is_row);
-    !rows.is_empty() && rows.len() >= others.len()
+    // A label and a time of day are a table of two columns.
+    let is_timed = |row: &&str| row.split_once([' ', '\t']).is_some_and(|(_, rest)| is_value(rest.trim()));
+    rows.len() >= others.len() && !rows.iter().all(is_timed)
 }
 
 /// The features are named by their indices, and the label comes last.
