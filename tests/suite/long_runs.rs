@@ -11,7 +11,11 @@ const SHORT: &str = "simulate --rule sandwich:2 -C 0,1,cv:2 --alpha 1,4 -N 10,20
 
 /// Starts a run, and waits until its journal has this many lines.
 pub fn started(folder: &Folder, arguments: &str, lines: usize) -> Child {
-    let mut child = folder.command(arguments).stderr(Stdio::null()).spawn().unwrap();
+    let mut command = Command::new("env");
+    // A shell's background job ignores Ctrl-C, and smc would inherit that from the tests.
+    command.args(cfg!(target_os = "linux").then_some("--default-signal=INT")).arg(binary());
+    command.args(arguments.split_whitespace()).current_dir(folder.path(""));
+    let mut child = command.stderr(Stdio::null()).spawn().unwrap();
     wait_for_lines(folder, &mut child, lines);
     child
 }

@@ -77,7 +77,7 @@ fn new_columns_follow_the_old_and_a_fixed_parameter_stays_a_scalar() {
         json!([[0.0, 0.1], 2.0, 0.0, "linear"])
     );
     let header = "alpha C eps_g eps_t R Q x sv_fraction b kappa residual status learner C_choice rule delta loss k noise gap bias \
-                  eps_pos eps_neg nonzero train_loss slack cost";
+                  eps_pos eps_neg nonzero train_loss slack cost balanced_error";
     assert!(folder.read("out.tsv").starts_with(&(header.replace(' ', "\t") + "\n")));
     assert_eq!(folder.read("out.tsv").replace('\t', ","), smc("theory --alpha 1 --format csv").stdout);
 }
