@@ -195,6 +195,26 @@ onPage("a file of one's own gets its curve, and its text stays text", "", async 
   assert.doesNotMatch(await picture(page), /Markers/);
 });
 
+onPage("a guess about a file can be overruled, and the shown command follows", "", async (page) => {
+  const rows = Array.from({ length: 60 }, (_, i) => `${Math.sin(i)}:${i % 3}:${Math.sin(i) + Math.sin(7 * i) > 0 ? 1 : 0}`);
+  const says = (id, words) => page.waitForFunction(([id, words]) => document.getElementById(id).textContent.includes(words), [id, words]);
+  await page.setInputFiles("#file", { name: "own.txt", mimeType: "text/plain", buffer: Buffer.from(rows.join("\n")) });
+  await says("refusal", "separator");
+  await unfold(page);
+  await page.selectOption("#separator", "other");
+  await type(page, "separator-text", ":");
+  await says("data-summary", "60 rows, 2 features");
+  await type(page, "categorical", "2");
+  await says("data-summary", "60 rows, 4 features");
+  await page.selectOption("#header", "true");
+  await page.fill("#categorical", "");
+  await page.press("#categorical", "Enter");
+  await says("data-summary", "59 rows, 2 features");
+  await page.selectOption("#header", "false");
+  await says("data-summary", "60 rows");
+  await page.waitForFunction(() => document.body.textContent.includes("--no-header --separator :"));
+});
+
 onPage("no link can freeze the page or run a script", "", async (page) => {
   const follow = (fragment) => page.evaluate((fragment) => void (location.hash = fragment), fragment);
   const says = (id, words) => page.waitForFunction(([id, words]) => document.getElementById(id).textContent.includes(words), [id, words]);
