@@ -77,7 +77,9 @@ impl Session {
         let value = match (known, self.file.as_ref().filter(|file| file.0 == name)) {
             (Some(value), _) => value,
             (None, Some((_, bytes))) => formats::load_with("dataset", name, bytes, MEMORY, others)?,
-            (None, None) if formats::is_sample(name) => formats::load_with("dataset", name, &[], MEMORY, others)?,
+            (None, None) if formats::is_sample(name) => {
+                formats::load_with("dataset", name, &[], MEMORY, others)?
+            }
             (None, None) => {
                 return Err(Error::Input(format!("a link carries no data; open the file {name} yourself")));
             }
