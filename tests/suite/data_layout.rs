@@ -90,6 +90,7 @@ fn the_first_row_is_compared_with_the_others() {
     let counted = format!("0,1,2,0\n{digits}");
     tells(&counted, &[], &["61 rows", "line 1 is taken as data", "--header"]);
     assert_eq!(data(&counted, &[("header", "true")]), data(&digits, &[]));
+    assert_eq!(data(format!("0,0,0,0\n{digits}"), &[("header", "true")]), data(&digits, &[]));
     assert!(!told(&counted, &[("no-header", "true")]).contains("--header"));
     is_refused(format!("a,b,y\n{}", plain()), &[("no-header", "true")], &["3 classes"]);
     is_refused(format!("2,4,1,sort\n{digits}"), &[], &["line 1", "sort", "--header"]);

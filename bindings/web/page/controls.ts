@@ -92,7 +92,7 @@ function slider(control: Control, id: string, change: Change): Widget {
 function menu(control: Control, id: string, change: Change): Widget {
   const names = control.usual ? control.names : ["", ...control.names];
   const other = html("option", { value: "other" }, control.kind === "text" ? "other…" : "several");
-  const unset = control.name === "missing" ? "refuse them" : "as the file suggests";
+  const unset = control.name === "missing" ? "refuse them" : "guess";
   const select = html("select", { id }, ...names.map((name) => html("option", { value: name }, WORDS[name] ?? (name || unset))), other);
   const typed = field(control, `${id}-text`, change);
   typed.box.setAttribute("aria-label", `${control.title}, typed`);

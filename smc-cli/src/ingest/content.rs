@@ -11,6 +11,8 @@ use crate::{Error, Result};
 
 /// A scale or a grading has no more levels than this. More different numbers are measurements.
 pub const MAX_LEVELS: usize = 20;
+/// No number or date is longer. A wrong separator makes a whole line one word, which is slow to try.
+const MAX_VALUE_BYTES: usize = 100;
 /// Past this, the square of a number could overflow in a sum.
 const MAX_SIZE: f64 = 1e50;
 
@@ -54,9 +56,8 @@ pub struct Column {
 pub fn is_value(word: &str) -> bool {
     let is_date =
         || [DateOrder::DayFirst, DateOrder::MonthFirst].iter().any(|&own| date::days(word, own).is_some());
-    Amount::parse(word).is_some_and(|amount| amount.is_surely_quantity())
-        || is_spreadsheet_error(word)
-        || is_date()
+    let is_amount = || Amount::parse(word).is_some_and(|amount| amount.is_surely_quantity());
+    word.len() <= MAX_VALUE_BYTES && (is_amount() || is_spreadsheet_error(word) || is_date())
 }
 
 /// `#DIV/0!`, `#NAME?`, `####` and their like stand for a number that is lost.

@@ -208,11 +208,11 @@ impl Grid {
             let is_names = match (role, found.last()) {
                 (Role::Names, _) => true,
                 // A title that a spreadsheet has padded does not stand in for the header.
-                (_, Some(last)) if last.names > 1 || width <= 2 => false,
+                (_, Some(last)) if !last.has_one_cell() || width <= 2 => false,
                 _ => role == Role::ProbablyNames || given == Some(true) || self.is_title(row, width),
             };
             if matches!(role, Role::ProbablyNames | Role::ProbablyData)
-                && found.iter().all(|own| own.names <= 1)
+                && found.iter().all(Header::has_one_cell)
             {
                 doubt = Some((row.line, is_names));
             }
@@ -308,4 +308,10 @@ struct Header {
     cells: Vec<Entry>,
     /// How many different cells it has that are not empty.
     names: usize,
+}
+
+impl Header {
+    fn has_one_cell(&self) -> bool {
+        self.cells.iter().filter(|&&cell| cell != Entry::EMPTY).count() <= 1
+    }
 }
