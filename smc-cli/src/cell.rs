@@ -175,6 +175,12 @@ impl Record {
         self.with(column.to_owned(), mean).with(format!("{column}_se"), se)
     }
 
+    /// Adds an estimate as such a pair.
+    #[must_use]
+    pub fn with_estimate(self, column: &str, estimate: Option<smc_sim::Estimate>) -> Self {
+        self.with_error(column, estimate.map(|e| e.mean), estimate.and_then(|e| e.se))
+    }
+
     #[must_use]
     pub fn followed_by(mut self, other: &Self) -> Self {
         self.0.extend_from_slice(&other.0);
@@ -193,10 +199,8 @@ pub struct Column {
 impl Column {
     /// A column of your own, as for a plot. A NaN becomes a missing cell.
     pub fn new(name: &str, cells: Vec<Cell>) -> Self {
-        let cells: Vec<Cell> = cells
-            .into_iter()
-            .map(|cell| if let Cell::Number(value) = cell { value.cell() } else { cell })
-            .collect();
+        let without_nan = |cell| if let Cell::Number(value) = cell { value.cell() } else { cell };
+        let cells: Vec<Cell> = cells.into_iter().map(without_nan).collect();
         let has = |is: fn(&Cell) -> bool| cells.iter().any(is);
         let kind = if has(|cell| cell.text().is_some()) {
             ColumnKind::Text

@@ -3,6 +3,21 @@ use std::path::{Path, PathBuf};
 
 use crate::wording::{Spelling, Wording, excerpt};
 
+/// An [`Error::Input`], with a message as `format!` takes it.
+macro_rules! bad_input {
+    ($($message:tt)+) => { $crate::Error::Input(format!($($message)+)) };
+}
+
+/// Returns that error.
+macro_rules! bail {
+    ($($message:tt)+) => { return Err(bad_input!($($message)+)) };
+}
+
+/// Returns an [`Error::Parameter`] about the parameter `name`.
+macro_rules! refuse {
+    ($name:expr, $($message:tt)+) => { return Err($crate::Error::about($name, format!($($message)+))) };
+}
+
 /// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 

@@ -29,8 +29,7 @@ pub fn load(
 }
 
 pub fn read_bytes(path: &Path, limit_mib: u64) -> Result<Vec<u8>> {
-    let too_large =
-        || Error::Input(format!("{}: the file is larger than the limit of {limit_mib} MiB", path.display()));
+    let too_large = || bad_input!("{}: the file is larger than the limit of {limit_mib} MiB", path.display());
     let (file, limit) = (std::fs::File::open(path).map_err(Error::file(path))?, limit_mib << 20);
     if file.metadata().is_ok_and(|metadata| metadata.len() > limit) {
         return Err(too_large());

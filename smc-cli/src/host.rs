@@ -92,12 +92,8 @@ pub fn with_threads<T: Send>(host: &dyn Host, work: impl FnOnce() -> Result<T> +
         let pool = rayon::ThreadPoolBuilder::new().num_threads(host.threads()).spawn_handler(spawn).build();
         let outcome = pool.map(|pool| pool.install(work));
         threads.into_iter().for_each(|thread| drop(thread.join()));
-        return outcome.map_err(|error| {
-            crate::Error::about(
-                "threads",
-                format!("cannot start {} threads ({error}); lower ⟨threads⟩", host.threads()),
-            )
-        })?;
+        let message = |error| format!("cannot start {} threads ({error}); lower ⟨threads⟩", host.threads());
+        return outcome.map_err(|error| crate::Error::about("threads", message(error)))?;
     }
     let _ = host;
     work()

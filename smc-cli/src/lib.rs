@@ -26,11 +26,13 @@
 // Some of the study is reached only from recipes or from the command line.
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
+#[macro_use]
+mod error;
+
 mod agreement;
 mod audit;
 mod cell;
 mod claims;
-mod error;
 mod host;
 mod ingest;
 mod migrate;

@@ -67,10 +67,8 @@ impl Table {
     /// With room for the plan's rows, and with the warnings about its data.
     pub(crate) fn for_plan(plan: &Plan) -> Self {
         let mut table = Self { capacity: plan.row_count() as usize, ..Self::default() };
-        plan.examples
-            .iter()
-            .flat_map(|own| &own.warnings)
-            .for_each(|text| table.warn(WarningKind::Input, text));
+        let warnings = plan.examples.iter().flat_map(|examples| &examples.warnings);
+        warnings.for_each(|text| table.warn(WarningKind::Input, text));
         table
     }
 

@@ -4,6 +4,9 @@ use std::fmt;
 
 use smc_core::numeric::compact;
 
+/// Of a sum of two similarities, each up to 1. Below it, a suggestion would be another word and no correction.
+const LEAST_CLOSENESS: f64 = 0.9;
+
 /// How a front end writes the name of a parameter.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
@@ -96,10 +99,14 @@ pub fn visible(text: &str, kept: &[char]) -> String {
     shown
 }
 
+pub fn joined<T: ToString>(items: impl IntoIterator<Item = T>, separator: &str) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
+}
+
 /// The first `most` items between commas, and how many more there are.
 pub fn listed(items: impl ExactSizeIterator<Item = String>, most: usize) -> String {
     let more = if items.len() > most { format!(" and {} more", items.len() - most) } else { String::new() };
-    items.take(most).collect::<Vec<_>>().join(", ") + &more
+    joined(items.take(most), ", ") + &more
 }
 
 pub fn counted(count: usize, noun: &str) -> String {
@@ -125,7 +132,6 @@ pub fn suggestion<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> S
             + strsim::normalized_damerau_levenshtein(&plain_name(word), &plain_name(name))
     };
     let nearest = known.into_iter().max_by(|a, b| closeness(a).total_cmp(&closeness(b)));
-    nearest
-        .filter(|name| closeness(name) > 0.9)
-        .map_or(String::new(), |name| format!("; did you mean `{name}`?"))
+    let nearest = nearest.filter(|name| closeness(name) > LEAST_CLOSENESS);
+    nearest.map_or(String::new(), |name| format!("; did you mean `{name}`?"))
 }

@@ -104,11 +104,8 @@ impl Check {
             let allowed = format!("2 to {MAX_TRIALS}, since a verdict needs a standard error");
             return Err(Error::invalid("trials", self.trials, allowed).into());
         }
-        let grid = self
-            .dimensions
-            .iter()
-            .flat_map(|&dimension| self.alphas.iter().map(move |&alpha| (dimension, alpha)));
-        grid.map(|(dimension, alpha)| self.plan(dimension, alpha)).collect()
+        let at_each_alpha = |&dimension| self.alphas.iter().map(move |&alpha| self.plan(dimension, alpha));
+        self.dimensions.iter().flat_map(at_each_alpha).collect()
     }
 
     /// `in_the_run` counts every comparison that shares the chance of a false alarm with these.
@@ -118,14 +115,8 @@ impl Check {
         in_the_run: usize,
         on_trial: &(dyn Fn() + Sync),
     ) -> Result<Vec<Comparison>> {
-        let Self { model, learners, observables, trials, .. } = self;
-        let judge = Judge {
-            model,
-            learners,
-            observables,
-            trials: *trials,
-            threshold: threshold(in_the_run, *trials),
-        };
+        let Self { ref model, ref learners, ref observables, trials, .. } = *self;
+        let judge = Judge { model, learners, observables, trials, threshold: threshold(in_the_run, trials) };
         let mut comparisons = Vec::new();
         for point in points {
             let summarise = |size: &Size| size.simulation.run_with_progress(self.trials, on_trial);
@@ -142,11 +133,8 @@ impl Check {
         self.cancellation.check()?;
         let true_alpha = Simulation::new(&self.model, dimension, alpha, &[])?.alpha();
         let theory = Theory::new(&self.model.at_dimension(dimension)?)?;
-        let learners = self
-            .learners
-            .iter()
-            .map(|&learner| with_c_resolved(&theory, learner, true_alpha))
-            .collect::<Result<Vec<_>>>()?;
+        let resolve = |&learner| with_c_resolved(&theory, learner, true_alpha);
+        let learners = self.learners.iter().map(resolve).collect::<Result<Vec<_>>>()?;
         let at = |size: usize| -> Result<Size> {
             let model = self.model.at_dimension(size)?;
             let simulation = Simulation::new(&model, size, alpha, &learners)?;
@@ -156,11 +144,8 @@ impl Check {
             let simulation = simulation.cancellation(self.cancellation.clone());
             let theory =
                 Theory::new(&self.rival.as_ref().map_or(Ok(model), |rival| rival.0.at_dimension(size))?)?;
-            let predict = |&learner| {
-                Ok(theory
-                    .curve(self.rival.as_ref().map_or(learner, |rival| rival.1), &[simulation.alpha()])?
-                    .swap_remove(0))
-            };
+            let judged = |learner| self.rival.as_ref().map_or(learner, |rival| rival.1);
+            let predict = |&learner| Ok(theory.curve(judged(learner), &[simulation.alpha()])?.swap_remove(0));
             Ok(Size { predictions: learners.iter().map(predict).collect::<Result<_>>()?, simulation })
         };
         // M doubles from size to size. If the smallest is too small to exist, go one size up instead.

@@ -71,12 +71,6 @@ pub struct CheckPoint {
     pub learners: Vec<Learner>,
 }
 
-impl CheckPoint {
-    pub fn simulations(&self) -> usize {
-        self.sizes.len()
-    }
-}
-
 /// What the verdicts of one run depend on.
 pub struct Judge<'a> {
     pub model: &'a Model,
@@ -95,24 +89,20 @@ impl Judge<'_> {
         let predictions: Vec<_> = point.sizes.iter().map(|size| &size.predictions[learner]).collect();
         let simulation = &point.sizes[0].simulation;
         let extrapolate = |observable| {
-            let sizes = point.sizes.iter().zip(&predictions).zip(summaries);
-            let deviation =
-                |((size, prediction), summary): ((&Size, &&Result<Prediction, Error>), &&Summary)| {
-                    let (theory, estimate) =
-                        (prediction.as_ref().ok()?.get(observable)?, summary.get(observable)?);
-                    let se = self.standard_error(observable, estimate, theory, &size.simulation)?;
-                    theory.is_finite().then_some(Deviation {
-                        dimension: size.simulation.dimension() as f64,
-                        value: estimate.mean - theory,
-                        se,
-                    })
-                };
-            let deviations = sizes.map(deviation).collect::<Option<Vec<_>>>()?;
-            Some(Extrapolation::new(
-                &deviations,
-                simulation.dimension() as f64,
-                scale(observable, summaries[0].get(observable)?.mean),
-            ))
+            let deviation = |(i, Size { simulation, .. }): (usize, &Size)| {
+                let theory =
+                    predictions[i].as_ref().ok()?.get(observable).filter(|value| value.is_finite())?;
+                let estimate = summaries[i].get(observable)?;
+                let se = self.standard_error(observable, estimate, theory, simulation)?;
+                Some(Deviation {
+                    dimension: simulation.dimension() as f64,
+                    value: estimate.mean - theory,
+                    se,
+                })
+            };
+            let deviations = point.sizes.iter().enumerate().map(deviation).collect::<Option<Vec<_>>>()?;
+            let scale = scale(observable, summaries[0].get(observable)?.mean);
+            Some(Extrapolation::new(&deviations, simulation.dimension() as f64, scale))
         };
         // Q is the first to feel a transition, so its drift speaks for the whole point.
         let norm = extrapolate(Observable::Q);
@@ -129,19 +119,15 @@ impl Judge<'_> {
             let (theory, simulated) =
                 (predictions[0].as_ref().ok().and_then(|p| p.get(observable)), summaries[0].get(observable));
             let line = extrapolate(observable);
-            let (verdict, note) = match (&obstacle, line) {
+            let is_mild = norm.is_none_or(|norm| norm.is_surely_mild());
+            let is_exact = theory.is_some() && theory == simulated.map(|estimate| estimate.mean);
+            let (verdict, note) = match (&obstacle, line.map(|line| line.verdict(threshold, is_mild))) {
                 (Some(obstacle), _) => (Verdict::Inconclusive, Some(obstacle.as_str())),
-                (None, Some(line)) => {
-                    match line.verdict(threshold, norm.is_none_or(|norm| norm.is_surely_mild())) {
-                        (Verdict::Disagree, _) if has_status(&predictions, Status::Approximate) => {
-                            (Verdict::Inconclusive, Some(APPROXIMATE))
-                        }
-                        judged => judged,
-                    }
+                (None, Some((Verdict::Disagree, _))) if has_status(&predictions, Status::Approximate) => {
+                    (Verdict::Inconclusive, Some(APPROXIMATE))
                 }
-                (None, None) if theory.is_some() && theory == simulated.map(|estimate| estimate.mean) => {
-                    (Verdict::Agree, None)
-                }
+                (None, Some(judged)) => judged,
+                (None, None) if is_exact => (Verdict::Agree, None),
                 (None, None) => (Verdict::Inconclusive, Some("there is no finite value to compare")),
             };
             let is_straight = |line: &Extrapolation| line.flaw(threshold).is_none();
@@ -213,11 +199,8 @@ impl Judge<'_> {
 
 /// What a drift is large or small against. For an observable that passes through zero it is 1.
 pub fn scale(observable: Observable, value: f64) -> f64 {
-    if matches!(observable.entry().domain, Domain::Correlation | Domain::Real) {
-        value.abs().max(1.0)
-    } else {
-        value.abs()
-    }
+    let passes_zero = matches!(observable.entry().domain, Domain::Correlation | Domain::Real);
+    if passes_zero { value.abs().max(1.0) } else { value.abs() }
 }
 
 fn failure(predictions: &[&Result<Prediction, Error>], summaries: &[&Summary]) -> Option<String> {
@@ -227,10 +210,7 @@ fn failure(predictions: &[&Result<Prediction, Error>], summaries: &[&Summary]) -
 }
 
 fn has_status(predictions: &[&Result<Prediction, Error>], status: Status) -> bool {
-    predictions
-        .iter()
-        .flat_map(|prediction| prediction.as_ref())
-        .any(|prediction| prediction.status == status)
+    predictions.iter().copied().flatten().any(|prediction| prediction.status == status)
 }
 
 /// Why theory and simulation do not describe the same thing here.

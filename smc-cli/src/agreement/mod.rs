@@ -7,5 +7,7 @@ pub mod verdict;
 
 pub(crate) use check::with_c_resolved;
 pub use check::{Check, DEFAULT_DIMENSION, DEFAULT_TRIALS};
-pub use judge::{APPROXIMATE, Comparison, LOOSE_BIAS, UNDETERMINED_BIAS, finite_size_obstacle, scale};
+pub use judge::{
+    APPROXIMATE, CheckPoint, Comparison, LOOSE_BIAS, UNDETERMINED_BIAS, finite_size_obstacle, scale,
+};
 pub use verdict::Verdict;

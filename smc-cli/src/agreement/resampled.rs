@@ -3,7 +3,7 @@
 use smc_core::Observable;
 use smc_core::observables::MeanOver;
 
-use super::verdict::{Verdict, lack_of_power, with_counting_error};
+use super::verdict::{Verdict, agreement_within, with_counting_error};
 
 /// With fewer patterns of a class than this in a training set, the fields are far from normal.
 const FEW_PATTERNS: f64 = 10.0;
@@ -38,11 +38,8 @@ pub fn standard_error(
     (patterns, trials): (usize, usize),
     labels: &[f64],
 ) -> f64 {
-    let rows = if observable.entry().mean_over == MeanOver::TrainingSet {
-        patterns
-    } else {
-        labels.len().saturating_sub(patterns)
-    };
+    let is_of_training = observable.entry().mean_over == MeanOver::TrainingSet;
+    let rows = if is_of_training { patterns } else { labels.len().saturating_sub(patterns) };
     let counted = (rows * trials) as f64 * share_of_rows(observable, labels);
     // The rows are drawn without replacement, so the more of them a trial counts, the less is left to chance.
     let undrawn = 1.0 - rows as f64 / labels.len() as f64;
@@ -65,8 +62,7 @@ pub fn verdict(
     let rarest = patterns as f64 * share_of_class(1.0, labels).min(share_of_class(-1.0, labels));
     let miss = (measured.mean - theory).abs();
     if miss <= allowance + measured.margin {
-        let note = lack_of_power(measured.margin, theory.max(measured.mean));
-        (if note.is_some() { Verdict::Inconclusive } else { Verdict::Agree }, note)
+        agreement_within(measured.margin, theory.max(measured.mean))
     } else if rarest < FEW_PATTERNS {
         (Verdict::Inconclusive, Some("with under 10 patterns of a class the approximation is rough; raise M"))
     } else {

@@ -71,10 +71,11 @@ pub fn is_surely_large(drift: f64, se: f64, scale: f64) -> bool {
     drift.abs() - SURELY * se > LARGE_DRIFT * scale
 }
 
-/// Why so wide a tolerance says nothing about a value of this size, if it doesn't.
-pub fn lack_of_power(tolerance: f64, scale: f64) -> Option<&'static str> {
-    (tolerance > WIDEST_TOLERANCE.0 * scale + WIDEST_TOLERANCE.1)
-        .then_some("the errors are too wide to tell; raise the trials")
+/// The verdict on a difference that is within `tolerance`, which may be too wide to say anything of such a value.
+pub fn agreement_within(tolerance: f64, scale: f64) -> (Verdict, Option<&'static str>) {
+    let is_too_wide = tolerance > WIDEST_TOLERANCE.0 * scale + WIDEST_TOLERANCE.1;
+    let note = "the errors are too wide to tell; raise the trials";
+    if is_too_wide { (Verdict::Inconclusive, Some(note)) } else { (Verdict::Agree, None) }
 }
 
 /// Simulation less theory at one size.
@@ -149,8 +150,7 @@ impl Extrapolation {
         if let Some(flaw) = self.flaw(threshold) {
             (Verdict::Inconclusive, Some(flaw))
         } else if self.limit.abs() <= tolerance {
-            let note = lack_of_power(tolerance, self.scale);
-            (if note.is_some() { Verdict::Inconclusive } else { Verdict::Agree }, note)
+            agreement_within(tolerance, self.scale)
         } else if self.limit.abs() <= tolerance + DRIFT_DOUBT * self.drift.abs() || self.limit.is_nan() {
             (Verdict::Inconclusive, Some("the difference is within the drift's own uncertainty; raise N"))
         } else if !may_disagree {
@@ -188,7 +188,7 @@ mod tests {
                     Deviation { dimension, value: estimate.mean, se: estimate.se.unwrap() }
                 });
                 let (verdict, note) = Extrapolation::new(&deviations, 100.0, 0.2).verdict(threshold, true);
-                too_wide += usize::from(note == lack_of_power(f64::INFINITY, 0.2));
+                too_wide += usize::from(note == agreement_within(f64::INFINITY, 0.2).1);
                 verdict
             };
             let verdicts: Vec<Verdict> = (0..comparisons).map(|_| verdict()).collect();

@@ -160,14 +160,13 @@ impl Reading<'_> {
     /// The flags decide. Where they are silent, the row's columns do, and then the file's saved request.
     fn setting(&self, row: &SheetRow, is_simulated: bool, notes: &mut Table) -> Result<Setting> {
         let mut arguments = self.flags.clone();
-        let saved = |name: &str| Some(self.measurements.saved.iter().find(|own| own.0 == name)?.1.clone());
-        let saved = Request::saved(Command::Check, saved).arguments()?;
+        let mut saved = self.measurements.saved.as_ref().map_or(Ok(Arguments::new()), Request::arguments)?;
         let in_group = |own: &Parameter, has: &dyn Fn(&str) -> bool| {
             Parameter::all().iter().any(|other| other.group == own.group && has(other.name()))
         };
         for parameter in Parameter::of_model().filter(|own| !in_group(own, &|name| self.flags.has(name))) {
             let name = parameter.name();
-            let value = match (row.text(name), saved.get(name)) {
+            let value = match (row.text(name), saved.take(name)) {
                 (Some(text), None) if name == "spectrum" => {
                     return Err(Error::about(
                         name,
@@ -176,9 +175,7 @@ impl Reading<'_> {
                 }
                 (Some(text), _) if name != "spectrum" => Some(text.into()),
                 (None, _) if in_group(parameter, &|name| row.text(name).is_some()) => None,
-                (_, saved) => {
-                    saved.filter(|_| !parameter.can_be_swept() || row.text("rule").is_none()).cloned()
-                }
+                (_, saved) => saved.filter(|_| !parameter.can_be_swept() || row.text("rule").is_none()),
             };
             value.into_iter().for_each(|value| arguments.set(name, value, true));
         }

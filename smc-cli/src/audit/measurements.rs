@@ -61,8 +61,12 @@ impl Quantity {
             .chain([Self::X])
     }
 
+    pub fn observable(self) -> Option<Observable> {
+        if let Self::Observable(observable) = self { Some(observable) } else { None }
+    }
+
     pub fn name(self) -> &'static str {
-        if let Self::Observable(observable) = self { observable.name() } else { "x" }
+        self.observable().map_or("x", Observable::name)
     }
 
     pub fn of(self, prediction: &Prediction) -> Option<f64> {

@@ -8,7 +8,7 @@ use super::entries::{Allowance, Datum, Entry, Reading, THEORY_ACCURACY, miss, pr
 use super::measurements::Quantity;
 use super::reference::Reference;
 use super::{columns, mixups};
-use crate::agreement::verdict::lack_of_power;
+use crate::agreement::verdict::agreement_within;
 use crate::agreement::{
     APPROXIMATE, DEFAULT_DIMENSION, DEFAULT_TRIALS, Verdict, finite_size_obstacle, scale,
 };
@@ -167,19 +167,14 @@ impl ModelCurve {
                 allowance.tolerance += shifts.filter(|shift| shift.is_finite()).sum::<f64>()
                     + THEORY_ACCURACY * value.abs()
                     + if value.abs() < 1e-13 { 1e-13 } else { 0.0 };
-                let (verdict, note) = match (
-                    obstacle(&solved, theory, entry, datum),
-                    verdict(datum, theory.unwrap_or(f64::NAN), allowance),
-                ) {
-                    (Some(obstacle), _) => (Verdict::Inconclusive, Some(obstacle)),
-                    (None, (Verdict::Disagree, None)) => {
-                        match reference.and_then(|reference| excuse(reference, &solved)) {
-                            Some(excuse) => (Verdict::Inconclusive, Some(excuse.into())),
-                            None => (Verdict::Disagree, None),
-                        }
-                    }
-                    (None, judged) => judged,
-                };
+                let (mut verdict, note) = verdict(datum, theory.unwrap_or(f64::NAN), allowance);
+                let is_unexplained = verdict == Verdict::Disagree && note.is_none();
+                let excuse = reference.filter(|_| is_unexplained).and_then(|ours| excuse(ours, &solved));
+                let doubt = obstacle(&solved, theory, entry, datum).or(excuse.map(String::from));
+                if doubt.is_some() {
+                    verdict = Verdict::Inconclusive;
+                }
+                let note = doubt.or(note.map(String::from));
                 allowances.push((verdict != Verdict::Inconclusive).then_some(allowance));
                 let row = Record::default()
                     .with("line", entry.line)
@@ -253,22 +248,17 @@ fn excuse(reference: &Reference, solved: &Result<Prediction, ModelError>) -> Opt
     obstacle.filter(|_| reference.is_scaled())
 }
 
-fn verdict(datum: &Datum, theory: f64, allowance: Allowance) -> (Verdict, Option<String>) {
+fn verdict(datum: &Datum, theory: f64, allowance: Allowance) -> (Verdict, Option<&'static str>) {
     let miss = miss(datum.value, theory, allowance);
-    let is_rate = matches!(datum.quantity, Quantity::Observable(own) if own.entry().domain == Domain::Share);
+    let is_rate = datum.quantity.observable().is_some_and(|of| of.entry().domain == Domain::Share);
     if is_rate && datum.value > 1.0 {
-        (Verdict::Disagree, Some("a share cannot exceed 1; write a percentage with %".into()))
+        (Verdict::Disagree, Some("a share cannot exceed 1; write a percentage with %"))
     } else if miss <= allowance.tolerance {
-        let size = if let Quantity::Observable(observable) = datum.quantity {
-            scale(observable, theory)
-        } else {
-            theory
-        };
-        let note = lack_of_power(allowance.tolerance, size).filter(|_| datum.is_simulated);
-        (if note.is_some() { Verdict::Inconclusive } else { Verdict::Agree }, note.map(String::from))
+        let size = datum.quantity.observable().map_or(theory, |observable| scale(observable, theory));
+        if datum.is_simulated { agreement_within(allowance.tolerance, size) } else { (Verdict::Agree, None) }
     } else if miss <= allowance.tolerance + allowance.doubt {
         let note = "the finite-size drift at this N, or the number of trials, is not known well enough";
-        (Verdict::Inconclusive, Some(note.into()))
+        (Verdict::Inconclusive, Some(note))
     } else {
         (Verdict::Disagree, None)
     }

@@ -78,7 +78,7 @@ fn examples_from_json(saved: &Json) -> Result<Examples> {
     };
     let reading =
         READING.into_iter().filter_map(|name| Some((name, value_from_json(&saved[name])?))).collect();
-    Ok(Examples::without_data(name.into(), provenance, reading))
+    Ok(Examples { name: name.into(), provenance, reading, ..Examples::default() })
 }
 
 pub fn request_from_json(saved: &Json) -> Result<Request> {
@@ -97,8 +97,9 @@ pub fn request_from_json(saved: &Json) -> Result<Request> {
     let command = command.ok_or_else(|| Error::Input("its request names no command of smc".into()))?;
     let examples = (!saved["dataset"].is_null()).then(|| examples_from_json(saved)).transpose()?;
     let mut examples = examples.map(|examples| Value::Examples(examples.into()));
-    Ok(Request::saved(command, |name| {
-        if name == "dataset" { examples.take() } else { value_from_json(&saved[name]) }
+    Ok(Request::from_fn(command, |parameter| match parameter.name() {
+        "dataset" => examples.take(),
+        name => value_from_json(&saved[name]),
     }))
 }
 

@@ -65,10 +65,5 @@ fn measurements(name: &str, text: &str) -> Result<Measurements> {
     let in_full = in_full
         .then(|| read(Measurements::layout(true)).map(|sheet| sheet.rows).map_err(|error| error.to_string()));
     let saved = saved.and_then(|saved| json::request_from_json(&saved["request"]).ok());
-    let saved = saved
-        .iter()
-        .flat_map(|saved| saved.values())
-        .filter_map(|(name, value)| Some((name, value?.clone())))
-        .collect();
     Ok(Measurements { name: name.into(), by_alpha, by_size, ignored, in_full, saved })
 }

@@ -3,8 +3,8 @@
 use super::grid::parse_switch;
 use super::parameter::Parameter;
 use super::value::Value;
+use crate::Result;
 use crate::wording::{excerpt, suggestion};
-use crate::{Error, Result};
 
 #[derive(Debug, Clone)]
 struct Argument {
@@ -61,6 +61,11 @@ impl Arguments {
         self.get(name).is_some()
     }
 
+    pub(crate) fn set_aside(&mut self, name: &str) {
+        self.take(name);
+        self.set_aside.push(name.into());
+    }
+
     pub(crate) fn was_set_aside(&self, name: &str) -> bool {
         self.set_aside.iter().any(|other| other == name)
     }
@@ -75,8 +80,8 @@ impl Arguments {
     }
 
     pub(crate) fn take_or_default(&mut self, name: &str) -> Value {
-        self.take(name)
-            .unwrap_or_else(|| Parameter::named(name).and_then(Parameter::default).unwrap_or_default().into())
+        let default = Parameter::named(name).and_then(Parameter::default).unwrap_or_default();
+        self.take(name).unwrap_or(default.into())
     }
 
     pub(crate) fn take_switch(&mut self, name: &'static str) -> Result<bool> {
@@ -92,24 +97,17 @@ impl Arguments {
                     Value::Switch(_) => String::new(),
                     value => format!(" {}", excerpt(&value.to_string())),
                 };
-                return Err(Error::about(
-                    name,
-                    format!("⟨{name}⟩{shown} has no effect {because}; leave it out"),
-                ));
+                refuse!(name, "⟨{name}⟩{shown} has no effect {because}; leave it out");
             }
-            self.take(name);
-            self.set_aside.push(name.into());
+            self.set_aside(name);
         }
         Ok(())
     }
 
     pub(crate) fn refuse_unknown(&self) -> Result<()> {
-        match self.given.iter().find(|argument| Parameter::named(&argument.name).is_none()) {
-            Some(Argument { name, .. }) => {
-                let hint = suggestion(name, Parameter::all().iter().map(Parameter::name));
-                Err(Error::Input(format!("there is no parameter `{}`{hint}", excerpt(name))))
-            }
-            None => Ok(()),
-        }
+        let mut names = self.given.iter().map(|argument| &argument.name);
+        let Some(name) = names.find(|name| Parameter::named(name).is_none()) else { return Ok(()) };
+        let hint = suggestion(name, Parameter::all().iter().map(Parameter::name));
+        bail!("there is no parameter `{}`{hint}", excerpt(name))
     }
 }

@@ -16,15 +16,17 @@ const FAMILIES: [&str; 3] = ["shifted", "sandwich", "wedge"];
 /// As a `loss`, the slack to the power `k`.
 pub const ANY_SLACK: &str = "slack";
 
+type Setter = fn(ModelBuilder, f64) -> ModelBuilder;
+
 /// A variant with only some of its parameters set.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Draft {
-    model: ModelBuilder,
+    model: Option<ModelBuilder>,
     learner: Method,
     /// A rule that still waits for its width.
     family: Option<&'static str>,
     is_shifted_by_zero: bool,
-    takes_exponent: bool,
+    has_named_loss: bool,
     kernel: Option<Kernel>,
     /// Whether the kernel is `rbf`, and still waits for its G.
     lacks_gamma: bool,
@@ -37,47 +39,23 @@ pub struct Draft {
 }
 
 impl Draft {
-    pub fn new() -> Self {
-        Self {
-            model: Model::builder(),
-            learner: Method::SoftMargin,
-            family: None,
-            is_shifted_by_zero: false,
-            takes_exponent: true,
-            kernel: None,
-            lacks_gamma: false,
-            data: None,
-            spectrum_name: None,
-            channel: None,
-            features: None,
-            given: Vec::new(),
-        }
-    }
-
     pub fn finish(self) -> Result<Variant> {
         if let Some(family) = self.family {
-            return Err(Error::about(
-                "rule",
-                format!("⟨rule⟩ {family} needs a width: {family}:D, or a grid in ⟨delta⟩"),
-            ));
+            refuse!("rule", "⟨rule⟩ {family} needs a width: {family}:D, or a grid in ⟨delta⟩");
         }
         if self.lacks_gamma {
-            return Err(Error::about("kernel", "⟨kernel⟩ rbf needs its G: rbf:G, or a grid in ⟨rbf-gamma⟩"));
+            refuse!("kernel", "⟨kernel⟩ rbf needs its G: rbf:G, or a grid in ⟨rbf-gamma⟩");
         } else if self.data.is_some() && self.learner.is_inferred() {
-            let name = self.learner.name();
-            return Err(Error::about(
-                "learner",
-                format!("⟨learner⟩ {name} needs a teacher, which ⟨dataset⟩ lacks"),
-            ));
+            refuse!("learner", "⟨learner⟩ {} needs a teacher, which ⟨dataset⟩ lacks", self.learner.name());
         }
         let inputs = self.kernel.map(Inputs::Kernel).or(self.features.map(Inputs::Features));
-        let model = self.model.channel(self.channel.map_or(Channel::Sharp, |own| own.1));
+        let model = self
+            .model
+            .unwrap_or_else(Model::builder)
+            .channel(self.channel.map_or(Channel::Sharp, |(_, channel)| channel));
         let model = inputs.into_iter().fold(model, ModelBuilder::inputs).build()?;
         if model.l1() > 0.0 && self.data.as_ref().is_some_and(|data| data.rbf_gamma.is_some()) {
-            return Err(Error::about(
-                "l1",
-                "⟨l1⟩ cannot go with ⟨kernel⟩, whose features have no basis of their own",
-            ));
+            refuse!("l1", "⟨l1⟩ cannot go with ⟨kernel⟩, whose features have no basis of their own");
         }
         self.learner.learners(&[]).iter().try_for_each(|&learner| model.admits(learner))?;
         Ok(Variant {
@@ -91,18 +69,14 @@ impl Draft {
     }
 
     pub fn try_change(&mut self, change: impl FnOnce(ModelBuilder) -> Result<ModelBuilder>) -> Result<()> {
-        self.model = change(self.model.clone())?;
+        self.model = Some(change(self.model.take().unwrap_or_else(Model::builder))?);
         Ok(())
     }
 
-    /// Sets a parameter that has a column only if it is given.
-    pub fn give(
-        &mut self,
-        name: &'static str,
-        change: impl FnOnce(ModelBuilder) -> ModelBuilder,
-    ) -> Result<()> {
+    /// Sets a number of the model. Some of these have a column only if they are given.
+    pub fn give(&mut self, name: &'static str, set: Setter, number: &Value) -> Result<()> {
         self.given.push(name);
-        self.try_change(|model| Ok(change(model)))
+        self.try_change(|model| Ok(set(model, number.number())))
     }
 
     pub fn change_kernel(&mut self, change: impl FnOnce(Kernel) -> Result<Kernel>) -> Result<()> {
@@ -121,7 +95,7 @@ impl Draft {
     }
 
     pub fn has_no_exponent(&self) -> Option<&'static str> {
-        self.has_no_loss().or((!self.takes_exponent).then_some("on a loss that is no power of the slack"))
+        self.has_no_loss().or(self.has_named_loss.then_some("on a loss that is no power of the slack"))
     }
 
     pub fn has_no_kernel(&self) -> Option<&'static str> {
@@ -166,20 +140,16 @@ impl Draft {
     }
 
     pub fn set_learner(&mut self, name: &Value) -> Result<()> {
-        let (name, mut methods) = (
-            name.to_string(),
-            [Method::SoftMargin, Method::Hebb, Method::Msp, Method::Bayes, Method::Gibbs].into_iter(),
-        );
-        let method = methods.find(|method| method.name() == name);
-        self.learner =
-            method.ok_or_else(|| Error::invalid("learner", &name, "smc, msp, hebb, bayes or gibbs"))?;
+        let name = name.to_string();
+        let unknown = || Error::invalid("learner", &name, "smc, msp, hebb, bayes or gibbs");
+        self.learner = Method::named(&name).ok_or_else(unknown)?;
         Ok(())
     }
 
     pub fn set_loss(&mut self, name: &Value) -> Result<()> {
         let name = name.to_string();
-        self.takes_exponent = name == ANY_SLACK;
-        if self.takes_exponent { Ok(()) } else { self.try_change(|model| Ok(model.loss(name.parse()?))) }
+        self.has_named_loss = name != ANY_SLACK;
+        if self.has_named_loss { self.try_change(|model| Ok(model.loss(name.parse()?))) } else { Ok(()) }
     }
 
     pub fn set_blocks(&mut self, blocks: &Value) -> Result<()> {
@@ -194,11 +164,7 @@ impl Draft {
 
     pub fn set_spectrum(&mut self, value: &Value) -> Result<()> {
         let Value::Spectrum(name, spectrum) = value else {
-            return Err(Error::invalid(
-                "spectrum",
-                &value.to_string(),
-                "a spectrum that has been read already",
-            ));
+            return Err(value.unread("spectrum", "spectrum"));
         };
         self.spectrum_name = Some(name.clone());
         self.try_change(|model| Ok(model.inputs(Inputs::Anisotropic(Spectrum::clone(spectrum)))))
@@ -229,13 +195,8 @@ impl Draft {
     }
 
     pub fn set_channel(&mut self, name: &'static str, channel: Channel) -> Result<()> {
-        match self.channel.replace((name, channel)) {
-            Some((other, _)) => Err(Error::about(
-                name,
-                format!("⟨{other}⟩ and ⟨{name}⟩ each say how the labels come about; give one of them"),
-            )),
-            None => Ok(()),
-        }
+        let Some((other, _)) = self.channel.replace((name, channel)) else { return Ok(()) };
+        refuse!(name, "⟨{other}⟩ and ⟨{name}⟩ each say how the labels come about; give one of them")
     }
 
     pub fn set_balance(&mut self, balance: &Value) -> Result<()> {
@@ -252,7 +213,7 @@ impl Draft {
 
     pub fn set_activation(&mut self, name: &Value) -> Result<()> {
         let activation = name.to_string().parse()?;
-        self.features = self.features.map(|own| RandomFeatures::new(own.ratio(), activation)).transpose()?;
+        self.features = self.features.map(|old| RandomFeatures::new(old.ratio(), activation)).transpose()?;
         Ok(())
     }
 
@@ -277,11 +238,9 @@ impl Draft {
     }
 
     pub fn set_approximation(&mut self, name: &Value) -> Result<()> {
-        let found = [Approximation::Cavity, Approximation::Gaussian]
-            .into_iter()
-            .find(|own| own.name() == name.to_string());
-        let found =
-            found.ok_or_else(|| Error::invalid("approximation", &name.to_string(), "cavity or gaussian"))?;
+        let (name, known) = (name.to_string(), [Approximation::Cavity, Approximation::Gaussian]);
+        let found = known.into_iter().find(|approximation| approximation.name() == name);
+        let found = found.ok_or_else(|| Error::invalid("approximation", &name, "cavity or gaussian"))?;
         self.data.iter_mut().for_each(|data| data.approximation = Some(found));
         Ok(())
     }

@@ -3,19 +3,18 @@
 
 use smc_core::kinds::ChannelKind;
 use smc_core::observables::Place;
-use smc_core::{Channel, Loss, Model, Observable, RandomFeatures, Rule};
+use smc_core::{Channel, Loss, Model, ModelBuilder, Observable, RandomFeatures, Rule};
 
 use super::command::Command::{self, Check, Overlap, Simulate, Stabilities, Theory};
 use super::draft::Draft;
 use super::grid::parse;
-use super::parameter::{Kind, Parameter, entry};
+use super::parameter::{Kind, Parameter, data_entry, entry};
 use super::value::Value;
 use super::variant::Variant;
 
 const LEARNING: &[Command] = &[Theory, Simulate, Check, Stabilities];
 const WITH_A_STUDENT: &[Command] = &[Theory, Simulate, Check, Stabilities, Command::Rule];
 const WITH_A_RULE: &[Command] = &[Theory, Simulate, Check, Stabilities, Command::Rule, Overlap];
-const WITH_DATA: &[Command] = &[Theory, Simulate, Check];
 const SAMPLING: &[Command] = &[Simulate, Check, Stabilities];
 
 /// The names of the observables that `check` judges only if asked.
@@ -36,9 +35,8 @@ const JUDGEABLE: &[&str] = {
 
 /// The model's parameters come first, each after those that it depends on. A sweep varies the last fastest.
 static PARAMETERS: &[Parameter] = &[
-    entry("dataset", Kind::Data, "FILE", WITH_DATA)
+    data_entry("dataset", Kind::Data, "FILE")
         .helps("Your own data in place of the rule and the inputs: CSV, Excel, ARFF, LIBSVM, .npy or .npz, or sample:wdbc")
-        .for_data_sets()
         .enters(always, Draft::set_data, |variant| Some(Value::Examples(variant.data.as_ref()?.examples.clone()))),
     entry("rule", Kind::Rules, "RULE", WITH_A_RULE)
         .helps("linear, shifted:D, sandwich:D, wedge:D or roots:Z1,Z2,...; without its D, a rule takes ⟨delta⟩")
@@ -86,11 +84,9 @@ static PARAMETERS: &[Parameter] = &[
         .defaults_to("0")
         .within(0.0, 0.5)
         .always_shown()
-        .enters(
-            Draft::has_data,
-            |draft, noise| draft.try_change(|model| Ok(model.noise(noise.number()))),
-            |variant| Some(variant.with_teacher()?.noise().into()),
-        ),
+        .enters(Draft::has_data, |draft, p| draft.give("noise", ModelBuilder::noise, p), |variant| {
+            Some(variant.with_teacher()?.noise().into())
+        }),
     entry("gap", Kind::Numbers, "GRID", &[Theory, Simulate, Check, Stabilities, Overlap])
         .helps("Remove the inputs whose teacher field has |s| below this")
         .shown_as("gap around the teacher's plane", "", "")
@@ -98,11 +94,9 @@ static PARAMETERS: &[Parameter] = &[
         .defaults_to("0")
         .within(0.0, Model::MAX_GAP)
         .always_shown()
-        .enters(
-            Draft::has_data,
-            |draft, gap| draft.try_change(|model| Ok(model.gap(gap.number()))),
-            |variant| Some(variant.with_teacher()?.gap().into()),
-        ),
+        .enters(Draft::has_data, |draft, gap| draft.give("gap", ModelBuilder::gap, gap), |variant| {
+            Some(variant.with_teacher()?.gap().into())
+        }),
     entry("bias", Kind::Switch, "", WITH_A_STUDENT)
         .helps("Give the student a bias, which is not regularised; a data set has one anyway")
         .shown_as("student has a bias", "b", "false")
@@ -168,7 +162,7 @@ static PARAMETERS: &[Parameter] = &[
         .enters(
             Draft::has_data,
             |draft, deviation| draft.set_channel("probit", Channel::probit(deviation.number())?),
-            |variant| if let ChannelKind::Probit(own) = variant.model.channel_kind() { Some(own.into()) } else { None },
+            |variant| if let ChannelKind::Probit(s) = variant.model.channel_kind() { Some(s.into()) } else { None },
         ),
     entry("logit", Kind::Numbers, "GRID", WITH_A_RULE)
         .helps("A soft teacher with logistic noise: on the linear rule, P(+1) = 1/(1 + exp(-B s))")
@@ -180,7 +174,7 @@ static PARAMETERS: &[Parameter] = &[
         .enters(
             Draft::has_data,
             |draft, slope| draft.set_channel("logit", Channel::logit(slope.number())?),
-            |variant| if let ChannelKind::Logit(own) = variant.model.channel_kind() { Some(own.into()) } else { None },
+            |variant| if let ChannelKind::Logit(b) = variant.model.channel_kind() { Some(b.into()) } else { None },
         ),
     entry("mixture", Kind::Numbers, "GRID", WITH_A_RULE)
         .helps("Two clusters in place of a rule, each this far from the origin")
@@ -223,98 +217,80 @@ static PARAMETERS: &[Parameter] = &[
         .sliding(0.1, 10.0)
         .written("weight W")
         .within(Model::MAX_WEIGHT.recip(), Model::MAX_WEIGHT)
-        .enters(
-            always,
-            |draft, weight| draft.give("weight", |model| model.weight(weight.number())),
-            |variant| variant.if_given("weight", variant.model.class_weight(1.0)),
-        ),
+        .enters(always, |draft, weight| draft.give("weight", ModelBuilder::weight, weight), |variant| {
+            variant.if_given("weight", variant.model.class_weight(1.0))
+        }),
     entry("l1", Kind::Numbers, "GRID", LEARNING)
         .helps("The part of the penalty that is L1: 0 is the ridge, and 1 the lasso")
         .shown_as("share of L1 in the penalty", "θ", "0")
         .sliding(0.0, 1.0)
         .written("L1 ratio θ")
         .within(0.0, 1.0)
-        .enters(
-            always,
-            |draft, ratio| draft.give("l1", |model| model.l1(ratio.number())),
-            |variant| variant.if_given("l1", variant.model.l1()),
-        ),
+        .enters(always, |draft, ratio| draft.give("l1", ModelBuilder::l1, ratio), |variant| {
+            variant.if_given("l1", variant.model.l1())
+        }),
     entry("sparsity", Kind::Numbers, "GRID", LEARNING)
         .helps("The share of the teacher's weights that are not zero; 1 unless given")
         .shown_as("share of inputs that the teacher uses", "F", "1")
         .sliding(0.01, 1.0)
         .written("sparsity F")
         .within(Model::MIN_SPARSITY, 1.0)
-        .enters(
-            Draft::has_data,
-            |draft, share| draft.give("sparsity", |model| model.sparsity(share.number())),
-            |variant| variant.if_given("sparsity", variant.model.sparsity()),
-        ),
+        .enters(Draft::has_data, |draft, share| draft.give("sparsity", ModelBuilder::sparsity, share), |variant| {
+            variant.if_given("sparsity", variant.model.sparsity())
+        }),
     entry("approximation", Kind::Names(&["cavity", "gaussian"]), "NAMES", &[Theory])
         .helps("cavity, unless gaussian is named, which takes each class to be normal")
         .shown_as("theory", "", "cavity")
         .in_column("approximation_kind")
         .for_data_sets()
         .enters(always, Draft::set_approximation, |variant| Some(variant.data.as_ref()?.approximation?.name().into())),
-    entry("M", Kind::Counts, "GRID", WITH_DATA)
+    data_entry("M", Kind::Counts, "GRID")
         .helps("Sizes of the training set; a logarithmic grid unless given. Theory forecasts up to four times the rows")
         .shown_as("training patterns", "M", "100")
-        .sliding(10.0, 1000.0)
-        .for_data_sets(),
-    entry("label", Kind::Text, "COLUMN", WITH_DATA)
+        .sliding(10.0, 1000.0),
+    data_entry("label", Kind::Text, "COLUMN")
         .helps("The labels' column, by name or by number from 1; else the one named label, class, target or y, or the last")
-        .shown_as("the labels' column", "", "")
-        .for_data_sets(),
-    entry("labels", Kind::Data, "FILE", WITH_DATA).helps("The labels, where the data are a bare matrix").for_data_sets(),
-    entry("positive", Kind::Texts, "LABELS", WITH_DATA).helps("The labels of the class +1; else the greater of two")
-        .shown_as("the positive labels", "", "").for_data_sets(),
-    entry("negative", Kind::Texts, "LABELS", WITH_DATA)
+        .shown_as("the labels' column", "", ""),
+    data_entry("labels", Kind::Data, "FILE").helps("The labels, where the data are a bare matrix"),
+    data_entry("positive", Kind::Texts, "LABELS").helps("The labels of the class +1; else the greater of two")
+        .shown_as("the positive labels", "", ""),
+    data_entry("negative", Kind::Texts, "LABELS")
         .helps("The labels of the class -1, so that other rows are left out; else all the rest")
-        .shown_as("the negative labels", "", "")
-        .for_data_sets(),
-    entry("ignore", Kind::Texts, "COLUMNS", WITH_DATA).helps("Columns to leave out, by name or by number")
-        .shown_as("columns to leave out", "", "").for_data_sets(),
-    entry("missing", Kind::Name(&["mean", "drop"]), "NAME", WITH_DATA)
+        .shown_as("the negative labels", "", ""),
+    data_entry("ignore", Kind::Texts, "COLUMNS").helps("Columns to leave out, by name or by number")
+        .shown_as("columns to leave out", "", ""),
+    data_entry("missing", Kind::Name(&["mean", "drop"]), "NAME")
         .helps("mean fills a missing cell with its column's mean, and drop leaves its row out; else it is an error")
-        .shown_as("missing cells", "", "")
-        .for_data_sets(),
-    entry("scaling", Kind::Name(&["standard", "none"]), "NAME", WITH_DATA)
+        .shown_as("missing cells", "", ""),
+    data_entry("scaling", Kind::Name(&["standard", "none"]), "NAME")
         .helps("standard gives each of the N features the mean 0 and the variance 1/N, and none leaves them")
         .shown_as("scaling", "", "")
-        .defaults_to("standard")
-        .for_data_sets(),
-    entry("categorical", Kind::Texts, "COLUMNS", WITH_DATA)
+        .defaults_to("standard"),
+    data_entry("categorical", Kind::Texts, "COLUMNS")
         .helps("Columns whose every spelling is a category, whatever it looks like")
-        .shown_as("columns of categories", "", "")
-        .for_data_sets(),
-    entry("numeric", Kind::Texts, "COLUMNS", WITH_DATA)
+        .shown_as("columns of categories", "", ""),
+    data_entry("numeric", Kind::Texts, "COLUMNS")
         .helps("Columns of numbers, in which a bound such as <0.1 is its number and any other word is missing")
-        .shown_as("columns of numbers", "", "")
-        .for_data_sets(),
-    entry("decimal", Kind::Name(&["point", "comma"]), "NAME", WITH_DATA)
+        .shown_as("columns of numbers", "", ""),
+    data_entry("decimal", Kind::Name(&["point", "comma"]), "NAME")
         .helps("The decimal mark, point or comma; the other one groups thousands")
-        .shown_as("decimal mark", "", "")
-        .for_data_sets(),
-    entry("dates", Kind::Name(&["day-first", "month-first"]), "NAME", WITH_DATA)
+        .shown_as("decimal mark", "", ""),
+    data_entry("dates", Kind::Name(&["day-first", "month-first"]), "NAME")
         .helps("How 01/02/2024 is read: day-first or month-first")
-        .shown_as("order of dates", "", "")
-        .for_data_sets(),
-    entry("header", Kind::Switch, "", WITH_DATA)
+        .shown_as("order of dates", "", ""),
+    data_entry("header", Kind::Switch, "")
         .helps("The first row names the columns")
         .shown_as("first row names the columns", "", "")
-        .suggesting(&["true", "false"])
-        .for_data_sets(),
-    entry("no-header", Kind::Switch, "", WITH_DATA).helps("The first row is data").in_group("header").for_data_sets(),
-    entry("separator", Kind::Text, "CHAR", WITH_DATA)
+        .suggesting(&["true", "false"]),
+    data_entry("no-header", Kind::Switch, "").helps("The first row is data").in_group("header"),
+    data_entry("separator", Kind::Text, "CHAR")
         .helps("What stands between the cells: one sign, tab, or space for any run of blanks")
         .shown_as("between the cells", "", "")
-        .suggesting(&["comma", "semicolon", "tab", "space"])
-        .for_data_sets(),
-    entry("sheet", Kind::Text, "NAME", WITH_DATA)
+        .suggesting(&["comma", "semicolon", "tab", "space"]),
+    data_entry("sheet", Kind::Text, "NAME")
         .helps("The sheet of a workbook, by name or by number from 1; else the first that holds a table")
-        .shown_as("sheet of the workbook", "", "")
-        .for_data_sets(),
-    entry("no-bias", Kind::Switch, "", WITH_DATA).helps("Take the bias away").in_group("bias").for_data_sets(),
+        .shown_as("sheet of the workbook", "", ""),
+    data_entry("no-bias", Kind::Switch, "").helps("Take the bias away").in_group("bias"),
     entry("per-row", Kind::Switch, "", &[Theory, Simulate])
         .helps("A row for each pattern, with its chance of being misclassified when it is left out")
         .for_data_sets(),
@@ -392,6 +368,6 @@ impl Parameter {
     pub fn in_reading_order() -> impl Iterator<Item = &'static Self> {
         [false, true]
             .into_iter()
-            .flat_map(|is_last| PARAMETERS.iter().filter(move |own| own.needs_data_set() == is_last))
+            .flat_map(|is_last| PARAMETERS.iter().filter(move |entry| entry.needs_data_set() == is_last))
     }
 }

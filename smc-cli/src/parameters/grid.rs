@@ -9,6 +9,9 @@ use crate::wording::round_to_digits;
 use crate::{Error, Result};
 
 const MAX_POINTS: usize = 100_000;
+/// The digits of a range's inner values that arithmetic leaves intact, and its error as a part of the range.
+const DIGITS: usize = 13;
+const ROUNDING_NOISE: f64 = 1e-14;
 const SYNTAX: &str = "numbers such as 1,2,5, a range FROM:TO:COUNT, or log:FROM:TO:COUNT";
 
 pub fn parse<T: FromStr>(name: &'static str, text: &str, allowed: &str) -> Result<T> {
@@ -50,10 +53,8 @@ pub fn learners(value: &Value) -> Result<Vec<Learner>> {
         ("opt", _) => Ok(vec![Learner::Optimal]),
         ("loo", _) => Ok(vec![Learner::LeaveOneOut]),
         (_, Some(folds)) => {
-            let folds = folds
-                .trim()
-                .parse()
-                .map_err(|_| Error::invalid("C", item, "cv:FOLDS, with 2 or more folds"))?;
+            let malformed = |_| Error::invalid("C", item, "cv:FOLDS, with 2 or more folds");
+            let folds = folds.trim().parse().map_err(malformed)?;
             Ok(vec![Learner::CrossValidated(folds).validated()?])
         }
         _ => {
@@ -95,48 +96,33 @@ fn each<T>(
 }
 
 fn item_values(key: &'static str, item: &str, syntax: &str) -> Result<Vec<f64>> {
+    let refusal = |allowed: &str| Error::invalid(key, item, allowed);
     let (is_log, range) = item.strip_prefix("log:").map_or((false, item), |range| (true, range));
     let (from, to, count): (f64, f64, usize) = match range.split(':').collect::<Vec<_>>()[..] {
         [single] if !is_log => return Ok(vec![parse(key, single, syntax)?]),
         [from, to, count] => {
-            let count = parse_count(key, count, 1, MAX_POINTS).map_err(|_| {
-                Error::invalid(
-                    key,
-                    item,
-                    format!("FROM:TO:COUNT, with a count (not a step) from 1 to {MAX_POINTS}"),
-                )
-            })?;
+            let allowed = format!("FROM:TO:COUNT, with a count (not a step) from 1 to {MAX_POINTS}");
+            let count = parse_count(key, count, 1, MAX_POINTS).map_err(|_| refusal(&allowed))?;
             (parse(key, from, syntax)?, parse(key, to, syntax)?, count)
         }
-        _ => return Err(Error::invalid(key, item, syntax)),
+        _ => return Err(refusal(syntax)),
     };
     if !(to - from).is_finite() || (is_log && from.min(to) <= 0.0) {
-        return Err(Error::invalid(key, item, if is_log { "finite, positive ends" } else { "finite ends" }));
+        return Err(refusal(if is_log { "finite, positive ends" } else { "finite ends" }));
     }
     if count == 1 && from != to {
-        return Err(Error::invalid(
-            key,
-            item,
-            "a count of 2 or more; the third number is a count, not a step",
-        ));
+        return Err(refusal("a count of 2 or more; the third number is a count, not a step"));
     }
     let value = |i: usize| {
         let part = i as f64 / (count - 1).max(1) as f64;
-        let value = if is_log {
-            (from.ln() * (1.0 - part) + to.ln() * part).exp()
-        } else {
-            from + (to - from) * part
-        };
-        // So that a grid holds 0.3 and 0, not 0.30000000000000004 and 4e-16.
-        let is_zero = !is_log && value.abs() < 1e-14 * (to - from).abs();
-        if i == 0 {
-            from
-        } else if i == count - 1 {
-            to
-        } else if is_zero {
-            0.0
-        } else {
-            round_to_digits(value, 13)
+        let even = from + (to - from) * part;
+        // Rounded, so that a grid holds 0.3 and 0, not 0.30000000000000004 and 4e-16.
+        match i {
+            0 => from,
+            _ if i == count - 1 => to,
+            _ if is_log => round_to_digits((from.ln() * (1.0 - part) + to.ln() * part).exp(), DIGITS),
+            _ if even.abs() < ROUNDING_NOISE * (to - from).abs() => 0.0,
+            _ => round_to_digits(even, DIGITS),
         }
     };
     Ok((0..count).map(value).collect())

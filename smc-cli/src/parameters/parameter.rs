@@ -47,6 +47,7 @@ pub enum Kind {
 }
 
 /// How a parameter enters the model.
+#[derive(Debug)]
 pub(super) struct Part {
     /// Why it has no effect, given the parameters before it.
     pub unused: fn(&Draft) -> Option<&'static str>,
@@ -114,6 +115,11 @@ pub(super) const fn entry(
         part: None,
         control: None,
     }
+}
+
+/// One that has an effect only on a data set.
+pub(super) const fn data_entry(name: &'static str, kind: Kind, placeholder: &'static str) -> Parameter {
+    entry(name, kind, placeholder, &[Command::Theory, Command::Simulate, Command::Check]).for_data_sets()
 }
 
 impl Parameter {
@@ -242,19 +248,7 @@ impl Parameter {
 
     /// Whether it takes several values, and the rows are then the product.
     pub fn can_be_swept(&self) -> bool {
-        match self.kind {
-            Kind::Numbers | Kind::Counts | Kind::Names(_) | Kind::Rules | Kind::Vectors => true,
-            Kind::Number
-            | Kind::Count
-            | Kind::Name(_)
-            | Kind::Vector
-            | Kind::Blocks
-            | Kind::Switch
-            | Kind::File
-            | Kind::Data
-            | Kind::Text
-            | Kind::Texts => false,
-        }
+        matches!(self.kind, Kind::Numbers | Kind::Counts | Kind::Names(_) | Kind::Rules | Kind::Vectors)
     }
 
     pub(crate) fn column_kind(&self) -> ColumnKind {
@@ -262,17 +256,13 @@ impl Parameter {
             Kind::Numbers | Kind::Number => ColumnKind::Number,
             Kind::Counts | Kind::Count => ColumnKind::Count,
             Kind::Switch => ColumnKind::Switch,
-            Kind::Names(_)
-            | Kind::Name(_)
-            | Kind::Rules
-            | Kind::Vector
-            | Kind::Vectors
-            | Kind::Blocks
-            | Kind::File
-            | Kind::Data
-            | Kind::Text
-            | Kind::Texts => ColumnKind::Text,
+            _ => ColumnKind::Text,
         }
+    }
+
+    /// Its value in a finished model.
+    pub(super) fn value_in(&self, variant: &Variant) -> Option<Value> {
+        (self.part.as_ref()?.get)(variant)
     }
 
     pub(crate) fn takes_file(&self) -> bool {

@@ -18,6 +18,7 @@ use super::value::{Examples, Value};
 use super::variant::{Method, Variant};
 use crate::agreement::DEFAULT_DIMENSION;
 use crate::host::{Host, Reduced};
+use crate::wording::joined;
 use crate::{Error, Result};
 
 /// The most trials, times learners, whose outcomes one run may keep.
@@ -26,6 +27,8 @@ const MAX_OUTCOMES: f64 = 1e8;
 const ROW_BYTES: f64 = 2500.0;
 const OUTCOME_BYTES: f64 = 400.0;
 const PLAN_BYTES: f64 = 1000.0;
+/// Each block of a spectrum adds its three numbers to that.
+const BLOCK_BYTES: f64 = 24.0;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Sampling {
@@ -36,14 +39,11 @@ pub struct Sampling {
 
 impl Sampling {
     fn new(arguments: &mut Arguments) -> Result<Self> {
+        let mut text = |name| arguments.take_or_default(name).to_string();
         Ok(Self {
-            trials: parse_count("trials", &arguments.take_or_default("trials").to_string(), 1, MAX_TRIALS)?,
-            seed: parse(
-                "seed",
-                &arguments.take_or_default("seed").to_string(),
-                "a whole number from 0 to 2^64 - 1",
-            )?,
-            solver: arguments.take_or_default("solver").to_string().parse()?,
+            trials: parse_count("trials", &text("trials"), 1, MAX_TRIALS)?,
+            seed: parse("seed", &text("seed"), "a whole number from 0 to 2^64 - 1")?,
+            solver: text("solver").parse()?,
         })
     }
 
@@ -54,12 +54,9 @@ impl Sampling {
         learners: &[Learner],
         host: &dyn Host,
     ) -> Result<Simulation> {
-        let simulation =
-            Simulation::new(model, dimension, alpha, learners)?.seed(self.seed).solver(self.solver)?;
-        Ok(simulation
-            .threads(host.threads())
-            .cancellation(host.cancellation())
-            .memory_limit(host.memory_limit())?)
+        let simulation = Simulation::new(model, dimension, alpha, learners)?.seed(self.seed);
+        let hosted = simulation.solver(self.solver)?.threads(host.threads());
+        Ok(hosted.cancellation(host.cancellation()).memory_limit(host.memory_limit())?)
     }
 }
 
@@ -118,7 +115,7 @@ fn settle_defaults(command: Command, arguments: &mut Arguments) -> Result<()> {
     arguments.refuse(&["judge"], "with ⟨dataset⟩, whose errors are all judged anyway")?;
     if arguments.take_switch("no-bias")? {
         if arguments.take_switch("bias")? {
-            return Err(Error::about("no-bias", "⟨bias⟩ contradicts ⟨no-bias⟩; give one of them"));
+            refuse!("no-bias", "⟨bias⟩ contradicts ⟨no-bias⟩; give one of them");
         }
         arguments.set("bias", false.into(), false);
     }
@@ -133,11 +130,11 @@ pub fn take_judged(arguments: &mut Arguments) -> Result<Vec<Observable>> {
     let names = arguments.take("judge").map_or(Ok(Vec::new()), |value| grid::names("judge", &value))?;
     let mut known = Observable::of_model(&[Place::Trailing]);
     let is_called = |observable: &Observable, name: &String| observable.name() == name.replace('-', "_");
-    if let Some(unknown) = names.iter().find(|name| !known.iter().any(|own| is_called(own, name))) {
-        let known: Vec<&str> = known.iter().map(|own| own.name()).collect();
-        return Err(Error::invalid("judge", unknown, format!("any of {}", known.join(", "))));
+    if let Some(unknown) = names.iter().find(|name| !known.iter().any(|known| is_called(known, name))) {
+        let known = joined(known.iter().map(|observable| observable.name()), ", ");
+        return Err(Error::invalid("judge", unknown, format!("any of {known}")));
     }
-    known.retain(|own| names.iter().any(|name| is_called(own, name)));
+    known.retain(|observable| names.iter().any(|name| is_called(observable, name)));
     Ok(known)
 }
 
@@ -161,14 +158,13 @@ impl Plan {
             plan.alphas = grid::numbers("alpha", &arguments.take("alpha").unwrap_or(default.into()))?;
             plan.alphas.iter().try_for_each(|&alpha| checked_alpha(alpha).map(drop))?;
         }
-        for parameter in
-            ["gamma", "R"].into_iter().filter_map(Parameter::named).filter(|own| own.applies_to(command))
-        {
+        let abscissae = ["gamma", "R"].into_iter().filter_map(Parameter::named);
+        for parameter in abscissae.filter(|parameter| parameter.applies_to(command)) {
             plan.abscissae = grid::numbers(parameter.name(), &arguments.take_or_default(parameter.name()))?;
             plan.abscissae.iter().try_for_each(|&value| parameter.checked(value).map(drop))?;
         }
         plan.is_per_trial = arguments.take_switch("per-trial")?;
-        plan.within_limits()
+        plan.check_limits().map(|()| plan)
     }
 
     /// The models, learners, dimensions and sampling.
@@ -176,44 +172,36 @@ impl Plan {
         let sweep = Sweep::new(arguments)?;
         let (first, methods) = (sweep.variant(0)?, sweep.methods());
         if !methods.contains(&Method::SoftMargin) {
-            arguments.refuse(
-                &["C"],
-                first.learner.has_no_loss().unwrap_or("with ⟨learner⟩ hebb, which is C = 0"),
-            )?;
+            let because = first.learner.has_no_loss().unwrap_or("with ⟨learner⟩ hebb, which is C = 0");
+            arguments.refuse(&["C"], because)?;
         }
         let by_c = grid::learners(&arguments.take_or_default("C"))?;
+        let mut learners = methods.iter().flat_map(|method| method.learners(&by_c));
         if !is_simulated {
             arguments.refuse(&["trials", "seed", "solver"], "without ⟨N⟩, since nothing is simulated")?;
             if !first.model.has_finite_size_theory() {
                 arguments.refuse(&["N"], "on a theory without ⟨kernel⟩, which is the limit N -> inf")?;
             }
-        } else if methods
-            .iter()
-            .all(|method| method.learners(&by_c).iter().all(|&learner| learner == Learner::Soft(0.0)))
-        {
+        } else if learners.all(|&learner| learner == Learner::Soft(0.0)) {
             arguments.refuse(&["solver"], "at C = 0, where there is nothing to solve")?;
         }
         let dimensions = match (arguments.take("N"), first.fixed_dimension()) {
             _ if first.data.is_some() => Vec::new(),
             (Some(text), Some(rows)) if grid::dimensions(&text)? != [rows] => {
-                return Err(Error::invalid(
-                    "N",
-                    &text.to_string(),
-                    format!("{rows}, the number of rows of the spectrum"),
-                ));
+                let allowed = format!("{rows}, the number of rows of the spectrum");
+                return Err(Error::invalid("N", &text.to_string(), allowed));
             }
             (Some(text), _) => grid::dimensions(&text)?,
             (None, fixed) => is_simulated.then(|| fixed.unwrap_or(DEFAULT_DIMENSION)).into_iter().collect(),
         };
         let sampling = is_simulated.then(|| Sampling::new(arguments)).transpose()?;
-        let (alphas, abscissae) = (Vec::new(), Vec::new());
         Ok(Self {
             command,
             sweep,
             by_c,
-            alphas,
+            alphas: Vec::new(),
             dimensions,
-            abscissae,
+            abscissae: Vec::new(),
             sampling,
             is_per_trial: false,
             is_per_row: false,
@@ -223,20 +211,16 @@ impl Plan {
         })
     }
 
-    fn within_limits(self) -> Result<Self> {
+    fn check_limits(&self) -> Result<()> {
         if self.row_count() > MAX_ROWS as f64 {
             return Err(too_many_rows(self.row_count()));
         }
         let outcomes = self.point_count() * self.trials() as f64;
         if outcomes > MAX_OUTCOMES {
-            return Err(Error::about(
-                "trials",
-                format!(
-                    "⟨trials⟩ times the grid makes {outcomes:e} classifiers, and the limit is {MAX_OUTCOMES:e}; split the run"
-                ),
-            ));
+            let excess = format!("{outcomes:e} classifiers, and the limit is {MAX_OUTCOMES:e}");
+            refuse!("trials", "⟨trials⟩ times the grid makes {excess}; split the run");
         }
-        Ok(self)
+        Ok(())
     }
 
     /// The trials at each point, or 0 if nothing is simulated.
@@ -245,7 +229,7 @@ impl Plan {
     }
 
     pub fn sampling(&self) -> Result<Sampling> {
-        self.sampling.ok_or_else(|| Error::Input("the study simulates nothing".into()))
+        self.sampling.ok_or_else(|| bad_input!("the study simulates nothing"))
     }
 
     /// The bytes of one learner's outcome in one trial.
@@ -267,13 +251,9 @@ impl Plan {
     /// The host, less the memory that the rows, the plans, one point's outcomes and `kept` more bytes take.
     pub fn budgeted<'a>(&self, host: &'a dyn Host, kept: f64) -> Result<impl Host + use<'a>> {
         let outcomes = self.trials() as f64 * (self.by_c.len() + 1) as f64;
+        let blocks = || self.sweep.variant(0).map(|first| first.model.blocks().map_or(0, |all| all.len()));
         let plans = match self.sampling {
-            Some(_) => {
-                self.point_count()
-                    * (PLAN_BYTES
-                        + 24.0
-                            * self.sweep.variant(0)?.model.blocks().map_or(0, |blocks| blocks.len()) as f64)
-            }
+            Some(_) => self.point_count() * (PLAN_BYTES + BLOCK_BYTES * blocks()? as f64),
             None => 0.0,
         };
         let copies = if self.command == Command::Check { 3.0 } else { 1.0 };

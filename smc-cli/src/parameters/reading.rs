@@ -48,15 +48,15 @@ impl FileLayout {
         let mut switch = |name| arguments.has(name).then(|| arguments.take_switch(name)).transpose();
         let has_header = match (switch("header")?, switch("no-header")?) {
             (Some(true), Some(true)) => {
-                return Err(Error::about("no-header", "⟨header⟩ contradicts ⟨no-header⟩; give one of them"));
+                refuse!("no-header", "⟨header⟩ contradicts ⟨no-header⟩; give one of them");
             }
             (_, Some(true)) => Some(false),
             (header, _) => header,
         };
         let separator = |text: String| {
-            let named = SEPARATOR_NAMES.iter().find(|own| own.0.eq_ignore_ascii_case(&text));
+            let named = SEPARATOR_NAMES.iter().find(|(name, _)| name.eq_ignore_ascii_case(&text));
             match (named, text.as_bytes()) {
-                (Some(own), _) => Ok(own.1),
+                (Some(&(_, byte)), _) => Ok(byte),
                 (_, &[byte]) if !byte.is_ascii_alphanumeric() && !b"\"'\n\r.".contains(&byte) => Ok(byte),
                 _ => Err(Error::refused("separator", &text, "one sign such as , or ; or else tab or space")),
             }
@@ -67,8 +67,8 @@ impl FileLayout {
 
     fn values(&self) -> [(&'static str, Option<Value>); 3] {
         let separator = |byte: u8| {
-            let name = SEPARATOR_NAMES.iter().find(|own| own.1 == byte && byte.is_ascii_whitespace());
-            name.map_or_else(|| char::from(byte).to_string(), |own| own.0.into()).into()
+            let name = SEPARATOR_NAMES.iter().find(|named| named.1 == byte && byte.is_ascii_whitespace());
+            name.map_or_else(|| char::from(byte).to_string(), |named| named.0.into()).into()
         };
         [
             ("header", self.has_header.map(Value::from)),
@@ -96,15 +96,17 @@ fn table_of(parameter: &'static str, value: &Value) -> Result<Arc<DataTable>> {
 /// Takes the parameters in [`READING`], and prepares the table as they say.
 fn examples(table: &DataTable, command: Command, arguments: &mut Arguments) -> Result<Examples> {
     let mut reading = Vec::from(table.layout.values());
-    for ((name, given), (_, used)) in FileLayout::take(&mut arguments.clone())?.values().iter().zip(&reading)
-    {
+    let mut as_given = arguments.clone();
+    for ((name, given), (_, used)) in FileLayout::take(arguments)?.values().iter().zip(&reading) {
         if given.is_some() && given != used {
-            let names =
-                if *name == "header" { &["header", "no-header"][..] } else { std::slice::from_ref(name) };
-            arguments.refuse(names, "on data in this form")?;
+            let names = if *name == "header" { &["header", "no-header"][..] } else { &[*name] };
+            as_given.refuse(names, "on data in this form")?;
+            names
+                .iter()
+                .filter(|name| as_given.was_set_aside(name))
+                .for_each(|name| arguments.set_aside(name));
         }
     }
-    FileLayout::take(arguments)?;
     let labels = arguments.take("labels").map(|value| table_of("labels", &value)).transpose()?;
     if labels.is_some() {
         arguments.refuse(&["label"], "beside ⟨labels⟩")?;
@@ -116,7 +118,7 @@ fn examples(table: &DataTable, command: Command, arguments: &mut Arguments) -> R
         let Some(text) = arguments.take_text(name).map(|text| text.trim().to_lowercase()) else {
             return Ok(None);
         };
-        let place = allowed.iter().position(|own| *own == text);
+        let place = allowed.iter().position(|allowed| *allowed == text);
         let place = place.ok_or_else(|| Error::refused(name, &text, allowed.join(" or ")))?;
         reading.push((name, Some(text.into())));
         Ok(Some(place))
@@ -171,15 +173,10 @@ fn examples(table: &DataTable, command: Command, arguments: &mut Arguments) -> R
     };
     let (rows, features) = prepared.data.shape();
     let labels_sha256 = choices.labels.and_then(|labels| labels.sha256.clone());
+    let sha256 = table.sha256.clone();
     Ok(Examples {
         name: table.name.clone(),
-        provenance: Provenance {
-            sha256: table.sha256.clone(),
-            labels_sha256,
-            rows,
-            features,
-            summary: prepared.summary,
-        },
+        provenance: Provenance { sha256, labels_sha256, rows, features, summary: prepared.summary },
         reading: reading.into_iter().filter_map(|(name, value)| Some((name, value?))).collect(),
         data: Some(prepared.data),
         row_names: prepared.row_names.into_iter().map(cell).collect(),

@@ -4,10 +4,10 @@ use super::parameter::Parameter;
 use super::plan::Plan;
 use super::reading::READING;
 use super::sweep::Sweep;
-use super::value::{Examples, Value};
+use super::value::{Examples, Provenance, Value};
 use super::variant::{Method, c_choice};
-use crate::wording::excerpt;
-use crate::{Error, Result};
+use crate::Result;
+use crate::wording::{excerpt, joined};
 
 /// Every parameter of a study, defaults included, as a result saves them.
 #[derive(Debug, Clone, PartialEq)]
@@ -38,14 +38,14 @@ impl Request {
                 examples.filter(|_| parameter.applies_to(plan.command)).map(|_| plan.is_per_row.into())
             }
             name if READING.contains(&name) => {
-                examples?.reading.iter().find(|own| own.0 == name).map(|own| own.1.clone())
+                examples?.reading.iter().find(|entry| entry.0 == name).map(|entry| entry.1.clone())
             }
             "gamma" | "R" => numbers(&plan.abscissae).filter(|_| parameter.applies_to(plan.command)),
             "trials" => sampling.map(|sampling| sampling.trials.into()),
             "seed" => sampling.map(|sampling| sampling.seed.into()),
             "solver" => sampling.map(|sampling| sampling.solver.to_string().into()),
             "per-trial" => parameter.applies_to(plan.command).then(|| plan.is_per_trial.into()),
-            "judge" => list(plan.also_judged.iter().map(|own| own.name().into()).collect()),
+            "judge" => list(plan.also_judged.iter().map(|judged| judged.name().into()).collect()),
             "data" => checked.map(|checked| checked.name.as_str().into()),
             "tolerance" => checked?.tolerance.map(Value::from),
             name if checked.is_some_and(|checked| checked.varying.contains(&name)) => {
@@ -53,19 +53,13 @@ impl Request {
             }
             name => plan.sweep.saved(name),
         };
-        let values = Parameter::all().iter().map(|parameter| (parameter.name(), value(parameter))).collect();
-        Ok(Self { command: plan.command, values })
+        Ok(Self::from_fn(plan.command, value))
     }
 
-    /// A request as a file has it. Nothing is checked until it becomes a study.
-    pub(crate) fn saved(command: Command, mut value: impl FnMut(&str) -> Option<Value>) -> Self {
-        Self {
-            command,
-            values: Parameter::all()
-                .iter()
-                .map(|parameter| (parameter.name(), value(parameter.name())))
-                .collect(),
-        }
+    /// Nothing is checked until it becomes a study.
+    pub(crate) fn from_fn(command: Command, mut value: impl FnMut(&Parameter) -> Option<Value>) -> Self {
+        let values = Parameter::all().iter().map(|parameter| (parameter.name(), value(parameter)));
+        Self { command, values: values.collect() }
     }
 
     /// What was asked for.
@@ -96,8 +90,7 @@ impl Request {
             value.into_iter().for_each(|value| arguments.set(name, value.clone(), true));
         }
         if let Some(name) = arguments.take_text("spectrum") {
-            let blocks =
-                arguments.take("block").ok_or_else(|| Error::Input("its spectrum has no blocks".into()))?;
+            let blocks = arguments.take("block").ok_or_else(|| bad_input!("its spectrum has no blocks"))?;
             let model = Sweep::new(&mut Arguments::new().with("block", blocks))?.variant(0)?.model;
             let spectrum = smc_core::Spectrum::from_blocks(&model.blocks()?)?;
             arguments.set("spectrum", Value::Spectrum(name, spectrum.into()), true);
@@ -113,26 +106,20 @@ impl Request {
         };
         // Where another parameter is why the data set differs, that one says more.
         let (name, value) = self.values().filter(differs).min_by_key(|entry| !READING.contains(&entry.0))?;
-        if let Some(pair) = self.examples().zip(other.examples()).filter(|_| name == "dataset") {
-            let start = |hash: &Option<String>| {
-                hash.iter().flat_map(|hash| hash.chars().take(12)).collect::<String>()
-            };
-            let hashes =
-                |own: &Examples| [&own.provenance.sha256, &own.provenance.labels_sha256].map(start).join(" ");
-            let [there, here] = [pair.0, pair.1].map(hashes);
-            if there == here {
-                let [there, here] =
-                    [pair.0, pair.1].map(|own| (own.provenance.rows, own.provenance.features));
-                return Some(format!(
-                    "⟨dataset⟩ was read as {there:?} rows and features there, {here:?} here"
-                ));
-            }
-            return Some(format!(
-                "the file of ⟨dataset⟩ has changed: its SHA-256 starts {} there, {} here",
-                there.trim(),
-                here.trim()
-            ));
+        if let (Some(there), Some(here), "dataset") = (self.examples(), other.examples(), name) {
+            return Some(data_difference(&there.provenance, &here.provenance));
         }
         Some(format!("⟨{name}⟩ {} there, {} here", short(value), short(other.get(name))))
     }
+}
+
+fn data_difference(there: &Provenance, here: &Provenance) -> String {
+    let hashes = [there, here]
+        .map(|of| joined(of.sha256.iter().chain(&of.labels_sha256).map(|hash| format!("{hash:.12}")), " "));
+    if hashes[0] != hashes[1] {
+        let [there, here] = hashes;
+        return format!("the file of ⟨dataset⟩ has changed: its SHA-256 starts {there} there, {here} here");
+    }
+    let [there, here] = [there, here].map(|of| (of.rows, of.features));
+    format!("⟨dataset⟩ was read as {there:?} rows and features there, {here:?} here")
 }

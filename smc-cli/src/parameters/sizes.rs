@@ -41,43 +41,31 @@ impl Plan {
         sizes.dedup();
         let beyond = sizes.iter().find(|&&size| size >= rows);
         if let Some(size) = beyond.filter(|_| self.command != Command::Theory || self.is_per_row) {
-            let why = if self.is_per_row {
-                "⟨per-row⟩ is about rows that are left out"
-            } else {
-                "some are needed for the test; only `theory` forecasts past them"
+            let why = match self.is_per_row {
+                true => "⟨per-row⟩ is about rows that are left out",
+                false => "some are needed for the test; only `theory` forecasts past them",
             };
-            return Err(Error::about(
-                name,
-                format!("⟨{name}⟩ asks for {size} of the {rows} rows, and {why}"),
-            ));
+            refuse!(name, "⟨{name}⟩ asks for {size} of the {rows} rows, and {why}");
         }
         for variant in self.sweep.variants() {
             let (variant, is_simulated) = (variant?, self.command == Command::Simulate);
             if variant.model.l1() > 0.0 && (!is_simulated || self.by_c.contains(&smc_core::Learner::Optimal))
             {
-                return Err(Error::about(
-                    "l1",
-                    "⟨l1⟩ has no theory on a data set; simulate it, with a number for ⟨C⟩, or with cv or loo",
-                ));
+                let advice = "simulate it, with a number for ⟨C⟩, or with cv or loo";
+                refuse!("l1", "⟨l1⟩ has no theory on a data set; {advice}");
             } else if is_simulated {
                 continue;
             }
             let approximation = variant.data.as_ref().and_then(|data| data.approximation).unwrap_or_default();
             if self.is_per_row && approximation != Approximation::Cavity {
-                return Err(Error::about(
-                    "per-row",
-                    "⟨per-row⟩ needs the cavity theory, since a Gaussian has no rows",
-                ));
+                refuse!("per-row", "⟨per-row⟩ needs the cavity theory, since a Gaussian has no rows");
             }
             for &learner in self.learners(&variant) {
                 DataTheory::admits(approximation, learner, &sizes, rows)?;
             }
         }
         if self.command == Command::Check && self.trials() == 1 {
-            return Err(Error::about(
-                "trials",
-                "⟨trials⟩ must be 2 or more, since a verdict needs a standard error",
-            ));
+            refuse!("trials", "⟨trials⟩ must be 2 or more, since a verdict needs a standard error");
         }
         self.set_sizes(&sizes);
         Ok(())
@@ -91,8 +79,12 @@ impl Plan {
         self.examples.as_ref().map_or(1, |examples| examples.provenance.features)
     }
 
-    /// The values of M.
+    /// The M of one of its values of α.
+    pub fn size_at(&self, alpha: f64) -> usize {
+        (alpha * self.feature_count() as f64).round() as usize
+    }
+
     pub fn sizes(&self) -> Vec<usize> {
-        self.alphas.iter().map(|alpha| (alpha * self.feature_count() as f64).round() as usize).collect()
+        self.alphas.iter().map(|&alpha| self.size_at(alpha)).collect()
     }
 }

@@ -15,27 +15,25 @@ use crate::{Error, Result};
 
 pub const MAX_ROWS: usize = 1_000_000;
 
+/// Each combination is numbered in a `u64`, before those that are alike fall away.
+const MAX_COMBINATIONS: f64 = 1e15;
+
 pub fn too_many_rows(rows: f64) -> Error {
     let rows = if rows.is_finite() { compact(rows) } else { "too many".into() };
-    Error::Input(format!("the grids make {rows} rows, and the limit is {MAX_ROWS}; split the run"))
+    bad_input!("the grids make {rows} rows, and the limit is {MAX_ROWS}; split the run")
 }
 
 /// One parameter of the model, and what the sweep has made of it.
 #[derive(Debug, Clone)]
 struct Axis {
     parameter: &'static Parameter,
+    part: &'static Part,
     /// Empty if it is neither given nor has a default.
     values: Vec<Value>,
     /// Why the last combination had no use for it, until one has.
     unused: Option<&'static str>,
     /// Its value in the first model that has one, and whether any other differs.
     found: Option<(Value, bool)>,
-}
-
-impl Axis {
-    fn part(&self) -> &'static Part {
-        self.parameter.part.as_ref().expect("an axis is made only for a parameter of the model")
-    }
 }
 
 #[derive(Debug, Clone)]
@@ -50,23 +48,20 @@ impl Sweep {
     /// Takes the model's parameters out of `arguments`, and validates every combination.
     pub fn new(arguments: &mut Arguments) -> Result<Self> {
         refuse_rival_inputs(arguments)?;
-        let axis = |parameter: &'static Parameter| {
+        let axis = |(parameter, part): (&'static Parameter, _)| {
             let given = arguments.get(parameter.name()).cloned().or(parameter.default().map(Value::from));
             let values = given.map_or(Ok(Vec::new()), |given| values_of(parameter, given))?;
-            Ok(Axis { parameter, values, unused: Some(""), found: None })
+            Ok(Axis { parameter, part, values, unused: Some(""), found: None })
         };
-        let of_model = Parameter::all().iter().filter(|parameter| parameter.part.is_some());
-        let mut sweep = Self {
-            axes: of_model.map(axis).collect::<Result<_>>()?,
-            choices: Vec::new(),
-            methods: Vec::new(),
-        };
+        let of_model = Parameter::all().iter().filter_map(|entry| Some((entry, entry.part.as_ref()?)));
+        let axes = of_model.map(axis).collect::<Result<_>>()?;
+        let mut sweep = Self { axes, choices: Vec::new(), methods: Vec::new() };
         sweep.join_loss_and_exponent(arguments)?;
         let product: f64 = sweep.axes.iter().map(|axis| axis.values.len().max(1) as f64).product();
-        if product > 1e15 {
+        if product > MAX_COMBINATIONS {
             return Err(too_many_rows(product));
         }
-        sweep.expand(0, Draft::new(), 0)?;
+        sweep.expand(0, Draft::default(), 0)?;
         for axis in &sweep.axes {
             // A value that every model has anyway, such as the width in a rule's name, contradicts nothing.
             let is_redundant =
@@ -83,7 +78,7 @@ impl Sweep {
     pub fn of_variant(variant: &Variant, along: Option<(&Parameter, &Value)>) -> Result<Self> {
         let mut arguments = Arguments::new();
         for parameter in Parameter::all() {
-            let value = parameter.part.as_ref().and_then(|part| (part.get)(variant));
+            let value = parameter.value_in(variant);
             value.into_iter().for_each(|value| arguments.set(parameter.name(), value, true));
         }
         if let (Some(name), InputKind::Anisotropic(spectrum)) =
@@ -94,12 +89,9 @@ impl Sweep {
         if let Some((parameter, grid)) = along.filter(|along| arguments.has(along.0.name())) {
             arguments.set(parameter.name(), grid.clone(), true);
             // These three are part of a name, which must give them up.
+            let rule = variant.rule_name();
             match parameter.name() {
-                "delta" => arguments.set(
-                    "rule",
-                    variant.rule_name().split(':').next().unwrap_or_default().into(),
-                    true,
-                ),
+                "delta" => arguments.set("rule", rule.split(':').next().unwrap_or_default().into(), true),
                 "k" => arguments.set("loss", ANY_SLACK.into(), true),
                 "rbf-gamma" => arguments.set("kernel", "rbf".into(), true),
                 _ => {}
@@ -131,16 +123,14 @@ impl Sweep {
         if !losses.contains(&ANY_SLACK.into()) {
             return Err(contradiction());
         }
-        self.axes
-            .iter_mut()
-            .filter(|axis| axis.parameter.name() == "loss")
-            .for_each(|axis| axis.values = losses.clone());
+        let of_loss = self.axes.iter_mut().filter(|axis| axis.parameter.name() == "loss");
+        of_loss.for_each(|axis| axis.values = losses.clone());
         Ok(())
     }
 
     fn expand(&mut self, depth: usize, draft: Draft, choice: u64) -> Result<()> {
         let Some(axis) = self.axes.get_mut(depth) else { return self.add(draft.finish()?, choice) };
-        let (part, count) = (axis.part(), axis.values.len());
+        let (part, count) = (axis.part, axis.values.len());
         let unused = (part.unused)(&draft);
         axis.unused = axis.unused.and(unused);
         if unused.is_some() || count == 0 {
@@ -159,7 +149,7 @@ impl Sweep {
             return Err(too_many_rows(f64::INFINITY));
         }
         for axis in self.axes.iter_mut().filter(|axis| !matches!(axis.found, Some((_, true)))) {
-            match (&mut axis.found, (axis.parameter.part.as_ref()).and_then(|part| (part.get)(&variant))) {
+            match (&mut axis.found, (axis.part.get)(&variant)) {
                 (Some((first, varies)), Some(value)) => *varies = *first != value,
                 (found @ None, value) => *found = value.map(|value| (value, false)),
                 (Some(_), None) => {}
@@ -182,12 +172,12 @@ impl Sweep {
     /// Variants are built when they are needed, since a million of them would fill the memory.
     pub fn variant(&self, index: usize) -> Result<Variant> {
         let mut place: u64 = self.axes.iter().map(|axis| axis.values.len().max(1) as u64).product();
-        let mut draft = Draft::new();
+        let mut draft = Draft::default();
         for axis in self.axes.iter().filter(|axis| !axis.values.is_empty()) {
             let count = axis.values.len() as u64;
             place /= count;
-            if (axis.part().unused)(&draft).is_none() {
-                (axis.part().set)(&mut draft, &axis.values[(self.choices[index] / place % count) as usize])?;
+            if (axis.part.unused)(&draft).is_none() {
+                (axis.part.set)(&mut draft, &axis.values[(self.choices[index] / place % count) as usize])?;
             }
         }
         draft.finish()
@@ -229,7 +219,7 @@ impl Sweep {
         let swept = self.axes.iter().filter(|axis| axis.values.len() > 1);
         let cells = swept.map(|axis| (axis.parameter.name(), cell_of(axis.parameter, variant)));
         cells
-            .filter(|(_, cell)| *cell != Cell::Missing)
+            .filter(|entry| entry.1 != Cell::Missing)
             .map(|(name, cell)| format!("{name} = {cell}, "))
             .collect()
     }
@@ -249,15 +239,12 @@ impl Sweep {
 
 /// A parameter's value in a variant, as its flag would take it.
 pub fn cell_of(parameter: &Parameter, variant: &Variant) -> Cell {
-    match parameter.part.as_ref().and_then(|part| (part.get)(variant)) {
+    match parameter.value_in(variant) {
         None => Cell::Missing,
         Some(Value::Number(number)) => number.cell(),
         Some(Value::Count(count)) => count.cell(),
         Some(Value::Switch(switch)) => Cell::Switch(switch),
-        Some(Value::List(blocks)) if parameter.kind() == Kind::Blocks => {
-            blocks.iter().map(Value::to_string).collect::<Vec<_>>().join(";").cell()
-        }
-        Some(other) => other.to_string().cell(),
+        Some(other) => other.as_flag().cell(),
     }
 }
 
@@ -268,23 +255,19 @@ pub fn is_value_of(parameter: &Parameter, text: &str) -> bool {
             (least..=most).contains(&value.number())
                 || (parameter.name() == "features" && value.number() == f64::INFINITY)
         }
-        (None, Some(part)) => parameter.kind() == Kind::File || (part.set)(&mut Draft::new(), value).is_ok(),
+        (None, Some(part)) => {
+            parameter.kind() == Kind::File || (part.set)(&mut Draft::default(), value).is_ok()
+        }
         (None, None) => true,
     };
     values_of(parameter, text.into()).is_ok_and(|values| values.len() == 1 && is_valid(&values[0]))
 }
 
 fn refuse_rival_inputs(arguments: &Arguments) -> Result<()> {
-    let mut given = Parameter::all()
-        .iter()
-        .filter(|parameter| parameter.group == "inputs" && arguments.has(parameter.name()));
-    match (given.next().map(Parameter::name), given.next().map(Parameter::name)) {
-        (Some(first), Some(second)) => Err(Error::about(
-            second,
-            format!("⟨{first}⟩ and ⟨{second}⟩ each describe all of the inputs; give one of them"),
-        )),
-        _ => Ok(()),
-    }
+    let inputs = Parameter::all().iter().filter(|parameter| parameter.group == "inputs");
+    let given: Vec<_> = inputs.map(Parameter::name).filter(|name| arguments.has(name)).collect();
+    let [first, second, ..] = given[..] else { return Ok(()) };
+    refuse!(second, "⟨{first}⟩ and ⟨{second}⟩ each describe all of the inputs; give one of them")
 }
 
 /// The values to sweep, each in the form that the parameter's entry expects.
@@ -294,15 +277,11 @@ fn values_of(parameter: &Parameter, given: Value) -> Result<Vec<Value>> {
         let numbers = text.split(',').map(|item| parse::<f64>(name, item, "numbers separated by commas"));
         Ok(numbers.collect::<Result<Vec<_>>>()?.into())
     };
+    let is_number = |text: &str| text.trim().parse::<f64>().is_ok();
+    let is_scalar = |item: &Value| !matches!(item, Value::List(_)) && is_number(&item.to_string());
     // A list of numbers is one value, and a list of anything else is several.
     let items = || match &given {
-        Value::List(items)
-            if items.iter().any(|item| {
-                matches!(item, Value::List(_)) || item.to_string().trim().parse::<f64>().is_err()
-            }) =>
-        {
-            items.iter().map(Value::to_string).collect()
-        }
+        Value::List(items) if !items.iter().all(is_scalar) => items.iter().map(Value::to_string).collect(),
         single => vec![single.to_string()],
     };
     match parameter.kind() {
@@ -315,15 +294,12 @@ fn values_of(parameter: &Parameter, given: Value) -> Result<Vec<Value>> {
         Kind::Rules => Ok(items().into_iter().map(|rule| rule.trim().to_lowercase().into()).collect()),
         Kind::Vector => Ok(vec![vector(&given.to_string())?]),
         Kind::Vectors => {
-            let is_name = |text: &str| {
-                text.trim_start().starts_with(char::is_alphabetic)
-                    && !text.contains(',')
-                    && text.trim().parse::<f64>().is_err()
+            let is_name = |text: &str| text.starts_with(char::is_alphabetic) && !text.contains(',');
+            let value = |text: &String| match text.trim() {
+                name if is_name(name) && !is_number(name) => Ok(name.to_lowercase().into()),
+                _ => vector(text),
             };
-            items()
-                .iter()
-                .map(|text| if is_name(text) { Ok(text.trim().to_lowercase().into()) } else { vector(text) })
-                .collect()
+            items().iter().map(value).collect()
         }
         Kind::Blocks => {
             Ok(vec![items().join(";").split(';').map(vector).collect::<Result<Vec<_>>>()?.into()])

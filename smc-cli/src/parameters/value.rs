@@ -8,6 +8,7 @@ use smc_core::{Dataset, Spectrum};
 
 use crate::cell::Cell;
 use crate::ingest::{DataTable, Typed};
+use crate::wording::joined;
 use crate::{Error, Result};
 
 /// The value of a parameter. A text is read as the command line reads it.
@@ -83,12 +84,15 @@ impl Value {
         if let Self::List(items) = self { items.iter().map(Self::number).collect() } else { Vec::new() }
     }
 
+    /// The error for this value where a file's contents belong, which make a `noun`.
+    pub(crate) fn unread(&self, parameter: &'static str, noun: &str) -> Error {
+        Error::invalid(parameter, &self.to_string(), format!("a {noun} that has been read already"))
+    }
+
     /// As it displays, but with semicolons between the vectors of a list.
     pub(crate) fn as_flag(&self) -> String {
         match self {
-            Self::List(items) if items.iter().any(|item| matches!(item, Self::List(_))) => {
-                items.iter().map(Self::to_string).collect::<Vec<_>>().join(";")
-            }
+            Self::List(items) if items.iter().any(|item| matches!(item, Self::List(_))) => joined(items, ";"),
             other => other.to_string(),
         }
     }
@@ -105,10 +109,7 @@ impl fmt::Display for Value {
             Self::Measurements(table) => out.write_str(&table.name),
             Self::DataTable(table) => out.write_str(&table.name),
             Self::Examples(examples) => out.write_str(&examples.name),
-            Self::List(items) => items
-                .iter()
-                .enumerate()
-                .try_for_each(|(i, item)| write!(out, "{}{item}", if i > 0 { "," } else { "" })),
+            Self::List(items) => out.write_str(&joined(items, ",")),
         }
     }
 }
@@ -148,7 +149,7 @@ impl PartialEq for Examples {
     /// A file is the same under any name, unless it was read into another shape. Data from memory are the
     /// same only as themselves.
     fn eq(&self, other: &Self) -> bool {
-        let identity = |own: &Self| Provenance { summary: String::new(), ..own.provenance.clone() };
+        let identity = |of: &Self| Provenance { summary: String::new(), ..of.provenance.clone() };
         std::ptr::eq(self, other) || (self.provenance.sha256.is_some() && identity(self) == identity(other))
     }
 }
@@ -163,14 +164,6 @@ impl Examples {
     pub fn data(&self) -> Result<&Dataset> {
         let message = || format!("{} is not at hand; give it with ⟨dataset⟩", self.name);
         self.data.as_ref().ok_or_else(|| Error::about("dataset", message()))
-    }
-
-    pub(crate) fn without_data(
-        name: String,
-        provenance: Provenance,
-        reading: Vec<(&'static str, Value)>,
-    ) -> Self {
-        Self { name, provenance, reading, ..Self::default() }
     }
 
     pub(crate) fn bytes(&self) -> f64 {
@@ -189,8 +182,8 @@ pub struct Measurements {
     pub(crate) ignored: Vec<String>,
     /// Its rows as a model's curve with the observables that end a row too, if it has any.
     pub(crate) in_full: Option<Result<Vec<SheetRow>, String>>,
-    /// The values of its request, if it is a saved result.
-    pub(crate) saved: Vec<(&'static str, Value)>,
+    /// Its request, if it is a saved result.
+    pub(crate) saved: Option<super::Request>,
 }
 
 /// One row of a table that a user wrote.

@@ -12,8 +12,9 @@ use super::value::{Examples, Value};
 use crate::cell::Record;
 
 /// A value of `learner`.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Default)]
 pub enum Method {
+    #[default]
     SoftMargin,
     Hebb,
     Msp,
@@ -22,6 +23,12 @@ pub enum Method {
 }
 
 impl Method {
+    const ALL: [Self; 5] = [Self::SoftMargin, Self::Hebb, Self::Msp, Self::Bayes, Self::Gibbs];
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|method| method.name() == name)
+    }
+
     pub fn of(learner: Learner) -> Self {
         match learner.kind() {
             LearnerKind::Msp => Self::Msp,
@@ -66,10 +73,7 @@ impl Method {
 
     /// Whether it comes from the posterior of a teacher, and is not trained.
     pub fn is_inferred(self) -> bool {
-        match self {
-            Self::Bayes | Self::Gibbs => true,
-            Self::SoftMargin | Self::Hebb | Self::Msp => false,
-        }
+        matches!(self, Self::Bayes | Self::Gibbs)
     }
 }
 
@@ -142,7 +146,7 @@ impl Variant {
     pub fn kernel(&self) -> Option<Value> {
         match (&self.data, self.model.kernel()) {
             (Some(data), _) => Some(format!("rbf:{}", compact(data.rbf_gamma?)).into()),
-            (None, kernel) => kernel.map(|own| own.name().map_or(own.coefficients().into(), Value::from)),
+            (None, kernel) => Some(kernel?.name().map_or(kernel?.coefficients().into(), Value::from)),
         }
     }
 

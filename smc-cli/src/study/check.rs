@@ -9,22 +9,21 @@ use crate::subject::{self, Setting};
 use crate::table::Table;
 
 pub fn run(plan: &Plan, host: &dyn Host) -> Result<Table> {
-    // Whatever can be refused is refused before the first trial.
-    let steps = Setting::all(plan, host).map(|setting| subject::of(&setting?)?.admit_check());
-    host.expect(steps.sum::<Result<usize>>()? as u64);
     with_threads(host, || {
+        let settings = Setting::all(plan, host).collect::<Result<Vec<_>>>()?;
+        let mut subjects = settings.iter().map(subject::of).collect::<Result<Vec<_>>>()?;
+        // Whatever can be refused is refused before the first trial.
+        host.expect(subjects.iter_mut().map(|subject| subject.admit_check()).sum::<Result<usize>>()? as u64);
         let mut table = Table::for_plan(plan);
-        for setting in Setting::all(plan, host) {
-            let setting = setting?;
-            let (subject, model_columns) = (subject::of(&setting)?, setting.model_columns());
+        for (setting, subject) in settings.iter().zip(subjects) {
+            let model_columns = setting.model_columns();
             for compared in subject.compare(&mut table)? {
-                let simulated = compared.simulated;
                 let row = subject
                     .head(compared.size, compared.c)
                     .with("trials", plan.trials())
                     .with("observable", compared.observable.name())
                     .with("theory", compared.theory)
-                    .with_error("mean", simulated.map(|own| own.mean), simulated.and_then(|own| own.se));
+                    .with_estimate("mean", compared.simulated);
                 table.push(row.followed_by(&compared.tail()).followed_by(&model_columns));
             }
         }
@@ -36,12 +35,8 @@ pub fn claims() -> Result<Table> {
     let mut table = Table::default();
     for Claim { place, statement, printed, ours, tolerance, verdict, evidence } in crate::claims::claims()? {
         let row = Record::default().with("place", place).with("claim", statement).with("printed", printed);
-        table.push(
-            row.with("ours", ours)
-                .with("verdict", verdict)
-                .with("tolerance", tolerance)
-                .with("evidence", evidence),
-        );
+        let row = row.with("ours", ours).with("verdict", verdict);
+        table.push(row.with("tolerance", tolerance).with("evidence", evidence));
     }
     Ok(table)
 }

@@ -31,7 +31,7 @@ fn in_theory(plan: &Plan) -> Plan {
 
 /// A data set's curves over the range of its sizes.
 pub fn of_data(plan: &Plan, x: &str, host: &dyn Host) -> Result<Table> {
-    let (sizes, cells) = (plan.sizes(), plan.examples.as_ref().map_or(0.0, |own| own.bytes() / 8.0));
+    let (sizes, cells) = (plan.sizes(), plan.examples.as_ref().map_or(0.0, |data| data.bytes() / 8.0));
     let ends = sizes.iter().min().zip(sizes.iter().max()).filter(|ends| ends.0 < ends.1);
     let is_quick = cells <= MAX_CELLS && !plan.by_c.contains(&Learner::Optimal) && plan.checked.is_none();
     let Some((&first, &last)) = ends.filter(|_| is_quick && ["M", "alpha"].contains(&x)) else {
@@ -44,7 +44,7 @@ pub fn of_data(plan: &Plan, x: &str, host: &dyn Host) -> Result<Table> {
 
 /// A fine grid over the values that the column `x` has in the table, if it is a continuous parameter.
 fn fine_grid(table: &Table, x: &str) -> Option<(&'static Parameter, Value)> {
-    let parameter = Parameter::of_column(x).filter(|own| own.kind() == Kind::Numbers)?;
+    let parameter = Parameter::of_column(x).filter(|parameter| parameter.kind() == Kind::Numbers)?;
     let values = table.rows().filter_map(|row| row.number(x));
     let values = values.filter(|value| value.is_finite() && (x != "C" || *value > 0.0));
     let (mut lo, mut hi) =

@@ -6,9 +6,11 @@ use super::Study;
 use super::simulate::{Experiment, Trials};
 use crate::agreement::with_c_resolved;
 use crate::host::Host;
-use crate::parameters::{Arguments, Command, Kind, Method, Parameter};
+use crate::parameters::{Arguments, Command, Kind, Method, Parameter, Plan};
+use crate::subject::Setting;
 use crate::table::Table;
-use crate::{Error, Result, Spelling, Theory};
+use crate::wording::joined;
+use crate::{Result, Spelling};
 
 /// A study, with the parameters that had an effect on it, as they were given.
 #[derive(Debug, Clone)]
@@ -18,36 +20,32 @@ pub struct Chosen {
     pub given: Vec<(&'static Parameter, String)>,
 }
 
+fn shell_quoted(text: &str) -> String {
+    let is_plain = text.chars().all(|c| c.is_ascii_alphanumeric() || ".,:+-_/".contains(c));
+    if is_plain { text.into() } else { format!("'{}'", text.replace('\'', "'\\''")) }
+}
+
 impl Chosen {
     /// Sets aside what has no effect, since a control keeps its value while it is hidden.
     pub fn new(command: Command, mut arguments: Arguments) -> Result<Self> {
         arguments.make_optional();
-        let given: Vec<_> = Parameter::all()
-            .iter()
-            .filter_map(|own| Some((own, arguments.get(own.name())?.to_string())))
-            .collect();
+        let text =
+            |parameter: &'static Parameter| Some((parameter, arguments.get(parameter.name())?.to_string()));
+        let mut given: Vec<_> = Parameter::all().iter().filter_map(text).collect();
         let study = Study::taking(command, &mut arguments)?;
-        let has_effect =
-            |(own, _): &(&Parameter, String)| !arguments.was_set_aside(own.name()) && study.uses(own);
-        Ok(Self { given: given.into_iter().filter(has_effect).collect(), study })
+        given.retain(|(parameter, _)| !arguments.was_set_aside(parameter.name()) && study.uses(parameter));
+        Ok(Self { given, study })
     }
 
     /// The command line that gives the same numbers, for a POSIX shell.
     pub fn command_line(&self) -> String {
         let flag = |(parameter, value): &(&Parameter, String)| {
-            let (flag, is_plain) = (Spelling::Flag.of(parameter.name()), |c: char| {
-                c.is_ascii_alphanumeric() || ".,:+-_/".contains(c)
-            });
-            let quoted = if value.chars().all(is_plain) {
-                value.clone()
-            } else {
-                format!("'{}'", value.replace('\'', "'\\''"))
-            };
+            let (flag, quoted) = (Spelling::Flag.of(parameter.name()), shell_quoted(value));
             match parameter.kind() {
                 Kind::Switch if value == "true" => format!(" {flag}"),
                 Kind::Switch if self.study.examples().is_some() => {
                     let opposite = Parameter::named(&format!("no-{}", parameter.name()));
-                    opposite.map_or(String::new(), |own| format!(" {}", Spelling::Flag.of(own.name())))
+                    opposite.map_or(String::new(), |no| format!(" {}", Spelling::Flag.of(no.name())))
                 }
                 Kind::Switch => String::new(),
                 _ if value.starts_with('-') => format!(" {flag}={quoted}"),
@@ -60,25 +58,16 @@ impl Chosen {
     /// The same in Python, after `import softmargin as smc`.
     pub fn python_call(&self) -> String {
         let keyword = |(parameter, value): &(&Parameter, String)| {
-            let value = match (parameter.kind(), value.parse::<f64>()) {
-                (Kind::Switch, _) => if value == "true" { "True" } else { "False" }.into(),
-                (_, Ok(number))
-                    if number.is_finite() && !parameter.takes_file() && number.to_string() == *value =>
-                {
-                    value.clone()
-                }
-                _ => format!(
-                    "\"{}\"",
-                    value.replace('\\', "\\\\").replace('"', "\\\"").replace(['\n', '\r'], " ")
-                ),
+            let is_number = value.parse::<f64>().is_ok_and(|x| x.is_finite() && x.to_string() == *value);
+            let escaped = value.replace('\\', "\\\\").replace('"', "\\\"").replace(['\n', '\r'], " ");
+            let value = match parameter.kind() {
+                Kind::Switch => if value == "true" { "True" } else { "False" }.into(),
+                _ if is_number && !parameter.takes_file() => value.clone(),
+                _ => format!("\"{escaped}\""),
             };
             format!("{}={value}", Spelling::Keyword.of(parameter.name()))
         };
-        format!(
-            "smc.{}({})",
-            self.study.command().name(),
-            self.given.iter().map(keyword).collect::<Vec<_>>().join(", ")
-        )
+        format!("smc.{}({})", self.study.command().name(), joined(self.given.iter().map(keyword), ", "))
     }
 }
 
@@ -87,15 +76,13 @@ impl Study {
     #[doc(hidden)]
     pub fn uses(&self, parameter: &Parameter) -> bool {
         let has_data = self.plan.examples.is_some();
+        let has_finite_size =
+            || self.plan.sweep.variant(0).is_ok_and(|first| first.model.has_finite_size_theory());
         parameter.applies_to(self.plan.command)
             && (has_data || !parameter.needs_data_set())
             && match parameter.name() {
                 "C" => self.plan.sweep.methods().contains(&Method::SoftMargin),
-                "N" => {
-                    !has_data
-                        && (self.plan.sampling.is_some()
-                            || self.plan.sweep.variant(0).is_ok_and(|own| own.model.has_finite_size_theory()))
-                }
+                "N" => !has_data && (self.plan.sampling.is_some() || has_finite_size()),
                 name => self.plan.sweep.uses(name),
             }
     }
@@ -109,10 +96,8 @@ impl Study {
     /// Runs a simulation a few trials at a time, and reports the rows so far. No trial is run twice.
     #[doc(hidden)]
     pub fn run_in_stages(&self, host: &dyn Host, mut on_stage: impl FnMut(&Table)) -> Result<Table> {
-        let host = &self.plan.budgeted(
-            host,
-            self.plan.point_count() * self.trials() as f64 * 2.0 * self.plan.outcome_bytes(),
-        )?;
+        let kept = self.plan.point_count() * self.trials() as f64 * 2.0 * self.plan.outcome_bytes();
+        let host = &self.plan.budgeted(host, kept)?;
         let (experiment, mut finished, mut done) = (Experiment::new(&self.plan, host)?, Trials::new(), 0);
         loop {
             done = (done + 2 + done / 6).min(self.trials());
@@ -131,31 +116,19 @@ impl Study {
     /// The classifier of trial 0, with the roots of its teacher. The study must simulate one classifier.
     #[doc(hidden)]
     pub fn portrait(&self, most_patterns: usize, host: &dyn Host) -> Result<(Portrait, Vec<f64>)> {
-        let variant = self.plan.sweep.variant(0)?;
-        let (&[dimension], &[alpha], &[learner], 1) = (
-            &self.plan.dimensions[..],
-            &self.plan.alphas[..],
-            self.plan.learners(&variant),
-            self.plan.sweep.len(),
-        ) else {
-            return Err(Error::Input("one classifier needs one value of every parameter".into()));
+        let Plan { dimensions, alphas, sweep, .. } = &self.plan;
+        let setting = Setting::new(&self.plan, 0, dimensions.first().copied(), host)?;
+        let (1, 1, &[alpha], &[learner]) = (sweep.len(), dimensions.len(), &alphas[..], setting.learners())
+        else {
+            bail!("one classifier needs one value of every parameter");
         };
-        let simulation =
-            |learners| self.plan.sampling()?.simulation(&variant.model, (dimension, alpha), learners, host);
-        let untrained = simulation(&[])?;
+        let (untrained, variant) = (setting.simulation(alpha, &[])?, &setting.variant);
         if untrained.patterns() > most_patterns {
-            let message = format!(
-                "{} patterns are too many to draw, and {most_patterns} the most; lower ⟨alpha⟩ or ⟨N⟩",
-                untrained.patterns()
-            );
-            return Err(Error::about("alpha", message));
+            let excess = format!("{} patterns are too many to draw", untrained.patterns());
+            refuse!("alpha", "{excess}, and {most_patterns} the most; lower ⟨alpha⟩ or ⟨N⟩");
         }
-        let learner = [with_c_resolved(
-            &Theory::new(&variant.model.at_dimension(dimension)?)?,
-            learner,
-            untrained.alpha(),
-        )?];
+        let learner = with_c_resolved(&setting.theory()?, learner, untrained.alpha())?;
         let roots = if variant.has_rule() { variant.model.rule().roots().to_vec() } else { Vec::new() };
-        Ok((simulation(&learner)?.portrait(0)?, roots))
+        Ok((setting.simulation(alpha, &[learner])?.portrait(0)?, roots))
     }
 }

@@ -31,6 +31,7 @@ pub(crate) use simulate::{Experiment, Trials};
 use smc_sim::TrainingSet;
 pub use training::training;
 
+use crate::Result;
 use crate::audit::Audit;
 pub use crate::cell::{Cell, Column, ColumnKind, Status};
 use crate::host::with_threads;
@@ -45,7 +46,6 @@ use crate::parameters::{Plan, screen};
 use crate::subject::{self, Setting};
 pub use crate::table::{Row, Table};
 pub use crate::warning::{Warning, WarningKind};
-use crate::{Error, Result};
 
 /// A command with validated parameters.
 #[derive(Debug, Clone)]
@@ -126,10 +126,10 @@ impl Study {
         let mut settings = Setting::all(&self.plan, host);
         match (settings.next(), settings.next(), &self.plan.alphas[..], self.plan.sampling) {
             (Some(setting), None, &[alpha], Some(_)) => subject::of(&setting?)?.training_set(alpha, trial),
-            _ => Err(Error::about(
+            _ => refuse!(
                 "alpha",
-                "a training set needs one value of ⟨alpha⟩, of ⟨N⟩, and of every other parameter",
-            )),
+                "a training set needs one value of ⟨alpha⟩, of ⟨N⟩, and of every other parameter"
+            ),
         }
     }
 
@@ -147,14 +147,12 @@ impl Study {
             return curves::of_model(plan, points, table, x, host);
         }
         for setting in Setting::all(plan, host) {
-            let Setting { variant, dimension, .. } = setting?;
-            // A simulation rounds M, and its rows have the α that this leaves.
-            let unit =
-                dimension.filter(|_| plan.sampling.is_some()).map(|n| variant.model.patterns_per_alpha(n));
+            let setting = setting?;
             for &alpha in &plan.alphas {
-                let alpha = unit.map_or(alpha, |unit| (alpha * unit).round() / unit);
+                let (variant, alpha, dimension) =
+                    (&setting.variant, setting.true_alpha(alpha)?, setting.dimension);
                 let point = |&learner| CheckedPoint { variant: variant.clone(), learner, alpha, dimension };
-                points.extend(plan.learners(&variant).iter().map(point));
+                points.extend(setting.learners().iter().map(point));
             }
         }
         curves::of_model(plan, points, table, x, host)

@@ -40,38 +40,36 @@ impl Report<'_> {
         self.setting.learners()[self.index]
     }
 
+    fn of_learner<'o>(&self, outcomes: &'o [Vec<Outcome>]) -> impl Iterator<Item = &'o Outcome> + Clone {
+        outcomes.iter().map(|trial| &trial[self.index])
+    }
+
     /// The C of these trials. Where each has chosen its own, it is the geometric mean.
     fn c(&self, outcomes: &[Vec<Outcome>], summary: &Summary) -> Option<f64> {
         let is_one_number = self.learner() == Learner::Optimal || outcomes.len() == 1;
         let chosen = outcomes.first().and_then(|trial| trial[self.index].chosen_c).filter(|_| is_one_number);
-        self.point.learners[self.index]
-            .given_c()
-            .or(chosen)
-            .or(summary.log_chosen_c.map(|log_c| log_c.mean.exp()))
+        let mean = summary.log_chosen_c.map(|log_c| log_c.mean.exp());
+        self.point.learners[self.index].given_c().or(chosen).or(mean)
     }
 
     fn add_per_row(&self, trials: &[u64], outcomes: &[Vec<Outcome>], table: &mut Table) -> Result<()> {
-        let (plan, size, own) =
-            (self.setting.plan, self.point.size, || outcomes.iter().map(|trial| &trial[self.index]));
-        let (summary, counts) =
-            (Summary::of(own()), per_row::errors(plan, size, trials.iter().copied().zip(own()))?);
+        let (plan, size) = (self.setting.plan, self.point.size);
+        let summary = Summary::of(self.of_learner(outcomes));
+        let counts = per_row::errors(plan, size, trials.iter().copied().zip(self.of_learner(outcomes)))?;
         let tail = self.tail(&summary, false, table);
         for (head, (errors, tests)) in per_row::heads(plan, size, self.c(outcomes, &summary)).zip(counts) {
             let share = summary.failure.is_none().then(|| errors / tests as f64);
-            let se = share
-                .filter(|_| tests > 1)
-                .map(|share| (share * (1.0 - share) / (tests as f64 - 1.0)).sqrt());
+            let se = share.filter(|_| tests > 1).map(|p| (p * (1.0 - p) / (tests as f64 - 1.0)).sqrt());
             table.push(head.with_error("p_error", share, se).with("trials", tests).followed_by(&tail));
         }
         Ok(())
     }
 
     fn add(&self, outcomes: &[Vec<Outcome>], trial: Option<u64>, table: &mut Table) {
-        let own = || outcomes.iter().map(|trial| &trial[self.index]);
-        let summary = Summary::of(own());
+        let summary = Summary::of(self.of_learner(outcomes));
         let with_estimate = |row: Record, column: &str, estimate: Option<Estimate>| match trial {
             Some(_) => row.with(column.to_owned(), estimate.map(|e| e.mean)),
-            None => row.with_error(column, estimate.map(|e| e.mean), estimate.and_then(|e| e.se)),
+            None => row.with_estimate(column, estimate),
         };
         let head = self.subject.head(self.point.size, self.c(outcomes, &summary));
         let mut row = match trial {
@@ -91,37 +89,31 @@ impl Report<'_> {
         if let Some(reference) = reference {
             // Paired on the same training sets, so most of the noise cancels.
             let eps_g = |outcome: &Outcome| outcome.observables.get(Observable::EpsG);
-            let lost: Option<Vec<f64>> = outcomes
-                .iter()
-                .map(|trial| Some(eps_g(&trial[self.index])? - eps_g(trial.last()?)?))
-                .collect();
-            row = with_estimate(
-                row.with("C_opt", reference.given_c()),
-                "eps_g_lost",
-                lost.and_then(|lost| Estimate::of(&lost)),
-            );
+            let lost = |trial: &Vec<Outcome>| Some(eps_g(&trial[self.index])? - eps_g(trial.last()?)?);
+            let lost: Option<Vec<f64>> = outcomes.iter().map(lost).collect();
+            let lost = lost.and_then(|lost| Estimate::of(&lost));
+            row = with_estimate(row.with("C_opt", reference.given_c()), "eps_g_lost", lost);
         }
-        let tail = self.tail(&summary, own().any(|outcome| outcome.gap.is_nan()), table);
+        let tail = self.tail(&summary, self.of_learner(outcomes).any(|outcome| outcome.gap.is_nan()), table);
         // A mean over the newer trials would pass for one over all.
-        let has_old = own().any(migrate::lacks_trailing_observables);
+        let has_old = self.of_learner(outcomes).any(migrate::lacks_trailing_observables);
         if has_old {
             let message =
                 "trials of an earlier release have no class errors, losses or cost, so those are left empty";
             table.warn(WarningKind::LeftOut, message);
         }
-        let trailing = |row: Record, &own: &Observable| {
-            with_estimate(row, own.name(), summary.get(own).filter(|_| !has_old))
-        };
-        table.push(self.columns.trailing.iter().fold(row.followed_by(&tail), trailing));
+        row = row.followed_by(&tail);
+        for &observable in &self.columns.trailing {
+            row = with_estimate(row, observable.name(), summary.get(observable).filter(|_| !has_old));
+        }
+        table.push(row);
     }
 
     /// The columns after the measurements.
     fn tail(&self, summary: &Summary, lacks_gap: bool, table: &mut Table) -> Record {
         if lacks_gap {
-            table.warn(
-                WarningKind::LeftOut,
-                "failed trials of an earlier release have no gap, so max_gap is left empty",
-            );
+            let message = "failed trials of an earlier release have no gap, so max_gap is left empty";
+            table.warn(WarningKind::LeftOut, message);
         }
         Record::default()
             .with("max_gap", (!lacks_gap).then_some(summary.max_gap))
@@ -144,10 +136,8 @@ impl Report<'_> {
         if missing == trials && trials > 0 {
             return Status::NotSeparable;
         } else if missing > 0 {
-            let message = format!(
-                "{place}: {missing} of {trials} sets are not separable; the means are over the others"
-            );
-            table.warn(WarningKind::Subset, message);
+            let subset = format!("{missing} of {trials} sets are not separable");
+            table.warn(WarningKind::Subset, format!("{place}: {subset}; the means are over the others"));
         }
         if summary.constant == trials - missing {
             return Status::Solved(Regime::Constant);
@@ -157,16 +147,10 @@ impl Report<'_> {
             } else {
                 "the hinge's sv_fraction is"
             };
-            let means = format!("{of_r} over the others");
-            table.warn(
-                WarningKind::Subset,
-                format!("{place}: {} of {trials} classifiers are constant; {means}", summary.constant),
-            );
+            let subset = format!("{} of {trials} classifiers are constant", summary.constant);
+            table.warn(WarningKind::Subset, format!("{place}: {subset}; {of_r} over the others"));
         }
-        if self.point.is_bias_undetermined[self.index] {
-            Status::Solved(Regime::BiasUndetermined)
-        } else {
-            Status::OK
-        }
+        let is_undetermined = self.point.is_bias_undetermined[self.index];
+        Status::Solved(if is_undetermined { Regime::BiasUndetermined } else { Regime::Ok })
     }
 }

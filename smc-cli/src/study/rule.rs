@@ -28,16 +28,14 @@ fn implications(plan: &Plan, variant: &Variant, host: &dyn Host) -> Result<Table
     let mut table = Table::default();
     for learner in &plan.by_c {
         host.cancellation().check()?;
-        let c = learner
-            .given_c()
-            .ok_or_else(|| ModelError::invalid("C", "chosen or optimised", "a finite number above 0"))?;
+        let not_given = || ModelError::invalid("C", "chosen or optimised", "a finite number above 0");
+        let c = learner.given_c().ok_or_else(not_given)?;
         let (alpha_msp, asymptote) = (theory.alpha_msp(), theory.asymptote(c));
         let is_too_far = !model.channel().is_sharp() && matches!(asymptote, Err(ModelError::NotConverged(_)));
         if is_too_far {
-            table.warn(
-                WarningKind::LeftOut,
-                "the bias settles only at an alpha too large to resolve, so the limits are left out",
-            );
+            let message =
+                "the bias settles only at an alpha too large to resolve, so the limits are left out";
+            table.warn(WarningKind::LeftOut, message);
         }
         let failure = alpha_msp.as_ref().err().or(asymptote.as_ref().err().filter(|_| !is_too_far)).cloned();
         match &failure {
@@ -52,11 +50,12 @@ fn implications(plan: &Plan, variant: &Variant, host: &dyn Host) -> Result<Table
         let is_unresolved =
             has_law && decay.is_none() && asymptote.is_some_and(|asymptote| asymptote.overlap != 0.0);
         if is_unresolved {
-            table.warn(
-                WarningKind::LeftOut,
-                "the decay law sets in only at an alpha too large to resolve, so its constants are left out",
-            );
+            let message =
+                "the decay law sets in only at an alpha too large to resolve, so its constants are left out";
+            table.warn(WarningKind::LeftOut, message);
         }
+        let law = decay.map_or(if is_unresolved { "unresolved" } else { "none" }, law);
+        let prefactor = |decay: Decay| round_to_digits(decay.prefactor, if decay.rate > 0.0 { 3 } else { 7 });
         let row = Record::default()
             .with("rule", variant.has_rule().then(|| variant.rule_name()))
             .with("C", c)
@@ -66,17 +65,9 @@ fn implications(plan: &Plan, variant: &Variant, host: &dyn Host) -> Result<Table
             .with("eps_g_best", best_error)
             .with("R_limit", asymptote.map(|asymptote| asymptote.overlap))
             .with("eps_g_limit", asymptote.map(|asymptote| asymptote.eps_g))
-            .with(
-                "decay",
-                asymptote
-                    .filter(|_| has_law)
-                    .map(|_| decay.map_or(if is_unresolved { "unresolved" } else { "none" }, law)),
-            )
+            .with("decay", asymptote.filter(|_| has_law).map(|_| law))
             // These are extrapolated, and carry only the digits that this settles.
-            .with(
-                "prefactor",
-                decay.map(|decay| round_to_digits(decay.prefactor, if decay.rate > 0.0 { 3 } else { 7 })),
-            )
+            .with("prefactor", decay.map(prefactor))
             .with("exponent", decay.map(|decay| decay.exponent))
             .with("rate", decay.map(|decay| round_to_digits(decay.rate, 8)))
             .with("root_rate", decay.map(|decay| round_to_digits(decay.root_rate, 5)))

@@ -41,10 +41,8 @@ impl<'a> Experiment<'a> {
     /// Whether this is one of the trials `wanted`, at one of the points, with an outcome for each learner.
     pub fn accepts(&self, wanted: &[u64], (point, trial): (usize, u64), outcomes: &[Outcome]) -> bool {
         let rows = self.plan.examples.as_ref().map_or(0, |examples| examples.provenance.rows);
-        let mut listed = outcomes
-            .iter()
-            .flat_map(|outcome| &outcome.held_out)
-            .flat_map(|own| own.misclassified.iter().chain(&own.undecided));
+        let held_out = outcomes.iter().flat_map(|outcome| &outcome.held_out);
+        let mut listed = held_out.flat_map(|rows| rows.misclassified.iter().chain(&rows.undecided));
         wanted.binary_search(&trial).is_ok()
             && self.points.get(point).is_some_and(|point| point.learners.len() == outcomes.len())
             && listed.all(|&row| (row as usize) < rows)
@@ -73,10 +71,8 @@ impl<'a> Experiment<'a> {
                     let missing: Vec<u64> = missing.collect();
                     let take = |&trial: &u64| finished.remove(&(number, trial)).unwrap_or_default();
                     let mut outcomes: Vec<Vec<Outcome>> = wanted.iter().map(take).collect();
-                    outcomes
-                        .iter_mut()
-                        .flatten()
-                        .for_each(|own| migrate::support(own, setting.variant.model.loss()));
+                    let loss = setting.variant.model.loss();
+                    outcomes.iter_mut().flatten().for_each(|outcome| migrate::support(outcome, loss));
                     if !missing.is_empty() {
                         subject.run_trials(point, &missing, &mut |trial, found| {
                             on_trial(number, trial, &found)?;

@@ -1,16 +1,14 @@
 //! `stabilities`: their distribution in theory, and a simulated histogram.
 
 use smc_core::{Learner, Observable};
-use smc_replica::Theory;
-use smc_sim::Simulation;
 
+use crate::Result;
 use crate::cell::{Record, Status};
 use crate::host::{Host, for_each_job, with_threads};
-use crate::parameters::{Plan, Variant};
-use crate::subject;
+use crate::parameters::Plan;
+use crate::subject::{self, Setting};
 use crate::table::Table;
 use crate::warning::WarningKind;
-use crate::{Error, Result};
 
 /// A stability within this relative distance of the margin lies on it, to the solver's tolerance.
 const ON_MARGIN: f64 = 1e-5;
@@ -19,16 +17,14 @@ const LONE_BIN: f64 = 0.1;
 
 pub fn run(plan: &Plan, host: &dyn Host) -> Result<Table> {
     if let Some(method) = plan.sweep.methods().iter().find(|method| method.is_inferred()) {
-        return Err(Error::about(
-            "learner",
-            format!("⟨learner⟩ {} is not trained, and so has no stabilities", method.name()),
-        ));
+        refuse!("learner", "⟨learner⟩ {} is not trained, and so has no stabilities", method.name());
     }
     let mut table = Table::for_plan(plan);
     let job = |index| {
-        let (variant, mut part) = (plan.sweep.variant(index)?, Table::default());
-        plan.dimensions_or_limit()
-            .try_for_each(|dimension| add_rows(plan, &variant, dimension, host, &mut part))?;
+        let mut part = Table::default();
+        for dimension in plan.dimensions_or_limit() {
+            add_rows(&Setting::new(plan, index, dimension, host)?, &mut part)?;
+        }
         Ok(part)
     };
     if plan.sampling.is_some() {
@@ -42,52 +38,34 @@ pub fn run(plan: &Plan, host: &dyn Host) -> Result<Table> {
     Ok(table)
 }
 
-fn add_rows(
-    plan: &Plan,
-    variant: &Variant,
-    dimension: Option<usize>,
-    host: &dyn Host,
-    table: &mut Table,
-) -> Result<()> {
-    let (model, gammas, columns) = (&variant.model, &plan.abscissae, plan.sweep.columns(variant, &[]));
-    let theory =
-        Theory::new(&dimension.map_or(Ok(model.clone()), |dimension| model.at_dimension(dimension))?)?;
-    let simulation = |alpha: f64, learners: &[Learner]| {
-        let at = plan.sampling.zip(dimension);
-        at.map(|(sampling, dimension)| sampling.simulation(model, (dimension, alpha), learners, host))
-            .transpose()
-    };
-    let true_alpha =
-        |&alpha: &f64| Ok(simulation(alpha, &[])?.map_or(alpha, |simulation| simulation.alpha()));
-    let alphas = plan.alphas.iter().map(true_alpha).collect::<Result<Vec<_>>>()?;
-    for &learner in plan.learners(variant) {
+fn add_rows(setting: &Setting, table: &mut Table) -> Result<()> {
+    let Setting { plan, dimension, host, .. } = *setting;
+    let (theory, columns) = (setting.theory()?, setting.model_columns());
+    let alphas = plan.alphas.iter().map(|&alpha| setting.true_alpha(alpha)).collect::<Result<Vec<_>>>()?;
+    for &learner in setting.learners() {
         for (solved, &alpha) in theory.curve(learner, &alphas)?.into_iter().zip(&alphas) {
             host.cancellation().check()?;
             let mut status = subject::status(solved.as_ref().map(|found| found.status), table);
             let c = solved.as_ref().map_or(learner.given_c(), |prediction| prediction.c);
             let law = solved.as_ref().ok().and_then(|prediction| prediction.stabilities.as_ref());
             if solved.is_ok() && law.is_none() {
-                table.warn(
-                    WarningKind::LeftOut,
-                    format!("alpha = {alpha}: the student has no direction, and so no stabilities"),
-                );
+                let message = format!("alpha = {alpha}: the student has no direction, and so no stabilities");
+                table.warn(WarningKind::LeftOut, message);
             }
             let atom = law.and_then(|law| law.atom());
-            let count = |simulation| Histogram::of(&simulation, plan.trials(), gammas, atom.is_some(), host);
-            let histogram = simulation(alpha, &[c.map_or(learner, Learner::Soft)])?.map(count).transpose()?;
+            let count = |_| Histogram::of(setting, alpha, c.map_or(learner, Learner::Soft), atom.is_some());
+            let histogram = plan.sampling.map(count).transpose()?;
             if let Some(failure) = histogram.as_ref().and_then(|histogram| histogram.failure.as_ref()) {
                 table.warn(WarningKind::NotConverged, failure);
                 status = Status::NotConverged;
-            } else if let Some(Histogram { sets, .. }) =
-                histogram.as_ref().filter(|own| own.sets < plan.trials())
+            } else if let Some(sets) =
+                histogram.as_ref().map(|of| of.sets).filter(|&sets| sets < plan.trials())
             {
                 let why = "the other sets have no hard margin, or a constant classifier";
-                table.warn(
-                    WarningKind::Subset,
-                    format!("alpha = {alpha}: the histogram is over {sets} of {} sets; {why}", plan.trials()),
-                );
+                let subset = format!("the histogram is over {sets} of {} sets", plan.trials());
+                table.warn(WarningKind::Subset, format!("alpha = {alpha}: {subset}; {why}"));
             }
-            for &gamma in gammas {
+            for &gamma in &plan.abscissae {
                 let mut row = Record::default()
                     .with("alpha", alpha)
                     .with("C", c)
@@ -117,6 +95,7 @@ impl Tally {
 }
 
 /// Bins centred on the grid. Patterns on the margin are counted apart, like the theory's atom.
+#[derive(Default)]
 struct Histogram {
     centres: Vec<f64>,
     edges: Vec<f64>,
@@ -129,14 +108,9 @@ struct Histogram {
 }
 
 impl Histogram {
-    fn of(
-        simulation: &Simulation,
-        trials: usize,
-        gammas: &[f64],
-        has_atom: bool,
-        host: &dyn Host,
-    ) -> Result<Self> {
-        let mut centres = gammas.to_vec();
+    fn of(setting: &Setting, alpha: f64, learner: Learner, has_atom: bool) -> Result<Self> {
+        let (simulation, mut centres) =
+            (setting.simulation(alpha, &[learner])?, setting.plan.abscissae.clone());
         centres.sort_by(f64::total_cmp);
         centres.dedup();
         let mut edges: Vec<f64> = centres.windows(2).map(|pair| 0.5 * (pair[0] + pair[1])).collect();
@@ -144,35 +118,24 @@ impl Histogram {
         let top = edges.last().map_or(last + 0.5 * LONE_BIN, |edge| 2.0 * last - edge);
         edges.insert(0, edges.first().map_or(first - 0.5 * LONE_BIN, |edge| 2.0 * first - edge));
         edges.push(top);
-        let empty = vec![Tally::default(); centres.len()];
-        let atom = has_atom.then(Tally::default);
-        let mut histogram = Self {
-            centres,
-            edges,
-            bins: empty.clone(),
-            below: empty,
-            atom,
-            sets: 0,
-            patterns: simulation.patterns(),
-            failure: None,
-        };
+        let (bins, atom) = (vec![Tally::default(); centres.len()], has_atom.then(Tally::default));
+        let (below, patterns) = (bins.clone(), simulation.patterns());
+        let mut histogram = Self { centres, edges, bins, below, atom, patterns, ..Self::default() };
 
-        simulation.run_with_stabilities(
-            &(0..trials as u64).collect::<Vec<_>>(),
-            |_, found| -> Result<()> {
-                for (outcome, stabilities) in found {
-                    histogram.failure = histogram.failure.take().or(outcome.failure);
-                    // A set without a hard margin, or a student without weights, has no stabilities.
-                    if let Some(margin) =
-                        outcome.observables.get(Observable::R).and(outcome.observables.get(Observable::Kappa))
-                    {
-                        histogram.add(stabilities, margin);
-                    }
+        let trials: Vec<u64> = (0..setting.plan.trials() as u64).collect();
+        simulation.run_with_stabilities(&trials, |_, found| -> Result<()> {
+            for (outcome, stabilities) in found {
+                let [overlap, margin] =
+                    [Observable::R, Observable::Kappa].map(|of| outcome.observables.get(of));
+                histogram.failure = histogram.failure.take().or(outcome.failure);
+                // A set without a hard margin, or a student without weights, has no stabilities.
+                if let Some(margin) = overlap.and(margin) {
+                    histogram.add(stabilities, margin);
                 }
-                host.advance();
-                Ok(())
-            },
-        )?;
+            }
+            setting.host.advance();
+            Ok(())
+        })?;
         Ok(histogram)
     }
 
@@ -185,11 +148,9 @@ impl Histogram {
             stabilities.retain(|gamma| (gamma / margin - 1.0).abs() > ON_MARGIN);
             atom.add(self.patterns - stabilities.len());
         }
+        let below = |edge: f64| stabilities.partition_point(|&gamma| gamma < edge);
         for (tally, bin) in self.bins.iter_mut().zip(self.edges.windows(2)) {
-            tally.add(
-                stabilities.partition_point(|&gamma| gamma < bin[1])
-                    - stabilities.partition_point(|&gamma| gamma < bin[0]),
-            );
+            tally.add(below(bin[1]) - below(bin[0]));
         }
         self.sets += 1;
     }
@@ -202,18 +163,11 @@ impl Histogram {
             let variance = tally.map(|Tally(sum, square)| {
                 (square * self.sets as u128 - sum * sum) as f64 / (sets * sets * (sets - 1.0))
             });
-            row.with_error(
-                column,
-                tally.map(|tally| tally.0 as f64 / sets / unit),
-                variance.map(|variance| variance.sqrt() / unit),
-            )
+            let mean = tally.map(|tally| tally.0 as f64 / sets / unit);
+            row.with_error(column, mean, variance.map(|variance| variance.sqrt() / unit))
         };
-        let row = with_share(
-            row.with("trials", self.sets),
-            "sim_density",
-            Some(self.bins[i]),
-            self.edges[i + 1] - self.edges[i],
-        );
+        let width = self.edges[i + 1] - self.edges[i];
+        let row = with_share(row.with("trials", self.sets), "sim_density", Some(self.bins[i]), width);
         with_share(with_share(row, "sim_cdf", Some(self.below[i]), 1.0), "sim_atom_weight", self.atom, 1.0)
     }
 }

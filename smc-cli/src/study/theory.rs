@@ -31,12 +31,8 @@ pub fn run(plan: &Plan, host: &dyn Host) -> Result<Table> {
     for (variant, method) in plan.sweep.methods().iter().enumerate() {
         for dimension in plan.dimensions_or_limit() {
             for &learner in method.learners(&plan.by_c) {
-                segments.extend(plan.alphas.chunks(job_size).map(|alphas| Segment {
-                    variant,
-                    dimension,
-                    learner,
-                    alphas,
-                }));
+                let segment = |alphas| Segment { variant, dimension, learner, alphas };
+                segments.extend(plan.alphas.chunks(job_size).map(segment));
             }
         }
     }
@@ -59,14 +55,9 @@ pub fn run(plan: &Plan, host: &dyn Host) -> Result<Table> {
 fn solve(plan: &Plan, segments: &[Segment], host: &dyn Host) -> Result<(Table, Vec<Predicted>)> {
     let (mut table, mut warm, mut loose) = (Table::default(), WarmStarts::default(), Vec::new());
     let has_forecasts =
-        plan.examples.iter().any(|own| plan.sizes().iter().any(|&size| size >= own.provenance.rows));
+        plan.examples.iter().any(|data| plan.sizes().iter().any(|&size| size >= data.provenance.rows));
     for alike in segments.chunk_by(|a, b| (a.variant, a.dimension) == (b.variant, b.dimension)) {
-        let setting = Setting {
-            plan,
-            variant: plan.sweep.variant(alike[0].variant)?,
-            dimension: alike[0].dimension,
-            host,
-        };
+        let setting = Setting::new(plan, alike[0].variant, alike[0].dimension, host)?;
         let (subject, model_columns) = (subject::of(&setting)?, setting.model_columns());
         let columns = subject.columns();
         for &Segment { learner, alphas, .. } in alike {
@@ -83,18 +74,16 @@ fn solve(plan: &Plan, segments: &[Segment], host: &dyn Host) -> Result<(Table, V
                 }
                 let mut row = leading(subject.head(found.size, found.c), &columns, &found);
                 if has_forecasts {
-                    row = row
-                        .with("eps_g_low", found.band.map(|band| band[0]))
-                        .with("eps_g_high", found.band.map(|band| band[1]));
+                    let [low, high] = [0, 1].map(|end| found.band.map(|band| band[end]));
+                    row = row.with("eps_g_low", low).with("eps_g_high", high);
                 }
-                row = columns
-                    .trailing
-                    .iter()
-                    .fold(with_tail(row), |row, &own| row.with(own.name(), found.observables.get(own)));
+                row = with_tail(row);
+                for &observable in &columns.trailing {
+                    row = row.with(observable.name(), found.observables.get(observable));
+                }
                 if has_forecasts {
-                    row = row
-                        .with("from_M", found.base.map(|base| base.0))
-                        .with("from_eps_g", found.base.map(|base| base.1));
+                    let (size, eps_g) = found.base.unzip();
+                    row = row.with("from_M", size).with("from_eps_g", eps_g);
                 }
                 table.push(row);
                 loose.extend(found.least_dimension.is_some().then_some(found));

@@ -2,8 +2,8 @@
 
 use smc_sim::Training;
 
+use crate::Result;
 use crate::parameters::{Arguments, Command, Plan};
-use crate::{Error, Result};
 
 /// Reads the parameters as `simulate` does. They must name one loss and one learner.
 pub fn training(mut arguments: Arguments) -> Result<Training> {
@@ -14,9 +14,6 @@ pub fn training(mut arguments: Arguments) -> Result<Training> {
         (Some(sampling), 1, &[learner]) => {
             Ok(Training::of(variant.model.objective(), learner).solver(sampling.solver).seed(sampling.seed))
         }
-        _ => Err(Error::about(
-            "C",
-            "a classifier needs one value of ⟨C⟩, of ⟨loss⟩, and of every other parameter",
-        )),
+        _ => refuse!("C", "a classifier needs one value of ⟨C⟩, of ⟨loss⟩, and of every other parameter"),
     }
 }

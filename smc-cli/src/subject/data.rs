@@ -36,20 +36,15 @@ impl<'a> DataSubject<'a> {
     }
 
     fn size(&self, alpha: f64) -> Size {
-        Size { alpha, patterns: Some(self.patterns(alpha)) }
-    }
-
-    fn patterns(&self, alpha: f64) -> usize {
-        (alpha * self.data.examples.provenance.features as f64).round() as usize
+        Size { alpha, patterns: Some(self.setting.plan.size_at(alpha)) }
     }
 
     /// Refuses a kernel whose matrix would not fit.
     fn admit_kernel(&self) -> Result<()> {
         let rows = self.data.examples.provenance.rows;
         let needed = self.data.rbf_gamma.map_or(Ok(0.0), |_| Dataset::gram_memory(rows))?;
-        Ok(memory::check(needed, self.setting.host.memory_limit() as f64, || {
-            format!("the kernel of {rows} rows")
-        })?)
+        let limit = self.setting.host.memory_limit() as f64;
+        Ok(memory::check(needed, limit, || format!("the kernel of {rows} rows"))?)
     }
 
     /// The rows as the student sees them. A kernel is factored once, when it is first needed.
@@ -96,7 +91,7 @@ impl<'a> DataSubject<'a> {
         notes: &mut Table,
     ) -> Result<Vec<Result<DataPrediction, ModelError>>> {
         let (theory, Setting { plan, variant, host, .. }) = (self.data_theory()?, self.setting);
-        let sizes: Vec<usize> = alphas.iter().map(|&alpha| self.patterns(alpha)).collect();
+        let sizes: Vec<usize> = alphas.iter().map(|&alpha| self.setting.plan.size_at(alpha)).collect();
         let (mut curve, steps) = (Vec::new(), Cell::new(0));
         let on_step = || {
             steps.set(steps.get() + 1);
@@ -131,15 +126,9 @@ impl<'a> DataSubject<'a> {
 impl Subject for DataSubject<'_> {
     fn columns(&self) -> Columns {
         let has_l1 = !self.setting.plan.sweep.values("l1").is_empty();
-        Columns {
-            leading: Observable::of_data(&[Place::Judged, Place::Leading]),
-            trailing: Observable::of_data(if has_l1 {
-                &[Place::WithL1, Place::Trailing]
-            } else {
-                &[Place::Trailing]
-            }),
-            orders: 0,
-        }
+        let trailing = if has_l1 { &[Place::WithL1, Place::Trailing][..] } else { &[Place::Trailing] };
+        let leading = Observable::of_data(&[Place::Judged, Place::Leading]);
+        Columns { leading, trailing: Observable::of_data(trailing), orders: 0 }
     }
 
     fn head(&self, size: Size, c: Option<f64>) -> Record {
@@ -183,14 +172,14 @@ impl Subject for DataSubject<'_> {
             let any_c =
                 |&learner: &Learner| if learner == Learner::Optimal { Learner::Soft(1.0) } else { learner };
             self.trials(rows)?
-                .admits(self.patterns(alpha), &learners.iter().map(any_c).collect::<Vec<_>>())?;
+                .admits(self.setting.plan.size_at(alpha), &learners.iter().map(any_c).collect::<Vec<_>>())?;
         }
         Ok(Point { size: self.size(alpha), is_bias_undetermined: vec![false; learners.len()], learners })
     }
 
     fn run_trials(&self, point: &Point, trials: &[u64], keep: Keeper) -> Result<()> {
         let (patterns, is_optimal) =
-            (self.patterns(point.size.alpha), |learner: &Learner| *learner == Learner::Optimal);
+            (self.setting.plan.size_at(point.size.alpha), |learner: &Learner| *learner == Learner::Optimal);
         let best = || Ok::<_, crate::Error>(self.data_theory()?.predict(Learner::Optimal, patterns)?.c);
         let c_opt = if point.learners.iter().any(is_optimal) { best()? } else { None };
         let resolve =
@@ -205,10 +194,10 @@ impl Subject for DataSubject<'_> {
     }
 
     fn training_set(&self, alpha: f64, trial: u64) -> Result<TrainingSet> {
-        Ok(self.trials(self.data.examples.data()?)?.training_set(self.patterns(alpha), trial)?)
+        Ok(self.trials(self.data.examples.data()?)?.training_set(self.setting.plan.size_at(alpha), trial)?)
     }
 
-    fn admit_check(&self) -> Result<usize> {
+    fn admit_check(&mut self) -> Result<usize> {
         let plan = self.setting.plan;
         plan.alphas.iter().try_for_each(|&alpha| self.point(alpha).map(drop))?;
         Ok(plan.alphas.len() * (self.setting.learners().len() + plan.trials()))
@@ -226,8 +215,8 @@ impl Subject for DataSubject<'_> {
             // The trials take C_opt from the very theory that they are compared with.
             let trained =
                 |(curve, &asked): (&Vec<Predicted>, &Learner)| curve[i].c.map_or(asked, Learner::Soft);
-            let point =
-                Point { learners: curves.iter().zip(learners).map(trained).collect(), ..self.point(alpha)? };
+            let trained = curves.iter().zip(learners).map(trained).collect();
+            let point = Point { size: self.size(alpha), learners: trained, is_bias_undetermined: Vec::new() };
             let mut outcomes = vec![Vec::new(); plan.trials()];
             self.run_trials(&point, &(0..plan.trials() as u64).collect::<Vec<_>>(), &mut |trial, found| {
                 outcomes[trial as usize] = found;
@@ -238,26 +227,20 @@ impl Subject for DataSubject<'_> {
                 let (predicted, summary) =
                     (&curves[index][i], Summary::of(outcomes.iter().map(|trial| &trial[index])));
                 if let Some(failure) = &summary.failure {
-                    notes.warn(
-                        WarningKind::NotConverged,
-                        format!("{}: {failure}", self.setting.place(point.size)),
-                    );
+                    let place = self.setting.place(point.size);
+                    notes.warn(WarningKind::NotConverged, format!("{place}: {failure}"));
                 }
                 rows.extend(plan.judged().into_iter().map(|observable| {
                     let (simulated, theory) =
                         (summary.get(observable), predicted.observables.get(observable));
                     let measured = simulated.zip(theory).and_then(|(estimate, theory)| {
-                        let counts = (self.patterns(alpha), plan.trials());
+                        let counts = (self.setting.plan.size_at(alpha), plan.trials());
                         let se = standard_error(observable, estimate.se?, theory, counts, labels);
                         Some(Measured { mean: estimate.mean, margin: threshold * se })
                     });
-                    let status =
-                        if summary.failure.is_some() { Status::NotConverged } else { predicted.status };
-                    Compared {
-                        simulated,
-                        status,
-                        ..compared(predicted, learners[index], observable, measured, labels)
-                    }
+                    let status = summary.failure.as_ref().map_or(predicted.status, |_| Status::NotConverged);
+                    let judged = compared(predicted, learners[index], observable, measured, labels);
+                    Compared { simulated, status, ..judged }
                 }));
             }
         }
@@ -286,17 +269,6 @@ pub fn compared(
     let difference = theory.zip(measured).map(|(theory, measured)| measured.mean - theory);
     let evidence = Record::default().with("difference", difference).with("allowance", allowance);
     let (against, note) = (Record::default().with("judged_against", "cavity"), note.map(String::from));
-    Compared {
-        size,
-        learner,
-        c,
-        observable,
-        theory,
-        simulated: None,
-        evidence,
-        against,
-        verdict,
-        status,
-        note,
-    }
+    let simulated = None;
+    Compared { size, learner, c, observable, theory, simulated, evidence, against, verdict, status, note }
 }

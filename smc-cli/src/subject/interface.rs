@@ -1,11 +1,11 @@
 //! The questions that `theory`, `simulate` and `check` ask of their subject, and the forms of the answers.
 
 use smc_core::{Error as ModelError, Learner, Observable, Observables};
-use smc_replica::{Status as Regime, Sweep as WarmStarts};
-use smc_sim::{Estimate, Outcome, TrainingSet};
+use smc_replica::{Status as Regime, Sweep as WarmStarts, Theory};
+use smc_sim::{Estimate, Outcome, Simulation, TrainingSet};
 
 use crate::Result;
-use crate::agreement::Verdict;
+use crate::agreement::{DEFAULT_DIMENSION, Verdict};
 use crate::cell::{Record, Status};
 use crate::host::Host;
 use crate::parameters::{Plan, Variant};
@@ -40,9 +40,9 @@ pub trait Subject {
     fn training_set(&self, alpha: f64, trial: u64) -> Result<TrainingSet>;
 
     /// Refuses a check that cannot be run, and otherwise counts its steps.
-    fn admit_check(&self) -> Result<usize>;
+    fn admit_check(&mut self) -> Result<usize>;
 
-    /// Theory against trials, for each of the plan's learners, sizes and judged observables.
+    /// After that: theory against trials, for each of the plan's learners, sizes and judged observables.
     fn compare(&self, notes: &mut Table) -> Result<Vec<Compared>>;
 }
 
@@ -56,13 +56,30 @@ pub struct Setting<'a> {
 }
 
 impl<'a> Setting<'a> {
+    pub fn new(plan: &'a Plan, variant: usize, dimension: Option<usize>, host: &'a dyn Host) -> Result<Self> {
+        Ok(Self { plan, variant: plan.sweep.variant(variant)?, dimension, host })
+    }
+
     /// In the order of the rows.
     pub fn all(plan: &'a Plan, host: &'a dyn Host) -> impl Iterator<Item = Result<Self>> {
-        let pairs =
-            (0..plan.sweep.len()).flat_map(|index| plan.dimensions_or_limit().map(move |n| (index, n)));
-        pairs.map(move |(index, dimension)| {
-            Ok(Self { plan, variant: plan.sweep.variant(index)?, dimension, host })
-        })
+        let at_each_n = move |index| plan.dimensions_or_limit().map(move |n| Self::new(plan, index, n, host));
+        (0..plan.sweep.len()).flat_map(at_each_n)
+    }
+
+    /// The theory of the model as it is realised at its N.
+    pub fn theory(&self) -> Result<Theory> {
+        let realised = self.dimension.map(|n| self.variant.model.at_dimension(n)).transpose()?;
+        Ok(Theory::new(realised.as_ref().unwrap_or(&self.variant.model))?)
+    }
+
+    pub fn simulation(&self, alpha: f64, learners: &[Learner]) -> Result<Simulation> {
+        let dimension = self.dimension.unwrap_or(DEFAULT_DIMENSION);
+        self.plan.sampling()?.simulation(&self.variant.model, (dimension, alpha), learners, self.host)
+    }
+
+    /// A simulation rounds M, and its rows have the α that this leaves.
+    pub fn true_alpha(&self, alpha: f64) -> Result<f64> {
+        self.plan.sampling.map_or(Ok(alpha), |_| Ok(self.simulation(alpha, &[])?.alpha()))
     }
 
     pub fn learners(&self) -> &'a [Learner] {

@@ -7,7 +7,7 @@ use smc_sim::{Simulation, TrainingSet};
 
 use super::interface::{Columns, Compared, Keeper, Point, Predicted, Setting, Size, Subject, status};
 use crate::Result;
-use crate::agreement::{Check, Comparison, DEFAULT_DIMENSION, LOOSE_BIAS, with_c_resolved};
+use crate::agreement::{Check, CheckPoint, Comparison, DEFAULT_DIMENSION, LOOSE_BIAS, with_c_resolved};
 use crate::cell::{Record, Status};
 use crate::table::Table;
 use crate::warning::WarningKind;
@@ -15,25 +15,19 @@ use crate::wording::rounded;
 
 pub struct ModelSubject<'a> {
     setting: &'a Setting<'a>,
-    /// That of the model as it is realised at its N.
     theory: Theory,
+    /// Those of a check, once it is admitted.
+    points: Vec<CheckPoint>,
 }
 
 impl<'a> ModelSubject<'a> {
     pub fn new(setting: &'a Setting) -> Result<Self> {
-        let model = &setting.variant.model;
-        let realised = setting.dimension.map(|dimension| model.at_dimension(dimension)).transpose()?;
-        Ok(Self { setting, theory: Theory::new(realised.as_ref().unwrap_or(model))? })
+        Ok(Self { setting, theory: setting.theory()?, points: Vec::new() })
     }
 
     /// Its own N, or else that of a simulation that names none.
     fn dimension(&self) -> usize {
         self.setting.dimension.unwrap_or(DEFAULT_DIMENSION)
-    }
-
-    fn simulation(&self, alpha: f64, learners: &[Learner]) -> Result<Simulation> {
-        let Setting { plan, variant, host, .. } = self.setting;
-        plan.sampling()?.simulation(&variant.model, (self.dimension(), alpha), learners, *host)
     }
 
     fn check(&self) -> Result<Check> {
@@ -125,13 +119,8 @@ impl Subject for ModelSubject<'_> {
                 ..empty
             }
         };
-        Ok(self
-            .theory
-            .curve_in(warm, learner, alphas, &on_point)?
-            .into_iter()
-            .zip(alphas)
-            .map(predicted)
-            .collect())
+        let curve = self.theory.curve_in(warm, learner, alphas, &on_point)?;
+        Ok(curve.into_iter().zip(alphas).map(predicted).collect())
     }
 
     fn point(&self, alpha: f64) -> Result<Point> {
@@ -141,46 +130,37 @@ impl Subject for ModelSubject<'_> {
         let reference = asked.iter().any(|learner| learner.chooses_c()).then_some(&Learner::Optimal);
         let resolve = |&learner: &Learner| with_c_resolved(&self.theory, learner, alpha);
         let learners = asked.iter().chain(reference).map(resolve).collect::<Result<Vec<_>>>()?;
-        drop(self.simulation(alpha, &learners)?);
-        let is_undetermined = |&learner: &Learner| {
-            model.has_bias()
-                && self
-                    .theory
-                    .predict(learner, alpha)
-                    .is_ok_and(|found| found.status == Regime::BiasUndetermined)
-        };
-        let is_bias_undetermined = learners.iter().map(is_undetermined).collect();
-        Ok(Point {
-            size: Size { alpha, patterns: Some(untrained.patterns()) },
-            learners,
-            is_bias_undetermined,
-        })
+        drop(self.setting.simulation(alpha, &learners)?);
+        let status = |learner| self.theory.predict(learner, alpha).map(|found| found.status);
+        let is_undetermined = |&learner| model.has_bias() && status(learner) == Ok(Regime::BiasUndetermined);
+        let size = Size { alpha, patterns: Some(untrained.patterns()) };
+        Ok(Point { size, is_bias_undetermined: learners.iter().map(is_undetermined).collect(), learners })
     }
 
     fn run_trials(&self, point: &Point, trials: &[u64], keep: Keeper) -> Result<()> {
-        self.simulation(point.size.alpha, &point.learners)?.run_each(trials, keep)
+        self.setting.simulation(point.size.alpha, &point.learners)?.run_each(trials, keep)
     }
 
     fn training_set(&self, alpha: f64, trial: u64) -> Result<TrainingSet> {
-        Ok(self.simulation(alpha, &[])?.training_set(trial)?)
+        Ok(self.setting.simulation(alpha, &[])?.training_set(trial)?)
     }
 
-    fn admit_check(&self) -> Result<usize> {
-        Ok(self.check()?.points()?.iter().map(|point| point.simulations() * self.setting.plan.trials()).sum())
+    fn admit_check(&mut self) -> Result<usize> {
+        self.points = self.check()?.points()?;
+        Ok(self.points.iter().map(|point| point.sizes.len() * self.setting.plan.trials()).sum())
     }
 
     fn compare(&self, notes: &mut Table) -> Result<Vec<Compared>> {
         let (check, Setting { plan, variant, host, .. }) = (self.check()?, self.setting);
-        let comparisons = check.compare(&check.points()?, plan.row_count() as usize, &|| host.advance())?;
+        let comparisons = check.compare(&self.points, plan.row_count() as usize, &|| host.advance())?;
         if variant.model.has_finite_size_theory() {
+            let errors = || comparisons.iter().filter(|row| row.observable == Observable::EpsG);
             let within = |name: &str, other: fn(&Comparison) -> Option<f64>| {
-                let errors =
-                    comparisons.iter().filter(|comparison| comparison.observable == Observable::EpsG);
                 let largest =
-                    errors.filter_map(|own| Some((own.theory? - other(own)?).abs())).reduce(f64::max);
-                largest.map_or(String::new(), |size| {
-                    format!("; its eps_g is within {} of {name}", rounded(size, 2))
-                })
+                    errors().filter_map(|row| Some((row.theory? - other(row)?).abs())).reduce(f64::max);
+                let words =
+                    largest.map(|size| format!("; its eps_g is within {} of {name}", rounded(size, 2)));
+                words.unwrap_or_default()
             };
             let message = format!(
                 "{}N = {}: judged against the finite-N spectrum, which is an approximation at small N{}{}",

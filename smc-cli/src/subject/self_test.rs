@@ -3,6 +3,9 @@
 //! The theory takes each left-out field to be normal. That fails where a row depends on a few others, such as
 //! those of a rare category, and nothing within the theory shows it. So up to three sizes of a curve are trained.
 
+use std::collections::BTreeMap;
+use std::ops::Range;
+
 use smc_core::{Dataset, Error as ModelError, Learner, Observable};
 use smc_replica::{DataPrediction, DataTheory, Status as Regime};
 use smc_sim::{Outcome, Resampling, Summary};
@@ -72,9 +75,8 @@ impl SelfTest<'_> {
         let mut findings = tested.iter().map(|found| self.test(found, budget)).collect::<Result<Vec<_>>>()?;
         // Once a size has failed, the others are to bound the doubt, and must be shown to hold.
         if findings.iter().any(|finding| matches!(finding, Finding::Fails { .. })) {
-            for (finding, found) in
-                findings.iter_mut().zip(&tested).filter(|pair| matches!(pair.0, Finding::Holds))
-            {
+            let pairs = findings.iter_mut().zip(&tested);
+            for (finding, found) in pairs.filter(|pair| matches!(pair.0, Finding::Holds)) {
                 *finding = self.test(found, f64::INFINITY)?;
             }
         }
@@ -122,8 +124,7 @@ impl SelfTest<'_> {
                 Err(error) => return Err(error.into()),
             }
             let summary = Summary::of(&outcomes);
-            let Some((mean, se)) = summary.get(Observable::EpsG).and_then(|own| Some((own.mean, own.se?)))
-            else {
+            let Some((mean, se)) = summary.get(Observable::EpsG).and_then(|e| Some((e.mean, e.se?))) else {
                 return Ok(Finding::Untested(summary.failure.unwrap_or_default()));
             };
             let se = standard_error(Observable::EpsG, se, theory, (patterns, trials), labels);
@@ -138,20 +139,15 @@ impl SelfTest<'_> {
     }
 
     /// The outcomes, in the order of their trials whatever the threads.
-    fn train(
-        &self,
-        found: &DataPrediction,
-        trials: std::ops::Range<usize>,
-    ) -> Result<Vec<Outcome>, ModelError> {
-        let (trials, mut outcomes): (Vec<u64>, _) = (trials.map(|trial| trial as u64).collect(), Vec::new());
-        let learners: Vec<Learner> = found.c.into_iter().map(Learner::Soft).collect();
-        self.resampling.run_each(found.patterns, &learners, &trials, |trial, own| {
+    fn train(&self, found: &DataPrediction, trials: Range<usize>) -> Result<Vec<Outcome>, ModelError> {
+        let trials: Vec<u64> = trials.map(|trial| trial as u64).collect();
+        let (learner, mut by_trial) = (found.c.map(Learner::Soft), BTreeMap::new());
+        self.resampling.run_each(found.patterns, learner.as_slice(), &trials, |trial, outcomes| {
             self.host.pulse();
-            outcomes.push((trial, own));
+            by_trial.insert(trial, outcomes);
             Ok::<_, ModelError>(())
         })?;
-        outcomes.sort_by_key(|entry| entry.0);
-        Ok(outcomes.into_iter().flat_map(|entry| entry.1).collect())
+        Ok(by_trial.into_values().flatten().collect())
     }
 }
 
@@ -161,11 +157,8 @@ fn chosen(mut solutions: Vec<&DataPrediction>, base_size: usize) -> Vec<&DataPre
     solutions.dedup_by_key(|found| found.patterns);
     solutions.truncate(solutions.partition_point(|found| found.patterns <= base_size).max(PLACES.len()));
     let log_size = |found: &DataPrediction| (found.patterns as f64).ln();
-    let [Some(first), Some(last)] =
-        [solutions.first(), solutions.last()].map(|end| end.map(|end| log_size(end)))
-    else {
-        return solutions;
-    };
+    let (Some(first), Some(last)) = (solutions.first(), solutions.last()) else { return solutions };
+    let (first, last) = (log_size(first), log_size(last));
     let take_nearest = |place: f64| {
         let distance = |i: usize| (log_size(solutions[i]) - first - place * (last - first)).abs();
         let nearest = (0..solutions.len()).min_by(|&i, &j| distance(i).total_cmp(&distance(j)))?;
@@ -178,9 +171,8 @@ fn chosen(mut solutions: Vec<&DataPrediction>, base_size: usize) -> Vec<&DataPre
 
 /// Whether `size` can be reached from a size that fails without meeting one that holds.
 fn is_in_doubt(size: usize, failing: &[usize], holding: &[usize]) -> bool {
-    failing
-        .iter()
-        .any(|&failed| !holding.iter().any(|held| (size.min(failed)..=size.max(failed)).contains(held)))
+    let way_to = |failed: usize| size.min(failed)..=size.max(failed);
+    failing.iter().any(|&failed| !holding.iter().any(|held| way_to(failed).contains(held)))
 }
 
 #[cfg(test)]
