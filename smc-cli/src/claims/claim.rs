@@ -6,7 +6,10 @@ use smc_replica::{Prediction, Theory};
 use crate::Result;
 
 /// How close a measured slope must come to a printed exponent.
-pub const EXPONENT: f64 = 0.002;
+const EXPONENT: f64 = 0.002;
+/// Large enough that corrections in α^(−1/3) are below that.
+pub const FAR: f64 = 1e10;
+pub const ONE: Learner = Learner::Soft(1.0);
 
 /// How a printed statement fares.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -54,54 +57,41 @@ pub struct Claim {
 pub struct Claims(pub Vec<Claim>);
 
 impl Claims {
+    /// A statement that is no number, and whether it `holds`.
     pub fn push(
         &mut self,
         place: &'static str,
         statement: &str,
-        printed: String,
+        printed: &str,
         ours: f64,
-        tolerance: Option<f64>,
         holds: bool,
-    ) {
+    ) -> &mut Claim {
         let verdict = if holds { ClaimVerdict::Holds } else { ClaimVerdict::Fails };
-        self.0.push(Claim {
-            place,
-            statement: statement.into(),
-            printed,
-            ours,
-            tolerance,
-            verdict,
-            evidence: None,
-        });
+        let (statement, printed) = (statement.into(), printed.into());
+        self.0.push_mut(Claim { place, statement, printed, ours, tolerance: None, verdict, evidence: None })
+    }
+
+    /// An exact statement, such as a limit. `printed` is a number, a fraction or δ_c.
+    pub fn exact(&mut self, place: &'static str, statement: &str, printed: &str, ours: f64, tolerance: f64) {
+        let number = |text: &str| if text == DELTA_C { delta_c() } else { text.parse().unwrap_or(f64::NAN) };
+        let value =
+            printed.split_once('/').map_or(number(printed), |(above, below)| number(above) / number(below));
+        self.push(place, statement, printed, ours, (ours - value).abs() <= tolerance).tolerance =
+            Some(tolerance);
+    }
+
+    pub fn exponent(&mut self, place: &'static str, statement: &str, printed: &str, ours: f64) {
+        self.exact(place, statement, printed, ours, EXPONENT);
     }
 
     /// A number printed with some digits.
     pub fn digits(&mut self, place: &'static str, statement: &str, printed: &str, ours: f64) {
-        let unit = 10f64.powi(-(printed.split_once('.').map_or(0, |(_, decimals)| decimals.len()) as i32));
-        self.push(
-            place,
-            statement,
-            printed.into(),
-            ours,
-            Some(unit),
-            printed.parse().is_ok_and(|value: f64| (ours - value).abs() <= unit),
-        );
-    }
-
-    /// An exact statement, such as an exponent or a limit.
-    pub fn exact(
-        &mut self,
-        place: &'static str,
-        statement: &str,
-        (printed, value): (&str, f64),
-        ours: f64,
-        tolerance: f64,
-    ) {
-        self.push(place, statement, printed.into(), ours, Some(tolerance), (ours - value).abs() <= tolerance);
+        let decimals = printed.split_once('.').map_or(0, |(_, decimals)| decimals.len());
+        self.exact(place, statement, printed, ours, 10f64.powi(-(decimals as i32)));
     }
 
     pub fn above(&mut self, place: &'static str, statement: &str, bound: f64, ours: f64) {
-        self.push(place, statement, format!("> {bound}"), ours, None, ours > bound);
+        self.push(place, statement, &format!("> {bound}"), ours, ours > bound);
     }
 
     /// A known error. It fails too if our value comes round to the printed one, or leaves the correction.
@@ -111,21 +101,30 @@ impl Claims {
         statement: &str,
         [printed, corrected, ours]: [f64; 3],
         tolerance: f64,
-        evidence: String,
+        evidence: &str,
     ) {
-        let is_shown = (ours - corrected).abs() <= tolerance && (ours - printed).abs() > tolerance;
-        let verdict = if is_shown { ClaimVerdict::Erratum } else { ClaimVerdict::Fails };
-        let printed = ((printed * 1e6).round() / 1e6).to_string();
-        self.0.push(Claim {
-            place,
-            statement: statement.into(),
-            printed,
-            ours,
-            tolerance: Some(tolerance),
-            verdict,
-            evidence: Some(evidence),
-        });
+        let claim = self.push(place, statement, &((printed * 1e6).round() / 1e6).to_string(), ours, false);
+        (claim.tolerance, claim.evidence) = (Some(tolerance), Some(evidence.into()));
+        if (ours - corrected).abs() <= tolerance && (ours - printed).abs() > tolerance {
+            claim.verdict = ClaimVerdict::Erratum;
+        }
     }
+}
+
+/// The width at which the wedge's mean stability changes sign, as RG prints it and as a number.
+pub const DELTA_C: &str = "sqrt(2 ln 2)";
+
+pub fn delta_c() -> f64 {
+    (2.0 * 2f64.ln()).sqrt()
+}
+
+pub fn wedge(delta: f64, k: f64) -> Result<Theory> {
+    theory(&format!("wedge:{delta}"), k)
+}
+
+/// R at C = 1.
+pub fn overlap(theory: Theory, alpha: f64) -> Result<f64> {
+    Ok(value(&theory.predict(ONE, alpha)?, Observable::R))
 }
 
 pub fn model(rule: &str, k: f64) -> Result<Model> {
@@ -170,9 +169,8 @@ pub fn prefactor(theory: &Theory, learner: Learner) -> Result<f64> {
 pub fn boundary(mut lo: f64, mut hi: f64, holds: impl Fn(f64) -> Result<bool>) -> Result<f64> {
     let at_lo = holds(lo)?;
     if holds(hi)? == at_lo {
-        return Err(
-            Error::NotConverged(format!("a claim's threshold does not lie between {lo} and {hi}")).into()
-        );
+        let cause = format!("a claim's threshold does not lie between {lo} and {hi}");
+        return Err(Error::NotConverged(cause).into());
     }
     while hi - lo > 1e-8 {
         let middle = 0.5 * (lo + hi);

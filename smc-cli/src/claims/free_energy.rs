@@ -3,11 +3,8 @@
 use smc_core::{Channel, Learner, Loss, Model, Observable};
 use smc_replica::{Prediction, Theory};
 
-use super::claim::{Claims, EXPONENT, curve_slope, theory, value};
+use super::claim::{Claims, FAR, ONE, curve_slope, theory, value};
 use crate::Result;
-
-/// Large enough that corrections in α^(−1/3) are below the tolerance.
-const FAR: f64 = 1e10;
 
 pub fn add(claims: &mut Claims) -> Result<()> {
     slack_term(claims)?;
@@ -15,33 +12,19 @@ pub fn add(claims: &mut Claims) -> Result<()> {
 }
 
 fn slack_term(claims: &mut Claims) -> Result<()> {
-    let (one, slacks) = (Learner::Soft(1.0), |p: &Prediction| p.alpha * value(p, Observable::TrainLoss));
+    let slacks = |p: &Prediction| p.alpha * value(p, Observable::TrainLoss);
     let per_pattern = |p: &Prediction| value(p, Observable::Cost) / (1.0 + p.alpha);
     for k in [1.0, 2.0] {
         let (linear, shifted) = (theory("linear", k)?, theory("shifted:0.3", k)?);
+        let mean_slack = |p: &Prediction| slacks(p) / p.alpha;
         let laws = [
-            ("RG III A", "the slack term", ("2/3", 2.0 / 3.0), curve_slope(&linear, one, FAR, slacks)?),
-            (
-                "RG III A",
-                "the slack term per pattern",
-                ("-1/3", -1.0 / 3.0),
-                curve_slope(&linear, one, FAR, |p| slacks(p) / p.alpha)?,
-            ),
-            (
-                "RG III A",
-                "the cost over 1 + alpha",
-                ("-1/3", -1.0 / 3.0),
-                curve_slope(&linear, one, FAR, per_pattern)?,
-            ),
-            (
-                "RG III B",
-                "the slack term on shifted:0.3",
-                ("1", 1.0),
-                curve_slope(&shifted, one, 1e6, slacks)?,
-            ),
+            ("RG III A", "the slack term", "2/3", curve_slope(&linear, ONE, FAR, slacks)?),
+            ("RG III A", "the slack term per pattern", "-1/3", curve_slope(&linear, ONE, FAR, mean_slack)?),
+            ("RG III A", "the cost over 1 + alpha", "-1/3", curve_slope(&linear, ONE, FAR, per_pattern)?),
+            ("RG III B", "the slack term on shifted:0.3", "1", curve_slope(&shifted, ONE, 1e6, slacks)?),
         ];
         for (place, what, printed, ours) in laws {
-            claims.exact(place, &format!("exponent in alpha of {what}, k = {k}"), printed, ours, EXPONENT);
+            claims.exponent(place, &format!("exponent in alpha of {what}, k = {k}"), printed, ours);
         }
     }
     Ok(())

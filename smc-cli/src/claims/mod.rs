@@ -32,9 +32,9 @@ mod tests {
         let mut claims = Claims(Vec::new());
         claims.digits("", "", "0.442", 0.4429);
         claims.digits("", "", "0.442", 0.4431);
-        claims.exact("", "", ("1", 1.0), f64::NAN, 0.1);
-        claims.erratum("", "", [0.57, 0.81, 0.81], 0.01, String::new());
-        claims.erratum("", "", [0.57, 0.81, 0.57], 0.01, String::new());
+        claims.exact("", "", "1", f64::NAN, 0.1);
+        claims.erratum("", "", [0.57, 0.81, 0.81], 0.01, "");
+        claims.erratum("", "", [0.57, 0.81, 0.57], 0.01, "");
         let verdicts: Vec<_> = claims.0.iter().map(|claim| claim.verdict.name()).collect();
         assert_eq!(verdicts, ["holds", "fails", "fails", "erratum", "fails"]);
     }
