@@ -360,6 +360,11 @@ impl Parameter {
         PARAMETERS.iter().filter(|parameter| parameter.part.is_some() && parameter.name() != "learner")
     }
 
+    /// Those of its group, itself included.
+    pub(crate) fn rivals(&self) -> impl Iterator<Item = &'static Self> {
+        PARAMETERS.iter().filter(|other| other.group == self.group)
+    }
+
     pub(crate) fn of_column(column: &str) -> Option<&'static Self> {
         PARAMETERS.iter().find(|parameter| parameter.column() == column)
     }

@@ -1,6 +1,6 @@
 //! From values to pixels inside a frame.
 
-use super::axis::Scale;
+use super::axis::{Scale, is_inside};
 use super::canvas::Xy;
 use super::series::{Point, Series};
 
@@ -21,10 +21,6 @@ pub struct Area {
     pub has_map: bool,
 }
 
-pub fn is_inside(part: f64) -> bool {
-    (-1e-9..=1.0 + 1e-9).contains(&part)
-}
-
 impl Frame {
     /// The pixel at these parts of the width and the height.
     pub fn at(&self, (x, y): Xy) -> Xy {
@@ -39,9 +35,8 @@ impl Area {
 
     pub fn visible<'a>(&'a self, series: &'a Series) -> impl Iterator<Item = (&'a Point, Xy)> {
         let placed = series.points.iter().filter_map(|point| Some((point, self.parts(point)?)));
-        placed
-            .filter(|(_, (x, y))| is_inside(*x) && is_inside(*y))
-            .map(|(point, parts)| (point, self.frame.at(parts)))
+        let inside = placed.filter(|(_, (x, y))| is_inside(*x) && is_inside(*y));
+        inside.map(|(point, parts)| (point, self.frame.at(parts)))
     }
 
     /// The pixel row of `y`, or of the edge that it lies beyond.

@@ -2,6 +2,13 @@
 
 use crate::wording::{round_to_digits, rounded};
 
+/// A part of an axis that lies this far beyond an end is on it, but for rounding.
+pub const ON_EDGE: f64 = 1e-9;
+
+pub fn is_inside(part: f64) -> bool {
+    (-ON_EDGE..=1.0 + ON_EDGE).contains(&part)
+}
+
 /// What a recipe may fix about an axis. The data decide the rest.
 #[derive(Debug, Clone, Default)]
 pub struct Axis {
@@ -23,10 +30,8 @@ pub struct Tick {
     pub label: Option<String>,
 }
 
-fn extent(values: impl Iterator<Item = f64>) -> Option<(f64, f64)> {
-    values.fold(None, |range, value| {
-        Some(range.map_or((value, value), |(lo, hi): (f64, f64)| (lo.min(value), hi.max(value))))
-    })
+fn extent(values: impl Iterator<Item = f64> + Clone) -> Option<(f64, f64)> {
+    values.clone().reduce(f64::min).zip(values.reduce(f64::max))
 }
 
 /// The distinct finite values, rising.
@@ -107,13 +112,8 @@ impl Axis {
             let margin = if is_flat { 2.0 } else { (0.04 * (hi.ln() - lo.ln())).exp().min(1e5) };
             return Scale { lo: lo / margin, hi: hi * margin, is_log };
         }
-        let margin = if !is_flat {
-            0.05 * (hi - lo)
-        } else if hi.abs() < 1e-280 {
-            1.0
-        } else {
-            0.2 * hi.abs()
-        };
+        let around_one_value = if hi.abs() < 1e-280 { 1.0 } else { 0.2 * hi.abs() };
+        let margin = if is_flat { around_one_value } else { 0.05 * (hi - lo) };
         Scale { lo: if lo > 0.0 && lo < 0.3 * hi { 0.0 } else { lo - margin }, hi: hi + margin, is_log }
     }
 }
@@ -125,15 +125,17 @@ impl Scale {
         Some((warp(value) - warp(self.lo)) / (warp(self.hi) - warp(self.lo))).filter(|part| part.is_finite())
     }
 
+    /// The same, if the value is within the range.
+    pub fn part_inside(&self, value: f64) -> Option<f64> {
+        self.part(value).filter(|&part| is_inside(part))
+    }
+
     /// About `count` labelled ticks, with minor ones between.
     pub fn ticks(&self, count: usize) -> Vec<Tick> {
         let decades = self.hi.log10() - self.lo.log10();
-        let mut ticks = if self.is_log && decades > 1.0 {
-            self.log_ticks(decades, count)
-        } else {
-            self.even_ticks(count)
-        };
-        ticks.retain(|tick| self.part(tick.value).is_some_and(|part| (-1e-9..=1.0 + 1e-9).contains(&part)));
+        let spans_decades = self.is_log && decades > 1.0;
+        let mut ticks = if spans_decades { self.log_ticks(decades, count) } else { self.even_ticks(count) };
+        ticks.retain(|tick| self.part_inside(tick.value).is_some());
         ticks
     }
 
@@ -151,16 +153,13 @@ impl Scale {
     }
 
     fn log_ticks(&self, decades: f64, count: usize) -> Vec<Tick> {
-        let every = [1, 2, 5, 10, 20, 50, 100]
-            .into_iter()
-            .find(|&every| decades / f64::from(every) <= count as f64 + 1.0)
-            .unwrap_or(200);
+        let is_sparse = |&every: &i32| decades / f64::from(every) <= count as f64 + 1.0;
+        let every = [1, 2, 5, 10, 20, 50, 100].into_iter().find(is_sparse).unwrap_or(200);
         let as_powers = self.lo < 5e-4 || self.hi > 5e4;
         let mut ticks = Vec::new();
         for exponent in self.lo.log10().floor() as i32..=self.hi.log10().ceil() as i32 {
-            for digit in
-                (1..if decades < 8.0 { 10 } else { 2 }).filter(|_| every <= 5 || exponent % every == 0)
-            {
+            let digits = 1..if decades < 8.0 { 10 } else { 2 };
+            for digit in digits.filter(|_| every <= 5 || exponent % every == 0) {
                 let value = round_to_digits(f64::from(digit) * 10f64.powi(exponent), 3);
                 let label = match digit {
                     1 if exponent % every != 0 => None,

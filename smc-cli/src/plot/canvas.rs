@@ -6,12 +6,17 @@ use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
+use super::axis::Tick;
+
 const ZOOM: f64 = 10.0;
 /// plotters divides font sizes by this.
 const FONT_FACTOR: f64 = 1.24;
 const SCRIPT_SIZE: f64 = 0.72;
 
 pub const INK: RGBColor = RGBColor(30, 30, 30);
+
+/// Of frames and ticks.
+pub const RULE: Stroke = Stroke::solid(INK, 1.0);
 
 pub type Xy = (f64, f64);
 
@@ -33,7 +38,7 @@ pub struct Stroke {
 }
 
 impl Stroke {
-    pub fn solid(color: RGBColor, width: f64) -> Self {
+    pub const fn solid(color: RGBColor, width: f64) -> Self {
         Self { color, width, dashes: &[] }
     }
 }
@@ -93,14 +98,16 @@ impl Canvas {
         }
     }
 
+    fn all_zoomed(&self, points: &[Xy]) -> Vec<(i32, i32)> {
+        points.iter().map(|&at| self.zoomed(at)).collect()
+    }
+
+    fn style(&self, stroke: Stroke) -> ShapeStyle {
+        stroke.color.stroke_width((stroke.width * self.zoom) as u32)
+    }
+
     pub fn line(&mut self, points: &[Xy], stroke: Stroke) {
-        let style = stroke.color.stroke_width((stroke.width * self.zoom) as u32);
-        let path = elements(|area| {
-            area.draw(&PathElement::new(
-                points.iter().copied().map(|at| self.zoomed(at)).collect::<Vec<_>>(),
-                style,
-            ))
-        });
+        let path = elements(|area| area.draw(&PathElement::new(self.all_zoomed(points), self.style(stroke))));
         let dashes: Vec<String> =
             stroke.dashes.iter().map(|length| (length * self.zoom).round().to_string()).collect();
         let dashed = format!("<polyline stroke-dasharray=\"{}\"", dashes.join(" "));
@@ -108,38 +115,29 @@ impl Canvas {
     }
 
     pub fn shape(&mut self, corners: &[Xy], fill: RGBAColor, outline: Option<Stroke>) {
-        self.body += &elements(|area| {
-            area.draw(&Polygon::new(
-                corners.iter().copied().map(|at| self.zoomed(at)).collect::<Vec<_>>(),
-                fill.filled(),
-            ))
-        });
+        self.body += &elements(|area| area.draw(&Polygon::new(self.all_zoomed(corners), fill.filled())));
         if let Some(outline) = outline {
             // Going round by one more side closes the last joint.
             self.line(&[corners, &corners[..2]].concat(), outline);
         }
     }
 
-    pub fn rectangle(
-        &mut self,
-        (left, top): Xy,
-        (right, bottom): Xy,
-        fill: RGBAColor,
-        outline: Option<Stroke>,
-    ) {
+    pub fn rectangle(&mut self, from: Xy, to: Xy, fill: RGBAColor, outline: Option<Stroke>) {
+        let ((left, top), (right, bottom)) = (from, to);
         self.shape(&[(left, top), (right, top), (right, bottom), (left, bottom)], fill, outline);
     }
 
     pub fn circle(&mut self, centre: Xy, radius: f64, fill: Option<RGBColor>, outline: Stroke) {
-        let styles = fill
-            .map(|fill| fill.filled())
-            .into_iter()
-            .chain([outline.color.stroke_width((outline.width * self.zoom) as u32)]);
-        for style in styles {
-            self.body += &elements(|area| {
-                area.draw(&Circle::new(self.zoomed(centre), (radius * self.zoom) as u32, style))
-            });
+        let (centre, radius) = (self.zoomed(centre), (radius * self.zoom) as u32);
+        for style in fill.map(|fill| fill.filled()).into_iter().chain([self.style(outline)]) {
+            self.body += &elements(|area| area.draw(&Circle::new(centre, radius, style)));
         }
+    }
+
+    /// A tick that leaves an axis at (x, y) in the direction (dx, dy). One with a label is longer.
+    pub fn tick(&mut self, tick: &Tick, (x, y): Xy, (dx, dy): Xy) {
+        let length = if tick.label.is_some() { 5.0 } else { 3.0 };
+        self.line(&[(x, y), (x + length * dx, y + length * dy)], RULE);
     }
 
     /// Centred vertically on `at`. `_{…}` is a subscript and `^{…}` a superscript.
@@ -171,19 +169,17 @@ impl Canvas {
         let [width, height] = [width, height].map(|length| (length * self.zoom / ZOOM - 1e-6).ceil());
         let (inner_width, inner_height) = (width * ZOOM, height * ZOOM);
         format!(
-            "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{}\" height=\"{}\" viewBox=\"0 0 {inner_width} {inner_height}\" \
+            "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" viewBox=\"0 0 {inner_width} {inner_height}\" \
              stroke-linejoin=\"round\" role=\"img\">\n<title>{title}</title>\n\
              <rect width=\"{inner_width}\" height=\"{inner_height}\" fill=\"#FFFFFF\"/>\n{}</svg>\n",
-            width, height, self.body
+            self.body
         )
     }
 }
 
 /// XML has no place for control characters.
 fn printable(text: &str) -> String {
-    text.chars()
-        .map(|c| if c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}') { ' ' } else { c })
-        .collect()
+    text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), " ")
 }
 
 /// The pieces of a text, each with the shift of its baseline in units of the font's size.
@@ -192,10 +188,8 @@ fn runs(text: &str) -> Vec<(f64, &str)> {
     while let Some(start) = [rest.find("_{"), rest.find("^{")].into_iter().flatten().min()
         && let Some(length) = rest[start..].find('}')
     {
-        runs.extend([
-            (0.0, &rest[..start]),
-            (if rest[start..].starts_with('_') { 0.25 } else { -0.4 }, &rest[start + 2..start + length]),
-        ]);
+        let shift = if rest[start..].starts_with('_') { 0.25 } else { -0.4 };
+        runs.extend([(0.0, &rest[..start]), (shift, &rest[start + 2..start + length])]);
         rest = &rest[start + length + 1..];
     }
     runs.push((0.0, rest));
@@ -230,12 +224,8 @@ pub fn text_width(text: &str, size: f64) -> f64 {
         'A'..='Z' => 0.7,
         _ => 0.57,
     };
-    runs(text)
-        .iter()
-        .map(|(shift, piece)| {
-            piece.chars().map(glyph).sum::<f64>() * if *shift == 0.0 { size } else { SCRIPT_SIZE * size }
-        })
-        .sum()
+    let size_at = |shift: f64| if shift == 0.0 { size } else { SCRIPT_SIZE * size };
+    runs(text).iter().map(|&(shift, piece)| piece.chars().map(glyph).sum::<f64>() * size_at(shift)).sum()
 }
 
 /// The text in lines of at most `width`, narrowed while that takes no more of them and the last is a stub.
@@ -244,7 +234,7 @@ pub fn wrapped(text: &str, size: f64, width: f64) -> Vec<String> {
         |lines: &[String]| lines.len() > 1 && text_width(&lines[lines.len() - 1], size) < 0.2 * width;
     let lines = filled_lines(text, size, width);
     let narrower = (0..10).map(|step| filled_lines(text, size, width * (1.0 - 0.05 * f64::from(step))));
-    narrower.take_while(|own| own.len() == lines.len()).find(|own| !is_stub(own)).unwrap_or(lines)
+    narrower.take_while(|other| other.len() == lines.len()).find(|other| !is_stub(other)).unwrap_or(lines)
 }
 
 fn filled_lines(text: &str, size: f64, width: f64) -> Vec<String> {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use plotters::style::{Color as _, WHITE};
 
 use super::area::Area;
-use super::axis::{Scale, written};
+use super::axis::{Scale, Tick, written};
 use super::canvas::{Anchor, Canvas, INK, Stroke, Xy, text_width};
 use super::map::{Node, grid};
 use super::series::{Levels, Series};
@@ -16,14 +16,10 @@ const FONT: f64 = 12.0;
 type Side = [(usize, usize); 2];
 
 pub fn levels(series: &Series, scale: Scale) -> Vec<f64> {
+    let labelled = |tick: Tick| tick.label.and(Some(tick.value));
     match &series.levels {
         Levels::At(levels) => levels.clone(),
-        Levels::About(count) => scale
-            .ticks(*count)
-            .into_iter()
-            .filter(|tick| tick.label.is_some())
-            .map(|tick| tick.value)
-            .collect(),
+        Levels::About(count) => scale.ticks(*count).into_iter().filter_map(labelled).collect(),
     }
 }
 
@@ -74,12 +70,10 @@ pub fn draw(canvas: &mut Canvas, area: &Area, series: &Series, stroke: Stroke) {
             let length: f64 =
                 piece.windows(2).map(|pair| (pair[1].0 - pair[0].0).hypot(pair[1].1 - pair[0].1)).sum();
             let is_free = |(x, y): &Xy| {
-                let frame = area.frame;
-                (frame.left + 24.0..frame.right - 24.0).contains(x)
-                    && (frame.top + 10.0..frame.bottom - 10.0).contains(y)
-                    && labels
-                        .iter()
-                        .all(|(other, _)| (other.0 - x).abs() > 44.0 || (other.1 - y).abs() > 20.0)
+                let is_near = |(at, _): &(Xy, String)| (at.0 - x).abs() <= 44.0 && (at.1 - y).abs() <= 20.0;
+                (area.frame.left + 24.0..area.frame.right - 24.0).contains(x)
+                    && (area.frame.top + 10.0..area.frame.bottom - 10.0).contains(y)
+                    && !labels.iter().any(is_near)
             };
             let place =
                 [4, 3, 5, 2, 6].into_iter().map(|eighths| piece[eighths * piece.len() / 8]).find(is_free);

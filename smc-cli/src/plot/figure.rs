@@ -1,7 +1,7 @@
 //! A figure as data: its page, its panels and their series.
 
 use super::axis::Axis;
-use super::series::{Mark, Series};
+use super::series::{Mark, Point, Series};
 
 /// Computed curves and points, ready to draw.
 #[derive(Debug, Clone, Default)]
@@ -12,6 +12,12 @@ pub struct Figure {
     pub(crate) panels: Vec<Panel>,
     pub(crate) warnings: Vec<String>,
     pub(crate) has_failures: bool,
+}
+
+impl Figure {
+    pub(crate) fn series(&self) -> impl Iterator<Item = &Series> + Clone {
+        self.panels.iter().flat_map(|panel| &panel.series)
+    }
 }
 
 #[derive(Debug, Clone, Default)]
@@ -35,19 +41,13 @@ impl Panel {
             }
             _ => false,
         };
-        let is_hidden = |series: &Series| {
-            let next = |i: usize| {
-                series.points.get(i + usize::from(series.mark == Mark::Line)).unwrap_or(&series.points[i])
+        let is_hidden = |Series { points, mark, .. }: &Series| {
+            let nexts = points.iter().skip(usize::from(*mark == Mark::Line)).chain(points.last());
+            let is_missed = |from: &Point, to: &Point| {
+                misses(&self.x_axis, [from.x, to.x]) || misses(&self.y_axis, [from.y, to.y.or(from.y)])
             };
-            let mut stretches = series
-                .points
-                .iter()
-                .enumerate()
-                .filter(|(_, point)| point.y.is_some() || series.mark == Mark::Vertical);
-            stretches.all(|(i, from)| {
-                misses(&self.x_axis, [from.x, next(i).x])
-                    || misses(&self.y_axis, [from.y, next(i).y.or(from.y)])
-            })
+            let is_drawn = |point: &Point| point.y.is_some() || *mark == Mark::Vertical;
+            points.iter().zip(nexts).all(|(from, to)| !is_drawn(from) || is_missed(from, to))
         };
         !series.is_empty() && series.iter().all(is_hidden)
     }

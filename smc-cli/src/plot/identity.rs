@@ -2,9 +2,9 @@
 
 use smc_core::Observable;
 
+use crate::Result;
 use crate::study::{Cell, Parameter, Row};
 use crate::wording::{rounded, suggestion};
-use crate::{Error, Result};
 
 /// The C of a rule's limits names no learner, and is mentioned only where it varies.
 pub const C_OF_A_RULE: &str = "C of a rule";
@@ -62,18 +62,16 @@ impl Identity {
             ("C", _) if row.text("C_choice").is_some_and(|choice| choice != "given") => Cell::Missing,
             // A kernel's theory without an N is the limit.
             ("N", Cell::Missing) if row.text("kernel").is_some() => Cell::Number(f64::INFINITY),
-            ("N", own) => own.number().map_or(Cell::Missing, Cell::Number),
+            ("N", cell) => cell.number().map_or(Cell::Missing, Cell::Number),
             // The width and the exponent have columns of their own.
             ("rule", Cell::Text(rule)) if row.number("delta").is_some() => {
                 Cell::Text(rule.split(':').next().unwrap_or(rule).into())
             }
             ("loss", _) if row.number("k").is_some() => Cell::Text("slack".into()),
-            (_, own) => own.clone(),
+            (_, cell) => cell.clone(),
         };
-        let names = ["learner", "C_choice", "C"]
-            .into_iter()
-            .chain(Parameter::of_model().map(Parameter::column))
-            .chain(["N", "alpha"]);
+        let of_model = Parameter::of_model().map(Parameter::column);
+        let names = ["learner", "C_choice", "C"].into_iter().chain(of_model).chain(["N", "alpha"]);
         let key = |name| match name {
             "C" if row.text("C_choice").is_none() => C_OF_A_RULE,
             "alpha" => size_name,
@@ -139,9 +137,7 @@ pub fn filled(template: &str, row: Row) -> Result<String> {
         {
             if row.table().column(name).is_none() {
                 let hint = suggestion(name, row.table().columns().iter().map(|column| column.name()));
-                return Err(Error::Input(format!(
-                    "the label's {{{name}}} is no column (write {{{{{name}}}}} for braces){hint}"
-                )));
+                bail!("the label's {{{name}}} is no column (write {{{{{name}}}}} for braces){hint}");
             }
             (text, rest) = (text + &shown(row.cell(name)), later);
         } else {

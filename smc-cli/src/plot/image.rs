@@ -10,7 +10,7 @@ const PIXEL_RATIO: f32 = 3.0;
 const MAX_PIXELS: f32 = 4e7;
 
 fn failure(cause: impl std::fmt::Display) -> Error {
-    Error::Input(format!("the picture cannot be drawn: {cause}"))
+    bad_input!("the picture cannot be drawn: {cause}")
 }
 
 fn tree(svg: &str) -> Result<usvg::Tree> {

@@ -38,10 +38,8 @@ fn varying_in(series: &[Series]) -> Vec<&'static str> {
     let identities = || {
         series.iter().filter(|series| !series.mark.is_guide()).filter_map(|series| series.identity.as_ref())
     };
-    for name in Parameter::of_model()
-        .filter(|parameter| ["inputs", "channel"].contains(&parameter.group))
-        .map(Parameter::name)
-    {
+    let optional = Parameter::of_model().filter(|parameter| ["inputs", "channel"].contains(&parameter.group));
+    for name in optional.map(Parameter::name) {
         let has = |is_there: bool| identities().any(|identity| identity.get(name).is_some() == is_there);
         differing.extend((has(true) && has(false)).then_some(name));
     }
@@ -73,14 +71,11 @@ pub fn title<'a>(series: impl Iterator<Item = &'a Series> + Clone, with_learner:
         with_learner && !["learner", "C_choice", "C"].iter().any(|name| differing.contains(name));
     let mut words = common.words(false, |name| !(is_kernel && name == "rule"));
     words.extend(common.learner().filter(|_| with_learner));
-    let text = words.join(", ");
-    let mut letters = text.chars();
+    let mut text = words.join(", ");
     // A symbol keeps its case, and so does the name of a file.
     let is_word = common.get("dataset").is_none() && text.chars().take(2).all(|c| c.is_ascii_alphabetic());
-    letters
-        .next()
-        .map(|first| if is_word { first.to_ascii_uppercase() } else { first })
-        .into_iter()
-        .chain(letters)
-        .collect()
+    if let Some(first) = text.get_mut(..1).filter(|_| is_word) {
+        first.make_ascii_uppercase();
+    }
+    text
 }

@@ -1,16 +1,18 @@
 //! Arranges title, panels, axes and legend on the page.
 
+use indexmap::IndexSet;
 use plotters::style::{Color as _, RGBColor, WHITE};
 
 use super::area::{Area, Frame};
 use super::axis::{Axis, Scale};
-use super::canvas::{Anchor, Canvas, INK, Stroke, text_width, wrapped};
+use super::canvas::{Anchor, Canvas, INK, RULE, Stroke, text_width, wrapped};
 use super::figure::{Figure, Page, Panel};
 use super::identity::symbol;
 use super::legend::{FONT, Legend};
 use super::map;
 use super::series::{Mark, Point, Series};
 use super::style::GREY;
+use crate::wording::joined;
 
 const TITLE_FONT: f64 = 21.0;
 const NOTE_FONT: f64 = 14.0;
@@ -38,7 +40,7 @@ pub fn render(figure: &Figure) -> (String, Vec<[f64; 4]>) {
     let magnification =
         magnification.min(height.map_or(f64::INFINITY, |height| height / (rows * SMALLEST_CELL.1 + 80.0)));
     let (width, mut canvas) = (width / magnification, Canvas::new(magnification));
-    let legend = Legend::new(figure.panels.iter().flat_map(|panel| &panel.series));
+    let legend = Legend::new(figure.series());
     let (title, note) =
         (wrapped(&figure.title, TITLE_FONT, width - 30.0), wrapped(&figure.note, NOTE_FONT, 0.85 * width));
     let margins = 22.0 + 30.0 * title.len() as f64 + legend.height(width) + 20.0 * note.len() as f64;
@@ -64,12 +66,8 @@ pub fn render(figure: &Figure) -> (String, Vec<[f64; 4]>) {
             let (x, y) =
                 (cell_width * (placed % columns) as f64, top + cell_height * (placed / columns) as f64);
             let title = if panel.title.is_empty() { 0.0 } else { 24.0 };
-            let frame = Frame {
-                left: x + 88.0,
-                top: y + 12.0 + title,
-                right: x + cell_width - 22.0,
-                bottom: y + cell_height - 60.0,
-            };
+            let (right, bottom) = (x + cell_width - 22.0, y + cell_height - 60.0);
+            let frame = Frame { left: x + 88.0, top: y + 12.0 + title, right, bottom };
             let frame = draw_panel(&mut canvas, panel, &panel.series, frame, &legend);
             frames.push([frame.left, frame.top, frame.right, frame.bottom].map(|edge| edge * magnification));
             host = Some((panel, frame));
@@ -82,22 +80,19 @@ pub fn render(figure: &Figure) -> (String, Vec<[f64; 4]>) {
         canvas.text(&line, (0.5 * width, top + 10.0), NOTE_FONT, Anchor::Middle, GREY);
         top += 20.0;
     }
-    (
-        canvas.finish(if figure.title.is_empty() { "smc figure" } else { &figure.title }, (width, top + 8.0)),
-        frames,
-    )
+    let title = if figure.title.is_empty() { "smc figure" } else { &figure.title };
+    (canvas.finish(title, (width, top + 8.0)), frames)
 }
 
 pub fn scales(panel: &Panel, series: &[Series]) -> (Scale, Scale, Scale) {
     let points =
         |minor: bool| series.iter().filter(move |s| s.is_training_error() == minor).flat_map(|s| &s.points);
     let heights = |minor| -> Vec<f64> {
-        let with_bars = |point: &Point| {
-            [0.0, 1.0].map(|side| {
-                point.y.map(|y| y + side * point.band.map_or(point.se.unwrap_or(0.0), |band| band.1 - y))
-            })
+        let with_bar = |point: &Point| {
+            let y = point.y?;
+            Some([y, y + point.band.map_or(point.se.unwrap_or(0.0), |band| band.1 - y)])
         };
-        points(minor).flat_map(with_bars).flatten().collect()
+        points(minor).filter_map(with_bar).flatten().collect()
     };
     let cells = series.iter().filter(|series| series.mark.has_z()).flat_map(|series| &series.points);
     let (x_axis, y_axis) = match cells.clone().next() {
@@ -119,14 +114,9 @@ pub fn scales(panel: &Panel, series: &[Series]) -> (Scale, Scale, Scale) {
 pub fn axis_labels(panel: &Panel, series: &[Series]) -> (String, String) {
     // Guides name their own quantity in the legend.
     let curves = || series.iter().filter(|series| !series.mark.is_guide());
-    let mut y_symbols: Vec<String> = Vec::new();
-    for symbol in curves().map(|series| symbol(&series.y_name)) {
-        if !y_symbols.contains(&symbol) {
-            y_symbols.push(symbol);
-        }
-    }
+    let y_symbols: IndexSet<String> = curves().map(|series| symbol(&series.y_name)).collect();
     let x_label = panel.x_axis.label.clone().or_else(|| curves().next().map(|series| symbol(&series.x_name)));
-    (x_label.unwrap_or_default(), panel.y_axis.label.clone().unwrap_or_else(|| y_symbols.join(", ")))
+    (x_label.unwrap_or_default(), panel.y_axis.label.clone().unwrap_or_else(|| joined(y_symbols, ", ")))
 }
 
 /// Returns the frame that is left once the strips have their room.
@@ -145,13 +135,8 @@ fn draw_panel(
         frame.right -= map::BAR_ROOM;
     }
 
-    canvas.text(
-        &panel.title,
-        (0.5 * (frame.left + frame.right), frame.top - 0.9 * label_font),
-        0.9 * label_font,
-        Anchor::Middle,
-        INK,
-    );
+    let above = (0.5 * (frame.left + frame.right), frame.top - 0.9 * label_font);
+    canvas.text(&panel.title, above, 0.9 * label_font, Anchor::Middle, INK);
     canvas.rectangle((frame.left, frame.top), (frame.right, frame.bottom), WHITE.to_rgba(), None);
     let outer = frame;
     frame.top += draw_strip(canvas, series, f64::INFINITY, (x, outer), legend, tick_font);
@@ -164,30 +149,15 @@ fn draw_panel(
         map::draw_bar(canvas, &area, map, &panel.z_axis, (tick_font, label_font));
     }
     let room = ((frame.right - frame.left) / 55.0).min((frame.bottom - frame.top) / 35.0);
-    let tick_width = draw_axes(
-        canvas,
-        &area,
-        outer.bottom,
-        tick_font,
-        if is_inset { 3 } else { (room as usize).clamp(3, 6) },
-    );
+    let ticks = if is_inset { 3 } else { (room as usize).clamp(3, 6) };
+    let tick_width = draw_axes(canvas, &area, outer.bottom, tick_font, ticks);
 
     let (x_label, y_label) = axis_labels(panel, series);
     let (middle_x, middle_y) = frame.at((0.5, 0.5));
-    canvas.text(
-        &x_label,
-        (middle_x, outer.bottom + tick_font + 1.25 * label_font),
-        label_font,
-        Anchor::Middle,
-        INK,
-    );
-    canvas.text(
-        &y_label,
-        (frame.left - (tick_width + 8.0 + label_font).min(76.0), middle_y),
-        label_font,
-        Anchor::Upright,
-        INK,
-    );
+    let below = (middle_x, outer.bottom + tick_font + 1.25 * label_font);
+    let beside = (frame.left - (tick_width + 8.0 + label_font).min(76.0), middle_y);
+    canvas.text(&x_label, below, label_font, Anchor::Middle, INK);
+    canvas.text(&y_label, beside, label_font, Anchor::Upright, INK);
 
     // Bars lie at the back, and markers in front.
     let mut layered: Vec<&Series> = series.iter().filter(|series| series.mark != Mark::Map).collect();
@@ -202,14 +172,10 @@ fn draw_panel(
 
 /// Returns the width of the widest label on the y axis.
 fn draw_axes(canvas: &mut Canvas, area: &Area, baseline: f64, font: f64, count: usize) -> f64 {
-    let (frame, rule, grid) = (
-        area.frame,
-        Stroke::solid(INK, 1.0),
-        (!area.has_map).then(|| Stroke::solid(RGBColor(236, 236, 236), 1.0)),
-    );
+    let (frame, grid) = (area.frame, (!area.has_map).then(|| Stroke::solid(RGBColor(236, 236, 236), 1.0)));
     for tick in area.x.ticks(count) {
         let x = frame.at((area.x.part(tick.value).unwrap_or(0.0), 0.0)).0;
-        canvas.line(&[(x, baseline), (x, baseline + if tick.label.is_some() { 5.0 } else { 3.0 })], rule);
+        canvas.tick(&tick, (x, baseline), (0.0, 1.0));
         if let Some(label) = tick.label {
             grid.into_iter().for_each(|grid| canvas.line(&[(x, frame.top), (x, frame.bottom)], grid));
             canvas.text(&label, (x, baseline + 1.1 * font), font, Anchor::Middle, INK);
@@ -218,18 +184,15 @@ fn draw_axes(canvas: &mut Canvas, area: &Area, baseline: f64, font: f64, count: 
     let mut widest = 0f64;
     for tick in area.y.ticks(count) {
         let y = frame.at((0.0, area.y.part(tick.value).unwrap_or(0.0))).1;
-        canvas.line(&[(frame.left, y), (frame.left - if tick.label.is_some() { 5.0 } else { 3.0 }, y)], rule);
+        canvas.tick(&tick, (frame.left, y), (-1.0, 0.0));
         if let Some(label) = tick.label {
             grid.into_iter().for_each(|grid| canvas.line(&[(frame.left, y), (frame.right, y)], grid));
             canvas.text(&label, (frame.left - 8.0, y), font, Anchor::End, INK);
             widest = widest.max(text_width(&label, font));
         }
     }
-    canvas.line(
-        &[(0.0, 0.0), (1.0, 0.0), (1.0, 1.0), (0.0, 1.0), (0.0, 0.0), (1.0, 0.0)]
-            .map(|corner| frame.at(corner)),
-        rule,
-    );
+    let corners = [(0.0, 0.0), (1.0, 0.0), (1.0, 1.0), (0.0, 1.0), (0.0, 0.0), (1.0, 0.0)];
+    canvas.line(&corners.map(|corner| frame.at(corner)), RULE);
     widest
 }
 
@@ -244,16 +207,11 @@ fn draw_strip(
     font: f64,
 ) -> f64 {
     let places = |series: &Series| -> Vec<f64> {
-        let parts =
-            series.points.iter().filter(|point| point.y == Some(value)).filter_map(|point| x.part(point.x?));
-        parts.filter(|part| (-1e-9..=1.0 + 1e-9).contains(part)).map(|part| frame.at((part, 0.0)).0).collect()
+        let points = series.points.iter().filter(|point| point.y == Some(value));
+        points.filter_map(|point| Some(frame.at((x.part_inside(point.x?)?, 0.0)).0)).collect()
     };
-    let lanes: Vec<_> = series
-        .iter()
-        .filter(|s| matches!(s.mark, Mark::Line | Mark::Points))
-        .map(|s| (s, places(s)))
-        .filter(|lane| !lane.1.is_empty())
-        .collect();
+    let curves = series.iter().filter(|s| matches!(s.mark, Mark::Line | Mark::Points));
+    let lanes: Vec<_> = curves.map(|s| (s, places(s))).filter(|lane| !lane.1.is_empty()).collect();
     if lanes.is_empty() {
         return 0.0;
     }

@@ -9,6 +9,8 @@ use super::style::{Color, Dash, GREY};
 pub const FONT: f64 = 16.0;
 const SAMPLE: f64 = 44.0;
 const ROW: f64 = 26.0;
+/// The width of a curve.
+const CURVE: f64 = 2.3;
 #[derive(Clone, Copy)]
 pub struct Look {
     pub stroke: Stroke,
@@ -32,11 +34,8 @@ impl Look {
             3 => &[(0.0, -5.2), (4.6, 0.0), (0.0, 5.2), (-4.6, 0.0)],
             _ => &[(0.0, 5.2), (4.7, -3.2), (-4.7, -3.2)],
         };
-        canvas.shape(
-            &corners.iter().map(|(dx, dy)| (x + dx, y + dy)).collect::<Vec<_>>(),
-            fill.to_rgba(),
-            Some(outline),
-        );
+        let corners: Vec<Xy> = corners.iter().map(|(dx, dy)| (x + dx, y + dy)).collect();
+        canvas.shape(&corners, fill.to_rgba(), Some(outline));
     }
 
     pub fn ring(&self, canvas: &mut Canvas, at: Xy) {
@@ -45,11 +44,16 @@ impl Look {
 
     /// An arrowhead with its tip at (x, y), pointing up (−1) or down (1).
     pub fn arrowhead(&self, canvas: &mut Canvas, (x, y): Xy, direction: f64) {
-        canvas.shape(
-            &[(x, y), (x + 4.5, y - 9.0 * direction), (x - 4.5, y - 9.0 * direction)],
-            self.stroke.color.to_rgba(),
-            None,
-        );
+        let base = y - 9.0 * direction;
+        canvas.shape(&[(x, y), (x + 4.5, base), (x - 4.5, base)], self.stroke.color.to_rgba(), None);
+    }
+}
+
+impl Series {
+    /// The stroke, with the colour and the dash that the series asks for.
+    fn styled(&self, stroke: Stroke) -> Stroke {
+        let color = self.color.map_or(stroke.color, |color| color.0);
+        Stroke { color, dashes: self.dash.map_or(stroke.dashes, |dash| dash.0), ..stroke }
     }
 }
 
@@ -73,31 +77,16 @@ impl Legend {
                 entry.marks.push(series.mark);
                 continue;
             }
-            let is_guide = series.mark.is_guide()
-                || (series.mark == Mark::Contour && (has_map || series.label.is_empty()));
-            let (color, dash) = if is_guide && series.mark == Mark::Contour {
-                (Color(INK), Dash::NAMED[0].1)
-            } else if is_guide {
-                (Color(GREY), Dash::NAMED[5].1)
-            } else {
-                (Color::NAMED[used % 7].1, Dash::NAMED[used % 6].1)
+            let is_contour = series.mark == Mark::Contour;
+            let is_guide = series.mark.is_guide() || (is_contour && (has_map || series.label.is_empty()));
+            let (color, dash, width) = match (is_guide, is_contour) {
+                (true, true) => (Color(INK), 0, 0.9),
+                (true, false) => (Color(GREY), 5, 1.3),
+                (false, _) => (Color::NAMED[used % 7].1, used % 6, if is_contour { 0.9 } else { CURVE }),
             };
-            let stroke = Stroke {
-                color: series.color.unwrap_or(color).0,
-                width: if series.mark == Mark::Contour {
-                    0.9
-                } else if is_guide {
-                    1.3
-                } else {
-                    2.3
-                },
-                dashes: series.dash.unwrap_or(dash).0,
-            };
-            entries.push(Entry {
-                label: series.label.clone(),
-                look: Look { stroke, shape: used, is_filled: false },
-                marks: vec![series.mark],
-            });
+            let stroke = series.styled(Stroke { color: color.0, width, dashes: Dash::NAMED[dash].1.0 });
+            let look = Look { stroke, shape: used, is_filled: false };
+            entries.push(Entry { label: series.label.clone(), look, marks: vec![series.mark] });
             used += usize::from(!is_guide);
         }
         // Where both errors are drawn, two more entries tell them apart.
@@ -106,7 +95,7 @@ impl Legend {
         };
         if !marks_of("eps_g").is_empty() && !marks_of("eps_t").is_empty() {
             for (name, label) in [("eps_g", "ε_{g}"), ("eps_t", "ε_{t}")] {
-                let look = Look { stroke: Stroke::solid(GREY, 2.3), shape: 0, is_filled: false }
+                let look = Look { stroke: Stroke::solid(GREY, CURVE), shape: 0, is_filled: false }
                     .for_training_error(name == "eps_t");
                 entries.push(Entry { label: label.into(), look, marks: marks_of(name) });
             }
@@ -115,15 +104,10 @@ impl Legend {
     }
 
     pub fn look(&self, series: &Series) -> Look {
-        let plain = Look { stroke: Stroke::solid(INK, 2.3), shape: 0, is_filled: false };
+        let plain = Look { stroke: Stroke::solid(INK, CURVE), shape: 0, is_filled: false };
         let look =
             self.entries.iter().find(|entry| entry.label == series.label).map_or(plain, |entry| entry.look);
-        let stroke = Stroke {
-            color: series.color.map_or(look.stroke.color, |color| color.0),
-            dashes: series.dash.map_or(look.stroke.dashes, |dash| dash.0),
-            ..look.stroke
-        };
-        Look { stroke, ..look }.for_training_error(series.is_training_error())
+        Look { stroke: series.styled(look.stroke), ..look }.for_training_error(series.is_training_error())
     }
 
     /// The entries in rows, each with its width.
@@ -170,19 +154,16 @@ impl Entry {
     fn draw_sample(&self, canvas: &mut Canvas, (x, y): Xy) {
         let (has, middle) = (|mark| self.marks.contains(&mark), x + 0.5 * SAMPLE);
         if has(Mark::Bars) {
-            canvas.rectangle(
-                (x + 6.0, y - 7.0),
-                (x + SAMPLE - 6.0, y + 7.0),
-                self.look.stroke.color.mix(0.3),
-                None,
-            );
+            let shade = self.look.stroke.color.mix(0.3);
+            canvas.rectangle((x + 6.0, y - 7.0), (x + SAMPLE - 6.0, y + 7.0), shade, None);
         }
         if has(Mark::Line) || has(Mark::Contour) || has(Mark::Horizontal) {
             canvas.line(&[(x, y), (x + SAMPLE, y)], self.look.stroke);
         } else if has(Mark::Vertical) {
             canvas.line(&[(middle, y - 10.0), (middle, y + 10.0)], self.look.stroke);
         } else if has(Mark::Stems) {
-            canvas.line(&[(middle, y - 2.0), (middle, y + 10.0)], Stroke::solid(self.look.stroke.color, 2.3));
+            canvas
+                .line(&[(middle, y - 2.0), (middle, y + 10.0)], Stroke::solid(self.look.stroke.color, CURVE));
             self.look.arrowhead(canvas, (middle, y - 10.0), -1.0);
         }
         if has(Mark::Points) {

@@ -4,7 +4,7 @@ use plotters::style::{Color as _, RGBColor};
 
 use super::area::{Area, Frame};
 use super::axis::{Axis, Scale};
-use super::canvas::{Anchor, Canvas, Hatching, INK, Stroke};
+use super::canvas::{Anchor, Canvas, Hatching, INK, RULE, Xy};
 use super::identity::symbol;
 use super::series::{Point, Series};
 
@@ -35,7 +35,7 @@ fn fill(z: Option<f64>, scale: Scale) -> Fill {
     }
 }
 
-fn paint(canvas: &mut Canvas, from: (f64, f64), to: (f64, f64), fill: Fill) {
+fn paint(canvas: &mut Canvas, from: Xy, to: Xy, fill: Fill) {
     match fill {
         Fill::Shade(shade) => canvas.rectangle(from, to, colour(shade).to_rgba(), None),
         Fill::Hatched(hatching) => canvas.hatch(from, to, hatching),
@@ -43,6 +43,7 @@ fn paint(canvas: &mut Canvas, from: (f64, f64), to: (f64, f64), fill: Fill) {
 }
 
 /// A cell of the grid, with its place as parts of the axes.
+#[derive(Clone)]
 pub struct Node {
     pub at: (f64, f64),
     pub z: Option<f64>,
@@ -53,14 +54,7 @@ pub fn grid(points: &[Point], x: Scale, y: Scale) -> Vec<Vec<Node>> {
     let node = |point: &Point| Some(Node { at: (x.part(point.x?)?, y.part(point.y?)?), z: point.z });
     let mut nodes: Vec<Node> = points.iter().filter_map(node).collect();
     nodes.sort_by(|a, b| a.at.1.total_cmp(&b.at.1).then(a.at.0.total_cmp(&b.at.0)));
-    let mut rows: Vec<Vec<Node>> = Vec::new();
-    for node in nodes {
-        match rows.last_mut() {
-            Some(row) if row[0].at.1 == node.at.1 => row.push(node),
-            _ => rows.push(vec![node]),
-        }
-    }
-    rows
+    nodes.chunk_by(|a, b| a.at.1 == b.at.1).map(Vec::from).collect()
 }
 
 /// Each cell reaches halfway to its neighbours, and as far on its open side.
@@ -80,12 +74,8 @@ pub fn draw(canvas: &mut Canvas, area: &Area, series: &Series) {
             let (from, to) =
                 (frame.at((sides[first], height[0])), frame.at((sides[first + run.len()], height[1])));
             if from.0 < to.0 {
-                paint(
-                    canvas,
-                    from,
-                    ((to.0 + OVERLAP).min(frame.right), (to.1 - OVERLAP).max(frame.top)),
-                    fill(run[0].z, area.z),
-                );
+                let to = ((to.0 + OVERLAP).min(frame.right), (to.1 - OVERLAP).max(frame.top));
+                paint(canvas, from, to, fill(run[0].z, area.z));
             }
             first += run.len();
         }
@@ -93,29 +83,18 @@ pub fn draw(canvas: &mut Canvas, area: &Area, series: &Series) {
 }
 
 /// To the right of the map, with a key under it for the cells that hold no number.
-pub fn draw_bar(
-    canvas: &mut Canvas,
-    area: &Area,
-    series: &Series,
-    axis: &Axis,
-    (tick_font, label_font): (f64, f64),
-) {
-    let Frame { top, right, mut bottom, .. } = area.frame;
-    let (left, rule) = (right + 14.0, Stroke::solid(INK, 1.0));
+pub fn draw_bar(canvas: &mut Canvas, area: &Area, series: &Series, axis: &Axis, fonts: (f64, f64)) {
+    let (Frame { top, right, mut bottom, .. }, (tick_font, label_font)) = (area.frame, fonts);
+    let left = right + 14.0;
     let outline = |canvas: &mut Canvas, top: f64, bottom: f64| {
-        canvas.rectangle((left, top), (left + BAR_WIDTH, bottom), INK.mix(0.0), Some(rule));
+        canvas.rectangle((left, top), (left + BAR_WIDTH, bottom), INK.mix(0.0), Some(RULE));
     };
+    let beside = |y: f64| (left + BAR_WIDTH + 8.0, y);
     for (hatching, name) in [(Hatching::Missing, "no value"), (Hatching::Infinite, "∞")] {
         if series.points.iter().any(|point| fill(point.z, area.z) == Fill::Hatched(hatching)) {
             canvas.hatch((left, bottom - BAR_WIDTH), (left + BAR_WIDTH, bottom), hatching);
             outline(canvas, bottom - BAR_WIDTH, bottom);
-            canvas.text(
-                name,
-                (left + BAR_WIDTH + 8.0, bottom - 0.5 * BAR_WIDTH),
-                tick_font,
-                Anchor::Start,
-                INK,
-            );
+            canvas.text(name, beside(bottom - 0.5 * BAR_WIDTH), tick_font, Anchor::Start, INK);
             bottom -= BAR_WIDTH + 12.0;
         }
     }
@@ -127,17 +106,8 @@ pub fn draw_bar(
     outline(canvas, top, bottom);
     for tick in area.z.ticks(6) {
         let y = row(area.z.part(tick.value).unwrap_or(0.0));
-        canvas.line(
-            &[(left + BAR_WIDTH, y), (left + BAR_WIDTH + if tick.label.is_some() { 5.0 } else { 3.0 }, y)],
-            rule,
-        );
-        canvas.text(
-            &tick.label.unwrap_or_default(),
-            (left + BAR_WIDTH + 8.0, y),
-            tick_font,
-            Anchor::Start,
-            INK,
-        );
+        canvas.tick(&tick, (left + BAR_WIDTH, y), (1.0, 0.0));
+        canvas.text(&tick.label.unwrap_or_default(), beside(y), tick_font, Anchor::Start, INK);
     }
     let label = axis.label.clone().unwrap_or_else(|| symbol(&series.z_name));
     canvas.text(&label, (right + BAR_ROOM + 2.0, row(0.5)), label_font, Anchor::Upright, INK);

@@ -2,7 +2,8 @@
 
 use plotters::style::{Color as _, WHITE};
 
-use super::area::{Area, is_inside};
+use super::area::Area;
+use super::axis::{ON_EDGE, is_inside};
 use super::canvas::{Anchor, Canvas, Stroke, Xy};
 use super::legend::Look;
 use super::series::{Mark, Point, Series};
@@ -21,17 +22,8 @@ impl Area {
                 for (point, (x, y)) in self.visible(series) {
                     if let Some((value, se)) = point.y.zip(point.se) {
                         let (low, high) = (self.row(value - se), self.row(value + se));
-                        canvas.line(
-                            &[
-                                (x - 3.0, low),
-                                (x + 3.0, low),
-                                (x, low),
-                                (x, high),
-                                (x - 3.0, high),
-                                (x + 3.0, high),
-                            ],
-                            solid(1.2),
-                        );
+                        let [below, above] = [low, high].map(|end| [(x - 3.0, end), (x + 3.0, end)]);
+                        canvas.line(&[below, [(x, low), (x, high)], above].concat(), solid(1.2));
                     }
                     look.marker(canvas, (x, y));
                 }
@@ -40,27 +32,15 @@ impl Area {
                 for (point, (x, y)) in self.visible(series) {
                     canvas.line(&[(x, self.row(0.0)), (x, (y + 6.0).min(self.row(0.0)))], solid(2.6));
                     look.arrowhead(canvas, (x, y), -1.0);
-                    canvas.text(
-                        &rounded(point.y.unwrap_or(0.0), 3),
-                        (x + 7.0, 0.5 * (y + self.frame.bottom)),
-                        15.0,
-                        Anchor::Start,
-                        look.stroke.color,
-                    );
+                    let beside = (x + 7.0, 0.5 * (y + self.frame.bottom));
+                    let weight = rounded(point.y.unwrap_or(0.0), 3);
+                    canvas.text(&weight, beside, 15.0, Anchor::Start, look.stroke.color);
                 }
             }
             Mark::Horizontal | Mark::Vertical => {
                 for point in &series.points {
-                    let level = point
-                        .y
-                        .and_then(|y| self.y.part(y))
-                        .filter(|&y| is_inside(y))
-                        .map(|y| [(0.0, y), (1.0, y)]);
-                    let upright = point
-                        .x
-                        .and_then(|x| self.x.part(x))
-                        .filter(|&x| is_inside(x))
-                        .map(|x| [(x, 0.0), (x, 1.0)]);
+                    let level = point.y.and_then(|y| self.y.part_inside(y)).map(|y| [(0.0, y), (1.0, y)]);
+                    let upright = point.x.and_then(|x| self.x.part_inside(x)).map(|x| [(x, 0.0), (x, 1.0)]);
                     if let Some(ends) = level.or(upright) {
                         canvas.line(&ends.map(|end| self.frame.at(end)), look.stroke);
                     }
@@ -81,10 +61,8 @@ impl Area {
                 && is_inside(y)
             {
                 let (x, y) = self.frame.at((x, y));
-                canvas.line(
-                    &[((x - 12.0).max(self.frame.left), y), ((x + 12.0).min(self.frame.right), y)],
-                    look.stroke,
-                );
+                let ends = [(x - 12.0).max(self.frame.left), (x + 12.0).min(self.frame.right)];
+                canvas.line(&ends.map(|x| (x, y)), look.stroke);
             }
             for piece in self.pieces(&run) {
                 if self.has_map {
@@ -96,9 +74,8 @@ impl Area {
     }
 
     fn draw_band(&self, canvas: &mut Canvas, series: &Series, look: Look) {
-        let column = |point: &Point| {
-            Some((self.frame.at((self.x.part(point.x?).filter(|&x| is_inside(x))?, 0.0)).0, point.band?))
-        };
+        let column =
+            |point: &Point| Some((self.frame.at((self.x.part_inside(point.x?)?, 0.0)).0, point.band?));
         let mut columns: Vec<_> = series.points.iter().filter_map(column).collect();
         // A band at one point would not show, so it gets a short stretch.
         if let [(x, band)] = columns[..] {
@@ -117,12 +94,9 @@ impl Area {
         let mut pieces: Vec<Vec<Xy>> = Vec::new();
         let inside = line.windows(2).filter_map(|pair| clipped(pair[0], pair[1]));
         for [from, to] in inside.map(|ends| ends.map(|end| self.frame.at(end))) {
+            let joins = |end: &Xy| (end.0 - from.0).hypot(end.1 - from.1) < 1e-6;
             match pieces.last_mut() {
-                Some(piece)
-                    if piece.last().is_some_and(|end| (end.0 - from.0).hypot(end.1 - from.1) < 1e-6) =>
-                {
-                    piece.push(to)
-                }
+                Some(piece) if piece.last().is_some_and(joins) => piece.push(to),
                 _ => pieces.push(vec![from, to]),
             }
         }
@@ -131,11 +105,8 @@ impl Area {
 
     /// Each bar reaches halfway to its neighbours.
     fn draw_bars(&self, canvas: &mut Canvas, series: &Series, look: Look) {
-        let bars: Vec<(f64, f64)> = series
-            .points
-            .iter()
-            .filter_map(|point| Some((self.x.part(point.x?)?, self.row(point.y?))))
-            .collect();
+        let bar = |point: &Point| Some((self.x.part(point.x?)?, self.row(point.y?)));
+        let bars: Vec<Xy> = series.points.iter().filter_map(bar).collect();
         let mut outline = Vec::new();
         for (i, &(x, top)) in bars.iter().enumerate() {
             let gaps = [bars.get(i.wrapping_sub(1)), bars.get(i + 1)]
@@ -155,7 +126,7 @@ fn clipped(from: Xy, to: Xy) -> Option<[Xy; 2]> {
     let (mut enter, mut leave) = (0f64, 1f64);
     for (start, change) in [(from.0, to.0 - from.0), (from.1, to.1 - from.1)] {
         if change != 0.0 {
-            let (a, b) = ((-1e-9 - start) / change, (1.0 + 1e-9 - start) / change);
+            let (a, b) = ((-ON_EDGE - start) / change, (1.0 + ON_EDGE - start) / change);
             (enter, leave) = (enter.max(a.min(b)), leave.min(a.max(b)));
         } else if !is_inside(start) {
             return None;

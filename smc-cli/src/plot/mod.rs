@@ -27,10 +27,10 @@ pub use series::{Levels, Mark, Plotting, Series, Source, usual_x};
 pub use style::{Color, Dash};
 pub use view::{Placed, Spot, Trace, View};
 
+use crate::Result;
 use crate::cell::{Column, Record};
 use crate::formats::{self, Format};
 use crate::table::Table;
-use crate::{Error, Result};
 
 impl Figure {
     /// The kinds of picture that this build writes.
@@ -54,10 +54,7 @@ impl Figure {
             "pdf" => image::pdf(&svg),
             #[cfg(feature = "images")]
             "png" => image::png(&svg),
-            other => Err(Error::Input(format!(
-                "a picture cannot be '{other}': expected {}",
-                Self::EXTENSIONS.join(", ")
-            ))),
+            other => bail!("a picture cannot be '{other}': expected {}", Self::EXTENSIONS.join(", ")),
         }
     }
 
@@ -65,11 +62,10 @@ impl Figure {
     /// and one with a forecast `y_low` and `y_high`.
     pub fn to_table(&self) -> Table {
         let mut table = Table::default();
-        let has_z = self.panels.iter().flat_map(|panel| &panel.series).any(|series| series.mark.has_z());
+        let has_z = self.series().any(|series| series.mark.has_z());
         for (index, panel) in self.panels.iter().enumerate() {
-            for (series, point) in
-                panel.series.iter().flat_map(|series| series.points.iter().map(move |point| (series, point)))
-            {
+            let points = panel.series.iter().flat_map(|series| std::iter::repeat(series).zip(&series.points));
+            for (series, point) in points {
                 let mut row = Record::default()
                     .with("panel", index + 1)
                     .with("series", series.label.as_str())
@@ -81,19 +77,15 @@ impl Figure {
                 if let Some((low, high)) = point.band {
                     row = row.with("y_low", low).with("y_high", high);
                 }
-                table.push(if has_z {
-                    row.with("z_name", series.z_name.as_str()).with("z", point.z)
-                } else {
-                    row
-                });
+                if has_z {
+                    row = row.with("z_name", series.z_name.as_str()).with("z", point.z);
+                }
+                table.push(row);
             }
         }
         let names = ["panel", "series", "source", "x_name", "x", "y_name", "y", "y_se"];
-        if table.is_empty() {
-            Table::from_columns(names.map(|name| Column::new(name, Vec::new())).into())
-        } else {
-            table
-        }
+        let headings = || Table::from_columns(names.map(|name| Column::new(name, Vec::new())).into());
+        if table.is_empty() { headings() } else { table }
     }
 
     /// That [table](Self::to_table) as CSV.

@@ -1,5 +1,7 @@
 //! The figure of a table, with no recipe: what `--plot` draws.
 
+use indexmap::IndexSet;
+
 use super::axis::Axis;
 use super::figure::{Figure, Panel};
 use super::identity::symbol;
@@ -7,6 +9,7 @@ use super::labels::{name_series, title};
 use super::series::{Mark, Plotting, Series, Source, column_named, parameter_of, usual_x, varying};
 use super::style::Color;
 use crate::study::{Command, Row, Table};
+use crate::wording::joined;
 use crate::{Error, Result, Verdict};
 
 const MAX_MAPS: usize = 12;
@@ -46,21 +49,15 @@ impl Axes {
 
     /// The column along the x axis of this table.
     pub fn x_of(&self, table: &Table) -> Result<String> {
-        let usual = || {
-            if table.command() == Command::Stabilities && self.z.is_none() {
-                "gamma"
-            } else if table.column("alpha").is_none() && table.column("R").is_some() {
-                "R"
-            } else if table.column("p_error").is_some() {
-                "line"
-            } else {
-                match usual_x(&table.rows().collect::<Vec<_>>()) {
-                    "alpha" if table.column("dataset").is_some() => "M",
-                    other => other,
-                }
-            }
+        let has = |column| table.column(column).is_some();
+        let name = match &self.x {
+            Some(x) => x,
+            None if table.command() == Command::Stabilities && self.z.is_none() => "gamma",
+            None if !has("alpha") && has("R") => "R",
+            None if has("p_error") => "line",
+            None => in_patterns(table, usual_x(&table.rows().collect::<Vec<_>>())),
         };
-        column_named(table, self.x.as_deref().unwrap_or_else(|| usual()))
+        column_named(table, name)
     }
 
     fn ys_or<'a>(&'a self, usual: &[&'a str]) -> Vec<&'a str> {
@@ -74,29 +71,22 @@ impl Figure {
     /// A check gets a panel for each observable, with its curves from the tables of theory among them.
     pub fn of(tables: &[&Table], axes: &Axes) -> Result<Self> {
         let has = |table: &Table, column: &str| table.column(column).is_some();
-        let checks: Vec<&Table> =
-            tables.iter().copied().filter(|table| table.command() == Command::Check).collect();
-        let lead = checks
-            .first()
-            .or(tables.iter().max_by_key(|table| table.len()))
-            .filter(|table| !table.is_empty());
-        let lead = *lead.ok_or_else(|| Error::Input("there are no rows to plot".into()))?;
+        let check = tables.iter().find(|table| table.command() == Command::Check);
+        let lead = check.or(tables.iter().max_by_key(|table| table.len())).filter(|table| !table.is_empty());
+        let lead = *lead.ok_or_else(|| bad_input!("there are no rows to plot"))?;
         let x = axes.x_of(lead)?;
+        let (usual, with_c): (&[&str], _) = match lead.command() {
+            Command::Rule => (&["alpha_msp"], false),
+            _ if has(lead, "p_error") => (&["p_error"], false),
+            Command::Stabilities => (&["atom_weight"], false),
+            _ if has(lead, "eps_t") => (&["eps_g", "eps_t"], axes.ys.is_empty()),
+            _ => (&["eps_g"], false),
+        };
         let mut panels = match &axes.z {
             Some(z) => maps(tables, &x, axes, z)?,
-            None if !checks.is_empty() => comparison(tables, &x, axes)?,
+            None if check.is_some() => comparison(tables, &x, axes)?,
             None if x == "gamma" && axes.ys.is_empty() => stabilities(tables)?,
-            None if lead.command() == Command::Rule => {
-                curves(tables, &x, &axes.ys_or(&["alpha_msp"]), false)?
-            }
-            None if has(lead, "p_error") => curves(tables, &x, &axes.ys_or(&["p_error"]), false)?,
-            None if lead.command() == Command::Stabilities => {
-                curves(tables, &x, &axes.ys_or(&["atom_weight"]), false)?
-            }
-            None if has(lead, "eps_t") => {
-                curves(tables, &x, &axes.ys_or(&["eps_g", "eps_t"]), axes.ys.is_empty())?
-            }
-            None => curves(tables, &x, &axes.ys_or(&["eps_g"]), false)?,
+            None => curves(tables, &x, &axes.ys_or(usual), with_c)?,
         };
         name_series(&mut panels);
         let series = || panels.iter().flat_map(|panel| &panel.series);
@@ -105,26 +95,26 @@ impl Figure {
         } else {
             ("Lines: replica theory.", "Replica theory.")
         };
-        let has = |is: &dyn Fn(&Series) -> bool| series().any(is);
+        let has = |mark, source| series().any(|s| s.mark == mark && s.source == source);
+        let any = |is: fn(&Series) -> bool| series().any(is);
         let notes = [
-            (has(&|s| s.source == Source::Theory && s.mark == Mark::Line), lines),
-            (
-                has(&|s| s.points.iter().any(|point| point.band.is_some())),
-                "Band: the forecast past the data.",
-            ),
-            (
-                has(&|s| s.mark == Mark::Points && s.source == Source::Simulation),
-                "Markers: simulation, with any standard errors.",
-            ),
-            (has(&|s| s.source == Source::Data), "Markers: what was checked, with any standard errors."),
-            (has(&|s| s.mark == Mark::Bars), "Shaded: simulation."),
-            (has(&|s| s.mark == Mark::Stems), "Arrows: the weight on the margin."),
-            (has(&|s| s.mark == Mark::Map && s.source == Source::Theory), map),
-            (has(&|s| s.mark == Mark::Map && s.source != Source::Theory), "Simulation."),
+            (has(Mark::Line, Source::Theory), lines),
+            (any(|s| s.points.iter().any(|point| point.band.is_some())), "Band: the forecast past the data."),
+            (has(Mark::Points, Source::Simulation), "Markers: simulation, with any standard errors."),
+            (any(|s| s.source == Source::Data), "Markers: what was checked, with any standard errors."),
+            (any(|s| s.mark == Mark::Bars), "Shaded: simulation."),
+            (any(|s| s.mark == Mark::Stems), "Arrows: the weight on the margin."),
+            (has(Mark::Map, Source::Theory), map),
+            (any(|s| s.mark == Mark::Map && s.source != Source::Theory), "Simulation."),
         ];
-        let note = notes.iter().filter(|note| note.0).map(|note| note.1).collect::<Vec<_>>().join(" ");
+        let note = joined(notes.iter().filter(|note| note.0).map(|note| note.1), " ");
         Ok(Self { title: title(series(), axes.z.is_some()), note, panels, ..Self::default() })
     }
+}
+
+/// A data set's size is M, where a model's is α.
+fn in_patterns(table: &Table, name: &'static str) -> &'static str {
+    if name == "alpha" && table.column("dataset").is_some() { "M" } else { name }
 }
 
 fn rows_where(table: &Table, keeps: impl Fn(Row) -> bool) -> Vec<Row<'_>> {
@@ -132,10 +122,8 @@ fn rows_where(table: &Table, keeps: impl Fn(Row) -> bool) -> Vec<Row<'_>> {
 }
 
 fn panel(series: Vec<Series>) -> Panel {
-    let longest = series
-        .iter()
-        .filter(|series| !series.mark.is_guide())
-        .max_by_key(|series| (series.source != Source::Theory, series.points.len()));
+    let curves = series.iter().filter(|series| !series.mark.is_guide());
+    let longest = curves.max_by_key(|series| (series.source != Source::Theory, series.points.len()));
     let x_axis =
         Axis::for_grid(longest.into_iter().flat_map(|series| &series.points).filter_map(|point| point.x));
     // This share falls to 1e-200 where the weights vanish, which must not make its axis logarithmic.
@@ -154,10 +142,8 @@ fn curves(tables: &[&Table], x: &str, ys: &[&str], with_c: bool) -> Result<Vec<P
         };
         let mut levels =
             Plotting::new(x, &ys[..1], Some(Mark::Horizontal)).series(&rows_where(table, is_level))?;
-        levels
-            .iter_mut()
-            .zip(Color::NAMED.iter().rev().cycle().skip(1))
-            .for_each(|(level, color)| level.color = Some(color.1));
+        let colors = Color::NAMED.iter().rev().cycle().skip(1);
+        levels.iter_mut().zip(colors).for_each(|(level, color)| level.color = Some(color.1));
         series.extend(levels);
         series.extend(Plotting::new(x, ys, None).series(&rows_where(table, |row| !is_level(row)))?);
         if with_c && x != "C" {
@@ -187,24 +173,16 @@ fn maps(tables: &[&Table], x: &str, axes: &Axes, z: &str) -> Result<Vec<Panel>> 
     for table in tables {
         let first = table.rows().next().and_then(|row| row.text("observable"));
         let rows = rows_where(table, |row| row.text("observable") == first);
-        let other = varying(&rows)
-            .into_iter()
-            .map(|entry| entry.0)
-            .find(|&name| Some(name) != parameter_of(table, x));
-        let usual = other.or(table.column("gamma").map(|_| "gamma"));
-        let usual =
-            usual.map(|name| if name == "alpha" && table.column("dataset").is_some() { "M" } else { name });
+        let other = varying(&rows).into_iter().find(|entry| Some(entry.0) != parameter_of(table, x));
+        let usual = other.map(|entry| in_patterns(table, entry.0)).or(table.column("gamma").map(|_| "gamma"));
         let ys = axes.ys_or(usual.as_slice());
         if ys.is_empty() {
-            return Err(Error::about("z", "⟨z⟩ needs two parameters that vary"));
+            refuse!("z", "⟨z⟩ needs two parameters that vary");
         }
         maps.extend(Plotting { z: z.into(), ..Plotting::new(x, &ys, Some(Mark::Map)) }.series(&rows)?);
     }
     if maps.len() > MAX_MAPS {
-        return Err(Error::about(
-            "z",
-            format!("the other parameters make {} maps, and ⟨z⟩ draws at most {MAX_MAPS}", maps.len()),
-        ));
+        refuse!("z", "the other parameters make {} maps, and ⟨z⟩ draws at most {MAX_MAPS}", maps.len());
     }
     let mut together = [Panel { series: maps, ..Panel::default() }];
     name_series(&mut together);
@@ -212,37 +190,22 @@ fn maps(tables: &[&Table], x: &str, axes: &Axes, z: &str) -> Result<Vec<Panel>> 
     let (count, z_axis) =
         (maps.len(), Axis::for_colours(maps.iter().flat_map(|map| &map.points).filter_map(|point| point.z)));
     let panel = |map: Series| {
-        let contours = (map.source == Source::Theory && map.points.len() >= CONTOURED).then(|| Series {
-            mark: Mark::Contour,
-            identity: None,
-            label: String::new(),
-            ..map.clone()
-        });
+        let contours = Series { mark: Mark::Contour, identity: None, label: String::new(), ..map.clone() };
+        let is_contoured = map.source == Source::Theory && map.points.len() >= CONTOURED;
         let title = if count > 1 { map.label.clone() } else { String::new() };
-        Panel {
-            title,
-            z_axis: z_axis.clone(),
-            series: [map].into_iter().chain(contours).collect(),
-            ..Panel::default()
-        }
+        let series = if is_contoured { vec![map, contours] } else { vec![map] };
+        Panel { title, z_axis: z_axis.clone(), series, ..Panel::default() }
     };
     Ok(maps.into_iter().map(panel).collect())
 }
 
 /// A panel for each observable: what was checked as points, over the theory.
 fn comparison(tables: &[&Table], x: &str, axes: &Axes) -> Result<Vec<Panel>> {
-    let mut observables: Vec<&str> = Vec::new();
-    for observable in tables.iter().flat_map(|table| table.rows()).filter_map(|row| row.text("observable")) {
-        if !observables.contains(&observable) {
-            observables.push(observable);
-        }
-    }
+    let named = tables.iter().flat_map(|table| table.rows()).filter_map(|row| row.text("observable"));
+    let observables = Vec::from_iter(named.collect::<IndexSet<_>>());
     if let Some(unknown) = axes.ys.iter().find(|y| !observables.contains(&y.as_str())) {
-        return Err(Error::invalid(
-            "y",
-            unknown,
-            format!("one of the observables {}", observables.join(", ")),
-        ));
+        let allowed = format!("one of the observables {}", observables.join(", "));
+        return Err(Error::invalid("y", unknown, allowed));
     }
     let has_curves = tables.iter().any(|table| table.command() != Command::Check);
     let mut panels = Vec::new();
@@ -257,31 +220,25 @@ fn comparison(tables: &[&Table], x: &str, axes: &Axes) -> Result<Vec<Panel>> {
                 continue;
             }
             let column = if table.column("value").is_some() { "value" } else { "mean" };
-            let own = rows_where(table, |row| row.text("observable") == Some(observable));
-            let flagged: Vec<Row> = own
-                .iter()
-                .copied()
-                .filter(|row| row.text("verdict") == Some(Verdict::Disagree.name()))
-                .collect();
+            let rows = rows_where(table, |row| row.text("observable") == Some(observable));
+            let mut flagged = rows.clone();
+            flagged.retain(|row| row.text("verdict") == Some(Verdict::Disagree.name()));
             let rings = Plotting {
                 label: Some("disagrees".into()),
                 color: Some(Color::NAMED[1].1),
                 ..Plotting::new(x, &[column], Some(Mark::Rings))
             };
             if !has_curves {
-                lines.extend(Plotting::new(x, &["theory"], None).series(&own)?);
+                lines.extend(Plotting::new(x, &["theory"], None).series(&rows)?);
             }
-            markers.extend(
-                Plotting::new(x, &[column], None).series(&own)?.into_iter().chain(rings.series(&flagged)?),
-            );
+            markers.extend(Plotting::new(x, &[column], None).series(&rows)?);
+            markers.extend(rings.series(&flagged)?);
         }
         lines.extend(markers);
         // Each observable has its own panel, so the training error needs no look of its own.
         lines.iter_mut().for_each(|series| series.y_name = symbol(observable));
-        panels.push(Panel {
-            y_axis: Axis { label: Some(symbol(observable)), ..Axis::default() },
-            ..panel(lines)
-        });
+        let y_axis = Axis { label: Some(symbol(observable)), ..Axis::default() };
+        panels.push(Panel { y_axis, ..panel(lines) });
     }
     Ok(panels)
 }

@@ -24,7 +24,8 @@ fn axis(label: String, scale: Scale) -> Json {
     json!({"label": label, "log": scale.is_log, "range": [scale.lo, scale.hi]})
 }
 
-fn panel(panel: &Panel, looks: &Legend) -> Json {
+fn panel(panel: &Panel) -> Json {
+    let looks = Legend::new(panel.series.iter());
     let ((x, y, z), (x_label, y_label)) = (scales(panel, &panel.series), axis_labels(panel, &panel.series));
     let map = panel.series.iter().find(|series| series.mark == Mark::Map);
     let z_label = map.map(|map| panel.z_axis.label.clone().unwrap_or_else(|| symbol(&map.z_name)));
@@ -63,7 +64,7 @@ impl Figure {
     /// The title, and each panel's axes, legend and series, as JSON. Its form is no part of the public API.
     #[doc(hidden)]
     pub fn to_scene(&self) -> String {
-        let own = |own: &Panel| panel(own, &Legend::new(own.series.iter()));
-        json!({"title": self.title, "panels": self.panels.iter().map(own).collect::<Json>()}).to_string()
+        let panels: Json = self.panels.iter().map(panel).collect();
+        json!({"title": self.title, "panels": panels}).to_string()
     }
 }

@@ -1,12 +1,14 @@
 //! From rows to series: one for each quantity, and each value of the parameters that are on no axis.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
+
+use indexmap::IndexMap;
 
 use super::identity::{Identity, filled};
 use super::style::{Color, Dash};
+use crate::Result;
 use crate::study::{Cell, Command, Parameter, Row, Table};
 use crate::wording::{plain_name, suggestion};
-use crate::{Error, Result};
 
 const MAX_CURVES: usize = 200;
 
@@ -149,22 +151,15 @@ fn value(row: Row, column: &str) -> Option<f64> {
 /// The table's column that `name` means, in any letter case.
 pub fn column_named(table: &Table, name: &str) -> Result<String> {
     let known = || table.columns().iter().map(|column| column.name()).chain(["1/N"]);
-    let found = known()
-        .find(|column| *column == name)
-        .or_else(|| known().find(|column| plain_name(column) == plain_name(name)));
-    match found {
-        Some(found)
-            if table.column(found).is_some_and(|column| {
-                column.cells().iter().any(|cell| cell.text().is_some() || matches!(cell, Cell::Switch(_)))
-            }) =>
-        {
-            Err(Error::Input(format!("the column `{found}` holds no numbers to plot")))
-        }
-        Some(found) => Ok(found.into()),
-        None => {
-            Err(Error::Input(format!("there is no column `{name}` to plot{}", suggestion(name, known()))))
-        }
+    let alike = || known().find(|column| plain_name(column) == plain_name(name));
+    let Some(found) = known().find(|column| *column == name).or_else(alike) else {
+        bail!("there is no column `{name}` to plot{}", suggestion(name, known()));
+    };
+    let is_word = |cell: &Cell| cell.text().is_some() || matches!(cell, Cell::Switch(_));
+    if table.column(found).is_some_and(|column| column.cells().iter().any(is_word)) {
+        bail!("the column `{found}` holds no numbers to plot");
     }
+    Ok(found.into())
 }
 
 /// The parameter that a column stands for, if it is no result.
@@ -192,10 +187,8 @@ pub fn varying(rows: &[Row]) -> Vec<(&'static str, usize)> {
             }
             _ => true,
         };
-        let mut values: Vec<f64> = rows.iter().filter(counts).filter_map(|row| row.number(name)).collect();
-        values.sort_by(f64::total_cmp);
-        values.dedup();
-        (name, values.len())
+        let values = rows.iter().filter(counts).filter_map(|row| row.number(name));
+        (name, values.map(f64::to_bits).collect::<HashSet<_>>().len())
     };
     let names = ["alpha", "C", "N"].into_iter().chain(Parameter::of_model().map(Parameter::column));
     let mut counts: Vec<_> = names.map(count).filter(|entry| entry.1 > 1).collect();
@@ -235,11 +228,7 @@ impl Plotting {
         let (of_x, of_y) = (parameter_of(table, &x_name), parameter_of(table, &y_names[0]));
         let along: Vec<&str> = match (self.mark, of_x, of_y) {
             (_, Some(x), Some(y)) if has_z && x != y && y_names.len() == 1 => vec![x, y],
-            _ if has_z => {
-                return Err(Error::Input(
-                    "a map or a contour needs two different parameters for x and y".into(),
-                ));
-            }
+            _ if has_z => bail!("a map or a contour needs two different parameters for x and y"),
             (Some(Mark::Horizontal | Mark::Vertical | Mark::Stems), x, _) => x.into_iter().collect(),
             (_, x, y) => vec![x.or(y).unwrap_or_else(|| usual_x(rows))],
         };
@@ -319,20 +308,16 @@ fn take_forecast(curve: &mut Vec<Point>, base: Point) -> Vec<Point> {
 /// The rows that have all their other parameters in common.
 fn groups<'a>(rows: &[Row<'a>], along: &[&str]) -> Result<Vec<(Identity, Vec<Row<'a>>)>> {
     let has_one_alpha = !varying(rows).iter().any(|entry| entry.0 == "alpha");
-    let (mut groups, mut places) = (Vec::<(Identity, Vec<Row>)>::new(), HashMap::new());
+    let mut groups = IndexMap::new();
     for &row in rows {
         let size = if row.table().column("dataset").is_some() { "M" } else { "alpha" };
         let is_shared = has_one_alpha && size == "alpha";
         let identity = Identity::of(row, along, (size, if is_shared { rows[0] } else { row }.cell(size)));
-        let place = *places.entry((identity.key(), Source::of(row, ""))).or_insert(groups.len());
-        if place == MAX_CURVES {
-            return Err(Error::Input(format!(
-                "a plot of more than {MAX_CURVES} curves cannot be read; use smaller grids, or a map"
-            )));
-        } else if place == groups.len() {
-            groups.push((identity, Vec::new()));
+        let key = (identity.key(), Source::of(row, ""));
+        groups.entry(key).or_insert((identity, Vec::new())).1.push(row);
+        if groups.len() > MAX_CURVES {
+            bail!("a plot of more than {MAX_CURVES} curves cannot be read; use smaller grids, or a map");
         }
-        groups[place].1.push(row);
     }
-    Ok(groups)
+    Ok(groups.into_values().collect())
 }

@@ -48,22 +48,13 @@ impl Figure {
     /// Errors get a fixed range where they fit it, so that the curve moves and not the axis.
     #[doc(hidden)]
     pub fn in_view(mut self, view: View) -> Self {
-        let View { width, height, font_size, columns, .. } = view;
-        self.page = Page {
-            columns: Some(columns),
-            width: Some(width),
-            height: Some(height),
-            font_size: Some(font_size),
-        };
+        let [width, height, font_size] = [view.width, view.height, view.font_size].map(Some);
+        self.page = Page { columns: Some(view.columns), width, height, font_size };
         for panel in &mut self.panels {
             (panel.x_axis.log, panel.y_axis.log) = (Some(view.is_x_log), Some(view.is_y_log));
             let are_errors = panel.series.iter().all(|series| series.y_name.starts_with("eps_"));
-            let highest = panel
-                .series
-                .iter()
-                .flat_map(|series| &series.points)
-                .filter_map(|point| point.y)
-                .fold(0.0, f64::max);
+            let points = panel.series.iter().flat_map(|series| &series.points);
+            let highest = points.filter_map(|point| point.y).fold(0.0, f64::max);
             let ceiling = [0.125, 0.52, 1.02].into_iter().find(|&ceiling| highest <= ceiling);
             panel.y_axis.range =
                 ceiling.filter(|_| are_errors && !view.is_y_log).map(|ceiling| [0.0, ceiling]);
@@ -90,10 +81,8 @@ impl Figure {
             let ([left, top, right, bottom], (x, y, _)) = (frame, layout::scales(panel, &panel.series));
             let spot = |point: &super::series::Point| {
                 let height = y.part(point.y?).filter(|part| (0.0..=1.0).contains(part));
-                let (left, top) = (
-                    left + (right - left) * x.part(point.x?)?,
-                    height.map(|part| bottom + (top - bottom) * part),
-                );
+                let left = left + (right - left) * x.part(point.x?)?;
+                let top = height.map(|part| bottom + (top - bottom) * part);
                 Some(Spot { x: point.x?, y: point.y?, se: point.se, left, top })
             };
             let trace = |series: &super::Series| Trace {

@@ -84,10 +84,8 @@ impl Recipe {
             let (path, key) = (folder.join(name), (parameter.name(), name.to_owned(), layout));
             if !loaded.contains_key(&key) {
                 let read = |limit| files::read_bytes(&path, limit);
-                loaded.insert(
-                    key.clone(),
-                    files::load(parameter, name, arguments, Quiet.memory_limit(), read)?,
-                );
+                let value = files::load(parameter, name, arguments, Quiet.memory_limit(), read)?;
+                loaded.insert(key.clone(), value);
                 inputs.push(path);
             }
             Ok(loaded[&key].clone())
@@ -103,12 +101,12 @@ impl Recipe {
     /// The embedded recipes that an ID names: one figure, with or without its folder, or a whole folder.
     pub(crate) fn named(id: &str) -> Result<Vec<(&'static str, &'static str)>> {
         let wanted = id.to_lowercase();
-        let is_named = |own: &str| own == wanted || own.split('/').any(|part| part == wanted);
+        let is_named = |id: &str| id == wanted || id.split('/').any(|part| part == wanted);
         let found: Vec<_> = Self::embedded().filter(|entry| is_named(entry.0)).collect();
         if found.is_empty() {
             let ids: Vec<&str> = Self::embedded().map(|entry| entry.0).collect();
             let (all, hint) = (ids.join(", "), suggestion(id, ids.iter().copied()));
-            return Err(Error::Input(format!("there is no figure '{id}': expected one of {all}{hint}")));
+            bail!("there is no figure '{id}': expected one of {all}{hint}");
         }
         Ok(found)
     }
@@ -117,7 +115,7 @@ impl Recipe {
     pub fn embedded_text(id: &str) -> Result<&'static str> {
         match Self::named(id)?[..] {
             [(_, text)] => Ok(text),
-            _ => Err(Error::Input(format!("'{id}' is a folder of figures; give exactly one ID"))),
+            _ => Err(bad_input!("'{id}' is a folder of figures; give exactly one ID")),
         }
     }
 
@@ -128,34 +126,27 @@ impl Recipe {
 
     /// As [`run`](Self::run), on this host.
     pub fn run_on(&self, effort: Effort, host: &dyn Host) -> Result<Figure> {
-        let jobs = self
-            .jobs
-            .iter()
-            .filter(|job| effort != Effort::TheoryOnly || job.study.command() != Command::Simulate);
+        let is_run = |job: &&Job| effort != Effort::TheoryOnly || job.study.command() != Command::Simulate;
+        let jobs = self.jobs.iter().filter(is_run);
         // A rehearsal without trials finds a wrong column or an impossible size before the long work.
         for job in jobs.clone().filter(|job| job.study.trials() > 0) {
             job.run(0, host)?;
         }
         let mut ordered: Vec<(usize, &Job)> = jobs.enumerate().collect();
         ordered.sort_by_key(|(_, job)| job.study.trials() > 0);
-        let most_trials = match effort {
-            Effort::Full => usize::MAX,
-            Effort::Quick => QUICK_TRIALS,
-            Effort::TheoryOnly => 0,
+        let (most_trials, shortfall) = match effort {
+            Effort::Full => (usize::MAX, None),
+            Effort::Quick => (QUICK_TRIALS, Some(format!("with at most {QUICK_TRIALS} trials a point"))),
+            Effort::TheoryOnly => (0, Some("without the simulations".into())),
         };
         let (mut figure, mut drawn, mut notes) = (self.figure.clone(), Vec::new(), Table::default());
         for (index, job) in ordered {
             let (table, mut series) = job.run(most_trials, host)?;
+            let mut warn = |cause| notes.warn(WarningKind::Picture, format!("line {}: {cause}", job.line));
             if series.is_empty() && (job.study.trials() == 0 || most_trials > 0) {
-                notes.warn(
-                    WarningKind::Picture,
-                    format!("line {}: the series has no values to draw", job.line),
-                );
+                warn("the series has no values to draw");
             } else if figure.panels[job.panel].hides(&series) {
-                notes.warn(
-                    WarningKind::Picture,
-                    format!("line {}: the range of an axis hides every point of the series", job.line),
-                );
+                warn("the range of an axis hides every point of the series");
             }
             series.retain(|series| effort != Effort::TheoryOnly || series.source == Source::Theory);
             figure.has_failures |= table.has_failures();
@@ -167,25 +158,13 @@ impl Recipe {
             let in_panel = &mut figure.panels[job.panel].series;
             in_panel.extend(series);
             if in_panel.iter().filter(|series| series.mark == Mark::Map).count() > 1 {
-                return Err(Error::Input(format!(
-                    "line {}: a panel holds one map, so only x and y may vary in it",
-                    job.line
-                )));
+                bail!("line {}: a panel holds one map, so only x and y may vary in it", job.line);
             }
         }
         name_series(&mut figure.panels);
         // A draft must not pass for the figure itself.
-        if self.jobs.iter().any(|job| job.study.trials() > 0) {
-            match effort {
-                Effort::Full => {}
-                Effort::Quick => {
-                    figure.note =
-                        format!("Draft, with at most {QUICK_TRIALS} trials a point. {}", figure.note)
-                }
-                Effort::TheoryOnly => {
-                    figure.note = format!("Draft, without the simulations. {}", figure.note)
-                }
-            }
+        if let Some(shortfall) = shortfall.filter(|_| self.jobs.iter().any(|job| job.study.trials() > 0)) {
+            figure.note = format!("Draft, {shortfall}. {}", figure.note);
         }
         figure.warnings = notes.warnings().iter().map(|warning| warning.spelt(Spelling::Recipe)).collect();
         Ok(figure)
@@ -197,10 +176,8 @@ impl Job {
         let compute = || {
             let table = self.study.with_trials_at_most(most_trials).run_on(host)?;
             let (rows, mut plotting) = (table.rows().collect::<Vec<_>>(), self.plotting.clone());
-            if !self.has_x
-                && plotting.x == "alpha"
-                && rows.iter().all(|row| row.cell("alpha") == rows[0].cell("alpha"))
-            {
+            let has_one_alpha = rows.iter().all(|row| row.cell("alpha") == rows[0].cell("alpha"));
+            if !self.has_x && plotting.x == "alpha" && has_one_alpha {
                 // At one α, a swept parameter of the model takes the axis. Values of C or N stay curves of their own.
                 plotting.x =
                     Some(usual_x(&rows)).filter(|x| !["C", "N"].contains(x)).unwrap_or("alpha").into();
@@ -213,7 +190,7 @@ impl Job {
         };
         compute().map_err(|error: Error| match error {
             Error::Model(smc_core::Error::NotConverged(_) | smc_core::Error::Cancelled) => error,
-            other => Error::Input(format!("line {}: {}", self.line, other.spelt(Spelling::Recipe))),
+            other => bad_input!("line {}: {}", self.line, other.spelt(Spelling::Recipe)),
         })
     }
 }

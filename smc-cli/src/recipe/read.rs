@@ -1,12 +1,16 @@
 //! From a recipe's text to validated studies.
 
+use std::ops::RangeInclusive;
+use std::str::FromStr;
+
 use super::description::{Job, Recipe};
 use super::section::{self, Section};
 use crate::formats::json::SCHEMA;
 use crate::parameters::grid;
 use crate::plot::{Axis, Color, Dash, Figure, Levels, Mark, Page, Panel, Plotting};
 use crate::study::{Arguments, Command, Parameter, Study, Value};
-use crate::{Error, Result, Spelling};
+use crate::wording::joined;
+use crate::{Result, Spelling};
 
 const MAX_SERIES: usize = 500;
 const COMMANDS: [Command; 5] =
@@ -30,27 +34,19 @@ fn key_of(parameter: &Parameter) -> &'static str {
     if parameter.name() == "label" { "label_column" } else { parameter.name() }
 }
 
-fn keys(own: &[&'static str]) -> Vec<&'static str> {
-    own.iter().copied().chain(parameters().map(key_of)).collect()
+fn keys(others: &[&'static str]) -> Vec<&'static str> {
+    others.iter().copied().chain(parameters().map(key_of)).collect()
 }
 
 pub fn recipe(text: &str, files: Files) -> Result<Recipe> {
     // Text pasted from a web page or a chat brings no-break spaces and Markdown fences.
-    let text = &text
-        .replace('\u{a0}', " ")
-        .lines()
-        .map(|line| if line.starts_with("```") { "" } else { line })
-        .collect::<Vec<_>>()
-        .join("\n");
+    let text = text.replace('\u{a0}', " ");
+    let text = &joined(text.lines().map(|line| if line.starts_with("```") { "" } else { line }), "\n");
     let document = section::parse(text)?;
-    let top = Section::new(
-        text,
-        1,
-        document.get_ref(),
-        &keys(&["schema", "title", "note", "columns", "width", "height", "font_size", "panel"]),
-    )?;
+    let known = keys(&["schema", "title", "note", "columns", "width", "height", "font_size", "panel"]);
+    let top = Section::new(text, 1, document.get_ref(), &known)?;
     let allowed = format!("{SCHEMA}; a later schema needs a later smc");
-    top.read("schema", &allowed, |text| text.parse().ok().filter(|schema| (1..=SCHEMA).contains(schema)))?;
+    top.read("schema", &allowed, within(1..=SCHEMA))?;
     let mut figure = Figure {
         title: top.text("title")?.unwrap_or_default(),
         note: top.text("note")?.unwrap_or_default(),
@@ -61,58 +57,46 @@ pub fn recipe(text: &str, files: Files) -> Result<Recipe> {
     let panels = top.sections("panel", &keys(&["title", "x_axis", "y_axis", "z_axis", "inset", "series"]))?;
     for (index, panel) in panels.iter().enumerate() {
         figure.panels.push(frame(panel, index)?);
-        let series = panel.sections(
-            "series",
-            &keys(&["command", "x", "y", "z", "levels", "draw", "label", "color", "dash"]),
-        )?;
+        let known = keys(&["command", "x", "y", "z", "levels", "draw", "label", "color", "dash"]);
+        let series = panel.sections("series", &known)?;
         if series.is_empty() && figure.panels[index].inset.is_none() {
-            return Err(Error::Input(format!("line {}: the panel has no [[panel.series]]", panel.line)));
+            bail!("line {}: the panel has no [[panel.series]]", panel.line);
         }
         if jobs.len() + series.len() + index > MAX_SERIES {
-            return Err(Error::Input(format!(
-                "line {}: a recipe may have at most {MAX_SERIES} series",
-                panel.line
-            )));
+            bail!("line {}: a recipe may have at most {MAX_SERIES} series", panel.line);
         }
         for series in &series {
             jobs.push(reader.job(index, [series, panel, &top])?);
         }
     }
     if jobs.is_empty() {
-        return Err(Error::Input(
-            "the recipe has no [[panel]]; start from `smc figures --recipe fig03`".into(),
-        ));
+        bail!("the recipe has no [[panel]]; start from `smc figures --recipe fig03`");
     }
-    let defaults = panels
-        .iter()
-        .chain([&top])
-        .flat_map(|section| parameters().map(key_of).filter_map(|key| Some((section.line_of(key)?, key))));
-    if let Some((line, key)) = defaults.into_iter().find(|default| !reader.used.contains(default)) {
-        return Err(Error::Input(format!(
-            "line {line}: `{key}` has no effect, since every series overrides it or has no use for it"
-        )));
+    let lines = |section| {
+        parameters().map(key_of).filter_map(move |key| Some((Section::line_of(section, key)?, key)))
+    };
+    if let Some((line, key)) =
+        panels.iter().chain([&top]).flat_map(lines).find(|default| !reader.used.contains(default))
+    {
+        bail!("line {line}: `{key}` has no effect, since every series overrides it or has no use for it");
     }
     Ok(Recipe { figure, jobs, inputs: Vec::new() })
 }
 
 fn numbers<const N: usize>(text: &str) -> Option<[f64; N]> {
-    let values: Option<Vec<f64>> = text
-        .split(',')
-        .map(|item| item.trim().parse().ok().filter(|value: &f64| value.abs() < 1e300))
-        .collect();
-    values?.try_into().ok()
+    let number = |item: &str| item.trim().parse().ok().filter(|value: &f64| value.abs() < 1e300);
+    text.split(',').map(number).collect::<Option<Vec<_>>>()?.try_into().ok()
+}
+
+fn within<T: FromStr + PartialOrd>(range: RangeInclusive<T>) -> impl Fn(&str) -> Option<T> {
+    move |text| text.parse().ok().filter(|number| range.contains(number))
 }
 
 fn page(top: &Section) -> Result<Page> {
-    let pixels = |key: &str, least: f64, most: f64| {
-        top.read(key, &format!("{least} to {most} pixels"), |text| {
-            text.parse().ok().filter(|size| (least..=most).contains(size))
-        })
-    };
+    let pixels =
+        |key, least: f64, most| top.read(key, &format!("{least} to {most} pixels"), within(least..=most));
     Ok(Page {
-        columns: top.read("columns", "1 to 8", |text| {
-            text.parse().ok().filter(|columns| (1..=8).contains(columns))
-        })?,
+        columns: top.read("columns", "1 to 8", within(1..=8))?,
         width: pixels("width", 100.0, 10_000.0)?,
         height: pixels("height", 100.0, 10_000.0)?,
         font_size: pixels("font_size", 4.0, 100.0)?,
@@ -127,18 +111,15 @@ fn frame(panel: &Section, index: usize) -> Result<Panel> {
         let log = axis.choice("log", &[("true", true), ("false", false)])?;
         let is_range =
             |&[lo, hi]: &[f64; 2]| hi - lo > 1e-10 * lo.abs().max(1e-280) && (log != Some(true) || lo > 0.0);
-        let range = axis.read("range", "[from, to], rising, and above 0 on a log axis", |text| {
-            numbers(text).filter(is_range)
-        })?;
+        let allowed = "[from, to], rising, and above 0 on a log axis";
+        let range = axis.read("range", allowed, |text| numbers(text).filter(is_range))?;
         Ok(Axis { label: axis.text("label")?, log, range })
     };
     let is_box = |&[x, y, width, height]: &[f64; 4]| {
         index > 0 && x.min(y) >= 0.0 && width.min(height) > 0.0 && (x + width).max(y + height) <= 1.0 + 1e-9
     };
-    let inset =
-        panel.read("inset", "[left, bottom, width, height], as parts of an earlier panel", |text| {
-            numbers(text).filter(is_box)
-        })?;
+    let allowed = "[left, bottom, width, height], as parts of an earlier panel";
+    let inset = panel.read("inset", allowed, |text| numbers(text).filter(is_box))?;
     Ok(Panel {
         title: panel.text("title")?.unwrap_or_default(),
         x_axis: axis("x_axis")?,
@@ -153,49 +134,35 @@ impl Reader<'_> {
     /// `scopes` are the series, its panel and the recipe. The nearest that has a key decides.
     fn job(&mut self, panel: usize, scopes: [&Section; 3]) -> Result<Job> {
         let series = scopes[0];
-        let command = series
-            .choice("command", &COMMANDS.map(|command| (command.name(), command)))?
-            .unwrap_or(Command::Theory);
+        let named = COMMANDS.map(|command| (command.name(), command));
+        let command = series.choice("command", &named)?.unwrap_or(Command::Theory);
         let (mut arguments, mut lines, mut written) = (Arguments::new(), Vec::new(), Vec::new());
         for parameter in parameters() {
-            let has_group = |scope: &&Section| {
-                parameters()
-                    .any(|rival| rival.group == parameter.group && scope.line_of(key_of(rival)).is_some())
-            };
+            let has_group =
+                |scope: &&Section| parameter.rivals().any(|rival| scope.line_of(key_of(rival)).is_some());
             let (name, Some(depth)) = (parameter.name(), scopes.iter().position(has_group)) else { continue };
-            let (Some(value), Some(line)) =
-                (scopes[depth].value(key_of(parameter))?, scopes[depth].line_of(key_of(parameter)))
-            else {
-                continue;
-            };
+            let (scope, key) = (scopes[depth], key_of(parameter));
+            let Some((value, line)) = scope.value(key)?.zip(scope.line_of(key)) else { continue };
             written.push((parameter, value.as_flag()));
             arguments.set(name, value, depth > 0);
             lines.push((line, parameter));
         }
-        for &(line, parameter) in lines.iter().filter(|own| own.1.takes_file()) {
+        for &(line, parameter) in lines.iter().filter(|entry| entry.1.takes_file()) {
             let name = arguments.get(parameter.name()).map(Value::to_string).unwrap_or_default();
             let value = (self.files)(parameter, &name, &arguments)
                 .map_err(|error| error.at(format!("line {line}")))?;
             arguments.replace(parameter.name(), value);
         }
         let study = Study::taking(command, &mut arguments).map_err(|error| {
-            let line = lines
-                .iter()
-                .find(|entry| Some(entry.1.name()) == error.parameter())
-                .map_or(series.line, |entry| entry.0);
-            Error::Input(format!("line {line}: {}", error.spelt(Spelling::Recipe)))
+            let at_fault = lines.iter().find(|entry| Some(entry.1.name()) == error.parameter());
+            let line = at_fault.map_or(series.line, |entry| entry.0);
+            bad_input!("line {line}: {}", error.spelt(Spelling::Recipe))
         })?;
         let used = lines.into_iter().filter(|(_, parameter)| !arguments.was_set_aside(parameter.name()));
         self.used.extend(used.map(|(line, parameter)| (line, key_of(parameter))));
-        written.retain(|own| !arguments.was_set_aside(own.0.name()));
-        Ok(Job {
-            written,
-            panel,
-            line: series.line,
-            plotting: plotting(command, series)?,
-            has_x: series.line_of("x").is_some(),
-            study,
-        })
+        written.retain(|entry| !arguments.was_set_aside(entry.0.name()));
+        let (line, has_x) = (series.line, series.line_of("x").is_some());
+        Ok(Job { written, panel, line, plotting: plotting(command, series)?, has_x, study })
     }
 }
 
@@ -207,18 +174,14 @@ fn plotting(command: Command, series: &Section) -> Result<Plotting> {
         _ => ("alpha", "eps_g"),
     };
     let (z, has_both) = (series.text("z")?, series.line_of("x").and(series.line_of("y")).is_some());
-    let usual = if z.is_some() {
-        Some(Mark::Map)
-    } else {
-        (command == Command::Rule && !has_both).then_some(Mark::Horizontal)
-    };
-    let mark = series.choice("draw", &Mark::NAMED)?.or(usual);
+    let level = (command == Command::Rule && !has_both).then_some(Mark::Horizontal);
+    let mark = series.choice("draw", &Mark::NAMED)?.or(z.as_ref().map(|_| Mark::Map)).or(level);
     for (key, marks, has_effect) in [
         ("z", "map or contour", mark.is_some_and(Mark::has_z)),
         ("levels", "contour", mark == Some(Mark::Contour)),
     ] {
         if let Some(line) = series.line_of(key).filter(|_| !has_effect) {
-            return Err(Error::Input(format!("line {line}: `{key}` has no effect unless draw is {marks}")));
+            bail!("line {line}: `{key}` has no effect unless draw is {marks}");
         }
     }
     Ok(Plotting {
@@ -234,19 +197,16 @@ fn plotting(command: Command, series: &Section) -> Result<Plotting> {
 }
 
 fn levels(series: &Section) -> Result<Levels> {
-    let refusal =
-        || series.refusal("levels", "a list or a grid of up to 100 values, or how many there are to be");
-    match series.value("levels")? {
-        None => Ok(Levels::About(8)),
-        Some(Value::Text(count)) if count.parse::<usize>().is_ok_and(|count| (2..=100).contains(&count)) => {
-            count.parse().map(Levels::About).map_err(|_| refusal())
+    let Some(value) = series.value("levels")? else { return Ok(Levels::About(8)) };
+    if let (Value::Text(_), Ok(count @ 2..=100)) = (&value, value.to_string().parse()) {
+        return Ok(Levels::About(count));
+    }
+    match grid::numbers("levels", &value) {
+        Ok(levels) if levels.len() <= 100 && levels.iter().all(|level| level.is_finite()) => {
+            Ok(Levels::At(levels))
         }
-        Some(values) => {
-            let levels = grid::numbers("levels", &values).ok();
-            levels
-                .filter(|levels| levels.len() <= 100 && levels.iter().all(|level| level.is_finite()))
-                .map(Levels::At)
-                .ok_or_else(refusal)
+        _ => {
+            Err(series.refusal("levels", "a list or a grid of up to 100 values, or how many there are to be"))
         }
     }
 }

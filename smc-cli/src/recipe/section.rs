@@ -4,7 +4,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use crate::study::Value;
-use crate::wording::{plain_name, suggestion};
+use crate::wording::{joined, plain_name, suggestion};
 use crate::{Error, Result};
 
 pub struct Section<'a> {
@@ -30,11 +30,8 @@ pub fn parse(text: &str) -> Result<Spanned<DeTable<'_>>> {
         } else {
             ""
         };
-        Error::Input(format!(
-            "line {line}: {}, in `{}`{hint}",
-            error.message().trim(),
-            source.trim().chars().take(60).collect::<String>()
-        ))
+        let start: String = source.trim().chars().take(60).collect();
+        bad_input!("line {line}: {}, in `{start}`{hint}", error.message().trim())
     })
 }
 
@@ -57,17 +54,14 @@ impl<'a> Section<'a> {
         let mut entries: Vec<(&str, usize, &Spanned<DeValue>)> = Vec::new();
         for (key, value) in table {
             let (name, line) = (key.get_ref(), line_of(text, key.span().start));
-            let Some(&key) =
-                known.iter().find(|known| plain_name(known) == plain_name(&name.replace("colour", "color")))
-            else {
+            let plain = plain_name(&name.replace("colour", "color"));
+            let Some(&key) = known.iter().find(|known| plain_name(known) == plain) else {
                 let hint = Some(suggestion(name, known.iter().copied())).filter(|hint| !hint.is_empty());
                 let hint = hint.unwrap_or_else(|| format!("; the keys here are {}", known.join(", ")));
-                return Err(Error::Input(format!("line {line}: unknown key `{name}`{hint}")));
+                bail!("line {line}: unknown key `{name}`{hint}");
             };
             if entries.iter().any(|entry| entry.0 == key) {
-                return Err(Error::Input(format!(
-                    "line {line}: `{key}` is given twice, in different spellings; keep one"
-                )));
+                bail!("line {line}: `{key}` is given twice, in different spellings; keep one");
             }
             entries.push((key, line, value));
         }
@@ -84,16 +78,13 @@ impl<'a> Section<'a> {
 
     pub fn refusal(&self, key: &str, allowed: &str) -> Error {
         let given = self.raw(key).and_then(as_value).map_or("this".into(), |text| format!("'{text}'"));
-        Error::Input(format!(
-            "line {}: {key} cannot be {given}: expected {allowed}",
-            self.line_of(key).unwrap_or(self.line)
-        ))
+        let line = self.line_of(key).unwrap_or(self.line);
+        bad_input!("line {line}: {key} cannot be {given}: expected {allowed}")
     }
 
     pub fn value(&self, key: &str) -> Result<Option<Value>> {
-        self.raw(key)
-            .map(|raw| as_value(raw).ok_or_else(|| self.refusal(key, "a number, a text, or a list of them")))
-            .transpose()
+        let refusal = || self.refusal(key, "a number, a text, or a list of them");
+        self.raw(key).map(|raw| as_value(raw).ok_or_else(refusal)).transpose()
     }
 
     /// A list becomes its items, between commas.
@@ -102,23 +93,15 @@ impl<'a> Section<'a> {
     }
 
     /// The value as `read` understands it.
-    pub fn read<T>(
-        &self,
-        key: &str,
-        allowed: &str,
-        read: impl FnOnce(&str) -> Option<T>,
-    ) -> Result<Option<T>> {
+    pub fn read<T>(&self, key: &str, allowed: &str, read: impl Fn(&str) -> Option<T>) -> Result<Option<T>> {
         self.text(key)?.map(|text| read(text.trim()).ok_or_else(|| self.refusal(key, allowed))).transpose()
     }
 
     /// One of several named values.
     pub fn choice<T: Copy>(&self, key: &str, named: &[(&str, T)]) -> Result<Option<T>> {
-        let names: Vec<&str> = named.iter().map(|entry| entry.0).collect();
-        self.read(key, &names.join(", "), |text| {
-            named
-                .iter()
-                .find(|entry| plain_name(entry.0) == plain_name(&text.replace("gray", "grey")))
-                .map(|entry| entry.1)
+        self.read(key, &joined(named.iter().map(|entry| entry.0), ", "), |text| {
+            let plain = plain_name(&text.replace("gray", "grey"));
+            named.iter().find(|entry| plain_name(entry.0) == plain).map(|entry| entry.1)
         })
     }
 

@@ -43,14 +43,11 @@ impl Recipe {
                 (*parameter, grid.map_or(text.clone(), |grid| format!("{:.2}", grid[grid.len() / 2])))
             };
             let is_kept =
-                |own: &&(&Parameter, String)| own.0.name() != x && own.0.applies_to(Command::Theory);
+                |(kept, _): &&(&Parameter, String)| kept.name() != x && kept.applies_to(Command::Theory);
             job.written.iter().filter(is_kept).map(middle).collect()
         };
-        let beside = self
-            .jobs
-            .iter()
-            .filter(is_curve)
-            .filter(|job| job.panel == lead.panel && job.line != lead.line && !is_map);
+        let is_beside = |job: &&Job| job.panel == lead.panel && job.line != lead.line && !is_map;
+        let beside = self.jobs.iter().filter(is_curve).filter(is_beside);
         let panel = first.map(|job| &self.figure.panels[job.panel]);
         let ys = match first {
             Some(_) if is_map => vec![lead.plotting.z.clone()],
@@ -59,7 +56,7 @@ impl Recipe {
         };
         // Only the cavity theory forecasts past a data set's rows.
         let most =
-            lead.study.examples().map_or(f64::INFINITY, |own| (0.9 * own.provenance().rows as f64).floor());
+            lead.study.examples().map_or(f64::INFINITY, |data| (0.9 * data.provenance().rows as f64).floor());
         Some(Start {
             title: self.figure.title.clone(),
             curves: [lead].into_iter().chain(beside).map(of_job).collect(),
