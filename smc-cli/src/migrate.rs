@@ -4,7 +4,7 @@ use smc_core::{Loss, Observable};
 use smc_sim::Outcome;
 
 use crate::cell::Status;
-use crate::table::Row;
+use crate::table::{Row, Table};
 
 /// Numbers the way in which `cv` and `loo` choose C. Trials without it had contiguous folds and a narrower grid.
 pub const SELECTION: u64 = 2;
@@ -27,6 +27,17 @@ pub fn gap(outcome: &mut Outcome) {
 pub fn lacks_trailing_observables(outcome: &Outcome) -> bool {
     let has = |observable| outcome.observables.get(observable).is_some();
     outcome.held_out.is_none() && has(Observable::EpsG) && !has(Observable::Cost)
+}
+
+/// Why a whole result without a checksum, which is of the first release, must be computed again.
+pub fn why_outdated(table: &Table, chooses_c: bool) -> Option<&'static str> {
+    let failed = table.has_failures().then_some("has trials on which an earlier release failed");
+    chooses_c.then_some("chose C as an earlier release did").or(failed)
+}
+
+/// Whether a journal's trial must be run again. The solver that failed in the first release has been mended since.
+pub fn is_outdated(outcomes: &[Outcome], has_checksum: bool, chose_c_otherwise: bool) -> bool {
+    chose_c_otherwise || (!has_checksum && outcomes.iter().any(|outcome| outcome.failure.is_some()))
 }
 
 /// Whether a cell of a finished CSV may differ from today's although the parameters are the same.

@@ -92,10 +92,10 @@ const COMMANDS: [(&str, &str, &[&str], &str); 9] = [
 ];
 
 fn takes(command: &str, flag: &str) -> bool {
-    let groups = COMMANDS.iter().find(|own| own.0 == command).map_or(&[][..], |own| own.2);
+    let groups = COMMANDS.iter().find(|entry| entry.0 == command).map_or(&[][..], |entry| entry.2);
     let as_parameter = study::Command::named(command).zip(Parameter::named(flag));
     as_parameter.is_some_and(|(command, parameter)| parameter.applies_to(command))
-        || groups.iter().flat_map(|group| group.split(' ')).any(|own| own == flag)
+        || groups.iter().flat_map(|group| group.split(' ')).any(|name| name == flag)
 }
 
 fn flags() -> impl Iterator<Item = Flag> {
@@ -105,16 +105,14 @@ fn flags() -> impl Iterator<Item = Flag> {
         let help = format!("{}{}{default}", parameter.help(), if repeats { ". Repeats" } else { "" });
         Flag { name: parameter.name(), placeholder: parameter.placeholder(), help, repeats }
     };
-    let own = OWN_FLAGS.map(|(name, placeholder, help)| Flag {
+    let plain = |(name, placeholder, help): (_, _, &str)| Flag {
         name,
         placeholder,
         help: help.into(),
         repeats: false,
-    });
-    Parameter::in_reading_order()
-        .map(of_parameter)
-        .chain(own)
-        .filter(|flag| COMMANDS.iter().any(|command| takes(command.0, flag.name)))
+    };
+    let all = Parameter::in_reading_order().map(of_parameter).chain(OWN_FLAGS.map(plain));
+    all.filter(|flag| COMMANDS.iter().any(|command| takes(command.0, flag.name)))
 }
 
 fn argument(flag: &Flag) -> Arg {
@@ -140,17 +138,13 @@ pub fn command(accepts_all: bool) -> Command {
         let flags = flags.iter().filter(|flag| accepts_all || takes(name, flag.name));
         let command = Command::new(name).about(about).after_help(format!("Example:\n  {example}"));
         let command = command.args(flags.map(|flag| argument(flag).hide(!takes(name, flag.name))));
-        let path = Arg::new("operands").value_parser(value_parser!(String));
+        let operand = |name, help| Arg::new("operands").value_name(name).help(help);
+        let figures = "fig01 to fig12, svm1, svm2, beyond/NAME or beyond [default: all]";
         match name {
-            "figures" => command.arg(
-                path.value_name("ID")
-                    .num_args(0..)
-                    .help("fig01 to fig12, svm1, svm2, beyond/NAME or beyond [default: all]"),
-            ),
+            "figures" => command.arg(operand("ID", figures).num_args(0..)),
             "rule" => command.mut_arg("C", |c| c.help("Weight of the loss, finite and above 0 [default: 1]")),
-            "run" => command.arg(path.value_name("RECIPE").required(true).help("A TOML recipe")),
-            "merge" => command
-                .arg(path.value_name("FILE").num_args(1..).required(true).help("The JSON of each shard")),
+            "run" => command.arg(operand("RECIPE", "A TOML recipe").required(true)),
+            "merge" => command.arg(operand("FILE", "The JSON of each shard").num_args(1..).required(true)),
             _ => command,
         }
     };
@@ -176,9 +170,8 @@ pub fn given(command: &str, matches: &ArgMatches) -> crate::Result<Arguments> {
             matches.get_flag(flag.name).then_some(Value::Switch(true))
         } else if flag.repeats {
             // Each in a list of its own, so that `--kernel 1 --kernel 2` is not one vector.
-            matches
-                .get_many::<String>(flag.name)
-                .map(|texts| texts.map(|text| [text.as_str()]).collect::<Vec<_>>().into())
+            let texts = matches.get_many::<String>(flag.name);
+            texts.map(|texts| texts.map(|text| [text.as_str()]).collect::<Vec<_>>().into())
         } else {
             matches.get_one::<String>(flag.name).map(|text| text.as_str().into())
         };
@@ -191,9 +184,5 @@ pub fn given(command: &str, matches: &ArgMatches) -> crate::Result<Arguments> {
 }
 
 pub fn operands(matches: &ArgMatches) -> Vec<String> {
-    matches
-        .try_get_many::<String>("operands")
-        .ok()
-        .flatten()
-        .map_or(Vec::new(), |values| values.cloned().collect())
+    matches.try_get_many::<String>("operands").into_iter().flatten().flatten().cloned().collect()
 }

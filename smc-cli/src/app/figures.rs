@@ -12,7 +12,7 @@ pub fn embedded(ids: &[String], mut flags: Arguments, machine: &Machine) -> Resu
     if let Some(id) = flags.take_text("recipe") {
         flags.refuse(&["out", "image", "quick", "theory-only"], "with --recipe, which only prints")?;
         if !ids.is_empty() {
-            return Err(Error::Input("--recipe prints one figure's recipe; give exactly one ID".into()));
+            bail!("--recipe prints one figure's recipe; give exactly one ID");
         }
         return print(Recipe::embedded_text(&id)?.as_bytes()).map(|()| Exit::Success);
     }
@@ -21,10 +21,8 @@ pub fn embedded(ids: &[String], mut flags: Arguments, machine: &Machine) -> Resu
     } else {
         ids.iter().map(|id| Recipe::named(id)).collect::<Result<Vec<_>>>()?.concat()
     };
-    let recipes = chosen
-        .into_iter()
-        .map(|(id, text)| Ok((id.to_owned(), Recipe::parse(text)?)))
-        .collect::<Result<Vec<_>>>()?;
+    let parse = |(id, text): (&str, &str)| Ok((id.to_owned(), Recipe::parse(text)?));
+    let recipes = chosen.into_iter().map(parse).collect::<Result<Vec<_>>>()?;
     draw(&recipes, flags, machine, None)
 }
 
@@ -36,20 +34,21 @@ pub fn from_file(path: &str, flags: Arguments, machine: &Machine) -> Result<Exit
     draw(&[(id, recipe)], flags, machine, Some(path))
 }
 
+fn take_effort(flags: &mut Arguments) -> Result<Effort> {
+    if flags.take_switch("theory-only")? {
+        flags.refuse(&["quick"], "with --theory-only, since nothing is simulated")?;
+        return Ok(Effort::TheoryOnly);
+    }
+    Ok(if flags.take_switch("quick")? { Effort::Quick } else { Effort::Full })
+}
+
 fn draw(
     recipes: &[(String, Recipe)],
     mut flags: Arguments,
     machine: &Machine,
-    source: Option<&Path>,
+    file: Option<&Path>,
 ) -> Result<Exit> {
-    let effort = if flags.take_switch("theory-only")? {
-        flags.refuse(&["quick"], "with --theory-only, since nothing is simulated")?;
-        Effort::TheoryOnly
-    } else if flags.take_switch("quick")? {
-        Effort::Quick
-    } else {
-        Effort::Full
-    };
+    let effort = take_effort(&mut flags)?;
     let kinds = flags.take_text("image").unwrap_or("svg".into()).to_lowercase();
     let mut kinds: Vec<&str> = kinds.split(',').map(str::trim).collect();
     kinds.dedup();
@@ -70,13 +69,12 @@ fn draw(
     let mut exit = Exit::Success;
     for ((id, recipe), (pictures, csv)) in recipes.iter().zip(targets) {
         machine.begin(id);
-        let figure = recipe
-            .run_on(effort, machine)
-            .map_err(|error| error.at(source.unwrap_or(Path::new(id)).display()))?;
+        let place = file.unwrap_or(Path::new(id)).display();
+        let figure = recipe.run_on(effort, machine).map_err(|error| error.at(place))?;
         csv.write(figure.to_csv().as_bytes())?;
         pictures.iter().zip(&kinds).try_for_each(|(picture, kind)| picture.write(&figure.to_image(kind)?))?;
         // The embedded figures say in their own notes what their warnings would.
-        if source.is_some() || figure.has_failures() {
+        if file.is_some() || figure.has_failures() {
             figure.warnings().iter().for_each(|warning| machine.tell(&format!("warning: {id}: {warning}")));
         }
         exit = exit.max(if figure.has_failures() { Exit::NotConverged } else { Exit::Success });

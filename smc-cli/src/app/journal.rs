@@ -15,7 +15,7 @@ use super::shard::Run;
 use crate::formats::json::{self, Checksum};
 use crate::formats::record::{self, Saved};
 use crate::study::Trials;
-use crate::{Error, Result, files};
+use crate::{Error, Result, files, migrate};
 
 pub struct Journal {
     path: PathBuf,
@@ -43,14 +43,9 @@ impl Journal {
         machine: &Machine,
     ) -> Result<(Self, Trials)> {
         let path = Self::path_for(output);
-        let refuse = |cause: &str| Error::Input(format!("{}: {cause}", path.display()));
-        let mut file = OpenOptions::new()
-            .read(true)
-            .write(true)
-            .create(true)
-            .truncate(false)
-            .open(&path)
-            .map_err(Error::file(&path))?;
+        let refuse = |cause: &str| bad_input!("{}: {cause}", path.display());
+        let opened = OpenOptions::new().read(true).write(true).create(true).truncate(false).open(&path);
+        let mut file = opened.map_err(Error::file(&path))?;
         // Some network file systems have no locks, and then the run goes on without one.
         if let Err(TryLockError::WouldBlock) = file.try_lock() {
             return Err(refuse("another smc is writing to it"));
@@ -65,19 +60,18 @@ impl Journal {
             bytes.split_inclusive(|&byte| byte == b'\n').filter(|line| line.ends_with(b"\n")).collect();
         let mut header = json::sealed(json::heading(run.to_json()).into(), 0);
         if let Some((first, records)) = lines.split_first() {
-            let saved = json::parse_saved(&String::from_utf8_lossy(first))
-                .map_err(|error| error.at(path.display()))?;
+            let at_path = |error: Error| error.at(path.display());
+            let saved = json::parse_saved(&String::from_utf8_lossy(first)).map_err(at_path)?;
             if !resume && !records.is_empty() {
-                let count = records.len();
+                let advice = "add --resume, or delete it to start afresh";
                 return Err(refuse(&format!(
-                    "it holds {count} trials of an unfinished run; add --resume, or delete it to start afresh"
+                    "it holds {} trials of an unfinished run; {advice}",
+                    records.len()
                 )));
             } else if resume && json::is_intact(&saved, 0) == Some(false) {
                 return Err(refuse("its first line is damaged; delete it to start afresh"));
             } else if resume {
-                Run::from_json(&saved["request"])
-                    .and_then(|earlier| earlier.check_resumes_as(run))
-                    .map_err(|error| error.at(path.display()))?;
+                run.check_resumes(&saved).map_err(at_path)?;
             }
             header = if records.is_empty() { header } else { saved };
         }
@@ -85,33 +79,27 @@ impl Journal {
         let (mut trials, mut damaged, mut outdated) = (Trials::new(), 0, 0);
         for line in lines.iter().skip(1) {
             let line: Value = serde_json::from_slice(line).unwrap_or_default();
-            let is_old = json::is_intact(&line, seal).is_none();
-            match record::from_json(&line, seal).filter(|saved| !(is_old && is_sealed) && accepts(saved)) {
+            let has_checksum = json::is_intact(&line, seal).is_some();
+            let is_outdated = |saved: &Saved| {
+                migrate::is_outdated(&saved.outcomes, has_checksum, chooses_c && !saved.is_current)
+            };
+            match record::from_json(&line, seal)
+                .filter(|saved| (has_checksum || !is_sealed) && accepts(saved))
+            {
                 None => damaged += 1,
-                Some(saved) if chooses_c && !saved.is_current => outdated += 1,
-                // The solver that failed on it has been mended since.
-                Some(saved) if is_old && saved.outcomes.iter().any(|outcome| outcome.failure.is_some()) => {
-                    outdated += 1
-                }
+                Some(saved) if is_outdated(&saved) => outdated += 1,
                 Some(saved) => drop(trials.insert(saved.key, saved.outcomes)),
             }
         }
-        for (count, why) in
-            [(damaged, "are damaged"), (outdated, "chose C, or failed, as an earlier release did")]
-        {
-            if count > 0 {
-                machine.tell(&format!(
-                    "warning: {}: {count} of its trials {why}, and are run again",
-                    path.display()
-                ));
-            }
+        let lost = [(damaged, "are damaged"), (outdated, "chose C, or failed, as an earlier release did")];
+        for (count, why) in lost.into_iter().filter(|lost| lost.0 > 0) {
+            let path = path.display();
+            machine.tell(&format!("warning: {path}: {count} of its trials {why}, and are run again"));
         }
         let mut journal = Self { path, file, has_trials: lines.len() > 1, chooses_c, seal };
         let length = if journal.has_trials { lines.iter().map(|line| line.len() as u64).sum() } else { 0 };
-        let file = &mut journal.file;
-        file.set_len(length)
-            .and_then(|()| file.seek(SeekFrom::End(0)))
-            .map_err(Error::file(&journal.path))?;
+        let Self { file, path, .. } = &mut journal;
+        file.set_len(length).and_then(|()| file.seek(SeekFrom::End(0))).map_err(Error::file(path))?;
         if length == 0 {
             journal.write_line(&header)?;
         }

@@ -30,23 +30,15 @@ impl Machine {
     /// Takes `--threads` and `--max-memory`.
     pub fn new(flags: &mut Arguments) -> Result<Self> {
         let limits = Limits::find();
-        let threads = match flags
-            .take_text("threads")
-            .map(|text| parse_count("threads", &text, 1, MAX_THREADS))
-            .transpose()?
-        {
-            Some(threads) if threads > limits.most_threads() => {
-                let allowed = format!(
-                    "at most {}, which is what this process's limit on memory holds",
-                    limits.most_threads()
-                );
-                return Err(smc_core::Error::invalid("threads", threads, allowed).into());
-            }
-            given => given.unwrap_or(Quiet.threads().min(limits.most_threads())),
-        };
-        let memory = flags
-            .take_text("max-memory")
-            .map_or(Ok(limits.for_work(threads)), |text| memory::parse_size(&text))?;
+        let (most, given) = (limits.most_threads(), flags.take_text("threads"));
+        let threads = given
+            .map_or(Ok(Quiet.threads().min(most)), |text| parse_count("threads", &text, 1, MAX_THREADS))?;
+        if threads > most {
+            let allowed = format!("at most {most}, which is what this process's limit on memory holds");
+            return Err(smc_core::Error::invalid("threads", threads, allowed).into());
+        }
+        let given = flags.take_text("max-memory");
+        let memory = given.map_or(Ok(limits.for_work(threads)), |text| memory::parse_size(&text))?;
         let bar = ProgressBar::hidden();
         bar.set_length(0);
         if let Ok(style) = ProgressStyle::with_template("{msg}{wide_bar} {pos}/{len} [{elapsed}]") {
@@ -59,9 +51,8 @@ impl Machine {
     pub fn read(&self, path: &Path, limit_mib: u64, growth: f64) -> Result<Vec<u8>> {
         let size = std::fs::metadata(path).map_err(Error::file(path))?.len();
         if size <= limit_mib << 20 {
-            smc_core::memory::check(size as f64 * growth, self.memory as f64, || {
-                format!("reading {}", path.display())
-            })?;
+            let work = || format!("reading {}", path.display());
+            smc_core::memory::check(size as f64 * growth, self.memory as f64, work)?;
         }
         files::read_bytes(path, limit_mib)
     }

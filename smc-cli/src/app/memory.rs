@@ -44,10 +44,10 @@ fn slurm_limit() -> Option<u64> {
 
 /// The tightest limit on this process's control group or one above it, less what the group's processes hold.
 fn left_in_group(system: &mut System) -> Option<u64> {
-    let own = sysinfo::get_current_pid().ok()?;
+    let pid = sysinfo::get_current_pid().ok()?;
     let nothing = ProcessRefreshKind::nothing().without_tasks();
-    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[own]), false, nothing);
-    let group = system.process(own)?.cgroup_limits()?;
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, nothing);
+    let group = system.process(pid)?.cgroup_limits()?;
     // Its `free_memory` counts cached files as used, though the kernel gives those up on demand.
     Some(group.total_memory.saturating_sub(group.rss))
 }
@@ -77,12 +77,8 @@ impl Limits {
     /// Nine tenths of what is left beside these threads.
     pub fn for_work(&self, threads: usize) -> u64 {
         let spawned = if threads > 1 { threads as u64 } else { 0 };
-        self.mapped
-            .iter()
-            .map(|(room, each)| room.saturating_sub(spawned * each))
-            .fold(self.physical, u64::min)
-            / 10
-            * 9
+        let left = self.mapped.iter().map(|(room, each)| room.saturating_sub(spawned * each));
+        left.fold(self.physical, u64::min) / 10 * 9
     }
 }
 
@@ -92,12 +88,8 @@ pub fn parse_size(text: &str) -> Result<u64> {
     let digits = lower.trim_end_matches(|c: char| c.is_ascii_alphabetic());
     let unit = lower[digits.len()..].trim_end_matches('b').trim_end_matches('i');
     let power = ["", "k", "m", "g", "t"].iter().position(|known| *known == unit);
-    let bytes = digits
-        .trim()
-        .parse::<f64>()
-        .ok()
-        .zip(power)
-        .map(|(number, power)| number * 1024f64.powi(power as i32));
+    let number = digits.trim().parse::<f64>().ok();
+    let bytes = number.zip(power).map(|(number, power)| number * 1024f64.powi(power as i32));
     let bytes = bytes.filter(|bytes| (1.0..1e19).contains(bytes)).map(|bytes| bytes as u64);
     bytes.ok_or_else(|| Error::invalid("max-memory", text, "a size such as 500M or 4G"))
 }

@@ -38,11 +38,8 @@ pub fn run(arguments: Vec<OsString>) -> u8 {
     let exit = dispatch(name, matches).unwrap_or_else(|error| {
         // A closed stderr changes nothing about the exit code.
         drop(writeln!(std::io::stderr(), "error: {}", error.spelt(Spelling::Flag)));
-        if matches!(error, Error::Model(smc_core::Error::NotConverged(_))) {
-            Exit::NotConverged
-        } else {
-            Exit::BadInput
-        }
+        let has_failed = matches!(error, Error::Model(smc_core::Error::NotConverged(_)));
+        if has_failed { Exit::NotConverged } else { Exit::BadInput }
     });
     exit as u8
 }

@@ -34,14 +34,10 @@ impl Output {
         };
         let named = flags.take_text("format").map(format).transpose()?;
         let path = flags.take_text("o").filter(|path| path != "-").map(PathBuf::from);
-        if let Some(path) =
-            path.as_ref().filter(|path| ["svg", "pdf", "png"].contains(&extension(path).as_str()))
-        {
-            return Err(Error::invalid(
-                "o",
-                &path.to_string_lossy(),
-                "a file for the rows; a picture goes to --plot",
-            ));
+        let is_picture = |path: &&PathBuf| ["svg", "pdf", "png"].contains(&extension(path).as_str());
+        if let Some(path) = path.as_ref().filter(is_picture) {
+            let allowed = "a file for the rows; a picture goes to --plot";
+            return Err(Error::invalid("o", &path.to_string_lossy(), allowed));
         }
         let format = named.or_else(|| Format::named(&extension(path.as_ref()?)));
         let file = path.as_ref().map(|path| Target::new(path, &inputs)).transpose()?;
@@ -51,11 +47,8 @@ impl Output {
             return Ok(Self { format, file, plot: None });
         };
         if !Figure::EXTENSIONS.contains(&extension(Path::new(&name)).as_str()) {
-            return Err(Error::invalid(
-                "plot",
-                &name,
-                format!("a file name that ends in .{}", Figure::EXTENSIONS.join(", .")),
-            ));
+            let allowed = format!("a file name that ends in .{}", Figure::EXTENSIONS.join(", ."));
+            return Err(Error::invalid("plot", &name, allowed));
         }
         let axes = flags.take_text("x").iter().fold(Axes::default(), |axes, x| axes.x(x));
         let axes = flags.take_text("y").iter().flat_map(|ys| ys.split(',')).fold(axes, Axes::y);

@@ -12,6 +12,11 @@ use crate::study::{self, Cell, Command, Examples, Experiment, Host, Request, Row
 use crate::wording::listed;
 use crate::{Error, Result, files};
 
+/// How much larger than a shard's trial it is together with its text.
+pub const SHARD_GROWTH: f64 = 3.0;
+/// The run that is meant is looked for among so many files, since each is compared with all.
+const CANDIDATES: usize = 9;
+
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Shard {
     index: usize,
@@ -20,19 +25,13 @@ pub struct Shard {
 
 impl Shard {
     pub fn parse(text: &str, trials: usize) -> Result<Self> {
-        let numbers = text
-            .split_once('/')
-            .and_then(|(index, count)| Some((index.trim().parse().ok()?, count.trim().parse().ok()?)));
-        match numbers {
-            Some((index, count)) if 1 <= index && index <= count && count <= trials => {
-                Ok(Self { index, count })
-            }
-            _ => Err(Error::invalid(
-                "shard",
-                text,
-                format!("I/K with 1 <= I <= K, and K at most the {trials} trials"),
-            )),
-        }
+        let number = |text: &str| text.trim().parse::<usize>().ok();
+        let numbers = text.split_once('/').and_then(|(index, count)| number(index).zip(number(count)));
+        let numbers = numbers.filter(|&(index, count)| 1 <= index && index <= count && count <= trials);
+        let allowed = format!("I/K with 1 <= I <= K, and K at most the {trials} trials");
+        numbers
+            .map(|(index, count)| Self { index, count })
+            .ok_or_else(|| Error::invalid("shard", text, allowed))
     }
 
     pub fn size(self, total: usize) -> usize {
@@ -64,7 +63,7 @@ impl Run {
     pub fn from_json(saved: &Value) -> Result<Self> {
         let request = json::request_from_json(saved)?;
         if request.command() != Command::Simulate {
-            return Err(Error::Input("it is not the result of `smc simulate`".into()));
+            bail!("it is not the result of `smc simulate`");
         }
         let study = Study::new(Command::Simulate, request.arguments()?)?;
         let shard = saved["shard"].as_str().map(|shard| Shard::parse(shard, study.trials())).transpose()?;
@@ -77,17 +76,16 @@ impl Run {
         request
     }
 
-    /// Refuses to resume a run that was started with other parameters.
-    pub fn check_resumes_as(&self, wanted: &Self) -> Result<()> {
-        let name = |run: &Self| run.shard.map_or("none".into(), |shard| shard.to_string());
-        let other_shard = (self.shard != wanted.shard)
-            .then(|| format!("⟨shard⟩ {} there, {} here", name(self), name(wanted)));
-        self.request.difference(&wanted.request).or(other_shard).map_or(Ok(()), |difference| {
-            Err(Error::about(
-                "resume",
-                format!("⟨resume⟩ needs the parameters that the run was started with ({difference})"),
-            ))
-        })
+    /// The run that wrote `saved`. Fails if that was started with other parameters.
+    pub fn check_resumes(&self, saved: &Value) -> Result<Self> {
+        let earlier = Self::from_json(&saved["request"])?;
+        let [there, here] =
+            [&earlier, self].map(|run| run.shard.map_or("none".into(), |shard| shard.to_string()));
+        let other_shard = (there != here).then(|| format!("⟨shard⟩ {there} there, {here} here"));
+        let Some(difference) = earlier.request.difference(&self.request).or(other_shard) else {
+            return Ok(earlier);
+        };
+        refuse!("resume", "⟨resume⟩ needs the parameters that the run was started with ({difference})")
     }
 }
 
@@ -101,40 +99,31 @@ struct Part {
 }
 
 impl Part {
+    fn parse(text: &str) -> Result<Self> {
+        if !text.trim_start().starts_with('{') {
+            bail!("it is not a shard: merge takes the JSON that `smc simulate --shard` writes");
+        }
+        let saved = json::parse_saved(text)?;
+        if json::is_intact(&saved, 0) == Some(false) {
+            bail!("it is damaged: its checksum doesn't match; run that shard again");
+        }
+        let Run { request, shard } = Run::from_json(&saved["request"])?;
+        let Some(shard) = shard else { bail!("it is not a shard: its run had no --shard") };
+        let mut row_names = Vec::new();
+        if let Some(examples) = request.examples().filter(|_| request.get("per-row") == Some(&true.into())) {
+            let (table, count) = (results::from_json(&saved)?, examples.provenance().rows);
+            let name = |row: Row| Some((row.number("line")? as usize, row.cell("label").clone()));
+            row_names = table.rows().take(count).filter_map(name).collect();
+            if row_names.len() < count {
+                bail!("it is damaged: some of its rows are missing");
+            }
+        }
+        Ok(Self { request, shard, trials: record::all_in(&saved).collect(), row_names })
+    }
+
     fn open(path: &Path, machine: &Machine) -> Result<Self> {
         let bytes = machine.read(path, files::MAX_SAVED, PARSED_GROWTH)?;
-        let read = || {
-            let text = formats::decode(&bytes);
-            if !text.trim_start().starts_with('{') {
-                return Err(Error::Input(
-                    "it is not a shard: merge takes the JSON that `smc simulate --shard` writes".into(),
-                ));
-            }
-            let saved = json::parse_saved(&text)?;
-            if json::is_intact(&saved, 0) == Some(false) {
-                return Err(Error::Input(
-                    "it is damaged: its checksum doesn't match; run that shard again".into(),
-                ));
-            }
-            let Run { request, shard } = Run::from_json(&saved["request"])?;
-            let shard =
-                shard.ok_or_else(|| Error::Input("it is not a shard: its run had no --shard".into()))?;
-            let trials =
-                saved["trials"].as_array().into_iter().flatten().map(|trial| record::from_json(trial, 0));
-            let mut row_names = Vec::new();
-            if let Some(examples) =
-                request.examples().filter(|_| request.get("per-row") == Some(&true.into()))
-            {
-                let (table, count) = (results::from_json(&saved)?, examples.provenance().rows);
-                let name = |row: Row| Some((row.number("line")? as usize, row.cell("label").clone()));
-                row_names = table.rows().take(count).filter_map(name).collect();
-                if row_names.len() < count {
-                    return Err(Error::Input("it is damaged: some of its rows are missing".into()));
-                }
-            }
-            Ok(Self { request, shard, trials: trials.collect(), row_names })
-        };
-        read().map_err(|error: Error| error.at(path.display()))
+        Self::parse(&formats::decode(&bytes)).map_err(|error| error.at(path.display()))
     }
 
     /// How this differs from a shard of the same run.
@@ -172,23 +161,18 @@ fn refuse_a_changed_file(examples: &Examples) -> Result<()> {
         return Ok(());
     }
     let advice = "run them again, or merge them in another folder for the result of the old file";
-    Err(Error::Input(format!("{} has changed since these shards were run; {advice}", path.display())))
+    Err(bad_input!("{} has changed since these shards were run; {advice}", path.display()))
 }
 
 /// The rows that one run over all the trials gives. `paths` is not empty.
 pub fn merge(paths: &[PathBuf], is_per_trial: bool, machine: &Machine) -> Result<(Study, Table)> {
-    let size: u64 = paths
-        .iter()
-        .filter_map(|path| path.metadata().ok())
-        .map(|own| own.len())
-        .filter(|size| size >> 20 <= files::MAX_SAVED)
-        .sum();
-    let kept = 3.0 * size as f64;
+    let sizes = paths.iter().filter_map(|path| Some(path.metadata().ok()?.len()));
+    let kept = SHARD_GROWTH * sizes.filter(|size| size >> 20 <= files::MAX_SAVED).sum::<u64>() as f64;
     smc_core::memory::check(kept, machine.memory_limit() as f64, || "the trials of these shards".into())?;
     let parts = paths.iter().map(|path| Part::open(path, machine)).collect::<Result<Vec<_>>>()?;
     // The run that most files belong to is the one meant, so that the right file gets the blame.
     let likes = |i: &usize| parts.iter().filter(|other| parts[*i].difference(other).is_none()).count();
-    let meant = (0..parts.len().min(9)).rev().max_by_key(likes).unwrap_or(0);
+    let meant = (0..parts.len().min(CANDIDATES)).rev().max_by_key(likes).unwrap_or(0);
     for (path, part) in paths.iter().zip(&parts) {
         if let Some(difference) = parts[meant].difference(part) {
             let message =
@@ -203,18 +187,16 @@ pub fn merge(paths: &[PathBuf], is_per_trial: bool, machine: &Machine) -> Result
         named.row_names = parts[meant].row_names.clone();
         arguments.set("dataset", study::Value::Examples(named.into()), false);
     }
-    let study = Study::new(
-        Command::Simulate,
-        if is_per_trial { arguments.with("per-trial", true) } else { arguments },
-    )?;
+    let arguments = if is_per_trial { arguments.with("per-trial", true) } else { arguments };
+    let study = Study::new(Command::Simulate, arguments)?;
     study.plan.budgeted(machine, kept)?;
     let experiment = Experiment::new(&study.plan, &Merging)?;
     let (mut sources, mut trials) = (vec![None::<&PathBuf>; count], Trials::new());
 
     for (path, Part { shard, trials: saved, .. }) in paths.iter().zip(parts) {
-        let refuse = |cause: String| Err(Error::Input(format!("{}: {cause}", path.display())));
+        let place = format!("{}: shard {shard}", path.display());
         if let Some(earlier) = sources[shard.index - 1].replace(path) {
-            return refuse(format!("shard {shard} is repeated; {} holds it already", earlier.display()));
+            bail!("{place} is repeated; {} holds it already", earlier.display());
         }
         let (wanted, before) = (Shard::trials(Some(shard), study.trials()), trials.len());
         let accepted = saved
@@ -223,18 +205,13 @@ pub fn merge(paths: &[PathBuf], is_per_trial: bool, machine: &Machine) -> Result
             .filter(|saved| experiment.accepts(&wanted, saved.key, &saved.outcomes));
         trials.extend(accepted.map(|saved| (saved.key, saved.outcomes)));
         if trials.len() - before != wanted.len() * experiment.point_count() {
-            return refuse(format!(
-                "shard {shard} is damaged: some of its trials are missing, or out of range"
-            ));
+            bail!("{place} is damaged: some of its trials are missing, or out of range");
         }
     }
-    let missing: Vec<String> = (1..=count)
-        .filter(|index| sources[index - 1].is_none())
-        .map(|index| Shard { index, count }.to_string())
-        .collect();
+    let missing: Vec<usize> = (1..=count).filter(|index| sources[index - 1].is_none()).collect();
     if !missing.is_empty() {
-        let missing = listed(missing.into_iter(), 20);
-        return Err(Error::Input(format!("missing shard {missing}; run what is missing, and merge again")));
+        let missing = listed(missing.into_iter().map(|index| Shard { index, count }.to_string()), 20);
+        bail!("missing shard {missing}; run what is missing, and merge again");
     }
     let table = experiment.run(&Shard::trials(None, study.trials()), trials, &Merging, |_, _, _| Ok(()))?;
     Ok((study, table))

@@ -40,10 +40,8 @@ pub fn handle() {
         // Once SIGXFSZ is caught, a write past `ulimit -f` fails as on a full disk, and is cleaned up.
         for signal in signals.forever().filter(|&signal| signal != SIGXFSZ) {
             if HAS_JOURNAL.load(Ordering::Relaxed) {
-                drop(writeln!(
-                    std::io::stderr(),
-                    "\ninterrupted; the finished trials are saved, and --resume continues from them"
-                ));
+                let advice = "the finished trials are saved, and --resume continues from them";
+                drop(writeln!(std::io::stderr(), "\ninterrupted; {advice}"));
             }
             // Ending by the signal itself tells a shell to stop its loop too.
             drop(without_interruption(|| signal_hook::low_level::emulate_default_handler(signal)));

@@ -40,7 +40,7 @@ pub struct Target {
 impl Target {
     /// Fails if the path cannot be written, or is one of the `inputs`.
     pub fn new(path: &Path, inputs: &[PathBuf]) -> Result<Self> {
-        let refuse = |cause: &str| Err(Error::Input(format!("{}: {cause}", path.display())));
+        let refuse = |cause: &str| Err(bad_input!("{}: {cause}", path.display()));
         if path.is_dir() || path.file_name().is_none() || path.to_string_lossy().ends_with(is_separator) {
             return refuse("expected the name of a file to write, not of a folder");
         }

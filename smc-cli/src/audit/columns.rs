@@ -60,31 +60,24 @@ fn read_small_n(rows: &mut [SheetRow], flags: &Arguments, notes: &mut Table) {
         && pairs.iter().all(|(alpha, n)| (n - alpha * dimension).abs() <= 1.0);
     let given = flags.get("N").and_then(|value| value.to_string().parse::<f64>().ok());
     let doubt = "the column `n` could be the dimension N or the number of patterns";
-    let (as_dimension, message): (&dyn Fn(f64) -> Option<f64>, _) =
-        if rows.iter().any(|row| row.get("N").is_some()) {
-            (&|_| None, Some("the column `n` is not used, since there is an `N`".into()))
-        } else if let Some(given) = given {
-            (
-                &|_| None,
-                (!is_constant || first_n != given)
-                    .then(|| format!("{doubt}; it is not used, since ⟨N⟩ is given")),
-            )
-        } else if grows_with_alpha {
-            let message = format!(
-                "the column `n` grows with alpha, so it is read as the number of patterns, at N = {}",
-                dimension.round()
-            );
-            (&|_| Some(dimension.round()), Some(message))
-        } else {
-            (
-                &Some,
-                (!(is_constant && has_many_alphas))
-                    .then(|| format!("{doubt}, and is read as N; name it N or M")),
-            )
-        };
+    let is_used = given.is_none() && rows.iter().all(|row| row.get("N").is_none());
+    let message = match given {
+        _ if rows.iter().any(|row| row.get("N").is_some()) => {
+            Some("the column `n` is not used, since there is an `N`".into())
+        }
+        Some(given) if is_constant && first_n == given => None,
+        Some(_) => Some(format!("{doubt}; it is not used, since ⟨N⟩ is given")),
+        None if grows_with_alpha => Some(format!(
+            "the column `n` grows with alpha, so it is read as the number of patterns, at N = {}",
+            dimension.round()
+        )),
+        None if is_constant && has_many_alphas => None,
+        None => Some(format!("{doubt}, and is read as N; name it N or M")),
+    };
     message.into_iter().for_each(|message| notes.warn(WarningKind::Input, message));
     for row in rows {
-        let dimension = row.get("n").and_then(|n| as_dimension(n.value));
+        let n = row.get("n").filter(|_| is_used);
+        let dimension = n.map(|n| if grows_with_alpha { dimension.round() } else { n.value });
         row.numbers.retain(|entry| entry.0 != "n");
         row.numbers.extend(dimension.map(|value| ("N".into(), Typed { value, unit: 1.0 })));
     }
@@ -107,10 +100,8 @@ fn keep_if_valid(rows: &mut [SheetRow], parameter: &Parameter, notes: &mut Table
         && texts.iter().all(|text| text.len() > 6)
         && rows[0].text("rule").is_none();
     if is_measured || !texts.iter().all(|text| is_value_of(parameter, text)) {
-        notes.warn(
-            WarningKind::Input,
-            format!("the column `{name}` is not judged, and does not hold values of ⟨{name}⟩"),
-        );
+        let message = format!("the column `{name}` is not judged, and does not hold values of ⟨{name}⟩");
+        notes.warn(WarningKind::Input, message);
         rows.iter_mut().for_each(|row| row.texts.retain(|entry| entry.0 != name));
     }
 }

@@ -4,6 +4,8 @@ use smc_core::Observable;
 use smc_core::observables::Place;
 use smc_replica::Status as Regime;
 
+use super::measurements::ASSUMED_TRIALS;
+use crate::Result;
 use crate::agreement::Verdict;
 use crate::agreement::resampled::Measured;
 use crate::agreement::verdict::threshold;
@@ -13,10 +15,8 @@ use crate::parameters::{Arguments, Checked, Command, Measurements, Parameter, Pl
 use crate::subject::{self, Setting};
 use crate::table::Table;
 use crate::warning::WarningKind;
-use crate::{Error, Result};
+use crate::wording::joined;
 
-/// The trials behind a standard error, where the table doesn't say.
-const ASSUMED_TRIALS: usize = 30;
 /// An error rate that is typed as 0 or 0.1 is still taken to be meant to this.
 const COARSEST_DIGIT: f64 = 0.01;
 const MAX_POINTS: usize = 10_000;
@@ -41,13 +41,10 @@ impl DataCurve {
             .refuse(&["trials", "seed", "solver"], "with ⟨data⟩ and ⟨dataset⟩, since nothing is simulated")?;
         let judged = Observable::of_data(&[Place::Judged]);
         let (name, mut notes) = (measurements.name.clone(), Table::default());
-        let rows = measurements.by_size.as_ref().map_err(|cause| Error::Input(format!("{name}: {cause}")))?;
+        let rows = measurements.by_size.as_ref().map_err(|cause| bad_input!("{name}: {cause}"))?;
         let rows = Measurements::means_of(rows, &mut notes);
         if rows.len() > MAX_POINTS {
-            return Err(Error::Input(format!(
-                "{name}: {} points exceed the limit of {MAX_POINTS}",
-                rows.len()
-            )));
+            bail!("{name}: {} points exceed the limit of {MAX_POINTS}", rows.len());
         }
         let point = |row: SheetRow| match theory_at(&row, flags.clone()) {
             Ok(plan) => Ok((row, plan)),
@@ -57,13 +54,11 @@ impl DataCurve {
             |row: &SheetRow| judged.iter().any(|observable| row.get(observable.name()).is_some());
         let points = rows.into_iter().filter(has_values).map(point).collect::<Result<Vec<_>>>()?;
         let Some((_, first)) = points.first() else {
-            let names = judged.iter().map(|observable| observable.name()).collect::<Vec<_>>().join(", ");
-            return Err(Error::Input(format!(
-                "{name}: there is nothing to check; expected values under one of {names}"
-            )));
+            let names = joined(judged.iter().map(|observable| observable.name()), ", ");
+            bail!("{name}: there is nothing to check; expected values under one of {names}");
         };
         let other_c = |(row, plan): &(SheetRow, Plan)| {
-            plan.by_c[0].given_c().filter(|&c| row.get("C").is_some_and(|own| own.value != c))
+            plan.by_c[0].given_c().filter(|&c| row.get("C").is_some_and(|typed| typed.value != c))
         };
         if let Some(c) = points.iter().find_map(other_c) {
             notes.warn(
@@ -71,17 +66,9 @@ impl DataCurve {
                 format!("the table's C column differs from ⟨C⟩ {c}; the model comes from the flags"),
             );
         }
-        let plan = Plan {
-            command: Command::Check,
-            alphas: points.iter().map(|(_, plan)| plan.alphas[0]).collect(),
-            checked: Some(Checked {
-                name,
-                tolerance,
-                varying: Vec::new(),
-                values: judged.len() * points.len(),
-            }),
-            ..first.clone()
-        };
+        let alphas = points.iter().map(|(_, plan)| plan.alphas[0]).collect();
+        let checked = Checked { name, tolerance, varying: Vec::new(), values: judged.len() * points.len() };
+        let plan = Plan { command: Command::Check, alphas, checked: Some(checked), ..first.clone() };
         Ok((plan, Self { tolerance, points, notes }))
     }
 
@@ -89,13 +76,14 @@ impl DataCurve {
         let mut table = Table::for_plan(plan);
         table.take_warnings_of(&self.notes);
         host.expect(self.points.len() as u64);
-        let labels =
-            plan.examples.as_ref().map(|own| own.data()).transpose()?.map_or(&[][..], |data| data.labels());
+        let labels = plan
+            .examples
+            .as_ref()
+            .map(|examples| examples.data())
+            .transpose()?
+            .map_or(&[][..], |data| data.labels());
         for (row, point) in &self.points {
-            let (setting, learner) = (
-                Setting { plan: point, variant: point.sweep.variant(0)?, dimension: None, host },
-                point.by_c[0],
-            );
+            let (setting, learner) = (Setting::new(point, 0, None, host)?, point.by_c[0]);
             let (subject, columns) =
                 (subject::of(&setting)?, point.sweep.columns(&setting.variant, &["approximation"]));
             let predicted =
@@ -107,13 +95,8 @@ impl DataCurve {
                 let se = row.get(&format!("{}_se", observable.name())).map(|se| se.value.abs());
                 let margin =
                     se.map_or(self.tolerance.unwrap_or(typed.unit.min(COARSEST_DIGIT)), |se| threshold * se);
-                let mut compared = subject::compared(
-                    &predicted,
-                    learner,
-                    observable,
-                    Some(Measured { mean: typed.value, margin }),
-                    labels,
-                );
+                let measured = Some(Measured { mean: typed.value, margin });
+                let mut compared = subject::compared(&predicted, learner, observable, measured, labels);
                 let excuse = if compared.status == Status::Solved(Regime::Approximate) {
                     Some("the theory fails its own test here; compare with `simulate`")
                 } else {
@@ -123,11 +106,9 @@ impl DataCurve {
                 if let Some(excuse) = excuse.filter(|_| compared.verdict == Verdict::Disagree) {
                     (compared.verdict, compared.note) = (Verdict::Inconclusive, Some(excuse.into()));
                 }
-                let head = subject
-                    .head(compared.size, compared.c)
-                    .with("line", row.line)
-                    .with("observable", observable.name());
-                let head = head.with("theory", compared.theory).with_error("value", Some(typed.value), se);
+                let head = subject.head(compared.size, compared.c).with("line", row.line);
+                let head = head.with("observable", observable.name()).with("theory", compared.theory);
+                let head = head.with_error("value", Some(typed.value), se);
                 table.push(head.followed_by(&compared.tail()).followed_by(&columns));
             }
         }
@@ -137,13 +118,10 @@ impl DataCurve {
 
 fn theory_at(row: &SheetRow, mut arguments: Arguments) -> Result<Plan> {
     let flags = arguments.clone();
-    let is_given = |own: &Parameter| {
-        Parameter::all().iter().any(|other| other.group == own.group && flags.has(other.name()))
-    };
-    let of_model = Parameter::all().iter().filter(|own| own.name() != "dataset" && !is_given(own));
-    for (name, text) in of_model.filter_map(|own| Some((own.name(), row.text(own.name())?))) {
-        if Parameter::named(name).is_some_and(|own| own.applies_to(Command::Theory)) {
-            arguments.set(name, text.into(), true);
+    for parameter in Parameter::all().iter().filter(|parameter| parameter.applies_to(Command::Theory)) {
+        let is_given = parameter.rivals().any(|rival| flags.has(rival.name()));
+        if let Some(text) = row.text(parameter.name()).filter(|_| !is_given) {
+            arguments.set(parameter.name(), text.into(), true);
         }
     }
     match (row.text("C_choice"), row.get("C")) {
@@ -151,15 +129,12 @@ fn theory_at(row: &SheetRow, mut arguments: Arguments) -> Result<Plan> {
         (Some(choice), _) if choice != "given" => arguments.set("C", choice.into(), true),
         (_, c) => c.into_iter().for_each(|c| arguments.set("C", c.value.into(), true)),
     }
-    let size = row.get("M").ok_or_else(|| Error::Input("M has no value".into()))?;
+    let size = row.get("M").ok_or_else(|| bad_input!("M has no value"))?;
     arguments.set("M", size.value.into(), false);
     screen(Command::Theory, &mut arguments)?;
     let plan = Plan::new(Command::Theory, &mut arguments)?;
     if plan.point_count() > 1.0 {
-        return Err(Error::about(
-            "data",
-            "with ⟨data⟩ and ⟨dataset⟩, the flags must name one model and one C",
-        ));
+        refuse!("data", "with ⟨data⟩ and ⟨dataset⟩, the flags must name one model and one C");
     }
     Ok(plan)
 }

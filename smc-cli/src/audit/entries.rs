@@ -104,10 +104,8 @@ pub fn predict(
             |entry: &&Entry| setting(entry).is_ok_and(|other| other.1 == learner && other.0 == model);
         let (alike, later) = rest.split_at(rest.iter().take_while(is_alike).count().max(1));
         let alphas: Vec<f64> = alike.iter().map(|entry| entry.alpha).collect();
-        solved.extend(
-            Theory::new(&model)?
-                .curve_in(&mut Default::default(), learner, &alphas, &|| cancellation.check())?,
-        );
+        let theory = Theory::new(&model)?;
+        solved.extend(theory.curve_in(&mut Default::default(), learner, &alphas, &|| cancellation.check())?);
         rest = later;
     }
     Ok(solved)
@@ -134,23 +132,16 @@ impl Reading<'_> {
         for row in self.rows {
             let at_line = |error: Error| error.at(format!("{}: line {}", self.measurements.name, row.line));
             let key: Vec<_> = Parameter::of_model().map(|parameter| row.text(parameter.name())).collect();
-            let setting = match settings.get(&key) {
-                Some(known) => Arc::clone(known),
-                None => {
-                    let is_plain = key.iter().all(Option::is_none);
-                    let setting = self
-                        .setting(row, is_simulated, notes)
-                        .map_err(|error| if is_plain { error } else { at_line(error) })?;
-                    Arc::clone(settings.entry(key).or_insert(Arc::new(setting)))
-                }
-            };
-            let entry = self.entry(row, setting).map_err(at_line)?;
-            if matches!((entry.learner.given_c(), row.get("C")), (Some(c), Some(typed)) if !is_same(c, typed.value))
-            {
-                notes.warn(
-                    WarningKind::Input,
-                    "the table's C column differs from ⟨C⟩; the model comes from the flags",
-                );
+            if !settings.contains_key(&key) {
+                let is_plain = key.iter().all(Option::is_none);
+                let setting = self.setting(row, is_simulated, notes);
+                let setting = setting.map_err(|error| if is_plain { error } else { at_line(error) })?;
+                settings.insert(key.clone(), Arc::new(setting));
+            }
+            let entry = self.entry(row, Arc::clone(&settings[&key])).map_err(at_line)?;
+            if entry.learner.given_c().zip(row.get("C")).is_some_and(|(c, typed)| !is_same(c, typed.value)) {
+                let message = "the table's C column differs from ⟨C⟩; the model comes from the flags";
+                notes.warn(WarningKind::Input, message);
             }
             entries.push(entry);
         }
@@ -161,37 +152,29 @@ impl Reading<'_> {
     fn setting(&self, row: &SheetRow, is_simulated: bool, notes: &mut Table) -> Result<Setting> {
         let mut arguments = self.flags.clone();
         let mut saved = self.measurements.saved.as_ref().map_or(Ok(Arguments::new()), Request::arguments)?;
-        let in_group = |own: &Parameter, has: &dyn Fn(&str) -> bool| {
-            Parameter::all().iter().any(|other| other.group == own.group && has(other.name()))
-        };
-        for parameter in Parameter::of_model().filter(|own| !in_group(own, &|name| self.flags.has(name))) {
+        let is_given = |parameter: &Parameter| parameter.rivals().any(|rival| self.flags.has(rival.name()));
+        for parameter in Parameter::of_model().filter(|parameter| !is_given(parameter)) {
             let name = parameter.name();
             let value = match (row.text(name), saved.take(name)) {
                 (Some(text), None) if name == "spectrum" => {
-                    return Err(Error::about(
-                        name,
-                        format!("the row was made with the spectrum {text}; give it with ⟨spectrum⟩"),
-                    ));
+                    refuse!(name, "the row was made with the spectrum {text}; give it with ⟨spectrum⟩");
                 }
                 (Some(text), _) if name != "spectrum" => Some(text.into()),
-                (None, _) if in_group(parameter, &|name| row.text(name).is_some()) => None,
+                (None, _) if parameter.rivals().any(|rival| row.text(rival.name()).is_some()) => None,
                 (_, saved) => saved.filter(|_| !parameter.can_be_swept() || row.text("rule").is_none()),
             };
             value.into_iter().for_each(|value| arguments.set(name, value, true));
         }
         if !is_simulated {
-            arguments.refuse(
-                &["trials", "seed", "solver"],
-                "on a table that is judged as theory, since nothing is simulated",
-            )?;
+            let because = "on a table that is judged as theory, since nothing is simulated";
+            arguments.refuse(&["trials", "seed", "solver"], because)?;
         }
         let plan = Plan::of_models(Command::Check, &mut arguments, is_simulated)?;
         if plan.dimensions.len() > 1 {
-            return Err(Error::about("N", "with ⟨data⟩, ⟨N⟩ must be one value"));
+            refuse!("N", "with ⟨data⟩, ⟨N⟩ must be one value");
         }
         let differing = |variant: &Variant| {
-            let differs =
-                |own: &&Parameter| row.text(own.name()).is_some_and(|text| !names(own, text, variant));
+            let differs = |of: &&Parameter| row.text(of.name()).is_some_and(|text| !names(of, text, variant));
             Parameter::of_model().filter(differs).map(Parameter::name).collect::<Vec<_>>()
         };
         let mut variants = plan.sweep.variants().collect::<Result<Vec<_>>>()?;
@@ -202,22 +185,20 @@ impl Reading<'_> {
             variants.iter().all(|variant| variant.model == first.model || variant.loss().is_none())
         };
         let Some(variant) = variants.first().filter(is_one_model).cloned() else {
-            return Err(Error::about(
+            refuse!(
                 "data",
-                "the flags sweep the model, and the row's columns don't pick one of their values",
-            ));
+                "the flags sweep the model, and the row's columns don't pick one of their values"
+            );
         };
         for name in differing(&variant) {
-            notes.warn(
-                WarningKind::Input,
-                format!("the table was made with another ⟨{name}⟩; the model comes from the flags"),
-            );
+            let message = format!("the table was made with another ⟨{name}⟩; the model comes from the flags");
+            notes.warn(WarningKind::Input, message);
         }
         Ok(Setting { plan, variant })
     }
 
     fn entry(&self, row: &SheetRow, setting: Arc<Setting>) -> Result<Entry> {
-        let alpha = row.get("alpha").ok_or_else(|| Error::Input("alpha has no value".into()))?;
+        let alpha = row.get("alpha").ok_or_else(|| bad_input!("alpha has no value"))?;
         checked_alpha(alpha.value)?;
         let count = |name: &'static str| {
             let is_count = |value: f64| value.fract() == 0.0 && (1.0..=1e9).contains(&value);
@@ -227,15 +208,11 @@ impl Reading<'_> {
             row.get(name).map(check).transpose().map(|value| value.map(|value| value as usize))
         };
         let given = setting.plan.dimensions.first().copied();
-        let dimension = match count("N")? {
-            Some(own)
-                if (self.flags.has("N") || self.flags.has("spectrum"))
-                    && given.is_some_and(|given| given != own) =>
-            {
-                return Err(Error::Input(format!("N is {own} here, which contradicts the flags")));
-            }
-            own => own.or(given.filter(|_| self.is_simulated(row) || self.flags.has("N"))),
-        };
+        let (typed, is_fixed) = (count("N")?, self.flags.has("N") || self.flags.has("spectrum"));
+        if let Some(typed) = typed.filter(|&typed| is_fixed && given.is_some_and(|given| given != typed)) {
+            bail!("N is {typed} here, which contradicts the flags");
+        }
+        let dimension = typed.or(given.filter(|_| self.is_simulated(row) || self.flags.has("N")));
         let data =
             Quantity::all().filter_map(|quantity| Some(self.datum(row, quantity, row.get(quantity.name())?)));
         // 0.316 may be rounded; 0.3, 2.5 and 100 are taken as they stand.
@@ -258,10 +235,7 @@ impl Reading<'_> {
     fn datum(&self, row: &SheetRow, quantity: Quantity, typed: Typed) -> Result<Datum> {
         let se = row.of(quantity, "se");
         if let Some(Typed { value, .. }) = se.filter(|se| !(se.value >= 0.0 && se.value.is_finite())) {
-            return Err(Error::Input(format!(
-                "{}_se cannot be {value}: expected a finite number, 0 or more",
-                quantity.name()
-            )));
+            bail!("{}_se cannot be {value}: expected a finite number, 0 or more", quantity.name());
         }
         // Programs write 0.000 as 0 or 0.0, which must not excuse an error of 0.1. The column shows what was meant.
         let is_bare = |typed: &Typed| typed.unit > 0.05 && [0.0, 1.0].contains(&typed.value.abs());
@@ -281,29 +255,26 @@ impl Reading<'_> {
 
     /// The flags decide. Without them, or to pick among several values of C, the table's columns do.
     fn learner(&self, row: &SheetRow, plan: &Plan) -> Result<Learner> {
-        let own = match (row.text("learner"), row.text("C_choice"), row.get("C")) {
-            (Some("msp"), ..) => Some(Learner::Msp),
-            (Some("bayes"), ..) => Some(Learner::Bayes),
-            (Some("gibbs"), ..) => Some(Learner::Gibbs),
-            (Some("hebb"), ..) => Some(Learner::Soft(0.0)),
+        // The soft margin is the one method that takes its learner from C.
+        let fixed = row.text("learner").and_then(|name| Method::named(name)?.learners(&[]).first());
+        let of_row = match (fixed, row.text("C_choice"), row.get("C")) {
+            (Some(&learner), ..) => Some(learner),
             (_, Some("opt"), _) => Some(Learner::Optimal),
             (_, Some(choice), _) if choice == "loo" || choice.starts_with("cv:") => {
-                return Err(Error::Input(format!(
-                    "C was chosen by {choice}, for which there is no theory to check against"
-                )));
+                bail!("C was chosen by {choice}, for which there is no theory to check against");
             }
             (_, _, c) => c.map(|c| Learner::Soft(c.value).validated()).transpose()?,
         };
         let matches = |given: &&Learner| match (**given, row.get("C")) {
-            (Learner::Soft(c), Some(typed)) => own != Some(Learner::Optimal) && is_same(c, typed.value),
-            (given, _) => Some(given) == own,
+            (Learner::Soft(c), Some(typed)) => of_row != Some(Learner::Optimal) && is_same(c, typed.value),
+            (given, _) => Some(given) == of_row,
         };
         let has_one_c = || self.rows.iter().take(1000).all(|other| other.get("C") == row.get("C"));
         let mut given: Vec<Learner> =
             plan.sweep.methods().iter().flat_map(|method| method.learners(&plan.by_c)).copied().collect();
         given.dedup();
-        match (self.flags.has("C") || self.flags.has("learner"), own, &given[..]) {
-            (false, Some(own), _) => Ok(own),
+        match (self.flags.has("C") || self.flags.has("learner"), of_row, &given[..]) {
+            (false, Some(learner), _) => Ok(learner),
             (_, None, [only]) => Ok(*only),
             (_, Some(_), [only]) if only.given_c().is_none() || has_one_c() => Ok(*only),
             (_, _, given) => given.iter().find(matches).copied().ok_or_else(|| {

@@ -1,7 +1,8 @@
 //! A user's table, as it was read and before it is understood.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
+use indexmap::IndexMap;
 use smc_core::Observable;
 use smc_core::observables::Place;
 use smc_replica::Prediction;
@@ -17,6 +18,8 @@ use crate::wording::plain_name;
 const TRIAL_COLUMNS: [&str; 6] = ["trial", "seed", "run", "rep", "repeat", "replicate"];
 /// With fewer trials than this, smc's own simulation knows their spread better than they do.
 const FEW_TRIALS: usize = 10;
+/// The trials behind a standard error, where the table doesn't say.
+pub const ASSUMED_TRIALS: usize = 30;
 
 /// The columns that a table may have.
 pub struct Layout {
@@ -55,10 +58,8 @@ impl Quantity {
 
     /// Those that are judged in any table. A `cost` or a `slack` may well be something else.
     pub fn usual() -> impl Iterator<Item = Self> {
-        Observable::of_model(&[Place::Judged, Place::Leading])
-            .into_iter()
-            .map(Self::Observable)
-            .chain([Self::X])
+        let usual = Observable::of_model(&[Place::Judged, Place::Leading]);
+        usual.into_iter().map(Self::Observable).chain([Self::X])
     }
 
     pub fn observable(self) -> Option<Observable> {
@@ -76,17 +77,18 @@ impl Quantity {
 
 impl Measurements {
     pub(crate) fn layout(is_full: bool) -> Layout {
-        let of_model = Parameter::of_model().filter(|own| !own.needs_data_set()).map(Parameter::name);
+        let of_model =
+            Parameter::of_model().filter(|parameter| !parameter.needs_data_set()).map(Parameter::name);
         let quantities =
-            Quantity::all().filter(|own| is_full || Quantity::usual().any(|usual| usual == *own));
+            Quantity::all().filter(|any| is_full || Quantity::usual().any(|usual| usual == *any));
         Layout::new(&["alpha"], quantities, &["N", "n"], of_model)
     }
 
     /// The trailing observable that a heading is, or is a statistic of.
     pub(crate) fn trailing(heading: &str) -> Option<Observable> {
-        Observable::of_model(&[Place::Trailing])
-            .into_iter()
-            .find(|own| plain_name(heading).starts_with(&plain_name(own.name())))
+        let is_named =
+            |observable: &Observable| plain_name(heading).starts_with(&plain_name(observable.name()));
+        Observable::of_model(&[Place::Trailing]).into_iter().find(is_named)
     }
 
     /// Whether smc wrote it.
@@ -99,12 +101,11 @@ impl Measurements {
     pub(crate) fn judging(&self, asked: &[Observable]) -> Result<(Vec<SheetRow>, Vec<String>), String> {
         let is_own = self.by_alpha.as_ref().map(|_| self.is_own())?;
         let is_judged =
-            |heading: &str| Self::trailing(heading).is_some_and(|own| is_own || asked.contains(&own));
+            |heading: &str| Self::trailing(heading).is_some_and(|found| is_own || asked.contains(&found));
         let (judged, ignored): (Vec<String>, _) =
             self.ignored.iter().cloned().partition(|heading| is_judged(heading));
-        if let Some(absent) =
-            asked.iter().find(|&&own| judged.iter().all(|heading| Self::trailing(heading) != Some(own)))
-        {
+        let present: Vec<Observable> = judged.iter().filter_map(|heading| Self::trailing(heading)).collect();
+        if let Some(absent) = asked.iter().find(|wanted| !present.contains(wanted)) {
             return Err(format!("there is no column `{}` to judge", absent.name()));
         }
         let mut rows =
@@ -146,19 +147,15 @@ impl Layout {
 
 /// Turns a count and a deviation, as `groupby().agg()` gives them, into `trials` and a standard error.
 pub fn with_standard_errors(mut row: SheetRow) -> SheetRow {
-    if let (None, Some(count)) =
-        (row.get("trials"), Quantity::all().find_map(|quantity| row.of(quantity, "count")))
-    {
+    let count = Quantity::all().find_map(|quantity| row.of(quantity, "count"));
+    if let (None, Some(count)) = (row.get("trials"), count) {
         row.numbers.push(("trials".into(), count));
     }
     for quantity in Quantity::all() {
-        if let (None, Some(std), Some(trials)) =
-            (row.of(quantity, "se"), row.of(quantity, "std"), row.get("trials"))
-        {
-            row.numbers.push((
-                format!("{}_se", quantity.name()),
-                Typed { value: std.value / trials.value.sqrt(), ..std },
-            ));
+        let [se, std] = ["se", "std"].map(|statistic| row.of(quantity, statistic));
+        if let (None, Some(std), Some(trials)) = (se, std, row.get("trials")) {
+            let se = Typed { value: std.value / trials.value.sqrt(), ..std };
+            row.numbers.push((format!("{}_se", quantity.name()), se));
         }
     }
     row
@@ -171,31 +168,22 @@ pub fn means_over_trials(rows: &[SheetRow], notes: &mut Table) -> Option<Vec<She
     }
     let is_measured =
         |name: &str| Quantity::all().any(|quantity| quantity.name() == name) || TRIAL_COLUMNS.contains(&name);
-    let (mut groups, mut places) = (Vec::<Vec<&SheetRow>>::new(), HashMap::new());
-    let (has_trial_column, mut seen) =
-        (TRIAL_COLUMNS.iter().any(|name| rows[0].text(name).is_some()), HashSet::new());
+    let (mut groups, mut seen) = (IndexMap::<_, Vec<&SheetRow>>::new(), HashSet::new());
+    let has_trial_column = TRIAL_COLUMNS.iter().any(|name| rows[0].text(name).is_some());
     for row in rows {
         let bits: Vec<u64> = row.numbers.iter().map(|entry| entry.1.value.to_bits()).collect();
         if has_trial_column && !seen.insert((bits, &row.texts)) {
-            notes.warn(
-                WarningKind::Input,
-                "some trials stand twice, with the same number and values; each is counted once",
-            );
+            let message = "some trials stand twice, with the same number and values; each is counted once";
+            notes.warn(WarningKind::Input, message);
             continue;
         }
-        let numbers: Vec<_> = row
-            .numbers
-            .iter()
-            .filter(|entry| !is_measured(&entry.0))
-            .map(|(name, typed)| (name, typed.value.to_bits()))
-            .collect();
+        let numbers = row.numbers.iter().filter(|entry| !is_measured(&entry.0));
+        let numbers: Vec<_> = numbers.map(|(name, typed)| (name, typed.value.to_bits())).collect();
         let texts: Vec<_> = row.texts.iter().filter(|entry| !is_measured(&entry.0)).collect();
-        let place = *places.entry((numbers, texts)).or_insert(groups.len());
-        groups.resize(groups.len().max(place + 1), Vec::new());
-        groups[place].push(row);
+        groups.entry((numbers, texts)).or_default().push(row);
     }
     let is_numbered = rows.iter().all(|row| row.text("trial").is_some());
-    let scatters = groups.iter().any(|group| group.iter().any(|row| row.numbers != group[0].numbers));
+    let scatters = groups.values().any(|group| group.iter().any(|row| row.numbers != group[0].numbers));
     let mean = |group: &Vec<&SheetRow>| {
         let mut mean = group[0].clone();
         mean.numbers.retain(|entry| !is_measured(&entry.0));
@@ -203,10 +191,8 @@ pub fn means_over_trials(rows: &[SheetRow], notes: &mut Table) -> Option<Vec<She
         for name in Quantity::all().map(Quantity::name) {
             let (values, units): (Vec<f64>, Vec<f64>) =
                 group.iter().filter_map(|row| row.get(name)).map(|typed| (typed.value, typed.unit)).unzip();
-            let (Some(estimate), unit) = (Estimate::of(&values), units.into_iter().fold(1e-3, f64::min))
-            else {
-                continue;
-            };
+            let Some(estimate) = Estimate::of(&values) else { continue };
+            let unit = units.into_iter().fold(1e-3, f64::min);
             mean.numbers.push((name.into(), Typed { value: estimate.mean, unit }));
             let se = estimate.se.filter(|_| estimate.count >= FEW_TRIALS);
             mean.numbers.extend(se.map(|value| (format!("{name}_se"), Typed { value, unit })));
@@ -214,10 +200,8 @@ pub fn means_over_trials(rows: &[SheetRow], notes: &mut Table) -> Option<Vec<She
         mean
     };
     if scatters && !has_trial_column {
-        notes.warn(
-            WarningKind::Input,
-            "rows with the same parameters are taken as trials, and their mean is judged",
-        );
+        let message = "rows with the same parameters are taken as trials, and their mean is judged";
+        notes.warn(WarningKind::Input, message);
     }
-    (is_numbered || scatters).then(|| groups.iter().map(mean).collect())
+    (is_numbered || scatters).then(|| groups.values().map(mean).collect())
 }

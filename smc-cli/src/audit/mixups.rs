@@ -3,7 +3,6 @@
 use smc_core::{Learner, Loss, Observable};
 
 use super::entries::{Allowance, Entry, THEORY_ACCURACY, miss, predict};
-use super::measurements::Quantity;
 use crate::agreement::DEFAULT_DIMENSION;
 use crate::host::Host;
 
@@ -36,12 +35,12 @@ struct Mixup {
 
 const NONE: Mixup = Mixup { loss: None, rescaling: |c, _, _| c, power_of_n: 0 };
 
-fn candidates(own: Loss) -> impl Iterator<Item = (String, Mixup)> {
+fn candidates(stated: Loss) -> impl Iterator<Item = (String, Mixup)> {
     let of_c = RESCALINGS.into_iter().map(|(name, rescaling)| (name.into(), Mixup { rescaling, ..NONE }));
     let of_loss = smc_core::loss::NAMED.iter().map(|named| named.loss).map(move |loss| {
         let name =
             loss.exponent().map_or(format!("the {loss} loss"), |k| format!("k = {k} (the {loss} loss)"));
-        (format!("{name} in place of the {own} loss"), Mixup { loss: Some(loss), ..NONE })
+        (format!("{name} in place of the {stated} loss"), Mixup { loss: Some(loss), ..NONE })
     });
     let of_q = [
         ("Q*N in place of Q (|w|^2 itself, not over N)", 1),
@@ -72,43 +71,33 @@ fn misfit(mixup: Mixup, entries: &[Entry], allowances: &[Option<Allowance>], hos
         let (model, dimension) = (entry.model()?, entry.dimension.unwrap_or(DEFAULT_DIMENSION));
         let patterns = entry.alpha * model.patterns_per_alpha(dimension);
         let c = entry.learner.given_c().map(|c| (mixup.rescaling)(c, dimension as f64, patterns));
-        Ok((
-            model.to_builder().loss(mixup.loss.unwrap_or(model.loss())).build()?,
-            c.map_or(entry.learner, Learner::Soft),
-        ))
+        let model = model.to_builder().loss(mixup.loss.unwrap_or(model.loss())).build()?;
+        Ok((model, c.map_or(entry.learner, Learner::Soft)))
     };
     let solved = predict(entries, setting, host).ok()?;
-    let data = entries
-        .iter()
-        .zip(&solved)
-        .flat_map(|(entry, solved)| entry.data.iter().map(move |datum| (entry, datum, solved)));
+    let data = entries.iter().zip(&solved).flat_map(|pair| std::iter::repeat(pair).zip(&pair.0.data));
     let (mut worst, mut implied_dimension) = (0f64, None);
-    for ((entry, datum, solved), allowance) in
-        data.zip(allowances).filter_map(|(item, allowance)| Some((item, (*allowance)?)))
-    {
+    for (((entry, solved), datum), allowance) in data.zip(allowances) {
+        let Some(allowance) = allowance else { continue };
         // Near a transition a simulation's losses drift by many times their size, and would rule out the true cause.
-        let is_loss = matches!(
-            datum.quantity,
-            Quantity::Observable(Observable::TrainLoss | Observable::Slack | Observable::Cost)
-        );
+        let observable = datum.quantity.observable();
+        let is_loss =
+            matches!(observable, Some(Observable::TrainLoss | Observable::Slack | Observable::Cost));
         if is_loss && datum.is_simulated && entry.data.len() > 3 {
             continue;
         }
         let theory = datum.quantity.of(solved.as_ref().ok()?)?;
-        let power = f64::from(mixup.power_of_n)
-            * match datum.quantity {
-                Quantity::Observable(Observable::Q) => 1.0,
-                Quantity::Observable(Observable::Kappa) => -0.5,
-                _ => 0.0,
-            };
+        let power = match observable {
+            Some(Observable::Q) => f64::from(mixup.power_of_n),
+            Some(Observable::Kappa) => -0.5 * f64::from(mixup.power_of_n),
+            _ => 0.0,
+        };
         let mut factor = 1.0;
         if power != 0.0 && theory.is_normal() {
             // A table without an N shows it in its first value.
             let implied = || (datum.value / theory).powf(1.0 / power).round().max(5.0);
-            factor = entry
-                .dimension
-                .map_or_else(|| *implied_dimension.get_or_insert_with(implied), |n| n as f64)
-                .powf(-power);
+            let given = entry.dimension.map(|n| n as f64);
+            factor = given.unwrap_or_else(|| *implied_dimension.get_or_insert_with(implied)).powf(-power);
         }
         // The drift was measured under the other convention, so only its usual size is known.
         let drift =

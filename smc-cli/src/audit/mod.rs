@@ -28,12 +28,8 @@ pub enum Audit {
 impl Audit {
     /// With the plan that the flags and the table make together.
     pub fn new(flags: &mut Arguments) -> Result<(Plan, Self)> {
-        let measurements = match flags.take_or_default("data") {
-            Value::Measurements(measurements) => measurements,
-            other => {
-                return Err(Error::invalid("data", &other.to_string(), "a table that has been read already"));
-            }
-        };
+        let data = flags.take_or_default("data");
+        let Value::Measurements(measurements) = data else { return Err(data.unread("data", "table")) };
         let tolerance = flags.take_text("tolerance").map(|text| {
             let value: f64 = grid::parse("tolerance", &text, "a number")?;
             let is_valid = value >= 0.0 && value.is_finite();

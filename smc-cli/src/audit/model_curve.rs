@@ -8,6 +8,7 @@ use super::entries::{Allowance, Datum, Entry, Reading, THEORY_ACCURACY, miss, pr
 use super::measurements::Quantity;
 use super::reference::Reference;
 use super::{columns, mixups};
+use crate::Result;
 use crate::agreement::verdict::agreement_within;
 use crate::agreement::{
     APPROXIMATE, DEFAULT_DIMENSION, DEFAULT_TRIALS, Verdict, finite_size_obstacle, scale,
@@ -17,11 +18,13 @@ use crate::host::Host;
 use crate::parameters::{Arguments, Checked, Measurements, Parameter, Plan, SheetRow, cell_of, take_judged};
 use crate::table::Table;
 use crate::warning::WarningKind;
-use crate::{Error, Result};
+use crate::wording::joined;
 
 const MAX_ROWS: usize = 100_000;
 /// C_opt marks a flat minimum, and so is known to far fewer digits than the error there.
 const C_OPT_ACCURACY: f64 = 1e-4;
+/// A value of theory below this is 0 but for rounding.
+const ROUNDING: f64 = 1e-13;
 
 #[derive(Debug, Clone)]
 pub struct ModelCurve {
@@ -42,34 +45,23 @@ impl ModelCurve {
         let (name, mut notes) = (measurements.name.clone(), Table::default());
         let also_judged = take_judged(flags)?;
         let (rows, ignored) =
-            measurements.judging(&also_judged).map_err(|cause| Error::Input(format!("{name}: {cause}")))?;
-        if ["dataset", "eps_pos"].iter().all(|&own| measurements.ignored.iter().any(|heading| heading == own))
-        {
-            return Err(Error::about(
-                "dataset",
-                format!("{name} is the curve of a data set; name that with ⟨dataset⟩"),
-            ));
+            measurements.judging(&also_judged).map_err(|cause| bad_input!("{name}: {cause}"))?;
+        if ["dataset", "eps_pos"].iter().all(|&name| measurements.ignored.contains(&name.into())) {
+            refuse!("dataset", "{name} is the curve of a data set; name that with ⟨dataset⟩");
         } else if rows.len() > MAX_ROWS {
-            return Err(Error::Input(format!("{name}: {} rows exceed the limit of {MAX_ROWS}", rows.len())));
+            bail!("{name}: {} rows exceed the limit of {MAX_ROWS}", rows.len());
         }
         let rows = columns::understood(&rows, &ignored, flags, tolerance.is_none(), &mut notes);
         let has_kernel = flags.has("kernel") || rows.iter().any(|row| row.text("kernel").is_some());
         let is_said_simulated = flags.has("trials") || (flags.has("N") && !has_kernel);
-        let reading = Reading {
-            measurements,
-            rows: &rows,
-            flags,
-            has_tolerance: tolerance.is_some(),
-            is_said_simulated,
-        };
+        let has_tolerance = tolerance.is_some();
+        let reading = Reading { measurements, rows: &rows, flags, has_tolerance, is_said_simulated };
         let mut entries = reading.entries(&mut notes)?;
 
         let most = entries.iter().map(|entry| entry.data.len()).max().unwrap_or(0);
         if most == 0 {
-            let names = Quantity::usual().map(Quantity::name).collect::<Vec<_>>().join(", ");
-            return Err(Error::Input(format!(
-                "{name}: there is nothing to check; expected values under one of {names}"
-            )));
+            let names = joined(Quantity::usual().map(Quantity::name), ", ");
+            bail!("{name}: there is nothing to check; expected values under one of {names}");
         }
         if let Some(short) = entries.iter().find(|entry| entry.data.len() < most && !measurements.is_own()) {
             notes.warn(
@@ -91,21 +83,16 @@ impl ModelCurve {
         entries.retain(|entry| !entry.data.is_empty());
         let data = || entries.iter().flat_map(|entry| &entry.data);
         if tolerance.is_some() && data().all(|datum| datum.se.is_some()) {
-            return Err(Error::about(
-                "tolerance",
-                "⟨tolerance⟩ has no effect on a table with standard errors; leave it out",
-            ));
+            refuse!("tolerance", "⟨tolerance⟩ has no effect on a table with standard errors; leave it out");
         }
         let mut plan = entries[0].setting.plan.clone();
         if let Some(sampling) = &mut plan.sampling {
             // Without errors the flag counts the table's trials, and ours must measure their spread.
-            if entries
-                .iter()
-                .any(|entry| entry.is_simulated() && entry.data.iter().all(|datum| datum.se.is_none()))
-            {
+            let lacks_errors = |entry: &Entry| entry.data.iter().all(|datum| datum.se.is_none());
+            if entries.iter().any(|entry| entry.is_simulated() && lacks_errors(entry)) {
                 sampling.trials = sampling.trials.max(DEFAULT_TRIALS);
             } else if sampling.trials < 2 {
-                return Err(Error::about("trials", "with ⟨data⟩, ⟨trials⟩ must be 2 or more"));
+                refuse!("trials", "with ⟨data⟩, ⟨trials⟩ must be 2 or more");
             }
         }
         plan.alphas = distinct(entries.iter().map(|entry| entry.alpha));
@@ -122,29 +109,21 @@ impl ModelCurve {
 
     pub fn run(&self, plan: &Plan, host: &dyn Host) -> Result<Table> {
         let (mut table, mut rows, mut allowances) = (self.notes.clone(), Vec::new(), Vec::new());
-        host.expect(
-            self.entries.iter().filter(|entry| entry.is_simulated()).count() as u64 * plan.trials() as u64,
-        );
-        let (solved, judged) = (
-            predict(&self.entries, |entry| Ok((entry.model()?, entry.learner)), host)?,
-            plan.row_count() as usize,
-        );
+        let simulated = self.entries.iter().filter(|entry| entry.is_simulated()).count();
+        host.expect(simulated as u64 * plan.trials() as u64);
+        let solved = predict(&self.entries, |entry| Ok((entry.model()?, entry.learner)), host)?;
+        let judged = plan.row_count() as usize;
         for (entry, solved) in self.entries.iter().zip(solved) {
             let measure = |sampling| Reference::measure(sampling, entry, host);
             let reference = plan.sampling.filter(|_| entry.is_simulated()).map(measure).transpose();
             let reference =
                 reference.map_err(|error| error.at(format!("{}: line {}", self.name, entry.line)))?;
             // An α typed with few digits may itself have been rounded, and C_opt marks a flat minimum.
-            let c_opt = solved
-                .as_ref()
-                .ok()
-                .and_then(|prediction| prediction.c)
-                .filter(|_| entry.learner == Learner::Optimal);
+            let c = solved.as_ref().ok().and_then(|prediction| prediction.c);
+            let c_opt = c.filter(|c| entry.learner == Learner::Optimal && c.is_normal());
             let nearby = [
                 (entry.alpha_error > 0.0).then_some((entry.learner, entry.alpha + entry.alpha_error)),
-                c_opt
-                    .filter(|c| c.is_normal())
-                    .map(|c| (Learner::Soft(c * (1.0 + C_OPT_ACCURACY)), entry.alpha)),
+                c_opt.map(|c| (Learner::Soft(c * (1.0 + C_OPT_ACCURACY)), entry.alpha)),
             ];
             let predict_at =
                 |(learner, alpha)| Theory::new(&entry.model().ok()?).ok()?.predict(learner, alpha).ok();
@@ -166,7 +145,7 @@ impl ModelCurve {
                 };
                 allowance.tolerance += shifts.filter(|shift| shift.is_finite()).sum::<f64>()
                     + THEORY_ACCURACY * value.abs()
-                    + if value.abs() < 1e-13 { 1e-13 } else { 0.0 };
+                    + if value.abs() < ROUNDING { ROUNDING } else { 0.0 };
                 let (mut verdict, note) = verdict(datum, theory.unwrap_or(f64::NAN), allowance);
                 let is_unexplained = verdict == Verdict::Disagree && note.is_none();
                 let excuse = reference.filter(|_| is_unexplained).and_then(|ours| excuse(ours, &solved));
@@ -179,7 +158,7 @@ impl ModelCurve {
                 let row = Record::default()
                     .with("line", entry.line)
                     .with("alpha", entry.alpha)
-                    .with("C", solved.as_ref().ok().and_then(|prediction| prediction.c))
+                    .with("C", c)
                     .with("N", entry.dimension)
                     .with("observable", datum.quantity.name())
                     .with("theory", theory)
@@ -189,12 +168,8 @@ impl ModelCurve {
                     .with("verdict", verdict)
                     .with("judged_as", if datum.is_simulated { "simulation" } else { "theory" })
                     .with("status", if has_failed { Status::NotConverged } else { Status::OK });
-                rows.push((
-                    entry,
-                    datum,
-                    verdict == Verdict::Disagree,
-                    row.with_learner(entry.learner).with("note", note),
-                ));
+                let row = row.with_learner(entry.learner).with("note", note);
+                rows.push((entry, datum, verdict == Verdict::Disagree, row));
             }
         }
         let has_disagreed = rows.iter().any(|row| row.2);
@@ -210,10 +185,8 @@ impl ModelCurve {
             && rows.iter().any(|(_, datum, disagrees, _)| *disagrees && !datum.is_simulated)
         {
             let hint = "if they are simulated means, add a column N, trials or eps_g_se, or give ⟨trials⟩";
-            table.warn(
-                WarningKind::Disagreement,
-                format!("values without a standard error are judged as exact theory; {hint}"),
-            );
+            let message = format!("values without a standard error are judged as exact theory; {hint}");
+            table.warn(WarningKind::Disagreement, message);
         }
         for (entry, _, disagrees, row) in rows {
             table.push(row.with("mixup", mixup.clone().filter(|_| disagrees)).followed_by(&entry.columns()));

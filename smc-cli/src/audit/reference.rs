@@ -6,7 +6,7 @@ use smc_replica::{Prediction, Theory};
 use smc_sim::{Simulation, Summary};
 
 use super::entries::{Allowance, Datum, Entry};
-use super::measurements::Quantity;
+use super::measurements::ASSUMED_TRIALS;
 use crate::Result;
 use crate::agreement::verdict::{is_surely_large, threshold, with_counting_error};
 use crate::agreement::{scale, with_c_resolved};
@@ -15,8 +15,6 @@ use crate::parameters::Sampling;
 
 /// The drift is measured at the table's own N up to this, and scaled by 1/N beyond it.
 const LARGEST_REFERENCE: usize = 200;
-/// The trials assumed behind a standard error, where the table doesn't say.
-const ASSUMED_TRIALS: usize = 30;
 /// A mean with neither an error nor a count may be over as few trials as this.
 const FEWEST_TRIALS: f64 = 5.0;
 
@@ -32,9 +30,9 @@ pub struct Reference {
 impl Reference {
     pub fn measure(sampling: Sampling, entry: &Entry, host: &dyn Host) -> Result<Self> {
         let whole = &entry.setting.variant.model;
-        let own = entry.dimension.unwrap_or(LARGEST_REFERENCE);
+        let theirs = entry.dimension.unwrap_or(LARGEST_REFERENCE);
         let fits = |size: usize| Simulation::new(&whole.at_dimension(size)?, size, entry.alpha, &[]);
-        let size = Some(own.min(LARGEST_REFERENCE)).filter(|&size| fits(size).is_ok()).unwrap_or(own);
+        let size = Some(theirs.min(LARGEST_REFERENCE)).filter(|&size| fits(size).is_ok()).unwrap_or(theirs);
         let model = whole.at_dimension(size)?;
         let (theory, alpha) = (Theory::new(&model)?, fits(size)?.alpha());
         let learner = with_c_resolved(&theory, entry.learner, alpha)?;
@@ -44,7 +42,7 @@ impl Reference {
             summary,
             theory: theory.predict(learner, alpha).ok(),
             patterns: simulation.patterns() as f64,
-            ratio: size as f64 / own as f64,
+            ratio: size as f64 / theirs as f64,
         })
     }
 
@@ -59,10 +57,9 @@ impl Reference {
             Some((estimate.mean - theory, estimate.se?, scale(observable, estimate.mean)))
                 .filter(|found| found.0.is_finite())
         };
-        let Quantity::Observable(observable) = datum.quantity else {
-            return Allowance { doubt: f64::INFINITY, ..Allowance::default() };
-        };
-        let Some((drift, drift_se, size)) = measured(observable) else {
+        let observable = datum.quantity.observable();
+        let Some((observable, (drift, drift_se, size))) = observable.zip(observable.and_then(measured))
+        else {
             return Allowance { doubt: f64::INFINITY, ..Allowance::default() };
         };
         let trials = entry.trials.unwrap_or(ASSUMED_TRIALS);
@@ -73,13 +70,10 @@ impl Reference {
         let threshold = threshold(comparisons, known_from);
         let is_blind = datum.se.is_none() && entry.trials.is_none();
         let mut se = datum.se.unwrap_or(spread / (trials as f64).sqrt()).hypot(self.ratio * drift_se);
-        if (observable.entry().mean_over, observable.entry().domain) == (MeanOver::TrainingSet, Domain::Share)
-        {
-            se = with_counting_error(
-                se,
-                theory.min(1.0 - theory),
-                self.patterns / self.ratio * trials.min(self.summary.trials) as f64,
-            );
+        let about = observable.entry();
+        if (about.mean_over, about.domain) == (MeanOver::TrainingSet, Domain::Share) {
+            let counted = self.patterns / self.ratio * trials.min(self.summary.trials) as f64;
+            se = with_counting_error(se, theory.min(1.0 - theory), counted);
         }
         // At the table's own N the drift is measured. Scaling it to a larger N assumes that it is small.
         let is_large = |(drift, se, size)| is_surely_large(drift, se, size);

@@ -5,10 +5,10 @@ use serde::Deserialize;
 use serde_json::{Map, Value as Json, json};
 use smc_core::numeric::compact;
 
+use crate::Result;
 use crate::cell::Cell;
 use crate::parameters::{Command, Examples, Parameter, Provenance, READING, Request, Value};
 use crate::wording::excerpt;
-use crate::{Error, Result};
 
 /// The version of the JSON and recipe formats that this release writes.
 pub const SCHEMA: u64 = 1;
@@ -74,7 +74,7 @@ fn examples_from_json(saved: &Json) -> Result<Examples> {
     };
     let provenance = Provenance::deserialize(&saved[PROVENANCE]).ok().filter(is_a_shape);
     let (Some(name), Some(provenance)) = (saved["dataset"].as_str(), provenance) else {
-        return Err(Error::Input("its request doesn't describe its data set".into()));
+        bail!("its request doesn't describe its data set");
     };
     let reading =
         READING.into_iter().filter_map(|name| Some((name, value_from_json(&saved[name])?))).collect();
@@ -88,13 +88,10 @@ pub fn request_from_json(saved: &Json) -> Result<Request> {
             && Parameter::named(key).is_none()
     };
     if let Some((key, _)) = saved.as_object().into_iter().flatten().find(is_unknown) {
-        return Err(Error::Input(format!(
-            "its request has `{}`, which this smc doesn't know; upgrade smc",
-            excerpt(key)
-        )));
+        bail!("its request has `{}`, which this smc doesn't know; upgrade smc", excerpt(key));
     }
     let command = saved["command"].as_str().and_then(Command::named);
-    let command = command.ok_or_else(|| Error::Input("its request names no command of smc".into()))?;
+    let command = command.ok_or_else(|| bad_input!("its request names no command of smc"))?;
     let examples = (!saved["dataset"].is_null()).then(|| examples_from_json(saved)).transpose()?;
     let mut examples = examples.map(|examples| Value::Examples(examples.into()));
     Ok(Request::from_fn(command, |parameter| match parameter.name() {
@@ -113,19 +110,14 @@ pub fn heading(request: Json) -> Map<String, Json> {
 /// A JSON object that some release of smc wrote.
 pub fn parse_saved(text: &str) -> Result<Json> {
     let saved: Json = serde_json::from_str(text).map_err(|error| {
-        Error::Input(format!(
-            "it is {} JSON ({error})",
-            if error.is_eof() { "truncated" } else { "not valid" }
-        ))
+        bad_input!("it is {} JSON ({error})", if error.is_eof() { "truncated" } else { "not valid" })
     })?;
     match saved["schema"].as_u64() {
-        Some(schema) if schema > SCHEMA => Err(Error::Input(format!(
-            "it has schema {schema}, and this smc reads up to {SCHEMA}; upgrade smc"
-        ))),
+        Some(schema) if schema > SCHEMA => {
+            Err(bad_input!("it has schema {schema}, and this smc reads up to {SCHEMA}; upgrade smc"))
+        }
         Some(1..) if saved["request"].is_object() => Ok(saved),
-        _ => Err(Error::Input(
-            "it is not a result of smc: expected an object with `schema` and `request`".into(),
-        )),
+        _ => Err(bad_input!("it is not a result of smc: expected an object with `schema` and `request`")),
     }
 }
 

@@ -16,9 +16,9 @@ pub use results::{Format, read, write};
 use sheet::Sheet;
 pub(crate) use text::decode;
 
+use crate::Result;
 use crate::ingest::FileLayout;
 use crate::parameters::{Arguments, Measurements, Value};
-use crate::{Error, Result};
 
 /// The value of a [`Kind::File`](crate::study::Kind::File) or [`Kind::Data`](crate::study::Kind::Data)
 /// parameter, from the contents of the file `name`. A data set may take `memory_limit` bytes.
@@ -44,7 +44,7 @@ pub fn load_with(
             .and_then(|layout| data::read(name, bytes, &layout, memory_limit))
             .map(Value::from),
         "labels" => data::read(name, bytes, &FileLayout::default(), memory_limit).map(Value::from),
-        _ => Err(Error::Input(format!("`{parameter}` takes no file"))),
+        _ => Err(bad_input!("`{parameter}` takes no file")),
     };
     value.map_err(|error| error.at(name))
 }

@@ -51,9 +51,8 @@ struct OutcomeRecord {
 
 impl OutcomeRecord {
     fn of(outcome: &Outcome) -> Self {
-        let measured = Observable::ALL.iter().filter(|own| own.entry().formula.is_none());
-        let field =
-            |&own: &Observable| Some((own.name().into(), number_to_json(outcome.observables.get(own)?)));
+        let measured = Observable::ALL.iter().filter(|observable| observable.entry().formula.is_none());
+        let field = |&of: &Observable| Some((of.name().into(), number_to_json(outcome.observables.get(of)?)));
         let held_out = outcome.held_out.clone().unwrap_or_default();
         Self {
             observables: measured.filter_map(field).collect(),
@@ -62,7 +61,7 @@ impl OutcomeRecord {
             separable: outcome.is_separable,
             overlap_by_order: outcome.overlap_by_order.clone(),
             failure: outcome.failure.clone(),
-            constant: outcome.held_out.as_ref().map(|own| own.is_constant),
+            constant: outcome.held_out.as_ref().map(|rows| rows.is_constant),
             misclassified: held_out.misclassified,
             undecided: held_out.undecided,
         }
@@ -71,9 +70,8 @@ impl OutcomeRecord {
     /// `None` if a value is out of its range.
     fn into_outcome(self) -> Option<Outcome> {
         let mut outcome = Outcome::default();
-        for (observable, value) in
-            self.observables.iter().filter_map(|(name, value)| Some((Observable::named(name)?, value)))
-        {
+        for (name, value) in &self.observables {
+            let Some(observable) = Observable::named(name) else { continue };
             let number =
                 value.as_f64().or_else(|| value.as_str()?.parse().ok().filter(|x: &f64| x.is_infinite()))?;
             observable.entry().domain.contains(number).then_some(())?;
@@ -98,17 +96,15 @@ impl OutcomeRecord {
 }
 
 /// With `seal`, the record has a checksum that starts from that number.
-pub fn to_json(
-    (point, trial): (usize, u64),
-    outcomes: &[Outcome],
-    chooses_c: bool,
-    seal: Option<u32>,
-) -> Value {
-    let outcomes = outcomes.iter().map(OutcomeRecord::of).collect();
-    seal.into_iter().fold(
-        json!(TrialRecord { point, trial, outcomes, selection: chooses_c.then_some(SELECTION) }),
-        sealed,
-    )
+pub fn to_json(key: (usize, u64), outcomes: &[Outcome], chooses_c: bool, seal: Option<u32>) -> Value {
+    let ((point, trial), outcomes) = (key, outcomes.iter().map(OutcomeRecord::of).collect());
+    let record = TrialRecord { point, trial, outcomes, selection: chooses_c.then_some(SELECTION) };
+    seal.into_iter().fold(json!(record), sealed)
+}
+
+/// The trials of a shard.
+pub fn all_in(saved: &Value) -> impl Iterator<Item = Option<Saved>> {
+    saved["trials"].as_array().into_iter().flatten().map(|trial| from_json(trial, 0))
 }
 
 /// `None` if the record is damaged: by its checksum if it has one, and by a value out of range.

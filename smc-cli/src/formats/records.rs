@@ -2,7 +2,7 @@
 
 use csv_core::{ReadFieldResult, ReaderBuilder};
 
-use crate::{Error, Result};
+use crate::Result;
 
 /// In order of preference. A space stands for any run of blanks.
 pub const SEPARATORS: [u8; 5] = [b'\t', b';', b',', b'|', b' '];
@@ -107,7 +107,7 @@ impl<'a> Records<'a> {
         // The parser forgives a quote that is never closed, and would take the rows after it for one cell.
         let (raw, breaks) = (self.rest[..length].trim_end(), self.rest[..length].matches('\n').count());
         if breaks > 0 && (raw.len() < 2 || !raw.ends_with(char::from(quote))) {
-            return Err(Error::Input(format!("line {}: a quote opens a cell, and is not closed", self.line)));
+            bail!("line {}: a quote opens a cell, and is not closed", self.line);
         }
         self.line += breaks;
         take(trimmed(&String::from_utf8_lossy(&self.unquoted[..written])), true);

@@ -9,7 +9,7 @@ use smc_replica::Status as Regime;
 use super::json::{self, Checksum};
 use crate::study::{Cell, Column, ColumnKind, Parameter, Status, Table};
 use crate::wording::visible;
-use crate::{ClaimVerdict, Error, Result, Verdict};
+use crate::{ClaimVerdict, Result, Verdict};
 
 /// The control characters that a cell of CSV may hold, since it is quoted.
 const KEPT_IN_CSV: [char; 2] = ['\n', '\t'];
@@ -150,7 +150,7 @@ pub fn read(bytes: &[u8]) -> Result<Table> {
     if text.trim_start().starts_with('{') {
         let saved = json::parse_saved(&text)?;
         if json::is_intact(&saved, 0) == Some(false) {
-            return Err(Error::Input("it is damaged: its checksum doesn't match".into()));
+            bail!("it is damaged: its checksum doesn't match");
         }
         return from_json(&saved);
     }
@@ -165,7 +165,7 @@ pub fn read(bytes: &[u8]) -> Result<Table> {
                 let records = reader.records().map(|record| Ok(record?.iter().map(String::from).collect()));
                 records
                     .collect::<csv::Result<_>>()
-                    .map_err(|error| Error::Input(format!("it is not a result of smc: {error}")))?
+                    .map_err(|error| bad_input!("it is not a result of smc: {error}"))?
             }
             None => {
                 let cells = |line: &str| {
@@ -187,12 +187,12 @@ pub fn read(bytes: &[u8]) -> Result<Table> {
             };
             Ok(Table::from_columns(names.iter().enumerate().map(column).collect()))
         }
-        _ => Err(Error::Input("it is not a result of smc: expected JSON, or rows under a header".into())),
+        _ => Err(bad_input!("it is not a result of smc: expected JSON, or rows under a header")),
     }
 }
 
 pub(crate) fn from_json(saved: &Json) -> Result<Table> {
-    let rows = saved["rows"].as_array().ok_or_else(|| Error::Input("it has no rows".into()))?;
+    let rows = saved["rows"].as_array().ok_or_else(|| bad_input!("it has no rows"))?;
     let cell = |name: &str, value: &Json| match value {
         Json::Null => Cell::Missing,
         Json::Bool(switch) => Cell::Switch(*switch),

@@ -93,7 +93,7 @@ impl Layout {
         let hint =
             near_miss.map_or(String::new(), |(word, hint)| format!("; found `{}`{hint}", excerpt(word)));
         let names = self.required.join("` and `");
-        Error::Input(format!("no header line names the columns; expected `{names}` among them{hint}"))
+        bad_input!("no header line names the columns; expected `{names}` among them{hint}")
     }
 }
 
@@ -162,11 +162,11 @@ impl Sheet {
                 continue;
             } else if filled(&cells) > expected || cells.len() < needed {
                 let hint = if cells.len() > expected { decimal_comma_hint(header.separator) } else { "" };
-                return Err(Error::Input(format!(
+                bail!(
                     "line {line}: expected {expected} cells, separated as in the header on line {}, but found {}{hint}",
                     header.line,
                     cells.len()
-                )));
+                );
             }
             rows.push(Record { line, cells });
         }
@@ -204,13 +204,10 @@ impl Sheet {
         if let Some(name) =
             layout.known().find(|name| columns.iter().filter(|column| **column == Some(name)).count() > 1)
         {
-            return Err(Error::Input(format!(
-                "line {}: the column `{name}` stands twice; keep one",
-                header.line
-            )));
+            bail!("line {}: the column `{name}` stands twice; keep one", header.line);
         }
         if records.is_empty() {
-            return Err(Error::Input("there are no rows under the header".into()));
+            bail!("there are no rows under the header");
         }
         let mut marks = Marks::default();
         for (column, cell) in records.iter().flat_map(|record| columns.iter().zip(&record.cells)) {
@@ -227,9 +224,8 @@ impl Sheet {
                     row.texts
                         .extend((marks.parse(cell) != Ok(None)).then(|| (name.into(), cell.to_lowercase())));
                 } else {
-                    let refusal = |cause| {
-                        Error::Input(format!("line {line}: {name} cannot be '{}': {cause}", excerpt(cell)))
-                    };
+                    let refusal =
+                        |cause| bad_input!("line {line}: {name} cannot be '{}': {cause}", excerpt(cell));
                     row.numbers.extend(marks.parse(cell).map_err(refusal)?.map(|typed| (name.into(), typed)));
                 }
             }

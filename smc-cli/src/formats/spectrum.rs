@@ -1,9 +1,9 @@
 use smc_core::Spectrum;
 
 use super::sheet::Sheet;
+use crate::Result;
 use crate::audit::Layout;
 use crate::parameters::SheetRow;
-use crate::{Error, Result};
 
 pub fn parse_spectrum(text: &str) -> Result<Spectrum> {
     let layout = Layout { required: &["eigenvalue", "teacher"], optional: Vec::new(), text: Vec::new() };
@@ -11,13 +11,8 @@ pub fn parse_spectrum(text: &str) -> Result<Spectrum> {
     let column = |name: &str, least: f64, allowed: &str| -> Result<Vec<f64>> {
         let value = |row: &SheetRow| match row.get(name).map(|typed| typed.value) {
             Some(value) if (least..=1e100).contains(&value) => Ok(value),
-            Some(value) => {
-                Err(Error::Input(format!("line {}: {name} cannot be {value}: expected {allowed}", row.line)))
-            }
-            None => Err(Error::Input(format!(
-                "line {}: {name} has no value; every row needs both numbers",
-                row.line
-            ))),
+            Some(value) => Err(bad_input!("line {}: {name} cannot be {value}: expected {allowed}", row.line)),
+            None => Err(bad_input!("line {}: {name} has no value; every row needs both numbers", row.line)),
         };
         sheet.rows.iter().map(value).collect()
     };

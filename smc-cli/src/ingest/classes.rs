@@ -97,26 +97,25 @@ impl Classes {
         let [positive, negative] = [found.find("positive", positive)?, found.find("negative", negative)?];
         let count = found.classes.len();
         if count < 2 {
-            return Err(Error::about(
+            refuse!(
                 "label",
-                format!("{place} has fewer than two classes ({}); is it the ⟨label⟩?", found.list(table)),
-            ));
+                "{place} has fewer than two classes ({}); is it the ⟨label⟩?",
+                found.list(table)
+            );
         } else if count > 2 && positive.is_empty() && negative.is_empty() {
             let advice = if count > MANY_CLASSES {
                 "name the labels' column with ⟨label⟩, or their file with ⟨labels⟩"
             } else {
                 "choose two with ⟨positive⟩ and ⟨negative⟩"
             };
-            return Err(Error::about(
+            refuse!(
                 "positive",
-                format!(
-                    "{place} has {count} classes: {}; {advice}, or some against the rest with ⟨positive⟩",
-                    found.list(table)
-                ),
-            ));
+                "{place} has {count} classes: {}; {advice}, or some against the rest with ⟨positive⟩",
+                found.list(table)
+            );
         } else if let Some(&both) = positive.iter().find(|i| negative.contains(i)) {
             let label = excerpt(&found.classes[both].label.to_string());
-            return Err(Error::about("negative", format!("{label} is both ⟨positive⟩ and ⟨negative⟩")));
+            refuse!("negative", "{label} is both ⟨positive⟩ and ⟨negative⟩");
         }
         for (i, class) in found.classes.iter_mut().enumerate() {
             class.sign = match (&positive[..], &negative[..]) {

@@ -1,7 +1,11 @@
 //! Numbers as people and spreadsheets write them, with either decimal mark and with their thousands grouped.
 
+use super::vocabulary::WordKind;
+
 pub const NOT_A_NUMBER: &str = "expected a number";
 pub const IN_DOUBT: &str = "its mark could be a decimal or group thousands; write it without a thousands separator, and use one decimal mark";
+
+const GROUPING_MARKS: [char; 7] = [',', '.', ' ', '\u{a0}', '\u{202f}', '\'', '\u{2019}'];
 
 /// A number, with the precision to which it was written.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -79,13 +83,9 @@ impl Marks {
 
     /// The number in a cell, nothing for an empty one, or why it cannot be read.
     pub fn parse(self, cell: &str) -> Result<Option<Typed>, &'static str> {
-        let lower = cell
-            .trim()
-            .trim_start_matches('\'')
-            .to_lowercase()
-            .replace(['\u{2212}', '\u{2013}'], "-")
-            .replace('∞', "inf");
-        if ["", "-", "--", "\u{2014}", "na", "n/a", "#n/a", "nan", "null", "none"].contains(&lower.as_str()) {
+        let bare = cell.trim().trim_start_matches('\'');
+        let lower = bare.to_lowercase().replace(['\u{2212}', '\u{2013}'], "-").replace('∞', "inf");
+        if WordKind::of(&lower) != WordKind::Text {
             return Ok(None);
         }
         let (text, shift) = lower.strip_suffix('%').map_or((lower.as_str(), 0), |text| (text.trim_end(), -2));
@@ -111,12 +111,9 @@ impl Marks {
         if is_in_doubt {
             return Err(IN_DOUBT);
         }
-        let (whole, decimals) = digits
-            .rsplit_once(['.', ','])
-            .map_or((digits, None), |(whole, decimals)| (whole, Some(decimals)));
-        let grouping = [',', '.', ' ', '\u{a0}', '\u{202f}', '\'', '\u{2019}']
-            .into_iter()
-            .find(|&mark| could_group(whole, mark));
+        let (whole, decimals) = digits.rsplit_once(['.', ',']).unzip();
+        let whole = whole.unwrap_or(digits);
+        let grouping = GROUPING_MARKS.into_iter().find(|&mark| could_group(whole, mark));
         if grouping.is_some_and(|mark| digits[whole.len()..].starts_with(mark)) {
             return Err("write it without thousands separators");
         }

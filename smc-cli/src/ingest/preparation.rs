@@ -66,7 +66,7 @@ pub fn prepare(
     admit: &dyn Fn(usize, usize) -> Result<()>,
 ) -> Result<Prepared> {
     if table.rows() == 0 {
-        return Err(Error::Input("there are no rows".into()));
+        bail!("there are no rows");
     }
     let (survey, mut dropped) = (Survey::new(table, choices.decimal, choices.dates), table.skipped.clone());
     let roles = Roles::new(table, &survey, choices, &mut dropped)?;
@@ -79,7 +79,7 @@ pub fn prepare(
             classes_beside(table, labels, asked).map_err(|error| error.at(&labels.name))?,
             labels.name.clone(),
         ),
-        (None, None) => return Err(Error::Input("there is no column left for the label".into())),
+        (None, None) => bail!("there is no column left for the label"),
     };
     let columns: Vec<Column> = roles.features.iter().map(|&i| survey.feature(i, roles.declared(i))).collect();
     let rows = chosen_rows(table, &columns, &classes, choices.missing, &mut dropped)?;
@@ -91,15 +91,15 @@ pub fn prepare(
     let positives = signs.iter().filter(|&&sign| sign > 0.0).count();
     let negatives = rows.len() - positives;
     if positives == 0 || negatives == 0 || rows.len() < 3 {
-        return Err(Error::Input(format!(
+        bail!(
             "{positives} positive and {negatives} negative rows are left; it takes both classes, and three rows"
-        )));
+        );
     }
 
     let matrix = Matrix::new(table, &rows, columns, admit)?;
     let is_constant = || matrix.inputs.chunks(matrix.width).all(|row| row == &matrix.inputs[..matrix.width]);
     if matrix.width == 0 || is_constant() {
-        return Err(Error::Input("no column varies, so there is nothing to learn from".into()));
+        bail!("no column varies, so there is nothing to learn from");
     }
     let moved_label = roles.empty_label.map(|empty| {
         format!(
@@ -245,10 +245,7 @@ fn chosen_rows(
                 let has_na = table.row(row).iter().any(|&entry| table.vocabulary.spelling(entry) == "NA");
                 let advice = "give ⟨missing⟩ drop to leave such rows out, or mean to fill in their cells";
                 let note = if has_na { " (where NA is a name, say so with ⟨categorical⟩)" } else { "" };
-                return Err(Error::about(
-                    "missing",
-                    format!("{}: {what} is missing; {advice}{note}", table.place(row)),
-                ));
+                refuse!("missing", "{}: {what} is missing; {advice}{note}", table.place(row));
             }
             Some(_) => incomplete += 1,
             None => rows.push(row),

@@ -4,8 +4,8 @@ use smc_core::memory;
 
 use super::number::Marks;
 use super::vocabulary::{Entry, Vocabulary};
+use crate::Result;
 use crate::wording::excerpt;
-use crate::{Error, Result};
 
 const MAX_ROWS: usize = 50_000_000;
 pub const MAX_COLUMNS: usize = 1_000_000;
@@ -91,13 +91,9 @@ impl DataTable {
     pub(crate) fn beside(mut self, headings: &[String], entries: Vec<Entry>) -> Result<Self> {
         let (rows, width) = (entries.len() / headings.len().max(1), self.width());
         if rows == 0 || rows * headings.len() != entries.len() {
-            return Err(Error::Input("there are no rows, or they differ in length".into()));
+            bail!("there are no rows, or they differ in length");
         } else if width > 0 && rows != self.rows() {
-            return Err(Error::Input(format!(
-                "`{}` has {rows} rows, and the columns before it {}",
-                excerpt(&headings[0]),
-                self.rows()
-            )));
+            bail!("`{}` has {rows} rows, and the columns before it {}", excerpt(&headings[0]), self.rows());
         }
         self.has_room_for(rows, width + headings.len())?;
         self.entries = if width == 0 {
@@ -119,9 +115,7 @@ impl DataTable {
         let cells = rows as f64 * columns as f64;
         if rows > MAX_ROWS || columns > MAX_COLUMNS || cells > MAX_CELLS {
             let limits = format!("{MAX_ROWS} rows, {MAX_COLUMNS} columns and {MAX_CELLS:e} cells");
-            return Err(Error::Input(format!(
-                "{rows} rows of {columns} columns exceed the limits of {limits}"
-            )));
+            bail!("{rows} rows of {columns} columns exceed the limits of {limits}");
         }
         let needed = CELL_BYTES * cells + ROW_BYTES * rows as f64;
         Ok(memory::check(needed, self.memory_limit as f64, || format!("{rows} rows of {columns} columns"))?)

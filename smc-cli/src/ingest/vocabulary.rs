@@ -45,6 +45,17 @@ pub enum WordKind {
     Missing,
 }
 
+impl WordKind {
+    pub fn of(text: &str) -> Self {
+        let is_among = |words: &[&str]| words.iter().any(|word| word.eq_ignore_ascii_case(text));
+        match text {
+            _ if text.is_empty() || is_among(&MISSING) => Self::Missing,
+            _ if is_among(&GAPS) => Self::Gap,
+            _ => Self::Text,
+        }
+    }
+}
+
 /// The texts of a table, each kept once.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Vocabulary(IndexMap<Box<str>, WordKind>);
@@ -55,15 +66,8 @@ impl Vocabulary {
         if text.is_empty() {
             return Entry::EMPTY;
         }
-        let is_among = |words: &[&str]| words.iter().any(|word| word.eq_ignore_ascii_case(text));
-        let index = self.0.get_index_of(text).unwrap_or_else(|| {
-            let kind = match (is_among(&MISSING), is_among(&GAPS)) {
-                (true, _) => WordKind::Missing,
-                (_, true) => WordKind::Gap,
-                _ => WordKind::Text,
-            };
-            self.0.insert_full(text.into(), kind).0
-        });
+        let known = self.0.get_index_of(text);
+        let index = known.unwrap_or_else(|| self.0.insert_full(text.into(), WordKind::of(text)).0);
         Entry(Entry::EMPTY.0 + 1 + index as u64)
     }
 

@@ -19,17 +19,17 @@ const CHUNK_BYTES: u64 = 8 << 20;
 
 fn check(packed: u64, unpacked: u64, memory_limit: u64) -> Result<()> {
     if unpacked > HARMLESS_BYTES.max(MAX_RATIO.saturating_mul(packed)) {
-        return Err(Error::Input(format!(
+        bail!(
             "it unpacks to over {MAX_RATIO} times its size, which is the limit; if that is right, unpack it yourself"
-        )));
+        );
     } else if unpacked > MAX_DATA << 20 {
-        return Err(Error::Input(format!("it unpacks to more than the limit of {MAX_DATA} MiB")));
+        bail!("it unpacks to more than the limit of {MAX_DATA} MiB");
     }
     Ok(memory::check(2.0 * unpacked as f64, memory_limit as f64, || "unpacking it".into())?)
 }
 
 fn damaged(error: impl std::fmt::Display) -> Error {
-    Error::Input(format!("it is damaged or cut short ({error})"))
+    bad_input!("it is damaged or cut short ({error})")
 }
 
 pub fn gunzipped(bytes: &[u8], memory_limit: u64) -> Result<Vec<u8>> {
@@ -81,7 +81,7 @@ pub fn zip(
         }
         _ => {
             let found = listed(names.iter().map(|name| excerpt(name.trim_end_matches(".npy"))), 10);
-            Err(Error::Input(format!("expected the arrays X and y in it, but it has {found}")))
+            Err(bad_input!("expected the arrays X and y in it, but it has {found}"))
         }
     }
 }

@@ -2,10 +2,10 @@
 
 use indexmap::IndexSet;
 
+use crate::Result;
 use crate::formats::records::{Dialect, Records};
 use crate::ingest::{DataTable, Entry, Vocabulary, WordKind};
 use crate::wording::excerpt;
-use crate::{Error, Result};
 
 /// The lines that hold anything, with their numbers and without their comments.
 fn lines(text: &str) -> impl Iterator<Item = (&str, usize)> + Clone {
@@ -72,9 +72,7 @@ impl Attribute {
         };
         entry.ok_or_else(|| {
             let (name, cell) = (excerpt(&self.name), excerpt(cell));
-            Error::Input(format!(
-                "line {line}: the attribute `{name}` cannot be '{cell}': expected {allowed}"
-            ))
+            bad_input!("line {line}: the attribute `{name}` cannot be '{cell}': expected {allowed}")
         })
     }
 }
@@ -83,7 +81,7 @@ pub fn parse(text: &str, mut table: DataTable) -> Result<DataTable> {
     let (mut by_comma, mut by_blank) = (Splitter::new(b','), Splitter::new(b' '));
     let (mut lines, mut attributes) = (lines(text).skip(1), Vec::new());
     for (text, line) in lines.by_ref().take_while(|(text, _)| after_keyword(text, "@data").is_none()) {
-        let malformed = || Error::Input(format!("line {line}: expected @attribute NAME TYPE, or @data"));
+        let malformed = || bad_input!("line {line}: expected @attribute NAME TYPE, or @data");
         let text = after_keyword(text, "@attribute").ok_or_else(malformed)?;
         let (head, values) = text.split_once('{').map_or((text, None), |(head, rest)| (head, Some(rest)));
         let values =
@@ -91,7 +89,7 @@ pub fn parse(text: &str, mut table: DataTable) -> Result<DataTable> {
         let words = by_blank.cells(head, line)?;
         let kind = words.get(1).map(|kind| kind.to_lowercase()).unwrap_or_default();
         if kind == "relational" {
-            return Err(Error::Input(format!("line {line}: a relational attribute cannot be a column")));
+            bail!("line {line}: a relational attribute cannot be a column");
         }
         let values = values.map(|list| by_comma.cells(list, line)).transpose()?.map(IndexSet::from_iter);
         let is_numeric = ["numeric", "real", "integer"].contains(&kind.as_str());
@@ -110,7 +108,7 @@ pub fn parse(text: &str, mut table: DataTable) -> Result<DataTable> {
     let omitted: Vec<Entry> = omitted.collect();
     let (mut entries, mut row_lines) = (Vec::new(), Vec::new());
     for (text, line) in lines {
-        let fault = |cause: String| Error::Input(format!("line {line}: {cause}"));
+        let fault = |cause: String| bad_input!("line {line}: {cause}");
         row_lines.push(line as u32);
         if let Some(pairs) = text.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')) {
             let start = entries.len();

@@ -281,10 +281,11 @@ impl Grid {
                 body.push(row);
             } else {
                 let hint = separator.filter(|_| row.width > width).map_or("", decimal_comma_hint);
-                return Err(Error::Input(format!(
+                bail!(
                     "line {}: expected {width} cells, as in the other lines, but found {}{hint}",
-                    row.line, row.width
-                )));
+                    row.line,
+                    row.width
+                );
             }
         }
         for (count, what) in [(comments, "comment line"), (headers, "repeated header")] {
@@ -297,7 +298,7 @@ impl Grid {
             self.table.skipped.push(format!("'{}' on line {}", excerpt(self.first_word(last)), last.line));
             body.pop();
         }
-        if body.is_empty() { Err(Error::Input("there are no rows".into())) } else { Ok(body) }
+        if body.is_empty() { Err(bad_input!("there are no rows")) } else { Ok(body) }
     }
 }
 

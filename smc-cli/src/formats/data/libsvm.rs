@@ -1,8 +1,8 @@
 //! LIBSVM's format: a label, and then `index:value` for each feature that isn't 0.
 
+use crate::Result;
 use crate::ingest::{DataTable, Entry, MAX_COLUMNS, WordKind, is_value};
 use crate::wording::excerpt;
-use crate::{Error, Result};
 
 /// The format is told from so many lines, and so many pairs of each.
 const SAMPLE_LINES: usize = 100;
@@ -39,7 +39,7 @@ pub fn parse(text: &str, mut table: DataTable) -> Result<DataTable> {
     // Each row's label and the end of its pairs; and for each index, the last line that had it.
     let (mut rows, mut pairs, mut last_lines) = (Vec::new(), Vec::new(), Vec::new());
     for (text, line) in lines(text) {
-        let fault = |cause: String| Error::Input(format!("line {line}: {cause}"));
+        let fault = |cause: String| bad_input!("line {line}: {cause}");
         let mut words = text.split_whitespace();
         let label = words
             .next()

@@ -47,12 +47,8 @@ pub fn is_sample(name: &str) -> bool {
 }
 
 pub fn read(name: &str, bytes: &[u8], layout: &FileLayout, memory_limit: u64) -> Result<DataTable> {
-    let unknown = || {
-        Error::Input(format!(
-            "there is no such sample: expected one of {}",
-            SAMPLES.map(|own| own.0).join(", ")
-        ))
-    };
+    let unknown =
+        || bad_input!("there is no such sample: expected one of {}", SAMPLES.map(|own| own.0).join(", "));
     let sample =
         |wanted: &str| SAMPLES.iter().find(|own| own.0 == wanted).map(|own| own.1).ok_or_else(unknown);
     let bytes = name.strip_prefix(SAMPLE_PREFIX).map_or(Ok(bytes), sample)?;
@@ -88,11 +84,11 @@ fn plain(bytes: &[u8], layout: &FileLayout, table: DataTable) -> Result<DataTabl
     let text = decode(bytes);
     let (start, is_stated) = (text.trim_start(), layout.separator.is_some());
     if start.lines().next().is_some_and(|line| line.trim_end_matches('\0').contains('\0')) {
-        Err(Error::Input("it is in no format that smc reads; if it is text, save it as UTF-8".into()))
+        Err(bad_input!("it is in no format that smc reads; if it is text, save it as UTF-8"))
     } else if is_stated {
         delimited::parse(&text, layout, table)
     } else if start.starts_with(['{', '[']) && !start[1..].starts_with(char::is_alphabetic) {
-        Err(Error::Input("it looks like JSON; save it as CSV or .npz".into()))
+        Err(bad_input!("it looks like JSON; save it as CSV or .npz"))
     } else if arff::is_arff(&text) {
         arff::parse(&text, table)
     } else if libsvm::is_libsvm(&text) {

@@ -1,8 +1,8 @@
 //! NumPy's arrays: a magic word, a version, a header that is a Python dict, and the bare entries.
 
+use crate::Result;
 use crate::ingest::{DataTable, Entry, Vocabulary};
 use crate::wording::excerpt;
-use crate::{Error, Result};
 
 pub const MAGIC: &[u8] = b"\x93NUMPY";
 
@@ -28,18 +28,16 @@ impl Header {
     }
 
     fn parse(text: &str) -> Result<Self> {
-        let malformed = || Error::Input("its header is not that of a NumPy array".into());
+        let malformed = || bad_input!("its header is not that of a NumPy array");
         let after = |key: &str| Some(text.split_once(key)?.1.split_once(':')?.1.trim_start());
         let [descr, order, shape] =
             ["descr", "fortran_order", "shape"].map(|key| after(key).ok_or_else(malformed));
         let descr = descr?.strip_prefix(['\'', '"']).and_then(|rest| rest.split(['\'', '"']).next());
-        let descr =
-            descr.ok_or_else(|| Error::Input("it is a structured array; save plain ones, or CSV".into()))?;
+        let descr = descr.ok_or_else(|| bad_input!("it is a structured array; save plain ones, or CSV"))?;
         let (kind, count) = match descr.trim_start_matches(['<', '>', '|', '=']).as_bytes() {
-            [b'O', ..] => return Err(Error::Input(
+            [b'O', ..] => bail!(
                 "it holds pickled objects, which are never read; save it with astype(float) or astype(str)"
-                    .into(),
-            )),
+            ),
             [kind, digits @ ..] => {
                 (*kind, std::str::from_utf8(digits).ok().and_then(|digits| digits.parse::<u16>().ok()))
             }
@@ -52,10 +50,10 @@ impl Header {
             | (b'S', Some(size @ 1..)) => size,
             (b'U', Some(length @ 1..)) => 4 * length,
             _ => {
-                return Err(Error::Input(format!(
+                bail!(
                     "its type cannot be '{}': expected real numbers, integers, booleans or strings",
                     excerpt(descr)
-                )));
+                );
             }
         };
         let lengths = shape?
@@ -146,8 +144,8 @@ pub fn add(bytes: &[u8], heading: &str, table: DataTable) -> Result<DataTable> {
 
 /// The entries row after row, the length of a row, and the table with their words.
 fn entries(bytes: &[u8], is_flat: bool, mut table: DataTable) -> Result<(Vec<Entry>, usize, DataTable)> {
-    let (header, entries) = Header::split(bytes)
-        .ok_or_else(|| Error::Input("it is not a NumPy array, or is cut short".into()))?;
+    let (header, entries) =
+        Header::split(bytes).ok_or_else(|| bad_input!("it is not a NumPy array, or is cut short"))?;
     let header = Header::parse(header)?;
     let count = header.shape.iter().fold(1, |count: usize, &length| count.saturating_mul(length));
     let rows = header.shape.first().filter(|_| !is_flat).map_or(count, |&rows| rows);
@@ -155,7 +153,7 @@ fn entries(bytes: &[u8], is_flat: bool, mut table: DataTable) -> Result<(Vec<Ent
     let width = count / rows.max(1);
     table.has_room_for(rows, width)?;
     let Some(entries) = entries.get(..count.saturating_mul(header.size)) else {
-        return Err(Error::Input(format!("it is cut short: its header promises {count} entries")));
+        bail!("it is cut short: its header promises {count} entries");
     };
     let is_x87 = header.is_x87(entries);
     let place = |i: usize| if header.is_fortran { i % width * rows + i / width } else { i };

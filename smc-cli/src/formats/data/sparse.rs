@@ -1,13 +1,13 @@
 //! The matrices that `scipy.sparse.save_npz` writes: an array for each part of their format.
 
 use super::npy;
+use crate::Result;
 use crate::ingest::{DataTable, Entry};
 use crate::wording::excerpt;
-use crate::{Error, Result};
 
 /// `member` gives the bytes of the array with this name.
 pub fn parse(mut member: impl FnMut(&str) -> Result<Vec<u8>>, mut table: DataTable) -> Result<DataTable> {
-    let malformed = || Error::Input("its arrays do not make a sparse matrix".into());
+    let malformed = || bad_input!("its arrays do not make a sparse matrix");
     let empty = DataTable::new("", table.memory_limit);
     let mut array = |name: &str| npy::flat(&member(name)?, empty.clone()).map_err(|error| error.at(name));
     let format = array("format")?;
@@ -29,10 +29,7 @@ pub fn parse(mut member: impl FnMut(&str) -> Result<Vec<u8>>, mut table: DataTab
         "csc" => (indices("indices")?, expanded(indices("indptr")?)),
         "coo" => (indices("row")?, indices("col")?),
         other => {
-            return Err(Error::Input(format!(
-                "it is a sparse matrix in the format '{}'; save its .tocsr()",
-                excerpt(other)
-            )));
+            bail!("it is a sparse matrix in the format '{}'; save its .tocsr()", excerpt(other));
         }
     };
     let is_within =

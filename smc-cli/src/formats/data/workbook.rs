@@ -13,7 +13,7 @@ use crate::{Error, Result};
 const NOTES_RATIO: usize = 10;
 
 fn unreadable(error: calamine::Error) -> Error {
-    Error::Input(format!("it cannot be read as a workbook ({error}); save it as CSV"))
+    bad_input!("it cannot be read as a workbook ({error}); save it as CSV")
 }
 
 pub fn parse(bytes: &[u8], layout: &FileLayout, mut table: DataTable) -> Result<DataTable> {
@@ -37,7 +37,7 @@ pub fn parse(bytes: &[u8], layout: &FileLayout, mut table: DataTable) -> Result<
     let largest = found.iter().map(|sheet| size(&sheet.1)).max().unwrap_or(0);
     found.retain(|sheet| !sheet.1.is_empty() && NOTES_RATIO * size(&sheet.1) >= largest);
     let Some(((name, cells), others)) = found.split_first() else {
-        return Err(Error::Input("there are no rows".into()));
+        bail!("there are no rows");
     };
     table.layout.sheet = layout.sheet.clone();
     table.guesses.push(format!("the sheet `{}`", excerpt(name)));
