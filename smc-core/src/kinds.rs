@@ -2,7 +2,7 @@
 //!
 //! The other crates match on these, so a new kind doesn't compile until every part has answered for it.
 
-use crate::{Channel, Inputs, Kernel, Learner, Model, RandomFeatures, Spectrum};
+use crate::{Channel, Formula, Inputs, Kernel, Learner, Model, RandomFeatures, Spectrum};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum InputKind<'a> {
@@ -23,6 +23,7 @@ pub enum ChannelKind {
         separation: f64,
         balance: f64,
     },
+    Probability(Formula),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -54,6 +55,7 @@ impl Model {
             Channel::Probit { deviation } => ChannelKind::Probit(deviation),
             Channel::Logit { slope } => ChannelKind::Logit(slope),
             Channel::Clusters { separation, balance } => ChannelKind::Clusters { separation, balance },
+            Channel::Probability { formula } => ChannelKind::Probability(formula),
         }
     }
 }

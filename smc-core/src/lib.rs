@@ -15,6 +15,7 @@
 mod cancellation;
 mod dataset;
 mod error;
+mod formula;
 mod learner;
 mod model;
 
@@ -41,12 +42,14 @@ pub use dataset::Dataset;
 #[doc(hidden)]
 pub use dataset::RbfExpansion;
 pub use error::{Error, Result};
+pub use formula::{Formula, Function, Role};
 pub use learner::Learner;
 #[doc(inline)]
-pub use loss::Loss;
-#[doc(hidden)]
-pub use model::Objective;
+pub use loss::{FormulaLoss, Loss};
 pub use model::{
-    Activation, Block, Channel, Inputs, Kernel, Model, ModelBuilder, RandomFeatures, Rule, Spectrum,
+    Activation, AttackNorm, Block, Channel, FormulaActivation, Inputs, Kernel, LabelKind, Model,
+    ModelBuilder, RandomFeatures, Rule, Spectrum, Target,
 };
+#[doc(hidden)]
+pub use model::{NormalMoments, Objective};
 pub use observables::{Observable, Observables};

@@ -143,6 +143,23 @@ observables! {
         ..entry("balanced_error", "balanced error", "balanced error", Share)
             .over(FreshInputs(None)).placed(Trailing, Trailing).like(Observable::EpsG)
     },
+    /// The probability of an error on a fresh input that an adversary has moved.
+    EpsAdv => entry("eps_adv", "error under attack", "ε_{adv}", Share).over(FreshInputs(None)).placed(Absent, Absent),
+    /// The mean of −ln of the chance that the logistic loss gives to a fresh input's label.
+    LogLoss => entry("log_loss", "log loss", "log loss", NonNegative).placed(Absent, Absent),
+    /// The mean square of the chance that it gives to the other label.
+    Brier => entry("brier", "Brier score", "Brier score", Share).placed(Absent, Absent),
+    /// A regression's mean squared error on a fresh label, with its noise and outliers.
+    Mse => entry("mse", "mean squared error", "mean squared error", NonNegative).placed(Absent, Absent),
+    /// Its mean absolute error there.
+    Mae => entry("mae", "mean absolute error", "mean absolute error", NonNegative).placed(Absent, Absent),
+    /// 1 − `mse`/Var y.
+    R2 => entry("r2", "explained share of the variance", "r²", Real).placed(Absent, Absent),
+    /// Its mean squared distance from the target, without noise or outliers.
+    Excess => entry("excess", "excess error", "excess error", NonNegative).placed(Absent, Absent),
+    /// Its mean squared residual on the training set.
+    TrainMse => entry("train_mse", "mean squared training error", "training error", NonNegative)
+        .over(TrainingSet).placed(Absent, Absent),
 }
 
 impl Observable {
@@ -209,6 +226,20 @@ impl Observables {
     #[must_use]
     pub fn with_errors(self, [all, positive, negative]: [f64; 3]) -> Self {
         self.with(Observable::EpsG, all).with(Observable::EpsPos, positive).with(Observable::EpsNeg, negative)
+    }
+
+    /// A copy with `log_loss` and `brier`.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_calibration(self, [log_loss, brier]: [f64; 2]) -> Self {
+        self.with(Observable::LogLoss, log_loss).with(Observable::Brier, brier)
+    }
+
+    /// A copy with every value that `other` has.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_all(self, other: Self) -> Self {
+        Self(std::array::from_fn(|i| other.0[i].or(self.0[i])))
     }
 
     /// A copy with `train_loss`, `slack` and `cost`.

@@ -90,7 +90,7 @@ impl<'a> SoftCurve<'a> {
             }
             Tail::Rising => self.fit_exactly(Regime::Interpolating, alpha),
             Tail::Exponential => Ok(limits::diverging(self.hard_margin(alpha)?)),
-            Tail::Flat => self.hard_margin(alpha),
+            Tail::Flat | Tail::Unknown => self.hard_margin(alpha),
         }
         .map(|prediction| {
             let sv_fraction =

@@ -131,7 +131,10 @@ impl Variant {
     pub fn clusters(&self) -> Option<(f64, f64)> {
         match self.model.channel_kind() {
             ChannelKind::Clusters { separation, balance } => Some((separation, balance)),
-            ChannelKind::Sharp | ChannelKind::Probit(_) | ChannelKind::Logit(_) => None,
+            ChannelKind::Sharp
+            | ChannelKind::Probit(_)
+            | ChannelKind::Logit(_)
+            | ChannelKind::Probability(_) => None,
         }
     }
 

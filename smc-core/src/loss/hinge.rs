@@ -1,6 +1,6 @@
 //! The hinge, ℓ = (1 − h)₊: the loss of the standard SVM.
 
-use super::scalar::{Properties, ScalarLoss, Tail, positive};
+use super::scalar::{Properties, ScalarLoss, positive};
 
 #[derive(Clone, Copy)]
 pub struct Hinge;
@@ -8,12 +8,7 @@ pub struct Hinge;
 impl ScalarLoss for Hinge {
     #[inline]
     fn properties(&self) -> Properties {
-        Properties {
-            tail: Tail::Flat,
-            dual_range: (0.0, 1.0),
-            dual_curvature: Some(0.0),
-            knot_order: Some(1.0),
-        }
+        Properties::of_power(1.0, 1.0, Some(0.0))
     }
 
     fn value(&self, h: f64) -> f64 {

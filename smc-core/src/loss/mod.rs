@@ -1,10 +1,14 @@
-//! The losses ℓ(h), where h is a pattern's field times its label.
+//! The losses ℓ(h), where h is a pattern's field times its label, and the losses ℓ(r) of a regression's residual.
 //!
 //! Each is one file that implements `ScalarLoss`, and that trait is all that the solver and the theory know of it.
 //! [`Loss`] is the public name of one of them. To add a loss, write its file and enter it in `losses!` below.
 
+mod clipped;
+mod convexity;
 mod exponential;
+mod formula;
 mod hinge;
+mod insensitive;
 mod logistic;
 mod power;
 mod scalar;
@@ -13,15 +17,18 @@ mod squared_hinge;
 
 use std::{fmt, str::FromStr};
 
-pub use scalar::{Properties, Proximal, ScalarLoss, Tail};
+use clipped::Clipped;
+pub use formula::FormulaLoss;
+use insensitive::Insensitive;
+pub use scalar::{Piece, Properties, Proximal, ScalarLoss, Tail, duals_at};
 
 use crate::numeric::compact;
-use crate::{Error, Result};
+use crate::{Error, Formula, Result, Role};
 
 /// Makes [`Loss`], its table of names and its dispatch from one list. The powers of the slack share a variant.
 macro_rules! losses {
     ($($variant:ident($scalar:expr): $name:literal, $formula:literal;)*) => {
-        /// The cost ℓ(h) of a pattern with aligned field h.
+        /// The cost ℓ(h) of a pattern with aligned field h, or ℓ(r) of one with the residual r. `Square` is either.
         #[derive(Debug, Clone, Copy, PartialEq)]
         #[non_exhaustive]
         pub enum Loss {
@@ -32,9 +39,33 @@ macro_rules! losses {
                 k: f64,
             },
             $(#[doc = concat!($formula, ".")] $variant,)*
+            /// |r|.
+            Absolute,
+            /// r² up to |r| = A, and then 2A|r| − A². Make one with [`Loss::huber`].
+            #[non_exhaustive]
+            Huber {
+                /// A.
+                width: f64,
+            },
+            /// (|r| − E)₊ᵏ. Make one with [`Loss::insensitive`].
+            #[non_exhaustive]
+            Insensitive {
+                /// E.
+                tube: f64,
+                /// The exponent, 1 or more.
+                k: f64,
+            },
+            /// max(Pr, (P − 1)r). Make one with [`Loss::pinball`].
+            #[non_exhaustive]
+            Pinball {
+                /// P.
+                quantile: f64,
+            },
+            /// Any convex formula. Make one with [`Loss::formula`].
+            Formula(FormulaLoss),
         }
 
-        /// Every loss that has a name.
+        /// Every classifier's loss that has a name.
         pub const NAMED: &[Named] = &[
             Named { name: "hinge", formula: "(1 − h)₊", loss: Loss::HINGE },
             Named { name: "squared-hinge", formula: "(1 − h)₊²", loss: Loss::SQUARED_HINGE },
@@ -51,6 +82,15 @@ macro_rules! losses {
                     Self::Slack { k: 2.0 } => pass.run(squared_hinge::SquaredHinge),
                     Self::Slack { k } => pass.run(power::Power(k)),
                     $(Self::$variant => pass.run($scalar),)*
+                    Self::Absolute => pass.run(Clipped::ABSOLUTE),
+                    Self::Huber { width } => pass.run(Clipped::huber(width)),
+                    Self::Pinball { quantile } => pass.run(Clipped::pinball(quantile)),
+                    Self::Insensitive { tube, k: 1.0 } => pass.run(Insensitive { tube, side: hinge::Hinge }),
+                    Self::Insensitive { tube, k: 2.0 } => {
+                        pass.run(Insensitive { tube, side: squared_hinge::SquaredHinge })
+                    }
+                    Self::Insensitive { tube, k } => pass.run(Insensitive { tube, side: power::Power(k) }),
+                    Self::Formula(formula) => pass.run(formula),
                 }
             }
         }
@@ -62,6 +102,19 @@ losses! {
     Square(square::Square): "square", "(1 − h)²";
     Exponential(exponential::Exponential): "exponential", "e⁻ʰ";
 }
+
+/// Every regression's loss that has a name, at its usual widths.
+pub const REGRESSION: &[Named] = &[
+    Named { name: "square", formula: "r²", loss: Loss::Square },
+    Named { name: "absolute", formula: "|r|", loss: Loss::Absolute },
+    Named {
+        name: "huber", formula: "r² up to |r| = A, then 2A|r| − A²", loss: Loss::Huber { width: 1.0 }
+    },
+    Named {
+        name: "insensitive", formula: "(|r| − E)₊ᵏ", loss: Loss::Insensitive { tube: 0.1, k: 1.0 }
+    },
+    Named { name: "pinball", formula: "max(Pr, (P − 1)r)", loss: Loss::Pinball { quantile: 0.5 } },
+];
 
 /// One entry of [`NAMED`].
 #[derive(Debug, Clone, Copy)]
@@ -94,6 +147,12 @@ pub fn error_of(field: f64) -> f64 {
     if field == 0.0 { 0.5 } else { 1.0 - f64::from(field > 0.0) }
 }
 
+/// What it adds to `log_loss` and to `brier`, where the classifier gives its label the chance sigmoid(field).
+#[inline]
+pub fn calibration_of(field: f64) -> [f64; 2] {
+    [logistic::Logistic.value(field), logistic::Logistic.slope(field).powi(2)]
+}
+
 impl Default for Loss {
     fn default() -> Self {
         Self::HINGE
@@ -114,9 +173,59 @@ impl Loss {
         Error::require("k", k, (1.0..=Self::MAX_EXPONENT).contains(&k), &allowed).map(|k| Self::Slack { k })
     }
 
-    /// Checks the exponent, which a caller can reach through a pattern.
+    /// Huber's loss, which turns from quadratic to linear at |r| = `width`.
+    pub fn huber(width: f64) -> Result<Self> {
+        Ok(Self::Huber { width: Error::within("huber", width, 1e-12, 1e12)? })
+    }
+
+    /// The loss of support vector regression, which ignores residuals up to `tube`.
+    pub fn insensitive(tube: f64, k: f64) -> Result<Self> {
+        Self::slack(k)?;
+        Ok(Self::Insensitive { tube: Error::within("tube", tube, 0.0, 1e12)?, k })
+    }
+
+    /// The loss whose best constant is this quantile of the labels.
+    pub fn pinball(quantile: f64) -> Result<Self> {
+        Ok(Self::Pinball { quantile: Error::within("quantile", quantile, 1e-6, 1.0 - 1e-6)? })
+    }
+
+    /// A formula for a classifier's or a regression's loss. It must be finite, convex and bounded below.
+    pub fn formula(formula: Formula) -> Result<Self> {
+        FormulaLoss::new(formula).map(Self::Formula)
+    }
+
+    /// The formula, if it was given as one.
+    pub fn as_formula(self) -> Option<Formula> {
+        if let Self::Formula(loss) = self { Some(loss.formula()) } else { None }
+    }
+
+    /// Whether a regression can have it.
+    pub fn fits_residuals(self) -> bool {
+        self == Self::Square || !self.classifies()
+    }
+
+    /// Whether a classifier can have it.
+    pub fn classifies(self) -> bool {
+        match self {
+            Self::Absolute | Self::Huber { .. } | Self::Insensitive { .. } | Self::Pinball { .. } => false,
+            _ => self.as_formula().is_none_or(|formula| formula.role() == Role::Loss),
+        }
+    }
+
+    /// Checks the numbers, which a caller can reach through a pattern.
     pub fn validated(self) -> Result<Self> {
-        self.exponent().map_or(Ok(self), Self::slack)
+        match self {
+            Self::Slack { k } => Self::slack(k),
+            Self::Huber { width } => Self::huber(width),
+            Self::Insensitive { tube, k } => Self::insensitive(tube, k),
+            Self::Pinball { quantile } => Self::pinball(quantile),
+            _ => Ok(self),
+        }
+    }
+
+    /// ℓ(r), for a regression's loss.
+    pub fn at_residual(self, r: f64) -> f64 {
+        self.ask(|loss| loss.at_slack(r))
     }
 
     /// The slack exponent k, if this is a power of the slack.
@@ -172,24 +281,50 @@ impl Loss {
 impl FromStr for Loss {
     type Err = Error;
 
-    /// Reads a name, such as `hinge`, `squared-hinge`, `logistic` or `square`, or `slack:K`.
+    /// Reads a name, such as `hinge`, `squared-hinge`, `logistic` or `huber`; `slack:K`, `huber:A`, `insensitive:E`,
+    /// `insensitive:E:K` or `pinball:P`; or a formula without parameters, in `h` or in `r`.
     fn from_str(text: &str) -> Result<Self> {
         let name = text.trim().to_lowercase().replace('_', "-");
-        if let Some(named) = NAMED.iter().find(|named| named.name == name) {
+        if let Some(named) = NAMED.iter().chain(REGRESSION).find(|named| named.name == name) {
             return Ok(named.loss);
+        } else if name.contains(['(', '^', '*', '+', '/']) && !name.contains(':') {
+            let in_residual = Formula::parameters_of(text, Role::RegressionLoss).is_ok();
+            return Self::formula(Formula::parse(
+                text,
+                if in_residual { Role::RegressionLoss } else { Role::Loss },
+                &[],
+            )?);
         }
-        let [others @ .., last] = NAMES;
-        let unknown =
-            || Error::invalid("loss", format!("'{text}'"), format!("{} or {last}", others.join(", ")));
-        Self::slack(name.strip_prefix("slack:").and_then(|k| k.parse().ok()).ok_or_else(unknown)?)
+        let mut words = name.split(':');
+        match (words.next(), words.map(str::parse).collect::<Result<Vec<f64>, _>>().as_deref()) {
+            (Some("slack"), Ok(&[k])) => Self::slack(k),
+            (Some("huber"), Ok(&[width])) => Self::huber(width),
+            (Some("insensitive"), Ok(&[tube])) => Self::insensitive(tube, 1.0),
+            (Some("insensitive"), Ok(&[tube, k])) => Self::insensitive(tube, k),
+            (Some("pinball"), Ok(&[quantile])) => Self::pinball(quantile),
+            _ => {
+                let names: Vec<_> = NAMED.iter().chain(&REGRESSION[1..]).map(|named| named.name).collect();
+                Err(Error::invalid(
+                    "loss",
+                    format!("'{text}'"),
+                    format!("{}, or a formula", names.join(", ")),
+                ))
+            }
+        }
     }
 }
 
 impl fmt::Display for Loss {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match NAMED.iter().find(|named| named.loss == *self) {
-            Some(named) => write!(out, "{}", named.name),
-            None => write!(out, "slack:{}", compact(self.exponent().unwrap_or(f64::NAN))),
+        if let Some(named) = NAMED.iter().chain(REGRESSION).find(|named| named.loss == *self) {
+            return out.write_str(named.name);
+        }
+        match *self {
+            Self::Huber { width } => write!(out, "huber:{}", compact(width)),
+            Self::Insensitive { tube, k } => write!(out, "insensitive:{}:{}", compact(tube), compact(k)),
+            Self::Pinball { quantile } => write!(out, "pinball:{}", compact(quantile)),
+            Self::Formula(loss) => loss.formula().fmt(out),
+            _ => write!(out, "slack:{}", compact(self.exponent().unwrap_or(f64::NAN))),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! A power of the slack, ℓ = (1 − h)₊ᵏ, for k > 1.
 
-use super::scalar::{Properties, Proximal, ScalarLoss, Tail, positive};
+use super::scalar::{Properties, Proximal, ScalarLoss, positive};
 use crate::numeric::log_slack_after_step;
 
 /// Below this k·x, the gap is its term in x², since the exponentials would cancel.
@@ -13,8 +13,7 @@ pub struct Power(pub f64);
 impl ScalarLoss for Power {
     #[inline]
     fn properties(&self) -> Properties {
-        let dual_range = (0.0, f64::INFINITY);
-        Properties { tail: Tail::Flat, dual_range, dual_curvature: None, knot_order: Some(self.0) }
+        Properties::of_power(self.0, f64::INFINITY, None)
     }
 
     fn value(&self, h: f64) -> f64 {

@@ -1,4 +1,4 @@
-//! The square loss, ℓ = (1 − h)²: ridge regression on the labels.
+//! The square loss, ℓ = (1 − h)²: ridge regression on the labels. In a regression it is r².
 
 use super::scalar::{Properties, ScalarLoss, Tail};
 
@@ -26,6 +26,11 @@ impl ScalarLoss for Square {
 
     fn dual_term(&self, f: f64) -> f64 {
         f - 0.25 * f * f
+    }
+
+    #[inline(always)]
+    fn at_slack(&self, u: f64) -> f64 {
+        u * u
     }
 
     #[inline(always)]

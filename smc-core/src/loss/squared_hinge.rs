@@ -1,6 +1,6 @@
 //! The squared hinge, ℓ = (1 − h)₊²: the square loss, cut off at the margin.
 
-use super::scalar::{Properties, ScalarLoss, Tail, positive};
+use super::scalar::{Properties, ScalarLoss, positive};
 use super::square::Square;
 
 #[derive(Clone, Copy)]
@@ -9,8 +9,7 @@ pub struct SquaredHinge;
 impl ScalarLoss for SquaredHinge {
     #[inline]
     fn properties(&self) -> Properties {
-        let dual_range = (0.0, f64::INFINITY);
-        Properties { tail: Tail::Flat, dual_range, dual_curvature: Some(0.5), knot_order: Some(2.0) }
+        Properties::of_power(2.0, f64::INFINITY, Some(0.5))
     }
 
     fn value(&self, h: f64) -> f64 {

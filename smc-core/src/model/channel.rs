@@ -1,9 +1,6 @@
-use std::f64::consts::{PI, TAU};
-
-use crate::{Error, Result};
-
-/// The logistic law is a mixture of normal ones, summed over ln K in these steps. That is good to 2e-11.
-const LOG_SCALES: (f64, f64, u32) = (-1.5, 1.0 / 6.0, 18);
+use crate::formula::{Interned, short};
+use crate::numeric::{Profile, SoftTeacher};
+use crate::{Error, Formula, Result, Role};
 
 /// How a pattern's label goes with the teacher's field s, before any noise flips it.
 #[derive(Debug, Clone, Copy, PartialEq, Default)]
@@ -32,6 +29,12 @@ pub enum Channel {
         /// P, the probability that c = +1.
         balance: f64,
     },
+    /// There is no rule: the label is +1 with the chance P(s). Make one with [`Channel::probability`].
+    #[non_exhaustive]
+    Probability {
+        /// P.
+        formula: Formula,
+    },
 }
 
 impl Channel {
@@ -57,11 +60,20 @@ impl Channel {
         Self::Clusters { separation, balance }.validated()
     }
 
+    /// A teacher that gives the label +1 with this chance, which must lie from 0 to 1.
+    pub fn probability(formula: Formula) -> Result<Self> {
+        Self::Probability { formula }.validated()
+    }
+
     /// Checks the numbers, which a caller can reach through a pattern.
     pub(super) fn validated(self) -> Result<Self> {
         let most = Self::MAX_SOFTNESS;
         match self {
             Self::Sharp => 0.0,
+            Self::Probability { formula } => {
+                static CHECKED: Interned<usize, ()> = Interned::new();
+                return CHECKED.get_or_try(formula.identity(), || check_probability(formula)).map(|()| self);
+            }
             Self::Probit { deviation } => Error::within("probit", deviation, 0.0, most)?,
             Self::Logit { slope } => Error::within("logit", slope, most.recip(), most)?,
             Self::Clusters { separation, balance } => {
@@ -77,51 +89,29 @@ impl Channel {
         match self {
             Self::Sharp => true,
             Self::Probit { deviation } => deviation == 0.0,
-            Self::Logit { .. } | Self::Clusters { .. } => false,
-        }
-    }
-
-    /// The law of ε as a mixture of normal ones: each share with its deviation. Clusters have none.
-    #[doc(hidden)]
-    pub fn blurs(self) -> Vec<(f64, f64)> {
-        match self {
-            Self::Sharp => vec![(1.0, 0.0)],
-            Self::Probit { deviation } => vec![(1.0, deviation)],
-            Self::Logit { slope } => {
-                let (first, step, count) = LOG_SCALES;
-                let scales = (0..count).map(|i| (first + step * f64::from(i)).exp());
-                let total: f64 = scales.clone().map(|scale| scale * kolmogorov(scale)).sum();
-                scales.map(|scale| (scale * kolmogorov(scale) / total, 2.0 * scale / slope)).collect()
-            }
-            Self::Clusters { .. } => Vec::new(),
+            Self::Logit { .. } | Self::Clusters { .. } | Self::Probability { .. } => false,
         }
     }
 }
 
-/// Kolmogorov's density, by whichever of its two series doesn't cancel. 2K times a normal variable is logistic.
-fn kolmogorov(k: f64) -> f64 {
-    let term = |j: i32| {
-        let (square, odd_square) = (f64::from(j * j), (f64::from(2 * j - 1) * PI / k).powi(2));
-        if k < 1.0 {
-            TAU.sqrt() * (-odd_square / 8.0).exp() * (odd_square / 4.0 - 1.0) / (k * k)
-        } else {
-            -8.0 * k * (-1f64).powi(j) * square * (-2.0 * square * k * k).exp()
-        }
-    };
-    (1..7).map(term).sum()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::numeric::normal;
-
-    #[test]
-    fn the_mixture_of_probits_is_the_logit() {
-        let blurs = Channel::logit(3.0).unwrap().blurs();
-        for y in (0..200).map(|i| 0.07 * f64::from(i)) {
-            let tail: f64 = blurs.iter().map(|(share, deviation)| share * normal::tail(y / deviation)).sum();
-            assert!((tail - 1.0 / (1.0 + (3.0 * y).exp())).abs() < 2e-11, "{y}");
-        }
+/// Fails unless the formula is a probability at every s, and can be integrated.
+fn check_probability(formula: Formula) -> Result<()> {
+    /// A formula such as `(1+sin(s))/2` may leave the range by its rounding.
+    const ROUNDING: f64 = 1e-14;
+    formula.require(Role::Probability)?;
+    let mut samples = formula.samples().into_iter();
+    let is_plain = |sample: &(f64, f64)| !(-0.01..=1.01).contains(&sample.1);
+    let fault = samples
+        .clone()
+        .find(is_plain)
+        .or_else(|| samples.find(|sample| !(-ROUNDING..=1.0 + ROUNDING).contains(&sample.1)));
+    if let Some((s, value)) = fault {
+        let seen = if is_plain(&(s, value)) { short(value) } else { value.to_string() };
+        return Err(formula.fault("a probability from 0 to 1", &format!("it is {seen}"), s));
     }
+    let is_resolved = [&[1.0][..], &[-1.0], &[1.0, -1.0]]
+        .into_iter()
+        .all(|classes| Profile::new(SoftTeacher::Formula(formula), classes, 0.0).is_some());
+    let expected = "a probability that varies slowly enough to be integrated";
+    if is_resolved { Ok(()) } else { Err(Error::invalid("probability", format!("'{formula}'"), expected)) }
 }

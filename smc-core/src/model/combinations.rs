@@ -1,6 +1,6 @@
 //! What combines, as one table. A converged solve outside it could be far off.
 
-use super::{Channel, Inputs, Model, Objective};
+use super::{AttackNorm, Channel, Inputs, Model, Objective};
 use crate::{Error, Learner, Result};
 use Part::*;
 
@@ -23,10 +23,32 @@ enum Part {
     Limit,
     Bayes,
     Gibbs,
+    InfiniteC,
+    Msp,
+    Noise,
+    /// A teacher that is given as a probability.
+    Probability,
+    FormulaLoss,
+    RisingLoss,
+    /// A loss that only a classifier can have, and one that only a regression can.
+    MarginLoss,
+    ResidualLoss,
+    Classifier,
+    Regression,
+    /// Any target but g = s.
+    OtherTarget,
+    /// Some of a regression's labels have no noise.
+    CleanLabels,
+    /// In training or in testing, and then by its norm.
+    Attack,
+    AttackTwo,
+    AttackInfinity,
+    TrainingAttack,
+    Measure,
 }
 
 /// Some parts, the parts that each of them rules out, and why.
-const CONFLICTS: [(&[Part], &[Part], &str); 11] = [
+const CONFLICTS: &[(&[Part], &[Part], &str)] = &[
     (
         &[Kernel],
         &[NonlinearRule],
@@ -48,7 +70,7 @@ const CONFLICTS: [(&[Part], &[Part], &str); 11] = [
     ),
     (
         &[Gibbs],
-        &[SeveralRoots],
+        &[SeveralRoots, Probability],
         "Gibbs learning needs a rule with one root, so that its draw is a linear classifier",
     ),
     (
@@ -78,12 +100,95 @@ const CONFLICTS: [(&[Part], &[Part], &str); 11] = [
         &[Limit],
         "the L1 penalty needs a finite C above 0: it has no Hebb's rule, and no hard margin here",
     ),
+    (&[Probability], &[NonlinearRule], "a probability stands in for the rule, so it cannot have one too"),
+    (
+        &[FormulaLoss],
+        &[InfiniteC],
+        "C = inf is for the named losses, since that limit depends on the tail of the loss; give a formula a finite C",
+    ),
+    (&[Classifier], &[ResidualLoss], "this loss is a regression's, and needs a target"),
+    (
+        &[Regression],
+        &[MarginLoss],
+        "this loss is a classifier's; a regression takes square, absolute, huber, insensitive, pinball, or a formula in r",
+    ),
+    (
+        &[Regression],
+        &[NonlinearRule, SoftTeacher, Clusters, Noise, Gap, Weight],
+        "a regression has no classes, so no rule, soft teacher, clusters, flipped labels, gap or class weight; its labels \
+         come from the target, with its noise and outliers",
+    ),
+    (
+        &[Regression],
+        &[Msp, Gibbs, Attack, Measure],
+        "the hard margin, Gibbs learning, attacks and a classifier's measures are not for a regression",
+    ),
+    (
+        &[Kernel],
+        &[OtherTarget],
+        "a kernel takes the target s only: its constant and its higher orders would learn the rest of another, which the \
+         theory leaves out",
+    ),
+    (
+        &[Bayes],
+        &[CleanLabels],
+        "the Bayes optimum of a regression needs noise in every label, outliers included",
+    ),
+    (&[TrainingAttack], &[RisingLoss], "training under attack is convex only for a loss that never rises"),
+    (
+        &[Attack],
+        &[Kernel, Features, Bayes, Gibbs],
+        "attacks are derived for a linear student on Gaussian inputs: no kernel, random features, Bayes optimum or Gibbs \
+         learning",
+    ),
+    (
+        &[AttackTwo],
+        &[L1],
+        "an attack in the norm 2 is derived for the ridge penalty; with L1, use the norm inf",
+    ),
+    (
+        &[AttackInfinity],
+        &[Blocks],
+        "an attack in the norm inf is derived for isotropic inputs; with blocks, use the norm 2",
+    ),
+    (
+        &[TrainingAttack],
+        &[Limit],
+        "training under attack needs a finite C above 0: it has no Hebb's rule, and no hard margin here",
+    ),
 ];
 
 pub fn check(model: &Model, learner: Option<Learner>) -> Result<()> {
-    let Model { rule, objective, noise: _, gap, inputs, channel, sparsity } = model;
-    let Objective { loss: _, l1, bias, weight } = objective;
+    let Model {
+        rule,
+        objective,
+        noise,
+        gap,
+        inputs,
+        channel,
+        sparsity,
+        target,
+        test_attack: _,
+        is_calibrated,
+    } = model;
+    let Objective { loss, l1, bias, weight, attack, attack_norm, measure } = objective;
+    let is_attacked = model.test_attack().is_some();
     let parts = [
+        Some(if target.is_some() { Regression } else { Classifier }),
+        target.filter(|target| !target.is_linear() || target.moments().mean != 0.0).map(|_| OtherTarget),
+        target.filter(|target| target.kinds().any(|kind| kind.noise == 0.0)).map(|_| CleanLabels),
+        (*noise > 0.0).then_some(Noise),
+        loss.as_formula().map(|_| FormulaLoss),
+        loss.properties().rises().then_some(RisingLoss),
+        (!loss.fits_residuals()).then_some(MarginLoss),
+        (!loss.classifies()).then_some(ResidualLoss),
+        is_attacked.then_some(Attack),
+        is_attacked.then_some(if *attack_norm == AttackNorm::Two { AttackTwo } else { AttackInfinity }),
+        (*attack > 0.0).then_some(TrainingAttack),
+        (measure.is_some() || *is_calibrated).then_some(Measure),
+        matches!(channel, Channel::Probability { .. }).then_some(Probability),
+        (learner == Some(Learner::Soft(f64::INFINITY))).then_some(InfiniteC),
+        (learner == Some(Learner::Msp)).then_some(Msp),
         (!rule.is_linear()).then_some(NonlinearRule),
         (rule.roots().len() > 1).then_some(SeveralRoots),
         (*gap > 0.0).then_some(Gap),
@@ -99,7 +204,9 @@ pub fn check(model: &Model, learner: Option<Learner>) -> Result<()> {
         },
         match channel {
             Channel::Sharp => None,
-            Channel::Probit { .. } | Channel::Logit { .. } => (!channel.is_sharp()).then_some(SoftTeacher),
+            Channel::Probit { .. } | Channel::Logit { .. } | Channel::Probability { .. } => {
+                (!channel.is_sharp()).then_some(SoftTeacher)
+            }
             Channel::Clusters { .. } => Some(Clusters),
         },
         learner.and_then(|learner| match learner {

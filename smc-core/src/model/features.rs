@@ -3,8 +3,8 @@
 use std::f64::consts::{FRAC_2_PI, PI, TAU};
 use std::{fmt, str::FromStr};
 
-use super::Block;
-use crate::{Error, Result};
+use super::{Block, NormalMoments};
+use crate::{Error, Formula, Result, Role};
 
 /// The nodes of the Gauss–Radau rule for Marchenko and Pastur's law.
 const NODES: u32 = 64;
@@ -22,9 +22,29 @@ pub enum Activation {
     Tanh,
     /// The sign of u.
     Sign,
+    /// Any formula. Make one with [`Activation::formula`].
+    Formula(FormulaActivation),
 }
 
+/// A [`Formula`] with its mean and its variances.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct FormulaActivation(Formula, NormalMoments);
+
+/// The moments are finite.
+impl Eq for FormulaActivation {}
+
 impl Activation {
+    /// A formula, which must vary, and have a variance for a normal argument.
+    pub fn formula(formula: Formula) -> Result<Self> {
+        formula.require(Role::Activation)?;
+        Ok(Self::Formula(FormulaActivation(formula, NormalMoments::of(formula)?)))
+    }
+
+    /// The formula, if it was given as one.
+    pub fn as_formula(self) -> Option<Formula> {
+        if let Self::Formula(FormulaActivation(formula, _)) = self { Some(formula) } else { None }
+    }
+
     /// a(u), less its mean for a standard normal u.
     #[inline]
     pub fn centred(self, u: f64) -> f64 {
@@ -33,6 +53,7 @@ impl Activation {
             Self::Erf => libm::erf(u),
             Self::Tanh => 1.0 - 2.0 / (1.0 + (2.0 * u).exp()),
             Self::Sign => u.signum(),
+            Self::Formula(FormulaActivation(formula, moments)) => formula.value(u) - moments.mean,
         }
     }
 
@@ -50,6 +71,7 @@ impl Activation {
                 (mean(&|u| u * u.tanh()).powi(2), mean(&|u| u.tanh().powi(2)))
             }
             Self::Sign => (FRAC_2_PI, 1.0),
+            Self::Formula(FormulaActivation(_, moments)) => return (moments.slope.powi(2), moments.rest),
         };
         (linear, whole - linear)
     }
@@ -60,8 +82,12 @@ impl FromStr for Activation {
 
     fn from_str(text: &str) -> Result<Self> {
         let mut all = [Self::Relu, Self::Erf, Self::Tanh, Self::Sign].into_iter();
-        all.find(|own| own.to_string().eq_ignore_ascii_case(text.trim()))
-            .ok_or_else(|| Error::invalid("activation", format!("'{text}'"), "relu, erf, tanh or sign"))
+        if text.trim() == "s" || text.contains(['(', '^', '*', '+', '/']) {
+            return Self::formula(Formula::parse(text, Role::Activation, &[])?);
+        }
+        all.find(|named| named.to_string().eq_ignore_ascii_case(text.trim())).ok_or_else(|| {
+            Error::invalid("activation", format!("'{text}'"), "relu, erf, tanh, sign, or a formula in s")
+        })
     }
 }
 
@@ -72,6 +98,7 @@ impl fmt::Display for Activation {
             Self::Erf => "erf",
             Self::Tanh => "tanh",
             Self::Sign => "sign",
+            Self::Formula(FormulaActivation(formula, _)) => formula.text(),
         })
     }
 }

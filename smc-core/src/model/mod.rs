@@ -1,5 +1,6 @@
 //! How the data are made, and which loss the student minimises.
 
+mod attack;
 mod channel;
 mod combinations;
 mod features;
@@ -8,16 +9,19 @@ mod objective;
 mod orders;
 mod rule;
 mod spectrum;
+mod target;
 
+pub use attack::AttackNorm;
 pub use channel::Channel;
-pub use features::{Activation, RandomFeatures};
+pub use features::{Activation, FormulaActivation, RandomFeatures};
 pub use kernel::Kernel;
 pub use objective::Objective;
 pub use rule::Rule;
 pub use spectrum::{Block, Spectrum};
+pub use target::{LabelKind, NormalMoments, Target};
 
 use crate::numeric::Population;
-use crate::{Error, Learner, Loss, Result};
+use crate::{Error, Learner, Loss, Observable, Observables, Result};
 
 /// The distribution of the inputs, and the features that the student sees.
 #[derive(Debug, Clone, PartialEq, Default)]
@@ -44,6 +48,9 @@ pub struct Model {
     inputs: Inputs,
     channel: Channel,
     sparsity: f64,
+    target: Option<Target>,
+    test_attack: Option<f64>,
+    is_calibrated: bool,
 }
 
 impl Default for Model {
@@ -56,6 +63,9 @@ impl Default for Model {
             inputs: Inputs::default(),
             channel: Channel::default(),
             sparsity: 1.0,
+            target: None,
+            test_attack: None,
+            is_calibrated: false,
         }
     }
 }
@@ -132,6 +142,36 @@ impl Model {
     /// F, the share of the teacher's weights that are not zero.
     pub fn sparsity(&self) -> f64 {
         self.sparsity
+    }
+
+    /// The labels, if this is a regression.
+    pub fn target(&self) -> Option<&Target> {
+        self.target.as_ref()
+    }
+
+    /// E, the strength of the attack on the training inputs.
+    pub fn attack(&self) -> f64 {
+        self.objective.attack
+    }
+
+    /// The strength of the attack under which `eps_adv` is measured, if it is.
+    pub fn test_attack(&self) -> Option<f64> {
+        self.test_attack.or((self.attack() > 0.0).then_some(self.attack()))
+    }
+
+    /// The norm of both attacks.
+    pub fn attack_norm(&self) -> AttackNorm {
+        self.objective.attack_norm
+    }
+
+    /// What the choice of C minimises, if that is not ε_g, or a regression's `excess`.
+    pub fn measure(&self) -> Option<Observable> {
+        self.objective.measure
+    }
+
+    /// Whether `log_loss` and `brier` are reported.
+    pub fn has_calibration(&self) -> bool {
+        self.is_calibrated || matches!(self.measure(), Some(Observable::LogLoss | Observable::Brier))
     }
 
     /// The kernel, if there is one.
@@ -222,6 +262,26 @@ impl Model {
         let population = if b == 0.0 { Population::folded(self) } else { Population::by_label(self) };
         population.error(m, sigma.abs(), b)
     }
+
+    /// What the same student is worth on fresh inputs: a classifier's errors and any calibration, or a regression's errors.
+    pub fn on_fresh_inputs(&self, m: f64, sigma: f64, b: f64) -> Observables {
+        let sigma = sigma.abs();
+        match &self.target {
+            _ if !(m.is_finite() && sigma.is_finite() && b.is_finite()) => Observables::default(),
+            Some(target) => {
+                target.square_errors(m, sigma, b).with(Observable::Mae, target.absolute_error(m, sigma, b))
+            }
+            None => {
+                let population = Population::for_errors(self, b != 0.0);
+                let errors = Observables::default().with_errors(population.errors(m, sigma, b));
+                if self.has_calibration() {
+                    errors.with_calibration(population.calibration(m, sigma, b))
+                } else {
+                    errors
+                }
+            }
+        }
+    }
 }
 
 /// Collects the parts of a [`Model`], and checks that they fit together.
@@ -290,6 +350,39 @@ impl ModelBuilder {
         Self(Model { sparsity, ..self.0 })
     }
 
+    /// Makes it a regression on these labels. Its loss must then be one for residuals, such as [`Loss::Square`].
+    pub fn target(self, target: impl Into<Option<Target>>) -> Self {
+        Self(Model { target: target.into(), ..self.0 })
+    }
+
+    /// Trains against an adversary of this strength.
+    pub fn attack(self, attack: f64) -> Self {
+        let objective = Objective { attack, ..self.0.objective };
+        self.objective(objective)
+    }
+
+    /// Measures `eps_adv` under an attack of this strength. By default it is that of the training.
+    pub fn test_attack(self, strength: impl Into<Option<f64>>) -> Self {
+        Self(Model { test_attack: strength.into(), ..self.0 })
+    }
+
+    /// Sets the norm of both attacks.
+    pub fn attack_norm(self, attack_norm: AttackNorm) -> Self {
+        let objective = Objective { attack_norm, ..self.0.objective };
+        self.objective(objective)
+    }
+
+    /// Makes C_opt, and a C that is chosen from the data, minimise `balanced_error`, `log_loss` or `brier`.
+    pub fn measure(self, measure: impl Into<Option<Observable>>) -> Self {
+        let objective = Objective { measure: measure.into(), ..self.0.objective };
+        self.objective(objective)
+    }
+
+    /// Reports `log_loss` and `brier`, which need the logistic loss.
+    pub fn calibration(self, is_calibrated: bool) -> Self {
+        Self(Model { is_calibrated, ..self.0 })
+    }
+
     /// Validates the model.
     pub fn build(self) -> Result<Model> {
         let model = self.0;
@@ -305,7 +398,11 @@ impl ModelBuilder {
         model.channel.validated()?;
         model.objective.validated()?;
         Error::within("sparsity", model.sparsity, Model::MIN_SPARSITY, 1.0)?;
+        Error::within("test-attack", model.test_attack.unwrap_or(0.0), 0.0, AttackNorm::MAX_STRENGTH)?;
         combinations::check(&model, None)?;
+        if model.is_calibrated {
+            model.objective.require_chances()?;
+        }
         Ok(model)
     }
 }

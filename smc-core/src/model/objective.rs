@@ -1,6 +1,8 @@
 //! What a student minimises, whatever its data: θ|w|₁ + ½(1 − θ)|w|² + C·Σ W·ℓ(h). C is the learner's.
+//!
+//! Under an attack, each h is lowered by E times a norm of w. In a regression, ℓ takes the residual.
 
-use crate::{Error, Loss, Model, Result};
+use crate::{AttackNorm, Error, Loss, Model, Observable, Result};
 
 /// The objective of a trial, of the estimator and of both theories.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -13,6 +15,12 @@ pub struct Objective {
     pub bias: bool,
     /// W for the label +1. For the other it is 1.
     pub weight: f64,
+    /// E, the strength of the attack on the training inputs; 0 for none.
+    pub attack: f64,
+    /// The norm that limits it.
+    pub attack_norm: AttackNorm,
+    /// What the choice of C minimises, if that is not the error (a regression's `excess` in theory, or its `mse` on data).
+    pub measure: Option<Observable>,
 }
 
 impl Default for Objective {
@@ -24,17 +32,40 @@ impl Default for Objective {
 impl Objective {
     /// This loss with the ridge penalty, no bias and equal classes.
     pub fn of(loss: Loss) -> Self {
-        Self { loss, l1: 0.0, bias: false, weight: 1.0 }
+        Self {
+            loss,
+            l1: 0.0,
+            bias: false,
+            weight: 1.0,
+            attack: 0.0,
+            attack_norm: AttackNorm::Two,
+            measure: None,
+        }
     }
 
     /// Fails if a part is out of its range.
     pub fn validated(self) -> Result<Self> {
+        match self.measure {
+            None | Some(Observable::BalancedError) => {}
+            Some(Observable::LogLoss | Observable::Brier) => self.require_chances()?,
+            Some(other) => {
+                return Err(Error::invalid("measure", other.name(), "balanced_error, log_loss or brier"));
+            }
+        }
         Ok(Self {
             loss: self.loss.validated()?,
             weight: Error::within("weight", self.weight, Model::MAX_WEIGHT.recip(), Model::MAX_WEIGHT)?,
             l1: Error::within("l1", self.l1, 0.0, 1.0)?,
-            bias: self.bias,
+            attack: Error::within("attack", self.attack, 0.0, AttackNorm::MAX_STRENGTH)?,
+            ..self
         })
+    }
+
+    /// Fails unless the student's field is the log-odds of the label +1.
+    pub fn require_chances(self) -> Result<()> {
+        let reason =
+            "log_loss and brier need the logistic loss, since no other makes the field a label's log-odds";
+        if self.loss == Loss::Logistic { Ok(()) } else { Err(Error::Unsupported(reason.into())) }
     }
 
     /// W for a pattern with this label.

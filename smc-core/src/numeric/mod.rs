@@ -1,14 +1,18 @@
+mod adaptive;
 mod decay;
 pub mod normal;
 mod population;
+mod profile;
 mod slab;
 
 use std::num::NonZeroUsize;
 use std::sync::OnceLock;
 
+pub use adaptive::{integrate, normal_means};
 pub use decay::decay;
 use gauss_quad::GaussLegendre;
 pub use population::{Cell, Population};
+pub use profile::{Profile, SoftTeacher};
 pub use slab::{Panel, Slab};
 
 use crate::{Error, Result};

@@ -4,8 +4,10 @@
 //! deviation c = σ/√Q. So the density of t is φ(t) inside the slab, and falls off on the scale c
 //! past its edges. It is log-concave, so each range of t has one window that holds all but e⁻³⁶ of
 //! that range's own mass. Integrating over that window keeps relative accuracy in the far tails.
+//!
+//! With a soft teacher, s has a weight w(s) ≤ 1 in place of the slab's edges. The density is then φ(t) times the mean of w.
 
-use super::{legendre, normal};
+use super::{Profile, legendre, normal};
 
 /// An edge this many conditional deviations away changes a probability by less than rounding.
 const SATURATION: f64 = 8.1;
@@ -13,9 +15,12 @@ const SATURATION: f64 = 8.1;
 const MAX_SPAN: f64 = 18.0;
 /// e to the minus this underflows.
 const UNDERFLOW: f64 = 745.0;
+/// The nodes for a stretch on which a profile is close to a polynomial.
+const POLYNOMIAL_NODES: f64 = 12.0;
 
 #[derive(Debug, Clone, Copy)]
-pub struct Slab {
+pub struct Slab<'a> {
+    profile: Option<&'a Profile>,
     lo: f64,
     hi: f64,
     /// −1 if s was mirrored to make the slope positive.
@@ -41,7 +46,7 @@ pub struct Panel {
     pub nodes: f64,
 }
 
-impl Slab {
+impl<'a> Slab<'a> {
     /// Panels reach down to e to the minus this of the density's peak, unless asked for more.
     pub const DEPTH: f64 = 36.0;
 
@@ -50,6 +55,7 @@ impl Slab {
         let norm = slope.hypot(sigma);
         let (lo, hi, orientation) = if slope < 0.0 { (-hi, -lo, -1.0) } else { (lo, hi, 1.0) };
         Self {
+            profile: None,
             lo,
             hi,
             orientation,
@@ -59,6 +65,11 @@ impl Slab {
             spread: sigma / norm,
             sharpness: norm / sigma,
         }
+    }
+
+    /// With this weight on s, if there is one.
+    pub fn weighted_by(self, profile: Option<&'a Profile>) -> Self {
+        Self { profile, ..self }
     }
 
     /// √Q.
@@ -74,6 +85,11 @@ impl Slab {
     #[inline]
     pub fn density(&self, t: f64) -> (f64, f64) {
         let mean = self.overlap * t;
+        if let Some(profile) = self.profile {
+            let (mean, height) = (self.orientation * mean, normal::density(t));
+            let [weight, lean] = profile.smoothed(mean, self.spread);
+            return (height * weight, height * (mean * weight + self.spread * lean));
+        }
         let (below, above) = ((self.lo - mean) * self.sharpness, (self.hi - mean) * self.sharpness);
         let outside = below.max(-above).max(0.0);
         // φ(t)φ(edge), and the signed mass beyond that edge.
@@ -122,27 +138,45 @@ impl Slab {
         } else {
             (end, end)
         };
-        let pieces =
-            [(start, inner_start, self.spread), (inner_start, inner_end, 1.0), (inner_end, end, self.spread)];
         let is_sliver = t_from == t_to;
-        for (left, right, scale) in pieces {
-            if left >= right && !is_sliver {
-                continue;
-            }
+        let mut cover = |left: f64, right: f64, scale: f64, more_nodes: f64| {
             let x = if left == t_from { from } else { self.centre + left * self.norm };
             let width = if left == t_from && right == t_to { (to - from) / self.norm } else { right - left };
             let fall =
                 self.exponent(left).max(self.exponent(right)) - self.exponent(peak.max(left).min(right));
             let parts = (width / scale / MAX_SPAN).ceil().clamp(1.0, 64.0);
             let width = width / parts;
-            let nodes = 2.2 * ((width / scale).powi(2) + 1.2 * fall.max(0.0)).sqrt();
+            let nodes = more_nodes + 2.2 * ((width / scale).powi(2) + 1.2 * fall.max(0.0)).sqrt();
             for part in 0..parts as usize {
                 let offset = part as f64 * width;
                 visit(Panel { x: x + offset * self.norm, t: left + offset, width, nodes });
             }
-            if is_sliver {
-                return;
+        };
+        if is_sliver {
+            return cover(start, end, self.spread, 0.0);
+        }
+        let Some(profile) = self.profile else {
+            let pieces = [
+                (start, inner_start, self.spread),
+                (inner_start, inner_end, 1.0),
+                (inner_end, end, self.spread),
+            ];
+            for (left, right, scale) in pieces.into_iter().filter(|piece| piece.0 < piece.1) {
+                cover(left, right, scale, 0.0);
             }
+            return;
+        };
+        // Each panel is smooth either on the scale c, or as the profile itself is, whichever goes further.
+        let (mut left, to_y) = (start, self.orientation * self.overlap);
+        while left < end {
+            let blurred = (left + MAX_SPAN * self.spread).max(left.next_up());
+            let polynomial = profile.polynomial_until(to_y * left, self.orientation, margin) / to_y;
+            if polynomial > blurred && blurred < end {
+                cover(left, polynomial.min(end), 1.0, POLYNOMIAL_NODES);
+            } else {
+                cover(left, blurred.min(end), self.spread, 0.0);
+            }
+            left = blurred.max(polynomial);
         }
     }
 

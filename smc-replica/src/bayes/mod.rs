@@ -6,7 +6,7 @@
 
 mod posterior;
 
-use posterior::Posterior;
+use posterior::{Posterior, Teacher};
 use smc_core::kinds::ChannelKind;
 use smc_core::numeric::{Population, compact};
 use smc_core::{Error, Model, Observable, Result};
@@ -20,16 +20,17 @@ const SPACING: f64 = 0.25;
 const ONSET_STEPS: usize = 6;
 
 pub struct Bayes<'a> {
-    model: &'a Model,
+    teacher: Teacher<'a>,
     /// Log-odds, with the ln α at which they are stationary.
     branch: Vec<(f64, f64)>,
 }
 
 impl<'a> Bayes<'a> {
     pub fn new(model: &'a Model) -> Self {
+        let teacher = Teacher::new(model);
         let branch =
-            SCAN.map(|i| SPACING * f64::from(i)).map(|odds| (odds, log_alpha(model, odds))).collect();
-        Self { model, branch }
+            SCAN.map(|i| SPACING * f64::from(i)).map(|odds| (odds, log_alpha(&teacher, odds))).collect();
+        Self { teacher, branch }
     }
 
     pub fn optimum(&self, alpha: f64) -> Result<Prediction> {
@@ -43,16 +44,17 @@ impl<'a> Bayes<'a> {
     pub fn gibbs(&self, alpha: f64) -> Result<Prediction> {
         let (posterior, residual) = self.posterior(alpha)?;
         let q = posterior.overlap.powi(2);
-        let bias = match self.model.channel_kind() {
+        let bias = match self.teacher.model.channel_kind() {
             ChannelKind::Clusters { separation, balance } => {
                 (balance / (1.0 - balance)).ln() / (2.0 * separation).max(1e-100)
             }
             ChannelKind::Sharp | ChannelKind::Probit(_) | ChannelKind::Logit(_) => {
-                -self.model.rule().roots()[0]
+                -self.teacher.model.rule().roots()[0]
             }
+            ChannelKind::Probability(_) => unreachable!("such a teacher has no threshold, and is refused"),
         };
         let sine = posterior.spread * (1.0 + q).sqrt();
-        let errors = Population::for_errors(self.model, bias != 0.0).errors(q, sine, bias);
+        let errors = Population::for_errors(self.teacher.model, bias != 0.0).errors(q, sine, bias);
         Ok(Prediction {
             residual,
             sine: Some(sine),
@@ -61,8 +63,8 @@ impl<'a> Bayes<'a> {
     }
 
     /// With the residual of its equation.
-    fn posterior(&self, alpha: f64) -> Result<(Posterior<'a>, f64)> {
-        let miss = |odds: f64| log_alpha(self.model, odds) - alpha.ln();
+    fn posterior(&self, alpha: f64) -> Result<(Posterior<'_>, f64)> {
+        let miss = |odds: f64| log_alpha(&self.teacher, odds) - alpha.ln();
         // Φ has a local maximum wherever α(q) rises through α, and at the bottom if it starts above.
         let mut maxima = Vec::new();
         if self.branch[0].1 >= alpha.ln() {
@@ -74,7 +76,7 @@ impl<'a> Bayes<'a> {
                 (odds, miss(odds).abs())
             } else {
                 // At q = 0 no error is relative, so this is what is left of q = α·E Σ Z′²/Z itself.
-                (f64::NEG_INFINITY, alpha * Posterior::new(self.model, f64::NEG_INFINITY).information())
+                (f64::NEG_INFINITY, alpha * Posterior::new(&self.teacher, f64::NEG_INFINITY).information())
             });
         }
         for pair in self.branch.windows(2).filter(|pair| pair[0].1 < alpha.ln() && alpha.ln() <= pair[1].1) {
@@ -82,18 +84,18 @@ impl<'a> Bayes<'a> {
                 .ok_or_else(|| failure(alpha))?;
             maxima.push((odds, miss(odds).abs()));
         }
-        let free_entropy = |&(odds, _): &(f64, f64)| Posterior::new(self.model, odds).free_entropy(alpha);
+        let free_entropy = |&(odds, _): &(f64, f64)| Posterior::new(&self.teacher, odds).free_entropy(alpha);
         let best = maxima.into_iter().max_by(|a, b| free_entropy(a).total_cmp(&free_entropy(b)));
         let is_scan_enough = self.branch.last().is_some_and(|top| top.1 >= alpha.ln());
         let (odds, residual) =
             best.filter(|best| is_scan_enough && best.1 < 1e-7).ok_or_else(|| failure(alpha))?;
-        Ok((Posterior::new(self.model, odds), residual))
+        Ok((Posterior::new(&self.teacher, odds), residual))
     }
 }
 
 /// The ln α at which these log-odds are stationary.
-fn log_alpha(model: &Model, odds: f64) -> f64 {
-    odds - Posterior::new(model, odds).information().max(f64::MIN_POSITIVE).ln()
+fn log_alpha(teacher: &Teacher, odds: f64) -> f64 {
+    odds - Posterior::new(teacher, odds).information().max(f64::MIN_POSITIVE).ln()
 }
 
 fn failure(alpha: f64) -> Error {

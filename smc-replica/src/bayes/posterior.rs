@@ -2,20 +2,38 @@
 
 use smc_core::Model;
 use smc_core::kinds::ChannelKind;
-use smc_core::numeric::{legendre, normal};
+use smc_core::numeric::{Profile, Slab, legendre, normal};
 
 use crate::numerics::scalar::root_between;
 
 /// ξ beyond this has no weight.
 const REACH: f64 = 9.0;
 
+/// A soft teacher's panel is split into one part for so many of its nodes, since Z′²/Z varies faster than Z.
+const NODES_PER_PART: f64 = 4.0;
+
+/// What the learner knows of how labels come about.
+pub struct Teacher<'a> {
+    pub model: &'a Model,
+    /// For a logit or a formula, the chances of the labels +1 and −1.
+    profiles: Option<[Profile; 2]>,
+}
+
+impl<'a> Teacher<'a> {
+    pub fn new(model: &'a Model) -> Self {
+        let profile = |class: f64| Profile::new(model.soft_teacher()?, &[class], 0.0);
+        Self { model, profiles: profile(1.0).zip(profile(-1.0)).map(Into::into) }
+    }
+}
+
 pub struct Posterior<'a> {
     model: &'a Model,
+    profiles: Option<&'a [Profile; 2]>,
     /// √q and √(1 − q).
     pub overlap: f64,
     pub spread: f64,
-    /// The shares and deviations of the normal laws that make up the doubt about what the rule sees.
-    doubts: Vec<(f64, f64)>,
+    /// The deviation of what a rule sees.
+    doubt: f64,
 }
 
 /// For the labels +1 and −1: Z and dZ/dω, each times the density of ξ.
@@ -26,10 +44,11 @@ struct Evidence {
 
 impl<'a> Posterior<'a> {
     /// At the log-odds ln(q/(1 − q)).
-    pub fn new(model: &'a Model, odds: f64) -> Self {
+    pub fn new(teacher: &'a Teacher, odds: f64) -> Self {
         let [overlap, spread] = [-odds, odds].map(|odds| (1.0 + odds.exp()).sqrt().recip());
-        let doubts = model.channel().blurs().into_iter().map(|(share, blur)| (share, blur.hypot(spread)));
-        Self { model, overlap, spread, doubts: doubts.collect() }
+        let (model, profiles) = (teacher.model, teacher.profiles.as_ref());
+        let blur = if let ChannelKind::Probit(deviation) = model.channel_kind() { deviation } else { 0.0 };
+        Self { model, profiles, overlap, spread, doubt: blur.hypot(spread) }
     }
 
     fn evidence(&self, xi: f64) -> Evidence {
@@ -43,19 +62,25 @@ impl<'a> Posterior<'a> {
                     slopes[i] = mean * chances[i];
                 }
             }
-            ChannelKind::Sharp | ChannelKind::Probit(_) | ChannelKind::Logit(_) => {
+            ChannelKind::Logit(_) | ChannelKind::Probability(_) => {
+                for (i, (profile, class)) in self.profiles.into_iter().flatten().zip([1.0, -1.0]).enumerate()
+                {
+                    let [chance, lean] = profile.smoothed(class * self.overlap * xi, self.spread);
+                    (chances[i], slopes[i]) =
+                        (normal::density(xi) * chance, normal::density(xi) * class * lean / self.spread);
+                }
+            }
+            ChannelKind::Sharp | ChannelKind::Probit(_) => {
                 let rule = self.model.rule();
                 let lowest = usize::from(rule.label(f64::NEG_INFINITY) < 0.0);
-                for &(share, doubt) in &self.doubts {
-                    let edges = rule.roots().iter().map(|root| (root - self.overlap * xi) / doubt);
-                    let (weight, mut lo) = (share * normal::density(xi), f64::NEG_INFINITY);
-                    for (i, hi) in edges.chain([f64::INFINITY]).enumerate() {
-                        let (own, crossing) = ((lowest + i) % 2, weight * normal::density(hi) / doubt);
-                        chances[own] += weight * normal::between(lo, hi);
-                        slopes[own] -= crossing;
-                        slopes[1 - own] += crossing;
-                        lo = hi;
-                    }
+                let edges = rule.roots().iter().map(|root| (root - self.overlap * xi) / self.doubt);
+                let (weight, mut lo) = (normal::density(xi), f64::NEG_INFINITY);
+                for (i, hi) in edges.chain([f64::INFINITY]).enumerate() {
+                    let (class, crossing) = ((lowest + i) % 2, weight * normal::density(hi) / self.doubt);
+                    chances[class] += weight * normal::between(lo, hi);
+                    slopes[class] -= crossing;
+                    slopes[1 - class] += crossing;
+                    lo = hi;
                 }
             }
         }
@@ -67,21 +92,20 @@ impl<'a> Posterior<'a> {
     /// Panel edges in ξ: evenly spaced, and on the scale of the doubt around each root.
     fn cuts(&self) -> Vec<f64> {
         let even = || (-6..=6).map(|i| 1.5 * f64::from(i));
-        let (scale, tails): (f64, &[f64]) = match self.model.channel_kind() {
-            ChannelKind::Clusters { separation, .. } => {
-                let steps = (2.0 * (REACH + separation * self.overlap)).ceil() as i32;
-                return (-steps..=steps).map(|i| 0.5 * f64::from(i)).collect();
-            }
-            ChannelKind::Sharp => (self.spread, &[]),
-            ChannelKind::Probit(deviation) => (self.spread.hypot(deviation), &[]),
-            // Its tails are exponential.
-            ChannelKind::Logit(slope) => (self.spread.hypot(2.0 / slope), &[-18.0, -13.0, 13.0, 18.0]),
-        };
-        let around = |&root: &f64| {
-            even().chain(tails.iter().copied()).map(move |step| (root + step * scale) / self.overlap)
-        };
-        let near_roots = self.model.rule().roots().iter().flat_map(around);
-        let mut cuts: Vec<f64> = even().chain(near_roots).filter(|xi| xi.abs() <= REACH).collect();
+        let mut cuts: Vec<f64> = even().collect();
+        if let ChannelKind::Clusters { separation, .. } = self.model.channel_kind() {
+            let steps = (2.0 * (REACH + separation * self.overlap)).ceil() as i32;
+            return (-steps..=steps).map(|i| 0.5 * f64::from(i)).collect();
+        } else if let Some([positive, _]) = self.profiles {
+            let slab = Slab::new(f64::NEG_INFINITY, f64::INFINITY, 0.0, self.overlap, self.spread);
+            slab.weighted_by(Some(positive)).panels(-REACH, REACH, Slab::DEPTH, |panel| {
+                let parts = (panel.nodes / NODES_PER_PART).ceil();
+                cuts.extend((1..=parts as u32).map(|part| panel.t + panel.width * f64::from(part) / parts));
+            });
+        } else {
+            let around = |&root: &f64| even().map(move |step| (root + step * self.doubt) / self.overlap);
+            cuts.extend(self.model.rule().roots().iter().flat_map(around).filter(|xi| xi.abs() <= REACH));
+        }
         cuts.sort_by(f64::total_cmp);
         cuts
     }

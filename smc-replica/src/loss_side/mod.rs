@@ -161,7 +161,7 @@ impl LossSide {
     }
 
     /// For each cell, the law of the deficit u = margin − z, and W·V, by which training moves it.
-    pub fn slabs(&self, fields: &Fields) -> impl Iterator<Item = (&Cell, Slab, f64)> {
+    pub fn slabs(&self, fields: &Fields) -> impl Iterator<Item = (&Cell, Slab<'_>, f64)> {
         let fields = *fields;
         self.population.cells.iter().map(move |cell| {
             let centre = if cell.label * self.majority >= 0.0 {

@@ -103,7 +103,7 @@ pub trait Curve {
 
 #[inline]
 pub fn for_each_node(slab: &Slab, response: &Response, v: f64, wanted: Wanted, visit: impl FnMut(Node)) {
-    struct OfLoss<'a, V>(&'a SmoothLoss, f64, &'a Slab, Wanted, V);
+    struct OfLoss<'a, V>(&'a SmoothLoss, f64, &'a Slab<'a>, Wanted, V);
     impl<V: FnMut(Node)> Pass for OfLoss<'_, V> {
         type Output = ();
 
@@ -164,7 +164,7 @@ fn along_curve(curve: &impl Curve, slab: &Slab, wanted: Wanted, visit: impl FnMu
 
 struct Integral<'a, C, V> {
     curve: &'a C,
-    slab: &'a Slab,
+    slab: &'a Slab<'a>,
     wanted: Wanted,
     /// The sums so far.
     found: Moments,

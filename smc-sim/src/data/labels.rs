@@ -17,6 +17,9 @@ pub fn draw(model: &Model, field: f64, noise: &mut Rng) -> (f64, f64) {
         ChannelKind::Sharp | ChannelKind::Probit(0.0) => 0.0,
         ChannelKind::Probit(deviation) => deviation * noise.sample::<f64, _>(StandardNormal),
         ChannelKind::Logit(slope) => (noise.sample::<f64, _>(Open01).recip() - 1.0).ln() / slope,
+        ChannelKind::Probability(formula) => {
+            return (if noise.random::<f64>() < formula.value(field) { flip } else { -flip }, 0.0);
+        }
         ChannelKind::Clusters { separation, balance } => {
             let cluster = if noise.random_bool(balance) { 1.0 } else { -1.0 };
             return (flip * cluster, cluster * separation);
@@ -38,6 +41,7 @@ pub fn chance(model: &Model, field: f64) -> f64 {
         ChannelKind::Sharp | ChannelKind::Probit(0.0) => f64::from(rule.label(field) > 0.0),
         ChannelKind::Probit(deviation) => by_roots(&|distance| normal::tail(-distance / deviation)),
         ChannelKind::Logit(slope) => by_roots(&|distance| (1.0 + (-slope * distance).exp()).recip()),
+        ChannelKind::Probability(formula) => formula.value(field).clamp(0.0, 1.0),
         ChannelKind::Clusters { separation, balance } => {
             balance / (balance + (1.0 - balance) * (-2.0 * separation * field).exp())
         }

@@ -136,7 +136,7 @@ fn minimises_the_loss(problem: &Problem, w: &[f64], duals: &[f64]) -> bool {
     let costs_nothing = |&u: &f64| match cost.properties().tail {
         Tail::Flat => u <= ON_MARGIN * size,
         Tail::Rising => u.abs() <= ON_MARGIN * size,
-        Tail::Exponential => false,
+        Tail::Exponential | Tail::Unknown => false,
     };
     if slacks.iter().all(costs_nothing) {
         return true;
