@@ -8,7 +8,7 @@ pub use kernel::RbfExpansion;
 use crate::numeric::compact;
 use crate::{Error, Result};
 
-/// Patterns with labels of ±1, and perhaps a weight for each. Clones share the inputs.
+/// Patterns with labels of ±1 or with real targets, and perhaps a weight for each. Clones share the inputs.
 ///
 /// ```
 /// let data = smc_core::Dataset::new(vec![0.0, 1.0, 2.0, 3.0, 4.0, 5.0], (3, 2), &[1.0, -1.0, 1.0])?;
@@ -20,6 +20,7 @@ pub struct Dataset {
     inputs: Arc<Vec<f64>>,
     labels: Vec<f64>,
     weights: Option<Vec<f64>>,
+    is_regression: bool,
 }
 
 impl Dataset {
@@ -27,7 +28,10 @@ impl Dataset {
     ///
     /// Fails if the sizes disagree, a label is not ±1, or an input is not a number within ±1e50.
     pub fn new(inputs: Vec<f64>, shape: (usize, usize), labels: &[f64]) -> Result<Self> {
-        let (patterns, features) = shape;
+        Self::unlabelled(inputs, shape)?.with_labels(labels)
+    }
+
+    fn unlabelled(inputs: Vec<f64>, (patterns, features): (usize, usize)) -> Result<Self> {
         if inputs.is_empty()
             || patterns.checked_mul(features) != Some(inputs.len())
             || patterns > u32::MAX as usize
@@ -47,7 +51,33 @@ impl Dataset {
                 return Err(Error::invalid("inputs", given, "finite numbers within ±1e50"));
             }
         }
-        Self { inputs: Arc::new(inputs), labels: vec![1.0; patterns], weights: None }.with_labels(labels)
+        Ok(Self {
+            inputs: Arc::new(inputs),
+            labels: vec![1.0; patterns],
+            weights: None,
+            is_regression: false,
+        })
+    }
+
+    /// As [`new`](Self::new), for a regression: each pattern has a real target, within ±1e50.
+    ///
+    /// ```
+    /// let data = smc_core::Dataset::regression(vec![0.0, 1.0], (2, 1), &[0.5, 7.0])?;
+    /// assert!(data.is_regression() && data.labels() == [0.5, 7.0]);
+    /// # Ok::<(), smc_core::Error>(())
+    /// ```
+    pub fn regression(inputs: Vec<f64>, shape: (usize, usize), targets: &[f64]) -> Result<Self> {
+        Self::unlabelled(inputs, shape)?.with_targets(targets)
+    }
+
+    /// The same patterns as a regression on these targets.
+    pub fn with_targets(self, targets: &[f64]) -> Result<Self> {
+        self.one_for_each("targets", targets)?;
+        if let Some(row) = targets.iter().position(|y| y.is_nan() || y.abs() > 1e50) {
+            let given = format!("{} in row {row}", compact(targets[row]));
+            return Err(Error::invalid("targets", given, "finite numbers within ±1e50"));
+        }
+        Ok(Self { labels: targets.to_vec(), is_regression: true, ..self })
     }
 
     /// The same patterns with other labels.
@@ -56,7 +86,7 @@ impl Dataset {
         for &label in labels {
             Error::require("labels", label, label.abs() == 1.0, "+1 or -1")?;
         }
-        Ok(Self { labels: labels.to_vec(), ..self })
+        Ok(Self { labels: labels.to_vec(), is_regression: false, ..self })
     }
 
     /// Multiplies each pattern's loss by its weight. A weight of 2 is the pattern twice, and 0 leaves it out.
@@ -102,7 +132,12 @@ impl Dataset {
         &self.inputs[index * features..][..features]
     }
 
-    /// +1 or −1 for each pattern.
+    /// Whether the [`labels`](Self::labels) are real targets.
+    pub fn is_regression(&self) -> bool {
+        self.is_regression
+    }
+
+    /// +1 or −1 for each pattern; in a regression, its target.
     pub fn labels(&self) -> &[f64] {
         &self.labels
     }

@@ -20,7 +20,7 @@ use std::{fmt, str::FromStr};
 use clipped::Clipped;
 pub use formula::FormulaLoss;
 use insensitive::Insensitive;
-pub use scalar::{Piece, Properties, Proximal, ScalarLoss, Tail, duals_at};
+pub use scalar::{Piece, Properties, Proximal, ScalarLoss, Tail, duals_at, root_within};
 
 use crate::numeric::compact;
 use crate::{Error, Formula, Result, Role};

@@ -217,7 +217,7 @@ impl Properties {
 }
 
 /// The root of a rising function that gives its value and slope: Newton's method, kept in a bracket by bisection.
-pub(super) fn root_within(
+pub fn root_within(
     (mut below, mut above): (f64, f64),
     start: f64,
     function: impl Fn(f64) -> (f64, f64),
