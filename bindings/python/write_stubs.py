@@ -11,7 +11,7 @@ HEADER = """\
 from pandas import DataFrame
 
 from ._data import Data
-from ._keywords import Grid, Labels, Names, Source, Vectors
+from ._keywords import Assignments, Formulas, Grid, Labels, Names, Source, Vectors
 from ._study import TrainingSet
 """
 

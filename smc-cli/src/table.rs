@@ -5,8 +5,10 @@ use std::collections::HashSet;
 use crate::agreement::Verdict;
 use crate::cell::{Cell, Column, ColumnKind, Record, Status};
 use crate::claims::ClaimVerdict;
-use crate::parameters::{Command, Plan, Request};
+use crate::parameters::formulas::{WITH_FORMULAS, parameters_in};
+use crate::parameters::{Command, Plan, Request, headings};
 use crate::warning::{Warning, WarningKind};
+use crate::wording::excerpt;
 
 /// How many warnings are listed. The rest are counted.
 const LISTED_WARNINGS: usize = 20;
@@ -64,11 +66,19 @@ impl Table {
         Self { columns, rows, ..Self::default() }
     }
 
-    /// With room for the plan's rows, and with the warnings about its data.
+    /// With room for the plan's rows, and with the warnings about its data and its target.
     pub(crate) fn for_plan(plan: &Plan) -> Self {
         let mut table = Self { capacity: plan.row_count() as usize, ..Self::default() };
         let warnings = plan.examples.iter().flat_map(|examples| &examples.warnings);
         warnings.for_each(|text| table.warn(WarningKind::Input, text));
+        if let Some(target) = plan.sweep.uncorrelated_target {
+            let message = format!(
+                "the labels of ⟨target⟩ {} are uncorrelated with s, so R = 0 for the square loss, and for every \
+                 convex loss if the target is even",
+                excerpt(target)
+            );
+            table.warn(WarningKind::Input, message);
+        }
         table
     }
 
@@ -112,6 +122,19 @@ impl Table {
         ];
         let by_column = || marks.into_iter().find(|mark| self.column(mark.0).is_some()).map(|mark| mark.1);
         self.request.as_ref().map(Request::command).or_else(by_column).unwrap_or(Command::Theory)
+    }
+
+    /// The columns that are parameters of its formulas. They are read off the formulas, since a CSV has no request.
+    pub(crate) fn formula_parameters(&self) -> Vec<&str> {
+        let mut free: Vec<&str> =
+            self.columns.iter().map(Column::name).filter(|name| headings::is_free(name)).collect();
+        if !free.is_empty() {
+            let cells = WITH_FORMULAS.iter().filter_map(|name| self.column(name)).flat_map(Column::cells);
+            let formulas: HashSet<&str> = cells.filter_map(Cell::text).collect();
+            let names: HashSet<String> = formulas.into_iter().flat_map(parameters_in).collect();
+            free.retain(|&name| names.contains(name));
+        }
+        free
     }
 
     /// Every parameter of the study that made the table, if one did.

@@ -1,5 +1,7 @@
 //! The one table of observables. Columns, axes, saved trials and the verdicts of `check` all come from it.
 
+use crate::Model;
+
 /// The values that an observable can take.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[doc(hidden)]
@@ -9,10 +11,12 @@ pub enum Domain {
     /// From −1 to 1.
     Correlation,
     NonNegative,
+    /// Not negative, unless a formula's loss is.
+    OfLoss,
     Real,
 }
 
-/// Where an observable stands in the rows of a model, or of a data set, and whether `check` judges it.
+/// Where an observable stands in the rows of a classifier, a regression or a data set, and whether `check` judges it.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[doc(hidden)]
 pub enum Place {
@@ -25,6 +29,8 @@ pub enum Place {
     Trailing,
     /// The same, but only with an L1 penalty.
     WithL1,
+    /// After those, and judged, but only with the attack or the measure that asks for it.
+    OnRequest,
 }
 
 /// What an observable is a mean over. A mean of few events is known no better than their count allows.
@@ -50,6 +56,7 @@ pub struct Entry {
     pub mean_over: MeanOver,
     pub in_model: Place,
     pub in_data: Place,
+    pub in_regression: Place,
     /// Another observable that it often equals. A table for reading by eye then leaves it out.
     pub often_equals: Option<Observable>,
     /// If it follows from others, in theory and in each trial alike.
@@ -66,6 +73,7 @@ const fn entry(name: &'static str, title: &'static str, symbol: &'static str, do
         mean_over: MeanOver::Nothing,
         in_model,
         in_data,
+        in_regression: Place::Absent,
         often_equals: None,
         formula: None,
     }
@@ -74,6 +82,15 @@ const fn entry(name: &'static str, title: &'static str, symbol: &'static str, do
 impl Entry {
     const fn placed(self, in_model: Place, in_data: Place) -> Self {
         Self { in_model, in_data, ..self }
+    }
+
+    const fn regressed(self, in_regression: Place) -> Self {
+        Self { in_regression, ..self }
+    }
+
+    /// One that no classifier has.
+    const fn only_regressed(self, in_regression: Place) -> Self {
+        self.placed(Place::Absent, Place::Absent).regressed(in_regression)
     }
 
     const fn over(self, mean_over: MeanOver) -> Self {
@@ -112,14 +129,14 @@ observables! {
     /// ε_t, the share of errors on the training set.
     EpsT => entry("eps_t", "training error", "ε_{t}", Share).over(TrainingSet).placed(Judged, Judged),
     /// R, the correlation of the student's field with the teacher's.
-    R => entry("R", "overlap with the teacher", "R", Correlation).placed(Judged, Absent),
+    R => entry("R", "overlap with the teacher", "R", Correlation).placed(Judged, Absent).regressed(Judged),
     /// Q, the variance of the student's field.
-    Q => entry("Q", "variance of the student's field", "Q", NonNegative).placed(Judged, Absent),
+    Q => entry("Q", "variance of the student's field", "Q", NonNegative).placed(Judged, Absent).regressed(Judged),
     /// The support vectors' share of the training set.
     SvFraction => entry("sv_fraction", "share of support vectors", "share of support vectors", Share)
         .over(TrainingSet).placed(Leading, Leading),
     /// The bias b.
-    B => entry("b", "bias", "b", Real).placed(Leading, Absent),
+    B => entry("b", "bias", "b", Real).placed(Leading, Absent).regressed(Leading),
     /// The margin κ: 1/√Q, or the maximal stability.
     Kappa => entry("kappa", "margin", "κ", NonNegative).placed(Leading, Absent),
     /// The probability of an error on a fresh input of the class +1.
@@ -130,13 +147,13 @@ observables! {
         .over(FreshInputs(Some(-1.0))).placed(Trailing, Judged).like(Observable::EpsG),
     /// The share of the weights that are not zero. Only an L1 penalty has it.
     Nonzero => entry("nonzero", "share of nonzero weights", "share of nonzero weights", Share)
-        .over(Weights).placed(Trailing, WithL1),
+        .over(Weights).placed(Trailing, WithL1).regressed(WithL1),
     /// The mean loss over the training set, without class weights.
-    TrainLoss => entry("train_loss", "training loss", "training loss", NonNegative).over(TrainingSet),
+    TrainLoss => entry("train_loss", "training loss", "training loss", OfLoss).over(TrainingSet).regressed(Trailing),
     /// The mean of (1 − h)₊ over the training set.
     Slack => entry("slack", "mean slack", "slack", NonNegative).over(TrainingSet).like(Observable::TrainLoss),
     /// The minimised objective, over N (over Nᴸ for a kernel).
-    Cost => entry("cost", "cost", "cost", NonNegative),
+    Cost => entry("cost", "cost", "cost", OfLoss).regressed(Trailing),
     /// The mean of the errors on the two classes.
     BalancedError => Entry {
         formula: Some(|known| Some(0.5 * (known.get(Observable::EpsPos)? + known.get(Observable::EpsNeg)?))),
@@ -144,22 +161,22 @@ observables! {
             .over(FreshInputs(None)).placed(Trailing, Trailing).like(Observable::EpsG)
     },
     /// The probability of an error on a fresh input that an adversary has moved.
-    EpsAdv => entry("eps_adv", "error under attack", "ε_{adv}", Share).over(FreshInputs(None)).placed(Absent, Absent),
+    EpsAdv => entry("eps_adv", "error under attack", "ε_{adv}", Share).over(FreshInputs(None)).placed(OnRequest, Absent),
     /// The mean of −ln of the chance that the logistic loss gives to a fresh input's label.
-    LogLoss => entry("log_loss", "log loss", "log loss", NonNegative).placed(Absent, Absent),
+    LogLoss => entry("log_loss", "log loss", "log loss", NonNegative).placed(OnRequest, Absent),
     /// The mean square of the chance that it gives to the other label.
-    Brier => entry("brier", "Brier score", "Brier score", Share).placed(Absent, Absent),
+    Brier => entry("brier", "Brier score", "Brier score", Share).placed(OnRequest, Absent),
     /// A regression's mean squared error on a fresh label, with its noise and outliers.
-    Mse => entry("mse", "mean squared error", "mean squared error", NonNegative).placed(Absent, Absent),
+    Mse => entry("mse", "mean squared error", "mean squared error", NonNegative).only_regressed(Judged),
     /// Its mean absolute error there.
-    Mae => entry("mae", "mean absolute error", "mean absolute error", NonNegative).placed(Absent, Absent),
+    Mae => entry("mae", "mean absolute error", "mean absolute error", NonNegative).only_regressed(Judged),
     /// 1 − `mse`/Var y.
-    R2 => entry("r2", "explained share of the variance", "r²", Real).placed(Absent, Absent),
+    R2 => entry("r2", "explained share of the variance", "r²", Real).only_regressed(Leading),
     /// Its mean squared distance from the target, without noise or outliers.
-    Excess => entry("excess", "excess error", "excess error", NonNegative).placed(Absent, Absent),
+    Excess => entry("excess", "excess error", "excess error", NonNegative).only_regressed(Judged),
     /// Its mean squared residual on the training set.
     TrainMse => entry("train_mse", "mean squared training error", "training error", NonNegative)
-        .over(TrainingSet).placed(Absent, Absent),
+        .over(TrainingSet).only_regressed(Judged),
 }
 
 impl Observable {
@@ -183,10 +200,19 @@ impl Observable {
         Self::ALL.iter().copied().find(|observable| observable.name() == name)
     }
 
-    /// Those that have these places in a model's rows, in the order of their columns.
+    /// Those that have these places in a classifier's rows, in the order of their columns.
     #[doc(hidden)]
     pub fn of_model(places: &[Place]) -> Vec<Self> {
         Self::ALL.iter().copied().filter(|observable| places.contains(&observable.entry().in_model)).collect()
+    }
+
+    /// The same for a regression, whose own errors come first.
+    #[doc(hidden)]
+    pub fn of_regression(places: &[Place]) -> Vec<Self> {
+        let mut found = Self::ALL.to_vec();
+        found.retain(|observable| places.contains(&observable.entry().in_regression));
+        found.sort_by_key(|observable| observable.entry().in_model != Place::Absent);
+        found
     }
 
     /// The same for a data set, whose columns go by place first.
@@ -198,6 +224,26 @@ impl Observable {
     }
 }
 
+impl Model {
+    /// The observables that have these places in its rows.
+    #[doc(hidden)]
+    pub fn observables(&self, places: &[Place]) -> Vec<Observable> {
+        let is_there = |observable: &Observable| match observable {
+            Observable::EpsAdv => self.test_attack().is_some(),
+            Observable::LogLoss | Observable::Brier => self.has_calibration(),
+            _ => true,
+        };
+        let of_task = if self.target().is_some() { Observable::of_regression } else { Observable::of_model };
+        of_task(places).into_iter().filter(is_there).collect()
+    }
+
+    /// What C_opt minimises.
+    #[doc(hidden)]
+    pub fn criterion(&self) -> Observable {
+        self.measure().unwrap_or(if self.target().is_some() { Observable::Excess } else { Observable::EpsG })
+    }
+}
+
 impl Domain {
     pub fn contains(self, value: f64) -> bool {
         /// A correlation is a quotient, and may pass 1 by its rounding.
@@ -206,7 +252,7 @@ impl Domain {
             Self::Share => (0.0..=1.0).contains(&value),
             Self::Correlation => value.abs() <= 1.0 + ROUNDING,
             Self::NonNegative => value >= 0.0,
-            Self::Real => true,
+            Self::OfLoss | Self::Real => true,
         }
     }
 }

@@ -13,6 +13,7 @@ overlap = command("overlap", "The generalization error of a student with the ove
 claims = command("claims", "The quantitative statements of the two papers, recomputed.")
 draw = drawing(
     "The very set that `simulate` trains on in one trial, at one `alpha`.\n\n"
-    "Returns X, the labels y of +1 and -1, and the teacher's weights, whose field is `X @ teacher`.\n"
+    "Returns X, the labels y, and the teacher's weights, whose field is `X @ teacher`.\n"
+    "The labels are +1 and -1, or with `target` real numbers.\n"
     "A kernel's teacher has them on the monomials of X instead, and a `dataset` has none."
 )

@@ -21,6 +21,8 @@ from ._tables import as_csv
 
 Grid: TypeAlias = float | str | Iterable[float | str] | ArrayLike
 Names: TypeAlias = str | Iterable[str]
+Formulas: TypeAlias = str | Iterable[str]
+Assignments: TypeAlias = Mapping[str, Grid] | str | Iterable[str]
 Labels: TypeAlias = str | float | Iterable[str | float]
 Vectors: TypeAlias = str | Iterable[str | float | Iterable[float]] | ArrayLike
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | IntoFrame | Mapping[str, Any]
@@ -54,6 +56,29 @@ def plain(keyword: str, value: object, depth: int = 0) -> object:
     raise TypeError(f"{keyword} cannot hold a {type(value).__name__}: expected a number, a text, or a sequence of them")
 
 
+def formulas(keyword: str, value: object) -> object:
+    """A formula is a text, since the library must differentiate it, examine it, and save it with the result."""
+    items = list(value) if isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping | set) else value
+    if any(map(callable, items if isinstance(items, list) else [items])):
+        example = "log(1 + exp(-a*h))" if keyword == "loss" else "sigmoid(a*s)"
+        raise TypeError(
+            f"{keyword} cannot be a Python function: write it as a formula, as in {keyword}={example!r}, set={{'a': 2}}"
+        )
+    return plain(keyword, items)
+
+
+def assignments(keyword: str, value: object) -> object:
+    """A mapping from names to grids, as the texts NAME=GRID."""
+
+    def text(name: object, grid: object) -> str:
+        values = plain(f"{keyword}[{name!r}]", grid, MAX_DEPTH - 1)
+        return f"{name}={','.join(map(str, values)) if isinstance(values, list) else values}"
+
+    if not isinstance(value, Mapping):
+        return plain(keyword, value)
+    return [text(name, grid) for name, grid in value.items()] or None
+
+
 def contents(keyword: str, source: object) -> tuple[str, bytes]:
     source = as_pandas(source)
     if isinstance(source, pd.DataFrame):
@@ -85,9 +110,11 @@ class Keywords:
         def convert(keyword: str, value: object) -> object:
             if self._types[keyword] == "Data":
                 return data_set(keyword, value, job.max_memory)
-            return (contents if self._types[keyword] == "Source" else plain)(keyword, value)
+            converters = {"Source": contents, "Formulas": formulas, "Assignments": assignments}
+            return converters.get(self._types[keyword], plain)(keyword, value)
 
-        return {keyword: convert(keyword, value) for keyword, value in given.items() if value is not None}, job
+        converted = {keyword: convert(keyword, value) for keyword, value in given.items() if value is not None}
+        return {keyword: value for keyword, value in converted.items() if value is not None}, job
 
     def describe(self, function: Function, summary: str, returns: str) -> Function:
         """Gives a function that takes `**keywords` the signature and the help that it would have written out."""

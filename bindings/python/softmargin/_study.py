@@ -12,7 +12,7 @@ from ._job import whole
 from ._keywords import Keywords
 from ._tables import as_frame
 
-TrainingSet = tuple[NDArray[np.float64], NDArray[np.int64], NDArray[np.float64]]
+TrainingSet = tuple[NDArray[np.float64], NDArray[Any], NDArray[np.float64]]
 
 
 def command(name: str, summary: str) -> Callable[..., pd.DataFrame]:
@@ -35,6 +35,6 @@ def drawing(summary: str) -> Callable[..., TrainingSet]:
         arguments, job = keywords.split(positional, given)
         with job:
             inputs, labels, teacher = _native.draw(arguments, whole("trial", trial or 0, 0, 2**64 - 1), job)
-        return inputs.reshape(len(labels), -1), labels.astype(np.int64), teacher
+        return inputs.reshape(len(labels), -1), labels if "target" in arguments else labels.astype(np.int64), teacher
 
     return keywords.describe(draw, summary, "TrainingSet")

@@ -31,6 +31,8 @@ fn parameters(command: &str) -> PyResult<Vec<Keyword>> {
             Kind::Count => "int",
             Kind::Name(_) => "str",
             Kind::Names(_) | Kind::Rules => "Names",
+            Kind::Formulas(_) => "Formulas",
+            Kind::Assignments => "Assignments",
             Kind::Switch => "bool",
             Kind::File => "Source",
             Kind::Data => "Data",

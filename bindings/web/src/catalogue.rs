@@ -12,7 +12,7 @@ pub fn catalogue() -> Json {
         let (kind, names): (_, &[&str]) = match parameter.kind() {
             Kind::Numbers | Kind::Number => ("number", &[]),
             Kind::Counts | Kind::Count => ("count", &[]),
-            Kind::Names(names) | Kind::Name(names) => ("name", names),
+            Kind::Names(names) | Kind::Name(names) | Kind::Formulas(names @ [_, ..]) => ("name", names),
             // A switch with suggestions may also be left to smc.
             Kind::Switch if !control.suggestions.is_empty() => ("name", control.suggestions),
             Kind::Switch => ("switch", &[]),

@@ -16,6 +16,8 @@ pub const DEFAULT_TRIALS: usize = 200;
 
 /// Tests theory against simulation for ε_g, ε_t, R and Q, at every learner, α and N.
 ///
+/// An attack adds `eps_adv`, and a calibration `log_loss` and `brier`. A regression has its own errors, with R and Q.
+///
 /// A correct theory disagrees somewhere in at most one run of a hundred.
 #[derive(Debug, Clone)]
 #[must_use]
@@ -40,7 +42,7 @@ impl Check {
         Self {
             model: model.clone(),
             learners: learners.to_vec(),
-            observables: Observable::of_model(&[Place::Judged]),
+            observables: always_judged(model),
             alphas: alphas.to_vec(),
             dimensions: vec![DEFAULT_DIMENSION],
             trials: DEFAULT_TRIALS,
@@ -58,9 +60,13 @@ impl Check {
         Self { dimensions: dimensions.to_vec(), ..self }
     }
 
-    /// Judges these too, after ε_g, ε_t, R and Q.
+    /// Judges these too, after the usual ones.
     pub fn also_judging(self, observables: &[Observable]) -> Self {
-        Self { observables: [&Observable::of_model(&[Place::Judged]), observables].concat(), ..self }
+        Self { observables: [&always_judged(&self.model), observables].concat(), ..self }
+    }
+
+    pub(crate) fn judging(self, observables: &[Observable]) -> Self {
+        Self { observables: observables.to_vec(), ..self }
     }
 
     /// Sets the number of trials at each size.
@@ -156,6 +162,10 @@ impl Check {
             vec![at(dimension)?, at(above(dimension))?, at(below).or_else(|_| at(above(above(dimension))))?];
         Ok(CheckPoint { sizes, learners })
     }
+}
+
+fn always_judged(model: &Model) -> Vec<Observable> {
+    model.observables(&[Place::Judged, Place::OnRequest])
 }
 
 /// The learner with C_opt replaced by its value, which is what the simulator needs.

@@ -101,7 +101,12 @@ impl Judge<'_> {
                 })
             };
             let deviations = point.sizes.iter().enumerate().map(deviation).collect::<Option<Vec<_>>>()?;
-            let scale = scale(observable, summaries[0].get(observable)?.mean);
+            let mut scale = scale(self.model, observable, summaries[0].get(observable)?.mean);
+            // Where the recovery is exact, an error is all the solver's, and is nothing to measure against.
+            if let Some(target) = self.model.target().filter(|_| has_status(&predictions, Status::Exact)) {
+                let variance = target.variance();
+                scale = scale.max(if observable == Observable::Mae { variance.sqrt() } else { variance });
+            }
             Some(Extrapolation::new(&deviations, simulation.dimension() as f64, scale))
         };
         // Q is the first to feel a transition, so its drift speaks for the whole point.
@@ -181,7 +186,10 @@ impl Judge<'_> {
         let (rate, counted) = match (observable.entry().mean_over, observable.entry().domain) {
             (MeanOver::TrainingSet, Domain::Share) => (share, Some(patterns)),
             // One pattern that misses the margin adds up to about 1 to such a sum.
-            (MeanOver::TrainingSet, _) => (theory, unless_resolved(estimate.mean)),
+            (MeanOver::TrainingSet, domain) => {
+                let least = if domain == Domain::OfLoss { least_loss(self.model) } else { 0.0 };
+                ((theory - least).max(0.0), unless_resolved(estimate.mean - least))
+            }
             (MeanOver::Weights, _) => (share, Some(simulation.dimension() as f64)),
             (MeanOver::FreshInputs(_), _) => {
                 (share, test_inputs.or(unless_resolved(estimate.mean.min(1.0 - estimate.mean))))
@@ -197,9 +205,21 @@ impl Judge<'_> {
     }
 }
 
+/// The least value of the loss, which is its dual term at the slope 0. It is 0 for every named loss.
+fn least_loss(model: &Model) -> f64 {
+    /// A loss that tends to 0 may end below it by its rounding.
+    const ROUNDING: f64 = 1e-7;
+    let least = model.loss().as_formula().map(|_| model.loss().ask(|loss| loss.dual_term(0.0)));
+    least.filter(|least| least.abs() > ROUNDING).unwrap_or(0.0)
+}
+
 /// What a drift is large or small against. For an observable that passes through zero it is 1.
-pub fn scale(observable: Observable, value: f64) -> f64 {
-    let passes_zero = matches!(observable.entry().domain, Domain::Correlation | Domain::Real);
+pub fn scale(model: &Model, observable: Observable, value: f64) -> f64 {
+    let passes_zero = match observable.entry().domain {
+        Domain::Correlation | Domain::Real => true,
+        Domain::OfLoss => least_loss(model) < 0.0,
+        Domain::Share | Domain::NonNegative => false,
+    };
     if passes_zero { value.abs().max(1.0) } else { value.abs() }
 }
 

@@ -100,7 +100,8 @@ fn takes(command: &str, flag: &str) -> bool {
 
 fn flags() -> impl Iterator<Item = Flag> {
     let of_parameter = |parameter: &Parameter| {
-        let repeats = matches!(parameter.kind(), Kind::Rules | Kind::Vectors | Kind::Blocks);
+        let repeats =
+            matches!(parameter.kind(), Kind::Rules | Kind::Vectors | Kind::Blocks | Kind::Assignments);
         let default = parameter.default().map_or(String::new(), |default| format!(" [default: {default}]"));
         let help = format!("{}{}{default}", parameter.help(), if repeats { ". Repeats" } else { "" });
         Flag { name: parameter.name(), placeholder: parameter.placeholder(), help, repeats }
@@ -177,7 +178,9 @@ pub fn given(command: &str, matches: &ArgMatches) -> crate::Result<Arguments> {
         };
         value.into_iter().for_each(|value| arguments.set(flag.name, value, false));
         if !takes(command, flag.name) {
-            arguments.refuse(&[flag.name], &format!("on `smc {command}`"))?;
+            let known = Parameter::named(flag.name).zip(study::Command::named(command));
+            let why = known.map_or("", |(parameter, command)| parameter.why_not(command));
+            arguments.refuse(&[flag.name], &format!("on `smc {command}`{why}"))?;
         }
     }
     Ok(arguments)

@@ -90,7 +90,7 @@ impl DataCurve {
                 subject.theory(learner, &point.alphas, &mut Default::default(), &mut table)?.swap_remove(0);
             let trials = row.get("trials").map_or(ASSUMED_TRIALS, |trials| trials.value as usize);
             let threshold = threshold(plan.row_count() as usize, trials);
-            for observable in plan.judged() {
+            for &observable in &plan.reported.judged {
                 let Some(typed) = row.get(observable.name()) else { continue };
                 let se = row.get(&format!("{}_se", observable.name())).map(|se| se.value.abs());
                 let margin =

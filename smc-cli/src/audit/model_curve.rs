@@ -146,7 +146,7 @@ impl ModelCurve {
                 allowance.tolerance += shifts.filter(|shift| shift.is_finite()).sum::<f64>()
                     + THEORY_ACCURACY * value.abs()
                     + if value.abs() < ROUNDING { ROUNDING } else { 0.0 };
-                let (mut verdict, note) = verdict(datum, theory.unwrap_or(f64::NAN), allowance);
+                let (mut verdict, note) = verdict(entry, datum, theory.unwrap_or(f64::NAN), allowance);
                 let is_unexplained = verdict == Verdict::Disagree && note.is_none();
                 let excuse = reference.filter(|_| is_unexplained).and_then(|ours| excuse(ours, &solved));
                 let doubt = obstacle(&solved, theory, entry, datum).or(excuse.map(String::from));
@@ -221,13 +221,21 @@ fn excuse(reference: &Reference, solved: &Result<Prediction, ModelError>) -> Opt
     obstacle.filter(|_| reference.is_scaled())
 }
 
-fn verdict(datum: &Datum, theory: f64, allowance: Allowance) -> (Verdict, Option<&'static str>) {
+fn verdict(
+    entry: &Entry,
+    datum: &Datum,
+    theory: f64,
+    allowance: Allowance,
+) -> (Verdict, Option<&'static str>) {
     let miss = miss(datum.value, theory, allowance);
     let is_rate = datum.quantity.observable().is_some_and(|of| of.entry().domain == Domain::Share);
     if is_rate && datum.value > 1.0 {
         (Verdict::Disagree, Some("a share cannot exceed 1; write a percentage with %"))
     } else if miss <= allowance.tolerance {
-        let size = datum.quantity.observable().map_or(theory, |observable| scale(observable, theory));
+        let size = datum
+            .quantity
+            .observable()
+            .map_or(theory, |observable| scale(&entry.setting.variant.model, observable, theory));
         if datum.is_simulated { agreement_within(allowance.tolerance, size) } else { (Verdict::Agree, None) }
     } else if miss <= allowance.tolerance + allowance.doubt {
         let note = "the finite-size drift at this N, or the number of trials, is not known well enough";

@@ -54,8 +54,12 @@ impl Reference {
     pub fn allowance(&self, entry: &Entry, datum: &Datum, theory: f64, comparisons: usize) -> Allowance {
         let measured = |observable| {
             let (estimate, theory) = (self.summary.get(observable)?, self.theory.as_ref()?.get(observable)?);
-            Some((estimate.mean - theory, estimate.se?, scale(observable, estimate.mean)))
-                .filter(|found| found.0.is_finite())
+            Some((
+                estimate.mean - theory,
+                estimate.se?,
+                scale(&entry.setting.variant.model, observable, estimate.mean),
+            ))
+            .filter(|found| found.0.is_finite())
         };
         let observable = datum.quantity.observable();
         let Some((observable, (drift, drift_se, size))) = observable.zip(observable.and_then(measured))

@@ -77,8 +77,9 @@ impl OutcomeRecord {
             observable.entry().domain.contains(number).then_some(())?;
             outcome.observables = outcome.observables.with(observable, number);
         }
-        let has_classifier = outcome.observables.get(Observable::EpsG).is_some();
-        let is_valid = (has_classifier || self.failure.is_some() || self.separable == Some(false))
+        let has_student =
+            [Observable::EpsG, Observable::Mse].iter().any(|&error| outcome.observables.get(error).is_some());
+        let is_valid = (has_student || self.failure.is_some() || self.separable == Some(false))
             && (0.0..=if self.failure.is_some() { 1.0 } else { GAP_TOLERANCE }).contains(&self.gap)
             && self.chosen_c.is_none_or(|c| c > 0.0)
             && self.overlap_by_order.iter().all(|&part| Domain::Correlation.contains(part));

@@ -61,6 +61,10 @@ impl Arguments {
         self.get(name).is_some()
     }
 
+    pub(crate) fn is_optional(&self, name: &str) -> bool {
+        self.given.iter().any(|argument| argument.name == name && argument.is_optional)
+    }
+
     pub(crate) fn set_aside(&mut self, name: &str) {
         self.take(name);
         self.set_aside.push(name.into());

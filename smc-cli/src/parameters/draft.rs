@@ -2,21 +2,45 @@
 
 use smc_core::numeric::compact;
 use smc_core::{
-    Activation, Block, Channel, Inputs, Kernel, Model, ModelBuilder, RandomFeatures, Rule, Spectrum,
+    Activation, Block, Channel, Inputs, Kernel, Loss, Model, ModelBuilder, Observable, RandomFeatures, Role,
+    Rule, Spectrum, Target,
 };
 use smc_replica::Approximation;
 
+use super::formulas::{self, Formulas};
 use super::grid::parse;
+use super::losses::{self, ANY_SLACK, INSENSITIVE};
+use super::reported;
 use super::value::Value;
 use super::variant::{DataModel, Method, Variant};
 use crate::{Error, Result};
 
 /// The rules whose width may come from `delta`.
 const FAMILIES: [&str; 3] = ["shifted", "sandwich", "wedge"];
-/// As a `loss`, the slack to the power `k`.
-pub const ANY_SLACK: &str = "slack";
+pub const ACTIVATIONS: [&str; 4] = ["relu", "erf", "tanh", "sign"];
 
 type Setter = fn(ModelBuilder, f64) -> ModelBuilder;
+
+/// The noise and the outliers of a regression's labels.
+#[derive(Debug, Clone, Default)]
+pub struct Labels {
+    pub noise: f64,
+    pub outliers: Option<f64>,
+    pub outlier_noise: Option<f64>,
+    pub outlier_gain: Option<f64>,
+}
+
+impl Labels {
+    fn around(&self, target: Target) -> Result<Target> {
+        let (share, noise) = (self.outliers.unwrap_or(0.0), self.outlier_noise.unwrap_or(0.0));
+        let target =
+            target.with_noise(self.noise)?.with_outliers(share, noise, self.outlier_gain.unwrap_or(1.0))?;
+        if share > 0.0 && self.outlier_noise.is_none() {
+            refuse!("outliers", "⟨outliers⟩ needs ⟨outlier-noise⟩, the deviation of their labels");
+        }
+        Ok(target)
+    }
+}
 
 /// A variant with only some of its parameters set.
 #[derive(Debug, Clone, Default)]
@@ -26,7 +50,12 @@ pub struct Draft {
     /// A rule that still waits for its width.
     family: Option<&'static str>,
     is_shifted_by_zero: bool,
-    has_named_loss: bool,
+    loss: Loss,
+    /// As it was given. Only a name without numbers of its own takes `k` and a width.
+    loss_name: Option<String>,
+    pub formulas: Formulas,
+    pub labels: Labels,
+    measures: Vec<Observable>,
     kernel: Option<Kernel>,
     /// Whether the kernel is `rbf`, and still waits for its G.
     lacks_gamma: bool,
@@ -39,7 +68,7 @@ pub struct Draft {
 }
 
 impl Draft {
-    pub fn finish(self) -> Result<Variant> {
+    pub fn finish(mut self) -> Result<Variant> {
         if let Some(family) = self.family {
             refuse!("rule", "⟨rule⟩ {family} needs a width: {family}:D, or a grid in ⟨delta⟩");
         }
@@ -48,10 +77,12 @@ impl Draft {
         } else if self.data.is_some() && self.learner.is_inferred() {
             refuse!("learner", "⟨learner⟩ {} needs a teacher, which ⟨dataset⟩ lacks", self.learner.name());
         }
+        self.complete_formulas()?;
         let inputs = self.kernel.map(Inputs::Kernel).or(self.features.map(Inputs::Features));
         let model = self
             .model
             .unwrap_or_else(Model::builder)
+            .loss(self.loss)
             .channel(self.channel.map_or(Channel::Sharp, |(_, channel)| channel));
         let model = inputs.into_iter().fold(model, ModelBuilder::inputs).build()?;
         if model.l1() > 0.0 && self.data.as_ref().is_some_and(|data| data.rbf_gamma.is_some()) {
@@ -65,7 +96,24 @@ impl Draft {
             data: self.data,
             is_shifted_by_zero: self.is_shifted_by_zero,
             given: self.given,
+            measures: self.measures,
+            assigned: self.formulas.into_values(),
         })
+    }
+
+    /// Their parameters come last in a sweep, so only now can they be made.
+    fn complete_formulas(&mut self) -> Result<()> {
+        if let Some(formula) = self.formulas.of("target")? {
+            let target = self.labels.around(Target::new(formula)?)?;
+            self.try_change(|model| Ok(model.target(target)))?;
+        }
+        if let Some(formula) = self.formulas.of("loss")? {
+            self.loss = Loss::formula(formula)?;
+        }
+        if let Some(formula) = self.formulas.of("probability")? {
+            self.channel = Some(("probability", Channel::probability(formula)?));
+        }
+        self.formulas.of("activation")?.map_or(Ok(()), |formula| self.activate(Activation::formula(formula)?))
     }
 
     pub fn try_change(&mut self, change: impl FnOnce(ModelBuilder) -> Result<ModelBuilder>) -> Result<()> {
@@ -95,7 +143,50 @@ impl Draft {
     }
 
     pub fn has_no_exponent(&self) -> Option<&'static str> {
-        self.has_no_loss().or(self.has_named_loss.then_some("on a loss that is no power of the slack"))
+        let has_own = self.loss_name.as_deref().is_some_and(|name| ![ANY_SLACK, INSENSITIVE].contains(&name));
+        self.has_no_loss().or(has_own.then_some("on a loss that is no power of the slack"))
+    }
+
+    /// `because`, unless the loss is `name` without numbers of its own.
+    pub fn unless_loss(&self, name: &str, because: &'static str) -> Option<&'static str> {
+        self.has_no_loss().or((self.loss_name.as_deref() != Some(name)).then_some(because))
+    }
+
+    pub fn has_no_classes(&self) -> Option<&'static str> {
+        self.formulas.has("target").then_some("with ⟨target⟩, since a regression has no classes")
+    }
+
+    /// Why there is no teacher that gives labels of ±1.
+    pub fn has_no_rule(&self) -> Option<&'static str> {
+        self.has_data().or(self.has_no_classes())
+    }
+
+    pub fn has_no_flips(&self) -> Option<&'static str> {
+        self.has_data().or(self.has_no_classes().and(Some("with ⟨target⟩, whose noise is ⟨target-noise⟩")))
+    }
+
+    pub fn has_no_target(&self) -> Option<&'static str> {
+        (!self.formulas.has("target")).then_some("without ⟨target⟩")
+    }
+
+    pub fn has_no_outliers(&self) -> Option<&'static str> {
+        self.has_no_target().or(self.labels.outliers.is_none().then_some("without ⟨outliers⟩"))
+    }
+
+    pub fn has_no_adversary(&self) -> Option<&'static str> {
+        self.has_no_classes()
+            .or(self.has_data().and(Some("with ⟨dataset⟩: attacks are derived for a model's inputs")))
+    }
+
+    pub fn has_no_attack(&self) -> Option<&'static str> {
+        let is_attacked = ["attack", "test-attack"].iter().any(|name| self.given.contains(name));
+        (!is_attacked).then_some("without ⟨attack⟩ or ⟨test-attack⟩")
+    }
+
+    pub fn has_no_measure(&self) -> Option<&'static str> {
+        let of_data =
+            "with ⟨dataset⟩, where C is chosen by eps_g, and balanced_error is the only other measure";
+        self.has_no_classes().or(self.has_data().and(Some(of_data))).or(self.has_no_loss())
     }
 
     pub fn has_no_kernel(&self) -> Option<&'static str> {
@@ -148,8 +239,61 @@ impl Draft {
 
     pub fn set_loss(&mut self, name: &Value) -> Result<()> {
         let name = name.to_string();
-        self.has_named_loss = name != ANY_SLACK;
-        if self.has_named_loss { self.try_change(|model| Ok(model.loss(name.parse()?))) } else { Ok(()) }
+        if !formulas::is_name(&name) {
+            let role = if self.formulas.has("target") { Role::RegressionLoss } else { Role::Loss };
+            self.formulas.add("loss", &name, role)?;
+        } else {
+            self.loss = if name == ANY_SLACK { Loss::HINGE } else { losses::named(&name)? };
+        }
+        self.loss_name = Some(name);
+        Ok(())
+    }
+
+    pub fn set_exponent(&mut self, k: &Value) -> Result<()> {
+        losses::with_exponent(self.loss, k.number()).map(|loss| self.loss = loss)
+    }
+
+    pub fn set_loss_width(&mut self, width: &Value) -> Result<()> {
+        losses::with_width(self.loss, width.number()).map(|loss| self.loss = loss)
+    }
+
+    pub fn set_target(&mut self, formula: &Value) -> Result<()> {
+        self.formulas.add("target", &formula.to_string(), Role::Target)?;
+        self.set_loss(&Loss::Square.to_string().into())
+    }
+
+    pub fn set_outliers(&mut self, share: &Value) -> Result<()> {
+        self.given.push("outliers");
+        self.labels.outliers = Some(share.number());
+        Ok(())
+    }
+
+    pub fn set_outlier_noise(&mut self, noise: &Value) -> Result<()> {
+        self.given.push("outlier-noise");
+        self.labels.outlier_noise = Some(noise.number());
+        Ok(())
+    }
+
+    pub fn set_probability(&mut self, formula: &Value) -> Result<()> {
+        self.formulas.add("probability", &formula.to_string(), Role::Probability)?;
+        // Any channel holds the place, so that a second one is refused.
+        self.set_channel("probability", Channel::Sharp)
+    }
+
+    pub fn set_measures(&mut self, names: &Value) -> Result<()> {
+        self.measures = reported::measures(names)?;
+        let first = self.measures.first().copied().filter(|&first| first != Observable::EpsG);
+        let is_calibrated =
+            [Observable::LogLoss, Observable::Brier].iter().any(|own| self.measures.contains(own));
+        self.try_change(|model| Ok(model.measure(first).calibration(is_calibrated)))
+    }
+
+    /// One value for each name. A sweep gives them one by one instead.
+    pub fn set_parameters(&mut self, assignments: &Value) -> Result<()> {
+        for (name, number) in formulas::assignments(assignments)? {
+            self.formulas.assign(&name, parse("set", &number, "a number")?);
+        }
+        Ok(())
     }
 
     pub fn set_blocks(&mut self, blocks: &Value) -> Result<()> {
@@ -212,7 +356,14 @@ impl Draft {
     }
 
     pub fn set_activation(&mut self, name: &Value) -> Result<()> {
-        let activation = name.to_string().parse()?;
+        let name = name.to_string();
+        if !formulas::is_name(&name) {
+            return self.formulas.add("activation", &name, Role::Activation);
+        }
+        self.activate(name.parse().map_err(|error| formulas::with_suggestion(error, &name, &ACTIVATIONS))?)
+    }
+
+    fn activate(&mut self, activation: Activation) -> Result<()> {
         self.features = self.features.map(|old| RandomFeatures::new(old.ratio(), activation)).transpose()?;
         Ok(())
     }

@@ -2,42 +2,90 @@
 //! model's columns all come from it.
 
 use smc_core::kinds::ChannelKind;
-use smc_core::observables::Place;
-use smc_core::{Channel, Loss, Model, ModelBuilder, Observable, RandomFeatures, Rule};
+use smc_core::{AttackNorm, Channel, Loss, Model, ModelBuilder, RandomFeatures, Rule, Target};
 
 use super::command::Command::{self, Check, Overlap, Simulate, Stabilities, Theory};
-use super::draft::Draft;
+use super::draft::{ACTIVATIONS, Draft};
 use super::grid::parse;
+use super::losses;
 use super::parameter::{Kind, Parameter, data_entry, entry};
+use super::reported::{JUDGEABLE, MEASURES};
 use super::value::Value;
 use super::variant::Variant;
 
+const CURVES: &[Command] = &[Theory, Simulate, Check];
 const LEARNING: &[Command] = &[Theory, Simulate, Check, Stabilities];
 const WITH_A_STUDENT: &[Command] = &[Theory, Simulate, Check, Stabilities, Command::Rule];
 const WITH_A_RULE: &[Command] = &[Theory, Simulate, Check, Stabilities, Command::Rule, Overlap];
 const SAMPLING: &[Command] = &[Simulate, Check, Stabilities];
 
-/// The names of the observables that `check` judges only if asked.
-const JUDGEABLE: &[&str] = {
-    const FOUND: ([&str; Observable::ALL.len()], usize) = {
-        let (mut names, mut count, mut i) = ([""; Observable::ALL.len()], 0, 0);
-        while i < names.len() {
-            if matches!(Observable::ALL[i].entry().in_model, Place::Trailing) {
-                names[count] = Observable::ALL[i].entry().name;
-                count += 1;
-            }
-            i += 1;
-        }
-        (names, count)
-    };
-    FOUND.0.split_at(FOUND.1).0
-};
+const OF_CLASSIFIERS: &str = ", which is about a classifier and its margins";
+const UNATTACKED: &str = ", which is derived without an adversary";
 
 /// The model's parameters come first, each after those that it depends on. A sweep varies the last fastest.
 static PARAMETERS: &[Parameter] = &[
     data_entry("dataset", Kind::Data, "FILE")
         .helps("Your own data in place of the rule and the inputs: CSV, Excel, ARFF, LIBSVM, .npy or .npz, or sample:wdbc")
         .enters(always, Draft::set_data, |variant| Some(Value::Examples(variant.data.as_ref()?.examples.clone()))),
+    entry("target", Kind::Formulas(&[]), "FORMULAS", CURVES)
+        .helps("Makes it a regression, whose label is this formula in the teacher's field s, such as s or tanh(2*s)")
+        .shown_as("regression on the target", "g(s)", "s")
+        .suggesting(&["s", "tanh(2*s)", "relu(s)"])
+        .not_elsewhere(OF_CLASSIFIERS)
+        .enters(Draft::has_data, Draft::set_target, |variant| Some(variant.model.target()?.formula().text().into())),
+    entry("target-noise", Kind::Numbers, "GRID", CURVES)
+        .helps("The deviation of the normal noise on a regression's labels")
+        .shown_as("noise on the labels", "Δ", "")
+        .sliding(0.0, 2.0)
+        .written("label noise Δ")
+        .in_column("target_noise")
+        .defaults_to("0")
+        .within(0.0, Target::MAX_SIZE)
+        .not_elsewhere(OF_CLASSIFIERS)
+        .enters(
+            Draft::has_no_target,
+            |draft, noise| {
+                draft.labels.noise = noise.number();
+                Ok(())
+            },
+            |variant| Some(variant.model.target()?.noise().into()),
+        ),
+    entry("outliers", Kind::Numbers, "GRID", CURVES)
+        .helps("The share of a regression's labels that are outliers")
+        .shown_as("share of outliers", "", "0.1")
+        .sliding(0.0, 0.5)
+        .written("share of outliers")
+        .within(0.0, 1.0)
+        .not_elsewhere(OF_CLASSIFIERS)
+        .enters(Draft::has_no_target, Draft::set_outliers, |variant| variant.if_given("outliers", variant.outliers()?.share)),
+    entry("outlier-noise", Kind::Numbers, "GRID", CURVES)
+        .helps("The deviation of an outlier's noise, which ⟨outliers⟩ needs")
+        .shown_as("noise on the outliers", "Δ′", "5")
+        .sliding(0.0, 10.0)
+        .written("outlier noise Δ′")
+        .in_column("outlier_noise")
+        .within(0.0, Target::MAX_SIZE)
+        .not_elsewhere(OF_CLASSIFIERS)
+        .enters(Draft::has_no_outliers, Draft::set_outlier_noise, |variant| {
+            variant.if_given("outlier-noise", variant.outliers()?.noise)
+        }),
+    entry("outlier-gain", Kind::Numbers, "GRID", CURVES)
+        .helps("Multiplies the target in an outlier's label")
+        .shown_as("gain of the outliers", "B", "")
+        .sliding(-2.0, 2.0)
+        .written("outlier gain B")
+        .in_column("outlier_gain")
+        .defaults_to("1")
+        .within(-Target::MAX_SIZE, Target::MAX_SIZE)
+        .not_elsewhere(OF_CLASSIFIERS)
+        .enters(
+            Draft::has_no_outliers,
+            |draft, gain| {
+                draft.labels.outlier_gain = Some(gain.number());
+                Ok(())
+            },
+            |variant| variant.if_given("outliers", variant.outliers()?.gain),
+        ),
     entry("rule", Kind::Rules, "RULE", WITH_A_RULE)
         .helps("linear, shifted:D, sandwich:D, wedge:D or roots:Z1,Z2,...; without its D, a rule takes ⟨delta⟩")
         .shown_as("the teacher's rule", "", "")
@@ -45,7 +93,7 @@ static PARAMETERS: &[Parameter] = &[
         .defaults_to("linear")
         .in_group("rule")
         .always_shown()
-        .enters(Draft::has_data, Draft::set_rule, |variant| variant.has_rule().then(|| variant.rule_name().into())),
+        .enters(Draft::has_no_rule, Draft::set_rule, |variant| variant.has_rule().then(|| variant.rule_name().into())),
     entry("delta", Kind::Numbers, "GRID", WITH_A_RULE)
         .helps("The width D of a rule that is named without one")
         .shown_as("width of the rule", "δ", "0.5")
@@ -59,24 +107,53 @@ static PARAMETERS: &[Parameter] = &[
         .shown_as("learner", "", "")
         .defaults_to("smc")
         .enters(always, Draft::set_learner, |variant| Some(variant.learner.name().into())),
-    entry("loss", Kind::Names(&smc_core::loss::NAMES), "NAMES", WITH_A_STUDENT)
-        .helps("Any of {names}; the hinge is k = 1, and its square k = 2")
+    entry("loss", Kind::Formulas(&losses::NAMES), "LOSSES", WITH_A_STUDENT)
+        .helps("Any of {names}, or a convex formula in h (with ⟨target⟩, in r). The hinge is k = 1; a regression's default is square")
         .shown_as("loss", "ℓ", "hinge")
         .in_group("loss")
         .always_shown()
-        .enters(Draft::has_no_loss, Draft::set_loss, |variant| Some(variant.loss()?.to_string().into())),
+        .enters(Draft::has_no_loss, Draft::set_loss, |variant| Some(losses::name_of(variant.loss()?).into())),
     entry("k", Kind::Numbers, "GRID", WITH_A_STUDENT)
-        .helps("Slack exponent; 1 unless a loss is named")
+        .helps("Slack exponent, or that of the insensitive loss; 1 unless another loss is named")
         .shown_as("power of the slack", "k", "1")
         .sliding(1.0, 4.0)
         .within(1.0, Loss::MAX_EXPONENT)
         .in_group("loss")
         .always_shown()
-        .enters(
-            Draft::has_no_exponent,
-            |draft, k| draft.try_change(|model| Ok(model.loss(Loss::slack(k.number())?))),
-            |variant| Some(variant.loss()?.exponent()?.into()),
-        ),
+        .enters(Draft::has_no_exponent, Draft::set_exponent, |variant| Some(losses::exponent_of(variant.loss()?)?.into())),
+    entry("huber", Kind::Numbers, "GRID", CURVES)
+        .helps("The residual at which Huber's loss turns from quadratic to linear")
+        .shown_as("width of Huber's loss", "A", "")
+        .sliding(0.05, 5.0)
+        .written("Huber's A")
+        .defaults_to("1")
+        .within(1e-12, 1e12)
+        .not_elsewhere(OF_CLASSIFIERS)
+        .enters(|draft| draft.unless_loss("huber", "unless ⟨loss⟩ is huber"), Draft::set_loss_width, |variant| {
+            variant.loss_width("huber")
+        }),
+    entry("tube", Kind::Numbers, "GRID", CURVES)
+        .helps("The residual up to which the insensitive loss is 0")
+        .shown_as("width of the tube", "E", "")
+        .sliding(0.0, 2.0)
+        .written("tube E")
+        .defaults_to("0.1")
+        .within(0.0, 1e12)
+        .not_elsewhere(OF_CLASSIFIERS)
+        .enters(|draft| draft.unless_loss("insensitive", "unless ⟨loss⟩ is insensitive"), Draft::set_loss_width, |variant| {
+            variant.loss_width("tube")
+        }),
+    entry("quantile", Kind::Numbers, "GRID", CURVES)
+        .helps("The quantile of the labels that the pinball loss fits")
+        .shown_as("quantile", "P", "")
+        .sliding(0.02, 0.98)
+        .written("quantile P")
+        .defaults_to("0.5")
+        .within(1e-6, 1.0 - 1e-6)
+        .not_elsewhere(OF_CLASSIFIERS)
+        .enters(|draft| draft.unless_loss("pinball", "unless ⟨loss⟩ is pinball"), Draft::set_loss_width, |variant| {
+            variant.loss_width("quantile")
+        }),
     entry("noise", Kind::Numbers, "GRID", WITH_A_RULE)
         .helps("Probability that a label is flipped")
         .shown_as("label noise", "p", "")
@@ -84,8 +161,8 @@ static PARAMETERS: &[Parameter] = &[
         .defaults_to("0")
         .within(0.0, 0.5)
         .always_shown()
-        .enters(Draft::has_data, |draft, p| draft.give("noise", ModelBuilder::noise, p), |variant| {
-            Some(variant.with_teacher()?.noise().into())
+        .enters(Draft::has_no_flips, |draft, p| draft.give("noise", ModelBuilder::noise, p), |variant| {
+            Some(variant.with_classes()?.noise().into())
         }),
     entry("gap", Kind::Numbers, "GRID", &[Theory, Simulate, Check, Stabilities, Overlap])
         .helps("Remove the inputs whose teacher field has |s| below this")
@@ -94,8 +171,8 @@ static PARAMETERS: &[Parameter] = &[
         .defaults_to("0")
         .within(0.0, Model::MAX_GAP)
         .always_shown()
-        .enters(Draft::has_data, |draft, gap| draft.give("gap", ModelBuilder::gap, gap), |variant| {
-            Some(variant.with_teacher()?.gap().into())
+        .enters(Draft::has_no_rule, |draft, gap| draft.give("gap", ModelBuilder::gap, gap), |variant| {
+            Some(variant.with_classes()?.gap().into())
         }),
     entry("bias", Kind::Switch, "", WITH_A_STUDENT)
         .helps("Give the student a bias, which is not regularised; a data set has one anyway")
@@ -160,7 +237,7 @@ static PARAMETERS: &[Parameter] = &[
         .within(0.0, Channel::MAX_SOFTNESS)
         .in_group("channel")
         .enters(
-            Draft::has_data,
+            Draft::has_no_rule,
             |draft, deviation| draft.set_channel("probit", Channel::probit(deviation.number())?),
             |variant| if let ChannelKind::Probit(s) = variant.model.channel_kind() { Some(s.into()) } else { None },
         ),
@@ -172,7 +249,7 @@ static PARAMETERS: &[Parameter] = &[
         .within(Channel::MAX_SOFTNESS.recip(), Channel::MAX_SOFTNESS)
         .in_group("channel")
         .enters(
-            Draft::has_data,
+            Draft::has_no_rule,
             |draft, slope| draft.set_channel("logit", Channel::logit(slope.number())?),
             |variant| if let ChannelKind::Logit(b) = variant.model.channel_kind() { Some(b.into()) } else { None },
         ),
@@ -184,7 +261,7 @@ static PARAMETERS: &[Parameter] = &[
         .within(0.0, Channel::MAX_SEPARATION)
         .in_group("channel")
         .enters(
-            Draft::has_data,
+            Draft::has_no_rule,
             |draft, separation| draft.set_channel("mixture", Channel::clusters(separation.number(), 0.5)?),
             |variant| Some(variant.clusters()?.0.into()),
         ),
@@ -196,7 +273,13 @@ static PARAMETERS: &[Parameter] = &[
         .defaults_to("0.5")
         .within(Channel::MIN_BALANCE, 1.0 - Channel::MIN_BALANCE)
         .enters(Draft::has_no_clusters, Draft::set_balance, |variant| Some(variant.clusters()?.1.into())),
-    entry("features", Kind::Numbers, "GRID", LEARNING)
+    entry("probability", Kind::Formulas(&[]), "FORMULAS", WITH_A_RULE)
+        .helps("Any teacher in place of a rule: the chance of the label +1, as a formula in its field s")
+        .shown_as("teacher's chance of +1", "P(s)", "Phi(s^3)")
+        .suggesting(&["Phi(s^3)", "sigmoid(4*s-1)", "(1+sin(2*s))/2"])
+        .in_group("channel")
+        .enters(Draft::has_no_rule, Draft::set_probability, |variant| Some(variant.probability()?.text().into())),
+    entry("features", Kind::Numbers, "GRID", WITH_A_STUDENT)
         .helps("The student sees this many random features for each dimension; in theory also inf")
         .shown_as("random features per dimension", "ψ", "2")
         .sliding(0.1, 30.0)
@@ -204,8 +287,8 @@ static PARAMETERS: &[Parameter] = &[
         .within(RandomFeatures::RATIOS[0], RandomFeatures::RATIOS[1])
         .in_group("inputs")
         .enters(Draft::has_data, Draft::set_features, |variant| Some(variant.random_features()?.ratio().into())),
-    entry("activation", Kind::Names(&["relu", "erf", "tanh", "sign"]), "NAMES", LEARNING)
-        .helps("The random features' nonlinearity: relu, erf, tanh or sign")
+    entry("activation", Kind::Formulas(&ACTIVATIONS), "NAMES", WITH_A_STUDENT)
+        .helps("The random features' nonlinearity: {names}, or a formula in s")
         .shown_as("activation", "a", "")
         .defaults_to("relu")
         .enters(Draft::has_no_features, Draft::set_activation, |variant| {
@@ -217,7 +300,7 @@ static PARAMETERS: &[Parameter] = &[
         .sliding(0.1, 10.0)
         .written("weight W")
         .within(Model::MAX_WEIGHT.recip(), Model::MAX_WEIGHT)
-        .enters(always, |draft, weight| draft.give("weight", ModelBuilder::weight, weight), |variant| {
+        .enters(Draft::has_no_classes, |draft, weight| draft.give("weight", ModelBuilder::weight, weight), |variant| {
             variant.if_given("weight", variant.model.class_weight(1.0))
         }),
     entry("l1", Kind::Numbers, "GRID", LEARNING)
@@ -238,6 +321,52 @@ static PARAMETERS: &[Parameter] = &[
         .enters(Draft::has_data, |draft, share| draft.give("sparsity", ModelBuilder::sparsity, share), |variant| {
             variant.if_given("sparsity", variant.model.sparsity())
         }),
+    entry("attack", Kind::Numbers, "GRID", CURVES)
+        .helps("Train against an adversary of this strength, and report eps_adv")
+        .shown_as("attack in training", "E", "0.2")
+        .sliding(0.0, 1.0)
+        .written("attack E")
+        .within(0.0, AttackNorm::MAX_STRENGTH)
+        .not_elsewhere(UNATTACKED)
+        .enters(
+            Draft::has_no_adversary,
+            // Even at the strength 0, so that every row of a sweep has its `eps_adv`.
+            |draft, strength| draft.give("attack", |model, strength| model.attack(strength).test_attack(strength), strength),
+            |variant| variant.if_given("attack", variant.model.attack()),
+        ),
+    entry("test-attack", Kind::Numbers, "GRID", CURVES)
+        .helps("The strength under which eps_adv is measured; that of ⟨attack⟩ unless given")
+        .shown_as("attack in testing", "E′", "0.2")
+        .sliding(0.0, 1.0)
+        .written("test attack E′")
+        .in_column("test_attack")
+        .within(0.0, AttackNorm::MAX_STRENGTH)
+        .not_elsewhere(UNATTACKED)
+        .enters(
+            Draft::has_no_adversary,
+            |draft, strength| draft.give("test-attack", |model, strength| model.test_attack(strength), strength),
+            |variant| variant.if_given("test-attack", variant.model.test_attack()?),
+        ),
+    entry("attack-norm", Kind::Names(&["2", "inf"]), "NORMS", CURVES)
+        .helps("2 moves an input by up to E/sqrt(N) in length, and inf by up to E/N in each component")
+        .shown_as("norm of the attack", "", "")
+        .in_column("attack_norm")
+        .defaults_to("2")
+        .not_elsewhere(UNATTACKED)
+        .enters(
+            Draft::has_no_attack,
+            |draft, norm| draft.try_change(|model| Ok(model.attack_norm(norm.to_string().parse()?))),
+            |variant| variant.model.test_attack().map(|_| variant.model.attack_norm().to_string().into()),
+        ),
+    entry("measure", Kind::Texts, "NAMES", CURVES)
+        .helps("Report and judge any of eps_g, balanced_error, log_loss and brier. Plots draw the first, and ⟨C⟩ opt, cv and loo minimise it")
+        .shown_as("what C is chosen by", "", "eps_g")
+        .suggesting(&MEASURES)
+        .enters(Draft::has_no_measure, Draft::set_measures, Variant::measure_names),
+    entry("set", Kind::Assignments, "NAME=GRID", WITH_A_RULE)
+        .helps("The values of a formula's parameter, which gets a column of its name")
+        .shown_as("parameters of the formulas", "", "")
+        .enters(always, Draft::set_parameters, Variant::assignments),
     entry("approximation", Kind::Names(&["cavity", "gaussian"]), "NAMES", &[Theory])
         .helps("cavity, unless gaussian is named, which takes each class to be normal")
         .shown_as("theory", "", "cavity")

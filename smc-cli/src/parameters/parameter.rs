@@ -44,6 +44,10 @@ pub enum Kind {
     Text,
     /// A list of such texts.
     Texts,
+    /// A list of formulas and of these names. It is split only at commas outside parentheses.
+    Formulas(&'static [&'static str]),
+    /// `NAME=GRID` for each parameter of the formulas. Its flag repeats.
+    Assignments,
 }
 
 /// How a parameter enters the model.
@@ -85,6 +89,8 @@ pub struct Parameter {
     default: Option<&'static str>,
     limits: Option<[f64; 2]>,
     commands: &'static [Command],
+    /// Why `stabilities` or `rule` has no use for it, where that is not plain.
+    scope: &'static str,
     /// Parameters of one group say the same thing in different ways, so giving one overrides them all.
     pub(crate) group: &'static str,
     /// Whether it has a column even where no model uses it.
@@ -110,6 +116,7 @@ pub(super) const fn entry(
         default: None,
         limits: None,
         commands,
+        scope: "",
         group: name,
         is_always_shown: false,
         part: None,
@@ -129,6 +136,19 @@ impl Parameter {
 
     pub(super) const fn written(self, symbol: &'static str) -> Self {
         Self { symbol, ..self }
+    }
+
+    pub(super) const fn not_elsewhere(self, scope: &'static str) -> Self {
+        Self { scope, ..self }
+    }
+
+    /// A clause on why the command has no use for it, or nothing.
+    pub(crate) fn why_not(&self, command: Command) -> &'static str {
+        if matches!(command, Command::Stabilities | Command::Rule | Command::Overlap) {
+            self.scope
+        } else {
+            ""
+        }
     }
 
     pub(super) const fn in_column(self, column: &'static str) -> Self {
@@ -221,7 +241,10 @@ impl Parameter {
 
     /// One line on what it means.
     pub fn help(&self) -> Wording {
-        let names = if let Kind::Names(names) = self.kind { names.join(", ") } else { String::new() };
+        let names = match self.kind {
+            Kind::Names(names) | Kind::Formulas(names) => names.join(", "),
+            _ => String::new(),
+        };
         Wording::new(self.help.replace("{names}", &names))
     }
 
@@ -249,6 +272,7 @@ impl Parameter {
     /// Whether it takes several values, and the rows are then the product.
     pub fn can_be_swept(&self) -> bool {
         matches!(self.kind, Kind::Numbers | Kind::Counts | Kind::Names(_) | Kind::Rules | Kind::Vectors)
+            || matches!(self.kind, Kind::Formulas(_) | Kind::Assignments)
     }
 
     pub(crate) fn column_kind(&self) -> ColumnKind {

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use smc_core::numeric::checked_alpha;
-use smc_core::observables::Place;
 use smc_core::{Learner, Model, Observable, memory};
 use smc_replica::Approximation;
 use smc_sim::{MAX_TRIALS, Simulation, Solver};
@@ -13,12 +12,12 @@ use super::command::Command;
 use super::grid::{self, parse, parse_count};
 use super::parameter::Parameter;
 use super::reading;
+use super::reported::{Reported, take_judged};
 use super::sweep::{MAX_ROWS, Sweep, too_many_rows};
 use super::value::{Examples, Value};
 use super::variant::{Method, Variant};
 use crate::agreement::DEFAULT_DIMENSION;
 use crate::host::{Host, Reduced};
-use crate::wording::joined;
 use crate::{Error, Result};
 
 /// The most trials, times learners, whose outcomes one run may keep.
@@ -78,6 +77,7 @@ pub struct Plan {
     pub is_per_row: bool,
     /// What a check judges beyond the usual observables.
     pub also_judged: Vec<Observable>,
+    pub reported: Reported,
     /// The data set, if one takes the place of the rule and the inputs.
     pub examples: Option<Arc<Examples>>,
     /// The user's table, if `check` has one to judge.
@@ -101,8 +101,10 @@ pub fn screen(command: Command, arguments: &mut Arguments) -> Result<()> {
     let names = |is: &dyn Fn(&&Parameter) -> bool| {
         Parameter::all().iter().filter(is).map(Parameter::name).collect::<Vec<_>>()
     };
-    arguments
-        .refuse(&names(&|parameter| !parameter.applies_to(command)), &format!("on `{}`", command.name()))?;
+    for parameter in Parameter::all().iter().filter(|parameter| !parameter.applies_to(command)) {
+        arguments
+            .refuse(&[parameter.name()], &format!("on `{}`{}", command.name(), parameter.why_not(command)))?;
+    }
     match reading::prepare(command, arguments)? {
         Some(_) => settle_defaults(command, arguments),
         None => arguments.refuse(&names(&|parameter| parameter.needs_data_set()), "without ⟨dataset⟩"),
@@ -123,19 +125,6 @@ fn settle_defaults(command: Command, arguments: &mut Arguments) -> Result<()> {
         arguments.set("approximation", Approximation::default().name().into(), true);
     }
     Ok(())
-}
-
-/// The observables that `judge` names, in the order of their columns.
-pub fn take_judged(arguments: &mut Arguments) -> Result<Vec<Observable>> {
-    let names = arguments.take("judge").map_or(Ok(Vec::new()), |value| grid::names("judge", &value))?;
-    let mut known = Observable::of_model(&[Place::Trailing]);
-    let is_called = |observable: &Observable, name: &String| observable.name() == name.replace('-', "_");
-    if let Some(unknown) = names.iter().find(|name| !known.iter().any(|known| is_called(known, name))) {
-        let known = joined(known.iter().map(|observable| observable.name()), ", ");
-        return Err(Error::invalid("judge", unknown, format!("any of {known}")));
-    }
-    known.retain(|observable| names.iter().any(|name| is_called(observable, name)));
-    Ok(known)
 }
 
 impl Plan {
@@ -195,8 +184,10 @@ impl Plan {
             (None, fixed) => is_simulated.then(|| fixed.unwrap_or(DEFAULT_DIMENSION)).into_iter().collect(),
         };
         let sampling = is_simulated.then(|| Sampling::new(arguments)).transpose()?;
+        let also_judged = take_judged(arguments)?;
         Ok(Self {
             command,
+            reported: Reported::of(&sweep, &also_judged)?,
             sweep,
             by_c,
             alphas: Vec::new(),
@@ -205,7 +196,7 @@ impl Plan {
             sampling,
             is_per_trial: false,
             is_per_row: false,
-            also_judged: take_judged(arguments)?,
+            also_judged,
             examples: first.data.map(|data| data.examples),
             checked: None,
         })
@@ -286,19 +277,11 @@ impl Plan {
     pub fn row_count(&self) -> f64 {
         let per_point = match self.command {
             _ if self.is_per_row => self.rows_listed(),
-            Command::Check => self.judged().len(),
+            Command::Check => self.reported.judged.len(),
             Command::Stabilities | Command::Overlap => self.abscissae.len(),
             Command::Simulate if self.is_per_trial => self.trials(),
             Command::Theory | Command::Simulate | Command::Rule | Command::Claims => 1,
         };
         self.checked.as_ref().map_or(self.point_count() * per_point as f64, |checked| checked.values as f64)
-    }
-
-    /// The observables that a check judges.
-    pub fn judged(&self) -> Vec<Observable> {
-        match self.examples {
-            Some(_) => Observable::of_data(&[Place::Judged]),
-            None => [Observable::of_model(&[Place::Judged]), self.also_judged.clone()].concat(),
-        }
     }
 }

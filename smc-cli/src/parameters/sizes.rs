@@ -53,7 +53,10 @@ impl Plan {
             {
                 let advice = "simulate it, with a number for ⟨C⟩, or with cv or loo";
                 refuse!("l1", "⟨l1⟩ has no theory on a data set; {advice}");
-            } else if is_simulated {
+            } else if variant.model.loss().as_formula().is_some() {
+                self.learners(&variant).iter().try_for_each(|&learner| variant.model.admits(learner))?;
+            }
+            if is_simulated {
                 continue;
             }
             let approximation = variant.data.as_ref().and_then(|data| data.approximation).unwrap_or_default();

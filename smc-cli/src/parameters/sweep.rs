@@ -1,12 +1,14 @@
 //! From the model's parameters, each with its values, to every combination that differs.
 
-use smc_core::Loss;
 use smc_core::kinds::InputKind;
 use smc_core::numeric::compact;
 
 use super::arguments::Arguments;
-use super::draft::{ANY_SLACK, Draft};
+use super::draft::Draft;
+use super::formulas::{self, assignment, assignments};
 use super::grid::{self, parse, parse_switch};
+use super::headings;
+use super::losses::{self, ANY_SLACK, INSENSITIVE};
 use super::parameter::{Kind, Parameter, Part};
 use super::value::Value;
 use super::variant::{Method, Variant};
@@ -28,6 +30,8 @@ pub fn too_many_rows(rows: f64) -> Error {
 struct Axis {
     parameter: &'static Parameter,
     part: &'static Part,
+    /// `set` has an axis for each of the formulas' parameters, with this name.
+    assigns: Option<String>,
     /// Empty if it is neither given nor has a default.
     values: Vec<Value>,
     /// Why the last combination had no use for it, until one has.
@@ -36,33 +40,83 @@ struct Axis {
     found: Option<(Value, bool)>,
 }
 
+impl Axis {
+    /// Those of one parameter.
+    fn all_of(parameter: &'static Parameter, part: &'static Part, given: Option<Value>) -> Result<Vec<Self>> {
+        let axis = |assigns, values| Self { parameter, part, assigns, values, unused: Some(""), found: None };
+        let Some(given) = given else { return Ok(vec![axis(None, Vec::new())]) };
+        if parameter.kind() != Kind::Assignments {
+            return Ok(vec![axis(None, values_of(parameter, given)?)]);
+        }
+        let mut axes = Vec::<Self>::new();
+        for (name, grid) in assignments(&given)? {
+            headings::require_free(&name)?;
+            if axes.iter().any(|axis| axis.name() == name) {
+                refuse!("set", "⟨set⟩ names {name} twice; give all of its values at once, as in {name}=1,2");
+            }
+            let numbers = grid::numbers("set", &grid.into())?.into_iter();
+            let values = numbers.map(|number| parameter.checked(number + 0.0).map(Value::from));
+            axes.push(axis(Some(name), values.collect::<Result<_>>()?));
+        }
+        Ok(axes)
+    }
+
+    fn name(&self) -> &str {
+        self.assigns.as_deref().unwrap_or(self.parameter.name())
+    }
+
+    fn why_unused(&self, draft: &Draft) -> Option<&'static str> {
+        match &self.assigns {
+            Some(name) => {
+                (!draft.formulas.mentions(name)).then_some("without a formula that has this parameter")
+            }
+            None => (self.part.unused)(draft),
+        }
+    }
+
+    fn set(&self, draft: &mut Draft, index: usize) -> Result<()> {
+        let Some(name) = &self.assigns else { return (self.part.set)(draft, &self.values[index]) };
+        draft.formulas.assign(name, self.values[index].number());
+        Ok(())
+    }
+
+    fn get(&self, variant: &Variant) -> Option<Value> {
+        self.assigns
+            .as_ref()
+            .map_or_else(|| (self.part.get)(variant), |name| Some(variant.assigned(name)?.into()))
+    }
+}
+
 #[derive(Debug, Clone)]
 pub struct Sweep {
     axes: Vec<Axis>,
     /// For each variant, the index of its value on each axis, as the digits of one number.
     choices: Vec<u64>,
     methods: Vec<Method>,
+    /// The first target with E[sy] = 0, if there is one.
+    pub uncorrelated_target: Option<&'static str>,
 }
 
 impl Sweep {
     /// Takes the model's parameters out of `arguments`, and validates every combination.
     pub fn new(arguments: &mut Arguments) -> Result<Self> {
         refuse_rival_inputs(arguments)?;
-        let axis = |(parameter, part): (&'static Parameter, _)| {
+        let mut axes = Vec::new();
+        for (parameter, part) in
+            Parameter::all().iter().filter_map(|entry| Some((entry, entry.part.as_ref()?)))
+        {
             let given = arguments.get(parameter.name()).cloned().or(parameter.default().map(Value::from));
-            let values = given.map_or(Ok(Vec::new()), |given| values_of(parameter, given))?;
-            Ok(Axis { parameter, part, values, unused: Some(""), found: None })
-        };
-        let of_model = Parameter::all().iter().filter_map(|entry| Some((entry, entry.part.as_ref()?)));
-        let axes = of_model.map(axis).collect::<Result<_>>()?;
-        let mut sweep = Self { axes, choices: Vec::new(), methods: Vec::new() };
+            axes.extend(Axis::all_of(parameter, part, given)?);
+        }
+        let mut sweep = Self { axes, choices: Vec::new(), methods: Vec::new(), uncorrelated_target: None };
         sweep.join_loss_and_exponent(arguments)?;
         let product: f64 = sweep.axes.iter().map(|axis| axis.values.len().max(1) as f64).product();
         if product > MAX_COMBINATIONS {
             return Err(too_many_rows(product));
         }
         sweep.expand(0, Draft::default(), 0)?;
-        for axis in &sweep.axes {
+        sweep.refuse_unused_names(arguments)?;
+        for axis in sweep.axes.iter().filter(|axis| axis.assigns.is_none()) {
             // A value that every model has anyway, such as the width in a rule's name, contradicts nothing.
             let is_redundant =
                 matches!((&axis.values[..], &axis.found), ([given], Some((found, false))) if given == found);
@@ -74,8 +128,20 @@ impl Sweep {
         Ok(sweep)
     }
 
-    /// The one `variant`, or that with a parameter running along a grid, if it has a number for it.
-    pub fn of_variant(variant: &Variant, along: Option<(&Parameter, &Value)>) -> Result<Self> {
+    /// Takes `set`. As a default, it may have names that only other studies use.
+    fn refuse_unused_names(&self, arguments: &mut Arguments) -> Result<()> {
+        let unused =
+            self.axes.iter().filter(|axis| axis.assigns.is_some()).find(|axis| axis.unused.is_some());
+        if let Some(axis) = unused.filter(|_| !arguments.is_optional("set") || self.saved("set").is_none()) {
+            arguments.replace("set", assignment(axis.name(), Value::List(axis.values.clone())));
+            arguments.refuse(&["set"], axis.unused.unwrap_or_default())?;
+        }
+        arguments.take("set");
+        Ok(())
+    }
+
+    /// The one `variant`, or that with the parameter of a column running along a grid, if it has a number for it.
+    pub fn of_variant(variant: &Variant, along: Option<(&str, &Value)>) -> Result<Self> {
         let mut arguments = Arguments::new();
         for parameter in Parameter::all() {
             let value = parameter.value_in(variant);
@@ -86,13 +152,20 @@ impl Sweep {
         {
             arguments.set("spectrum", Value::Spectrum(name.clone(), spectrum.clone().into()), true);
         }
+        if let Some((column, grid)) = along.filter(|along| variant.assigned(along.0).is_some()) {
+            let of = |(name, value): &(String, f64)| {
+                assignment(name, if name == column { grid.clone() } else { Value::from(*value) })
+            };
+            arguments.set("set", Value::List(variant.assigned.iter().map(of).collect()), true);
+        }
+        let along = along.and_then(|(column, grid)| Some((Parameter::of_column(column)?, grid)));
         if let Some((parameter, grid)) = along.filter(|along| arguments.has(along.0.name())) {
             arguments.set(parameter.name(), grid.clone(), true);
             // These three are part of a name, which must give them up.
             let rule = variant.rule_name();
             match parameter.name() {
                 "delta" => arguments.set("rule", rule.split(':').next().unwrap_or_default().into(), true),
-                "k" => arguments.set("loss", ANY_SLACK.into(), true),
+                "k" if variant.model.target().is_none() => arguments.set("loss", ANY_SLACK.into(), true),
                 "rbf-gamma" => arguments.set("kernel", "rbf".into(), true),
                 _ => {}
             }
@@ -108,10 +181,10 @@ impl Sweep {
             || Error::about("k", format!("⟨k⟩ {k} contradicts ⟨loss⟩ {named}; give one of them"));
         let mut losses = Vec::new();
         for name in self.values("loss") {
-            let exponent = if name.to_string() == ANY_SLACK {
-                exponents.first().copied()
-            } else {
-                name.to_string().parse::<Loss>()?.exponent()
+            let exponent = match name.to_string().as_str() {
+                ANY_SLACK => exponents.first().copied(),
+                name if formulas::is_name(name) => losses::named(name)?.exponent(),
+                _ => None,
             };
             match exponent {
                 Some(exponent) if !exponents.contains(&exponent) => return Err(contradiction()),
@@ -120,7 +193,7 @@ impl Sweep {
                 None => losses.push(name.clone()),
             }
         }
-        if !losses.contains(&ANY_SLACK.into()) {
+        if ![ANY_SLACK, INSENSITIVE].iter().any(|&name| losses.contains(&name.into())) {
             return Err(contradiction());
         }
         let of_loss = self.axes.iter_mut().filter(|axis| axis.parameter.name() == "loss");
@@ -130,15 +203,14 @@ impl Sweep {
 
     fn expand(&mut self, depth: usize, draft: Draft, choice: u64) -> Result<()> {
         let Some(axis) = self.axes.get_mut(depth) else { return self.add(draft.finish()?, choice) };
-        let (part, count) = (axis.part, axis.values.len());
-        let unused = (part.unused)(&draft);
+        let (unused, count) = (axis.why_unused(&draft), axis.values.len());
         axis.unused = axis.unused.and(unused);
         if unused.is_some() || count == 0 {
             return self.expand(depth + 1, draft, choice * count.max(1) as u64);
         }
         for i in 0..count {
             let mut draft = draft.clone();
-            (part.set)(&mut draft, &self.axes[depth].values[i])?;
+            self.axes[depth].set(&mut draft, i)?;
             self.expand(depth + 1, draft, choice * count as u64 + i as u64)?;
         }
         Ok(())
@@ -149,12 +221,16 @@ impl Sweep {
             return Err(too_many_rows(f64::INFINITY));
         }
         for axis in self.axes.iter_mut().filter(|axis| !matches!(axis.found, Some((_, true)))) {
-            match (&mut axis.found, (axis.part.get)(&variant)) {
+            let value = axis.get(&variant);
+            match (&mut axis.found, value) {
                 (Some((first, varies)), Some(value)) => *varies = *first != value,
                 (found @ None, value) => *found = value.map(|value| (value, false)),
                 (Some(_), None) => {}
             }
         }
+        let uncorrelated = variant.model.target().filter(|target| target.correlation() == 0.0);
+        self.uncorrelated_target =
+            self.uncorrelated_target.or(uncorrelated.map(|target| target.formula().text()));
         self.choices.push(choice);
         self.methods.push(variant.learner);
         Ok(())
@@ -176,8 +252,8 @@ impl Sweep {
         for axis in self.axes.iter().filter(|axis| !axis.values.is_empty()) {
             let count = axis.values.len() as u64;
             place /= count;
-            if (axis.part.unused)(&draft).is_none() {
-                (axis.part.set)(&mut draft, &axis.values[(self.choices[index] / place % count) as usize])?;
+            if axis.why_unused(&draft).is_none() {
+                axis.set(&mut draft, (self.choices[index] / place % count) as usize)?;
             }
         }
         draft.finish()
@@ -193,7 +269,16 @@ impl Sweep {
 
     /// Whether some variant has a use for the parameter. Any that is not of the model passes.
     pub fn uses(&self, name: &str) -> bool {
-        self.axis(name).is_none_or(|axis| axis.unused.is_none())
+        match name {
+            "set" => self.assigned().next().is_some(),
+            _ => self.axis(name).is_none_or(|axis| axis.unused.is_none()),
+        }
+    }
+
+    /// The parameters of formulas that some variant has, with their values.
+    pub fn assigned(&self) -> impl Iterator<Item = (&str, &[Value])> {
+        let used = self.axes.iter().filter(|axis| axis.unused.is_none());
+        used.filter_map(|axis| Some((axis.assigns.as_deref()?, &axis.values[..])))
     }
 
     pub fn values(&self, name: &str) -> &[Value] {
@@ -204,6 +289,10 @@ impl Sweep {
     pub fn saved(&self, name: &str) -> Option<Value> {
         let axis = self.axis(name)?;
         match (&axis.values[..], &axis.found) {
+            _ if name == "set" => {
+                let all = self.assigned().map(|(name, values)| assignment(name, Value::List(values.into())));
+                self.uses(name).then(|| Value::List(all.collect()))
+            }
             (_, None) => None,
             // A swept list of losses or of rules has its own exponents and widths.
             ([], _) if name == "k" && self.values("loss").len() > 1 => None,
@@ -217,7 +306,7 @@ impl Sweep {
     /// The swept parameters of a variant, each followed by a comma, to say where a warning belongs.
     pub fn describe(&self, variant: &Variant) -> String {
         let swept = self.axes.iter().filter(|axis| axis.values.len() > 1);
-        let cells = swept.map(|axis| (axis.parameter.name(), cell_of(axis.parameter, variant)));
+        let cells = swept.map(|axis| (axis.name(), as_cell(axis.get(variant))));
         cells
             .filter(|entry| entry.1 != Cell::Missing)
             .map(|(name, cell)| format!("{name} = {cell}, "))
@@ -226,20 +315,28 @@ impl Sweep {
 
     /// The columns that name a variant's model, with `left_out` left out.
     pub fn columns(&self, variant: &Variant, left_out: &[&str]) -> Record {
-        let is_shown = |parameter: &&Parameter| {
-            !left_out.contains(&parameter.name())
-                && (parameter.is_always_shown
-                    || self.axis(parameter.name()).is_some_and(|axis| axis.found.is_some()))
+        let is_shown = |axis: &&Axis| {
+            let is_left_out = axis.name() == "learner" || left_out.contains(&axis.name());
+            !is_left_out && (axis.parameter.is_always_shown || axis.found.is_some())
         };
-        Parameter::of_model().filter(is_shown).fold(Record::default(), |record, parameter| {
-            record.with_cell(parameter.column(), parameter.column_kind(), cell_of(parameter, variant))
+        self.axes.iter().filter(is_shown).fold(Record::default(), |record, axis| match &axis.assigns {
+            Some(name) => record.with(name.clone(), variant.assigned(name)),
+            None => record.with_cell(
+                axis.parameter.column(),
+                axis.parameter.column_kind(),
+                as_cell(axis.get(variant)),
+            ),
         })
     }
 }
 
 /// A parameter's value in a variant, as its flag would take it.
 pub fn cell_of(parameter: &Parameter, variant: &Variant) -> Cell {
-    match parameter.value_in(variant) {
+    as_cell(parameter.value_in(variant))
+}
+
+fn as_cell(value: Option<Value>) -> Cell {
+    match value {
         None => Cell::Missing,
         Some(Value::Number(number)) => number.cell(),
         Some(Value::Count(count)) => count.cell(),
@@ -255,6 +352,11 @@ pub fn is_value_of(parameter: &Parameter, text: &str) -> bool {
             (least..=most).contains(&value.number())
                 || (parameter.name() == "features" && value.number() == f64::INFINITY)
         }
+        // A number would parse as a formula, but a column of numbers holds measurements.
+        _ if matches!(parameter.kind(), Kind::Formulas(_)) && !formulas::is_name(text) => {
+            formulas::has_variable(text) && formulas::parses(text)
+        }
+        _ if parameter.kind() == Kind::Formulas(&[]) => false,
         (None, Some(part)) => {
             parameter.kind() == Kind::File || (part.set)(&mut Draft::default(), value).is_ok()
         }
@@ -290,6 +392,7 @@ fn values_of(parameter: &Parameter, given: Value) -> Result<Vec<Value>> {
         }
         Kind::Number | Kind::Count => Ok(vec![parse::<f64>(name, &given.to_string(), "a number")?.into()]),
         Kind::Names(_) => Ok(grid::names(name, &given)?.into_iter().map(Value::from).collect()),
+        Kind::Formulas(_) => Ok(formulas::items(&given).into_iter().map(Value::from).collect()),
         Kind::Name(_) => Ok(vec![given.to_string().trim().to_lowercase().into()]),
         Kind::Rules => Ok(items().into_iter().map(|rule| rule.trim().to_lowercase().into()).collect()),
         Kind::Vector => Ok(vec![vector(&given.to_string())?]),
@@ -305,6 +408,6 @@ fn values_of(parameter: &Parameter, given: Value) -> Result<Vec<Value>> {
             Ok(vec![items().join(";").split(';').map(vector).collect::<Result<Vec<_>>>()?.into()])
         }
         Kind::Switch => Ok(vec![parse_switch(name, &given)?.into()]),
-        Kind::File | Kind::Data | Kind::Text | Kind::Texts => Ok(vec![given]),
+        Kind::File | Kind::Data | Kind::Text | Kind::Texts | Kind::Assignments => Ok(vec![given]),
     }
 }

@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use smc_core::kinds::{ChannelKind, InputKind, LearnerKind};
 use smc_core::numeric::compact;
-use smc_core::{Block, Learner, Loss, Model, RandomFeatures};
+use smc_core::{Block, Formula, LabelKind, Learner, Loss, Model, Observable, RandomFeatures};
 
 use smc_replica::Approximation;
 
+use super::formulas::assignment;
+use super::losses;
 use super::value::{Examples, Value};
 use crate::cell::Record;
 
@@ -115,16 +117,47 @@ pub struct Variant {
     pub is_shifted_by_zero: bool,
     /// The parameters that have a column only if they were given.
     pub given: Vec<&'static str>,
+    pub measures: Vec<Observable>,
+    /// The parameters of its formulas.
+    pub assigned: Vec<(String, f64)>,
 }
 
 impl Variant {
-    /// The model, unless a data set has taken the place of its teacher and its inputs.
-    pub fn with_teacher(&self) -> Option<&Model> {
-        self.data.is_none().then_some(&self.model)
+    /// The model, if its labels are the classes that a teacher gives.
+    pub fn with_classes(&self) -> Option<&Model> {
+        (self.data.is_none() && self.model.target().is_none()).then_some(&self.model)
     }
 
     pub fn has_rule(&self) -> bool {
-        self.data.is_none() && self.clusters().is_none()
+        self.with_classes().is_some() && self.clusters().is_none() && self.probability().is_none()
+    }
+
+    pub fn probability(&self) -> Option<Formula> {
+        if let ChannelKind::Probability(formula) = self.model.channel_kind() { Some(formula) } else { None }
+    }
+
+    pub fn outliers(&self) -> Option<LabelKind> {
+        Some(self.model.target()?.outliers())
+    }
+
+    pub fn loss_width(&self, parameter: &str) -> Option<Value> {
+        Some(losses::width_of(self.loss()?, parameter)?.into())
+    }
+
+    pub fn measure_names(&self) -> Option<Value> {
+        let names: Vec<_> = self.measures.iter().map(|measure| measure.name()).collect();
+        (!names.is_empty()).then(|| names.into())
+    }
+
+    /// The value of one of its formulas' parameters.
+    pub fn assigned(&self, name: &str) -> Option<f64> {
+        self.assigned.iter().find(|own| own.0 == name).map(|own| own.1)
+    }
+
+    pub fn assignments(&self) -> Option<Value> {
+        let all: Vec<_> =
+            self.assigned.iter().map(|(name, value)| assignment(name, compact(*value))).collect();
+        (!all.is_empty()).then_some(Value::List(all))
     }
 
     /// D and P.

@@ -43,20 +43,23 @@ pub fn of_data(plan: &Plan, x: &str, host: &dyn Host) -> Result<Table> {
 }
 
 /// A fine grid over the values that the column `x` has in the table, if it is a continuous parameter.
-fn fine_grid(table: &Table, x: &str) -> Option<(&'static Parameter, Value)> {
-    let parameter = Parameter::of_column(x).filter(|parameter| parameter.kind() == Kind::Numbers)?;
+fn fine_grid(table: &Table, x: &str) -> Option<Value> {
+    let parameter = Parameter::of_column(x).filter(|parameter| parameter.kind() == Kind::Numbers);
+    if parameter.is_none() && !table.formula_parameters().contains(&x) {
+        return None;
+    }
     let values = table.rows().filter_map(|row| row.number(x));
     let values = values.filter(|value| value.is_finite() && (x != "C" || *value > 0.0));
     let (mut lo, mut hi) =
         values.fold((f64::INFINITY, f64::NEG_INFINITY), |(lo, hi), x| (lo.min(x), hi.max(x)));
-    if let Some([least, most]) = parameter.limits().filter(|_| lo == hi && x == "alpha") {
+    if let Some([least, most]) = parameter.and_then(Parameter::limits).filter(|_| lo == hi && x == "alpha") {
         (lo, hi) = ((AROUND_ONE_POINT[0] * lo).max(least), (AROUND_ONE_POINT[1] * hi).min(most));
     }
     let fine = |i: u32| match f64::from(i) / f64::from(POINTS) {
         part if lo > 0.0 => (lo * (hi / lo).powf(part)).clamp(lo, hi),
         part => (lo + (hi - lo) * part).min(hi),
     };
-    (lo < hi).then(|| (parameter, (0..=POINTS).map(fine).collect::<Vec<_>>().into()))
+    (lo < hi).then(|| (0..=POINTS).map(fine).collect::<Vec<_>>().into())
 }
 
 /// A model's curves along `x`, one through each of the `points` that is not on an earlier curve.
@@ -68,12 +71,17 @@ pub fn of_model(
     host: &dyn Host,
 ) -> Result<Table> {
     let grid = fine_grid(table, x);
-    let along = |name: &str| grid.as_ref().filter(|grid| grid.0.name() == name).map(|grid| grid.1.numbers());
+    let along = |name: &str| grid.as_ref().filter(|_| x == name).map(Value::numbers);
     let (mut curves, mut seen) = (Table::default(), Vec::new());
     for CheckedPoint { variant, learner, alpha, dimension } in points {
         let by_c = along("C").filter(|_| learner.given_c().is_some());
+        let sweep = match Sweep::of_variant(&variant, grid.as_ref().map(|grid| (x, grid))) {
+            // A formula may be valid only at the values that were checked, as (1-h)^a is at even a.
+            Err(_) if variant.assigned(x).is_some() => return Ok(Table::default()),
+            sweep => sweep?,
+        };
         let curve = Plan {
-            sweep: Sweep::of_variant(&variant, grid.as_ref().map(|grid| (grid.0, &grid.1)))?,
+            sweep,
             by_c: by_c.map_or(vec![learner], |grid| grid.into_iter().map(Learner::Soft).collect()),
             alphas: along("alpha").unwrap_or(vec![alpha]),
             dimensions: dimension.filter(|_| variant.model.has_finite_size_theory()).into_iter().collect(),

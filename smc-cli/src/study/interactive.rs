@@ -6,6 +6,7 @@ use super::Study;
 use super::simulate::{Experiment, Trials};
 use crate::agreement::with_c_resolved;
 use crate::host::Host;
+use crate::parameters::formulas::{assignment, assignments};
 use crate::parameters::{Arguments, Command, Kind, Method, Parameter, Plan};
 use crate::subject::Setting;
 use crate::table::Table;
@@ -21,7 +22,7 @@ pub struct Chosen {
 }
 
 fn shell_quoted(text: &str) -> String {
-    let is_plain = text.chars().all(|c| c.is_ascii_alphanumeric() || ".,:+-_/".contains(c));
+    let is_plain = text.chars().all(|c| c.is_ascii_alphanumeric() || ".,:+-_/=".contains(c));
     if is_plain { text.into() } else { format!("'{}'", text.replace('\'', "'\\''")) }
 }
 
@@ -34,6 +35,11 @@ impl Chosen {
         let mut given: Vec<_> = Parameter::all().iter().filter_map(text).collect();
         let study = Study::taking(command, &mut arguments)?;
         given.retain(|(parameter, _)| !arguments.was_set_aside(parameter.name()) && study.uses(parameter));
+        for (_, text) in given.iter_mut().filter(|entry| entry.0.kind() == Kind::Assignments) {
+            let is_used = |own: &(String, String)| study.plan.sweep.assigned().any(|used| used.0 == own.0);
+            let used = assignments(&text.as_str().into())?.into_iter().filter(is_used);
+            *text = joined(used.map(|(name, grid)| assignment(&name, grid)), ",");
+        }
         Ok(Self { given, study })
     }
 

@@ -12,6 +12,9 @@ use crate::warning::WarningKind;
 use crate::wording::rounded;
 use crate::{Result, migrate};
 
+/// An excess error below this part of the labels' variance is the solver's tolerance.
+const NO_EXCESS: f64 = 1e-8;
+
 pub struct Report<'a> {
     pub setting: &'a Setting<'a>,
     pub subject: &'a dyn Subject,
@@ -88,11 +91,16 @@ impl Report<'_> {
         }
         if let Some(reference) = reference {
             // Paired on the same training sets, so most of the noise cancels.
-            let eps_g = |outcome: &Outcome| outcome.observables.get(Observable::EpsG);
-            let lost = |trial: &Vec<Outcome>| Some(eps_g(&trial[self.index])? - eps_g(trial.last()?)?);
+            let criterion = self.setting.variant.model.criterion();
+            let error = |outcome: &Outcome| outcome.observables.get(criterion);
+            let lost = |trial: &Vec<Outcome>| Some(error(&trial[self.index])? - error(trial.last()?)?);
             let lost: Option<Vec<f64>> = outcomes.iter().map(lost).collect();
             let lost = lost.and_then(|lost| Estimate::of(&lost));
-            row = with_estimate(row.with("C_opt", reference.given_c()), "eps_g_lost", lost);
+            row = with_estimate(
+                row.with("C_opt", reference.given_c()),
+                &format!("{}_lost", criterion.name()),
+                lost,
+            );
         }
         let tail = self.tail(&summary, self.of_learner(outcomes).any(|outcome| outcome.gap.is_nan()), table);
         // A mean over the newer trials would pass for one over all.
@@ -142,15 +150,21 @@ impl Report<'_> {
         if summary.constant == trials - missing {
             return Status::Solved(Regime::Constant);
         } else if summary.constant > 0 {
-            let of_r = if self.columns.leading.contains(&Observable::R) {
-                "the mean of R, and the hinge's sv_fraction, are"
-            } else {
-                "the hinge's sv_fraction is"
+            let has = |observable| self.columns.leading.contains(&observable);
+            let (students, of_r) = match (has(Observable::R), has(Observable::SvFraction)) {
+                (true, true) => ("classifiers", "the mean of R, and the hinge's sv_fraction, are"),
+                (true, false) => ("students", "the mean of R is"),
+                (false, _) => ("classifiers", "the hinge's sv_fraction is"),
             };
-            let subset = format!("{} of {trials} classifiers are constant", summary.constant);
+            let subset = format!("{} of {trials} {students} are constant", summary.constant);
             table.warn(WarningKind::Subset, format!("{place}: {subset}; {of_r} over the others"));
         }
-        let is_undetermined = self.point.is_bias_undetermined[self.index];
-        Status::Solved(if is_undetermined { Regime::BiasUndetermined } else { Regime::Ok })
+        let excess = summary.get(Observable::Excess).zip(self.setting.variant.model.target());
+        let is_exact = excess.is_some_and(|(excess, target)| excess.mean <= NO_EXCESS * target.variance());
+        Status::Solved(match self.point.regimes[self.index] {
+            Some(Regime::BiasUndetermined) => Regime::BiasUndetermined,
+            Some(Regime::Exact) if is_exact => Regime::Exact,
+            _ => Regime::Ok,
+        })
     }
 }

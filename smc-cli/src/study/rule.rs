@@ -1,6 +1,6 @@
 //! `rule`: what a rule implies for any student, and `overlap`: its geometry.
 
-use smc_core::Error as ModelError;
+use smc_core::{Error as ModelError, Inputs};
 use smc_replica::{Decay, Theory};
 
 use crate::Result;
@@ -24,7 +24,7 @@ fn implications(plan: &Plan, variant: &Variant, host: &dyn Host) -> Result<Table
     let (model, theory) = (&variant.model, Theory::new(&variant.model)?);
     let (best_overlap, best_error) = theory.best_student()?;
     // Only a sharp teacher on isotropic inputs, without a bias, has a known law of decay.
-    let has_law = !model.has_bias() && variant.blocks().is_none() && model.channel().is_sharp();
+    let has_law = !model.has_bias() && *model.inputs() == Inputs::Isotropic && model.channel().is_sharp();
     let mut table = Table::default();
     for learner in &plan.by_c {
         host.cancellation().check()?;

@@ -96,7 +96,7 @@ fn solve(plan: &Plan, segments: &[Segment], host: &dyn Host) -> Result<(Table, V
 fn leading(mut row: Record, columns: &Columns, found: &Predicted) -> Record {
     for &observable in &columns.leading {
         row = row.with(observable.name(), found.observables.get(observable));
-        if observable == Observable::Q {
+        if observable == Observable::Q && columns.leading.contains(&Observable::Kappa) {
             row = row.with("x", found.x);
         }
     }

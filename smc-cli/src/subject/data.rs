@@ -3,7 +3,6 @@
 use std::cell::Cell;
 use std::sync::OnceLock;
 
-use smc_core::observables::Place;
 use smc_core::{Dataset, Error as ModelError, Learner, Observable, memory};
 use smc_replica::{Approximation, DataPrediction, DataTheory, Status as Regime, Sweep as WarmStarts};
 use smc_sim::{Resampling, Summary, TrainingSet};
@@ -125,10 +124,7 @@ impl<'a> DataSubject<'a> {
 
 impl Subject for DataSubject<'_> {
     fn columns(&self) -> Columns {
-        let has_l1 = !self.setting.plan.sweep.values("l1").is_empty();
-        let trailing = if has_l1 { &[Place::WithL1, Place::Trailing][..] } else { &[Place::Trailing] };
-        let leading = Observable::of_data(&[Place::Judged, Place::Leading]);
-        Columns { leading, trailing: Observable::of_data(trailing), orders: 0 }
+        self.setting.columns(0)
     }
 
     fn head(&self, size: Size, c: Option<f64>) -> Record {
@@ -174,7 +170,7 @@ impl Subject for DataSubject<'_> {
             self.trials(rows)?
                 .admits(self.setting.plan.size_at(alpha), &learners.iter().map(any_c).collect::<Vec<_>>())?;
         }
-        Ok(Point { size: self.size(alpha), is_bias_undetermined: vec![false; learners.len()], learners })
+        Ok(Point { size: self.size(alpha), regimes: vec![None; learners.len()], learners })
     }
 
     fn run_trials(&self, point: &Point, trials: &[u64], keep: Keeper) -> Result<()> {
@@ -216,7 +212,7 @@ impl Subject for DataSubject<'_> {
             let trained =
                 |(curve, &asked): (&Vec<Predicted>, &Learner)| curve[i].c.map_or(asked, Learner::Soft);
             let trained = curves.iter().zip(learners).map(trained).collect();
-            let point = Point { size: self.size(alpha), learners: trained, is_bias_undetermined: Vec::new() };
+            let point = Point { size: self.size(alpha), learners: trained, regimes: Vec::new() };
             let mut outcomes = vec![Vec::new(); plan.trials()];
             self.run_trials(&point, &(0..plan.trials() as u64).collect::<Vec<_>>(), &mut |trial, found| {
                 outcomes[trial as usize] = found;
@@ -230,7 +226,7 @@ impl Subject for DataSubject<'_> {
                     let place = self.setting.place(point.size);
                     notes.warn(WarningKind::NotConverged, format!("{place}: {failure}"));
                 }
-                rows.extend(plan.judged().into_iter().map(|observable| {
+                rows.extend(plan.reported.judged.iter().map(|&observable| {
                     let (simulated, theory) =
                         (summary.get(observable), predicted.observables.get(observable));
                     let measured = simulated.zip(theory).and_then(|(estimate, theory)| {

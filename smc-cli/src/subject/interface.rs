@@ -8,7 +8,7 @@ use crate::Result;
 use crate::agreement::{DEFAULT_DIMENSION, Verdict};
 use crate::cell::{Record, Status};
 use crate::host::Host;
-use crate::parameters::{Plan, Variant};
+use crate::parameters::{Plan, Reported, Variant};
 use crate::table::Table;
 use crate::warning::WarningKind;
 
@@ -86,6 +86,11 @@ impl<'a> Setting<'a> {
         self.plan.learners(&self.variant)
     }
 
+    pub fn columns(&self, orders: usize) -> Columns {
+        let Reported { leading, trailing, .. } = self.plan.reported.clone();
+        Columns { leading, trailing, orders }
+    }
+
     /// The columns that name the model.
     pub fn model_columns(&self) -> Record {
         self.plan.sweep.columns(&self.variant, &[])
@@ -159,8 +164,8 @@ pub struct Point {
     /// Those that were asked for, with C_opt as a number if that is known already. If a model's C is chosen
     /// from the data, C_opt comes last, for reference.
     pub learners: Vec<Learner>,
-    /// For each learner, whether theory says that a sample's imbalance decides the bias.
-    pub is_bias_undetermined: Vec<bool>,
+    /// For each learner, the theory's status, where it may be that the bias is undetermined or the recovery exact.
+    pub regimes: Vec<Option<Regime>>,
 }
 
 /// One observable at one point, with its verdict.

@@ -1,7 +1,6 @@
 //! A model as a subject: replica theory, and trials on training sets that are drawn from it.
 
-use smc_core::observables::Place;
-use smc_core::{Error as ModelError, Learner, Observable};
+use smc_core::{Error as ModelError, Learner};
 use smc_replica::{Prediction, Status as Regime, Sweep as WarmStarts, Theory};
 use smc_sim::{Simulation, TrainingSet};
 
@@ -35,7 +34,7 @@ impl<'a> ModelSubject<'a> {
         let sampling = plan.sampling()?;
         Ok(Check::new(&variant.model, self.setting.learners(), &plan.alphas)
             .dimensions(&[self.dimension()])
-            .also_judging(&plan.also_judged)
+            .judging(&plan.reported.judged)
             .trials(sampling.trials)
             .seed(sampling.seed)
             .solver(sampling.solver)
@@ -45,6 +44,7 @@ impl<'a> ModelSubject<'a> {
 
     /// The N from which `check` would find the bias steady enough to judge, if that is above the subject's.
     fn least_dimension(&self, found: &Prediction) -> Option<f64> {
+        self.setting.variant.with_classes()?;
         let variance = self.theory.bias_variance(found).filter(|_| found.status == Regime::Ok)?;
         let least =
             (variance / LOOSE_BIAS / found.alpha).powf(1.0 / self.setting.variant.model.scale() as f64);
@@ -75,11 +75,7 @@ impl<'a> ModelSubject<'a> {
 
 impl Subject for ModelSubject<'_> {
     fn columns(&self) -> Columns {
-        Columns {
-            leading: Observable::of_model(&[Place::Judged, Place::Leading]),
-            trailing: Observable::of_model(&[Place::Trailing]),
-            orders: self.setting.variant.model.orders(),
-        }
+        self.setting.columns(self.setting.variant.model.orders())
     }
 
     fn head(&self, size: Size, c: Option<f64>) -> Record {
@@ -131,10 +127,16 @@ impl Subject for ModelSubject<'_> {
         let resolve = |&learner: &Learner| with_c_resolved(&self.theory, learner, alpha);
         let learners = asked.iter().chain(reference).map(resolve).collect::<Result<Vec<_>>>()?;
         drop(self.setting.simulation(alpha, &learners)?);
-        let status = |learner| self.theory.predict(learner, alpha).map(|found| found.status);
-        let is_undetermined = |&learner| model.has_bias() && status(learner) == Ok(Regime::BiasUndetermined);
+        let has_clean_labels =
+            model.target().is_some_and(|target| target.kinds().any(|kind| kind.noise == 0.0));
+        let regime = |&learner| {
+            (model.has_bias() || has_clean_labels)
+                .then(|| self.theory.predict(learner, alpha))?
+                .ok()
+                .map(|found| found.status)
+        };
         let size = Size { alpha, patterns: Some(untrained.patterns()) };
-        Ok(Point { size, is_bias_undetermined: learners.iter().map(is_undetermined).collect(), learners })
+        Ok(Point { size, regimes: learners.iter().map(regime).collect(), learners })
     }
 
     fn run_trials(&self, point: &Point, trials: &[u64], keep: Keeper) -> Result<()> {
@@ -154,12 +156,13 @@ impl Subject for ModelSubject<'_> {
         let (check, Setting { plan, variant, host, .. }) = (self.check()?, self.setting);
         let comparisons = check.compare(&self.points, plan.row_count() as usize, &|| host.advance())?;
         if variant.model.has_finite_size_theory() {
-            let errors = || comparisons.iter().filter(|row| row.observable == Observable::EpsG);
+            let error = plan.reported.drawn;
+            let errors = || comparisons.iter().filter(|row| row.observable == error);
             let within = |name: &str, other: fn(&Comparison) -> Option<f64>| {
                 let largest =
                     errors().filter_map(|row| Some((row.theory? - other(row)?).abs())).reduce(f64::max);
-                let words =
-                    largest.map(|size| format!("; its eps_g is within {} of {name}", rounded(size, 2)));
+                let words = largest
+                    .map(|size| format!("; its {} is within {} of {name}", error.name(), rounded(size, 2)));
                 words.unwrap_or_default()
             };
             let message = format!(
