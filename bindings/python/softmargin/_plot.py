@@ -24,6 +24,7 @@ MARKERS = "os^Dv"
 # The gallery's sizes are in pixels, and matplotlib's in points.
 POINTS = 0.75
 PANEL_INCHES = (6.4, 4.4)
+UNDER_ATTACK = "ε_{adv}"
 
 
 def plot(
@@ -35,8 +36,9 @@ def plot(
 ) -> Any:
     """Draws results over one another in the gallery's style: theory as lines, simulations as markers.
 
-    `x` is alpha unless another parameter varies instead, and `y` is both errors. With `z` it is a heat map
-    of that column. Returns the Axes, or an array of them if `y` or `z` asks for several panels.
+    `x` is alpha unless another parameter varies instead, and `y` is both errors, a regression's excess, or the
+    first measure. With `z` it is a heat map of that column. Returns the Axes, or an array of them if `y`, `z` or an
+    attack asks for several panels.
     """
     try:
         from matplotlib import pyplot
@@ -47,7 +49,10 @@ def plot(
         raise TypeError("plot() takes DataFrames one by one, and columns by keyword: plot(curve, dots, x='alpha')")
     ys = y.split(",") if isinstance(y, str) else list(y or [])
     scene = json.loads(_native.scene([as_columns(table) for table in tables], x, ys, z))
-    panels = scene["panels"] if ys or z else scene["panels"][:1]
+    panels = scene["panels"]
+    if not (ys or z):
+        attacked = [panel for panel in panels[1:] if panel["y"]["label"] == UNDER_ATTACK and ax is None]
+        panels = panels[:1] + attacked
     if ax is None:
         columns, rows = min(len(panels), 2), (len(panels) + 1) // 2
         size = (PANEL_INCHES[0] * columns, PANEL_INCHES[1] * rows)

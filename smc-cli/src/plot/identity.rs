@@ -3,6 +3,7 @@
 use smc_core::Observable;
 
 use crate::Result;
+use crate::parameters::{formulas, headings};
 use crate::study::{Cell, Parameter, Row};
 use crate::wording::{rounded, suggestion};
 
@@ -13,6 +14,11 @@ pub const C_OF_A_RULE: &str = "C of a rule";
 pub fn symbol(column: &str) -> String {
     if let Some(observable) = Observable::named(column) {
         return observable.entry().symbol.into();
+    } else if let Some(observable) = column.strip_suffix("_lost").and_then(Observable::named) {
+        return format!("{} lost against C_{{opt}}", observable.entry().symbol);
+    } else if headings::is_free(column) {
+        // It may be a parameter, which must read as it does in its formula.
+        return column.into();
     }
     match column.strip_prefix("sim_").unwrap_or(column) {
         "alpha_msp" => "α_{MSP}".into(),
@@ -21,7 +27,6 @@ pub fn symbol(column: &str) -> String {
         "eps_g_limit" | "eps_g_best" => symbol("eps_g"),
         "not_separable" => "sets that are not separable".into(),
         "p_error" => "chance of an error".into(),
-        "eps_g_lost" => "ε_{g} lost against C_{opt}".into(),
         "mean_stability" => "mean stability".into(),
         "density" | "atom_weight" => "density ρ(γ)".into(),
         other => match (Parameter::of_column(other), other.split_once('_')) {
@@ -35,6 +40,7 @@ pub fn symbol(column: &str) -> String {
 pub fn shown(cell: &Cell) -> String {
     match cell {
         Cell::Number(_) => cell.rounded(4).replace("inf", "∞"),
+        Cell::Text(formula) if formulas::has_variable(formula) => formula.to_string(),
         // A vector, or a rule with its width.
         Cell::Text(text) => {
             let short = |piece: &str| {
@@ -49,12 +55,12 @@ pub fn shown(cell: &Cell) -> String {
 
 /// The parameters of one series, but for those that it runs along.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Identity(pub Vec<(&'static str, Cell)>);
+pub struct Identity(pub Vec<(String, Cell)>);
 
 impl Identity {
-    /// The size is α, or the M of a data set.
-    pub fn of(row: Row, along: &[&str], (size_name, size): (&'static str, &Cell)) -> Self {
-        let cell = |name: &'static str| match (name, row.cell(name)) {
+    /// The size is α, or the M of a data set. `of_model` are the columns that name the model.
+    pub fn of(row: Row, of_model: &[&str], along: &[&str], (size_name, size): (&str, &Cell)) -> Self {
+        let cell = |name: &str| match (name, row.cell(name)) {
             _ if along.contains(&name) => Cell::Missing,
             ("alpha", _) => size.clone(),
             ("N", _) if size_name == "M" => Cell::Missing,
@@ -67,21 +73,24 @@ impl Identity {
             ("rule", Cell::Text(rule)) if row.number("delta").is_some() => {
                 Cell::Text(rule.split(':').next().unwrap_or(rule).into())
             }
-            ("loss", _) if row.number("k").is_some() => Cell::Text("slack".into()),
+            ("loss", _) if row.number("k").is_some() && row.number("tube").is_none() => {
+                Cell::Text("slack".into())
+            }
             (_, cell) => cell.clone(),
         };
-        let of_model = Parameter::of_model().map(Parameter::column);
-        let names = ["learner", "C_choice", "C"].into_iter().chain(of_model).chain(["N", "alpha"]);
+        let names =
+            ["learner", "C_choice", "C"].into_iter().chain(of_model.iter().copied()).chain(["N", "alpha"]);
         let key = |name| match name {
             "C" if row.text("C_choice").is_none() => C_OF_A_RULE,
             "alpha" => size_name,
             other => other,
         };
-        Self(names.map(|name| (key(name), cell(name))).filter(|entry| entry.1 != Cell::Missing).collect())
+        let cells = names.map(|name| (name, cell(name))).filter(|entry| entry.1 != Cell::Missing);
+        Self(cells.map(|(name, cell)| (key(name).into(), cell)).collect())
     }
 
-    pub fn key(&self) -> Vec<(&'static str, String)> {
-        self.0.iter().map(|(name, cell)| (*name, cell.to_string())).collect()
+    pub fn key(&self) -> Vec<(String, String)> {
+        self.0.iter().map(|(name, cell)| (name.clone(), cell.to_string())).collect()
     }
 
     pub fn get(&self, name: &str) -> Option<&Cell> {
@@ -102,7 +111,7 @@ impl Identity {
 
     /// The learner if `with_learner`, and the parameters that `is_named`.
     pub fn words(&self, with_learner: bool, is_named: impl Fn(&str) -> bool) -> Vec<String> {
-        let phrase = |(name, cell): &(&str, Cell)| match (*name, cell) {
+        let phrase = |(name, cell): &(String, Cell)| match (name.as_str(), cell) {
             ("learner" | "C_choice" | "C", _) => None,
             // Beside another loss, a power of the slack is told by its exponent.
             ("loss", _) if cell.text() == Some("slack") => None,
@@ -110,7 +119,13 @@ impl Identity {
             ("delta", _) if is_named("rule") => Some(format!("δ = {}", shown(cell))),
             _ if !is_named(name) => None,
             ("rule", _) => Some(format!("{} rule", shown(cell))),
+            ("loss", Cell::Text(formula)) if !formulas::is_name(formula) => Some(format!("loss {formula}")),
             ("loss", _) => Some(format!("{cell} loss")),
+            ("probability", _) => Some(format!("P(+1) = {cell}")),
+            ("attack_norm", _) => Some(format!("attack norm {}", shown(cell).replace("inf", "∞"))),
+            // A measure that is only reported tells no series from another.
+            ("measure", _) if self.get("C_choice").and_then(Cell::text) == Some("given") => None,
+            ("measure", _) => Some(format!("C chosen by {}", symbol(cell.text()?.split(',').next()?))),
             ("dataset", _) => Some(cell.to_string().rsplit(['/', '\\']).next().unwrap_or_default().into()),
             ("approximation_kind", _) if cell.text() == Some("cavity") => Some("cavity theory".into()),
             ("approximation_kind", _) => Some("Gaussian approximation".into()),

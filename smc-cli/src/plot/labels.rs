@@ -6,10 +6,11 @@ use super::series::{Series, Source};
 use crate::study::{Cell, Parameter};
 
 /// The parameters in which two of these series differ.
-fn differences<'a>(series: impl Iterator<Item = &'a Series>) -> Vec<&'static str> {
+fn differences<'a>(series: impl Iterator<Item = &'a Series>) -> Vec<&'a str> {
     let (mut seen, mut differing) = (Vec::<(&str, Option<Source>, &Cell)>::new(), Vec::new());
     for series in series {
         for (name, cell) in series.identity.iter().flat_map(|identity| &identity.0) {
+            let name = &name.as_str();
             // Markers belong to their curve, although a simulation has its own N and rounds α.
             let scope = ["N", "alpha"].contains(name).then_some(series.source);
             match seen.iter().find(|entry| (entry.0, entry.1) == (name, scope)) {
@@ -24,15 +25,16 @@ fn differences<'a>(series: impl Iterator<Item = &'a Series>) -> Vec<&'static str
 
 /// Gives each series without a label one that names its learner, and whatever varies within some panel.
 pub fn name_series(panels: &mut [Panel]) {
-    let named: Vec<&str> = panels.iter().flat_map(|panel| varying_in(&panel.series)).collect();
+    let named: Vec<String> =
+        panels.iter().flat_map(|panel| varying_in(&panel.series)).map(String::from).collect();
     for series in panels.iter_mut().flat_map(|panel| &mut panel.series) {
         if let Some(identity) = &series.identity {
-            series.label = identity.words(true, |name| named.contains(&name)).join(", ");
+            series.label = identity.words(true, |name| named.iter().any(|own| own == name)).join(", ");
         }
     }
 }
 
-fn varying_in(series: &[Series]) -> Vec<&'static str> {
+fn varying_in(series: &[Series]) -> Vec<&str> {
     let mut differing = differences(series.iter());
     // Blocks and kernels also differ from isotropic inputs, which have no cell. A guide knows nothing of them.
     let identities = || {
@@ -60,10 +62,13 @@ pub fn title<'a>(series: impl Iterator<Item = &'a Series> + Clone, with_learner:
     }
     let mut common = Identity(Vec::new());
     for (name, cell) in series.flat_map(|series| &series.identity).flat_map(|identity| &identity.0) {
-        let is_default =
-            *cell == Cell::Switch(false) || (["noise", "gap"].contains(name) && cell.number() == Some(0.0));
-        if !is_default && !differing.contains(name) && common.get(name).is_none() {
-            common.0.push((name, cell.clone()));
+        let is_default = match name.as_str() {
+            "noise" | "gap" | "target_noise" => cell.number() == Some(0.0),
+            "outlier_gain" => cell.number() == Some(1.0),
+            _ => *cell == Cell::Switch(false),
+        };
+        if !is_default && !differing.contains(&name.as_str()) && common.get(name).is_none() {
+            common.0.push((name.clone(), cell.clone()));
         }
     }
     let is_kernel = common.get("kernel").is_some() || differing.contains(&"kernel");

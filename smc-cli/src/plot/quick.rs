@@ -79,7 +79,7 @@ impl Figure {
             Command::Rule => (&["alpha_msp"], false),
             _ if has(lead, "p_error") => (&["p_error"], false),
             Command::Stabilities => (&["atom_weight"], false),
-            _ if has(lead, "eps_t") => (&["eps_g", "eps_t"], axes.ys.is_empty()),
+            _ if has(lead, "eps_t") || has(lead, "excess") => (&errors(lead), axes.ys.is_empty()),
             _ => (&["eps_g"], false),
         };
         let mut panels = match &axes.z {
@@ -112,8 +112,19 @@ impl Figure {
     }
 }
 
+/// What a learning curve shows unless it is told.
+fn errors(table: &Table) -> Vec<&str> {
+    let measure = table.rows().find_map(|row| row.text("measure")?.split(',').next());
+    let usual = match measure.filter(|&measure| measure != "eps_g" && table.column(measure).is_some()) {
+        Some(measure) => [measure, "eps_adv"].to_vec(),
+        None if table.column("eps_t").is_some() => ["eps_g", "eps_t", "eps_adv"].to_vec(),
+        None => ["excess"].to_vec(),
+    };
+    usual.into_iter().filter(|&name| name != "eps_adv" || table.column(name).is_some()).collect()
+}
+
 /// A data set's size is M, where a model's is α.
-fn in_patterns(table: &Table, name: &'static str) -> &'static str {
+fn in_patterns<'a>(table: &Table, name: &'a str) -> &'a str {
     if name == "alpha" && table.column("dataset").is_some() { "M" } else { name }
 }
 
@@ -131,20 +142,28 @@ fn panel(series: Vec<Series>) -> Panel {
     Panel { x_axis, y_axis: Axis { log, ..Axis::default() }, series, ..Panel::default() }
 }
 
+/// C = 0 and C = ∞ have no place on an axis of C, nor the MSP on one of k, nor a loss on that of another's parameter.
+fn is_level(table: &Table, x: &str) -> impl Fn(Row) -> bool {
+    let is_parameter = parameter_of(table, x) == Some(x);
+    move |row| {
+        is_parameter && row.number(x).is_none_or(|value| value.is_infinite() || (x == "C" && value == 0.0))
+    }
+}
+
+/// Such rows, as lines across the panel.
+fn levels(rows: &[Row], x: &str, y: &str) -> Result<Vec<Series>> {
+    let mut levels = Plotting::new(x, &[y], Some(Mark::Horizontal)).series(rows)?;
+    let colors = Color::NAMED.iter().rev().cycle().skip(1);
+    levels.iter_mut().zip(colors).for_each(|(level, color)| level.color = Some(color.1));
+    Ok(levels)
+}
+
 /// `with_c` adds a panel for C itself, where it is optimised or chosen.
 fn curves(tables: &[&Table], x: &str, ys: &[&str], with_c: bool) -> Result<Vec<Panel>> {
     let (mut series, mut of_c) = (Vec::new(), Vec::new());
     for table in tables {
-        // C = 0 and C = ∞ have no place on an axis of C, nor the MSP on one of k. They are drawn as levels.
-        let is_level = |row: Row| {
-            parameter_of(table, x) == Some(x)
-                && row.number(x).is_none_or(|value| value.is_infinite() || (x == "C" && value == 0.0))
-        };
-        let mut levels =
-            Plotting::new(x, &ys[..1], Some(Mark::Horizontal)).series(&rows_where(table, is_level))?;
-        let colors = Color::NAMED.iter().rev().cycle().skip(1);
-        levels.iter_mut().zip(colors).for_each(|(level, color)| level.color = Some(color.1));
-        series.extend(levels);
+        let is_level = is_level(table, x);
+        series.extend(levels(&rows_where(table, &is_level), x, ys[0])?);
         series.extend(Plotting::new(x, ys, None).series(&rows_where(table, |row| !is_level(row)))?);
         if with_c && x != "C" {
             let found = rows_where(table, |row| {
@@ -215,7 +234,13 @@ fn comparison(tables: &[&Table], x: &str, axes: &Axes) -> Result<Vec<Panel>> {
             if table.command() != Command::Check {
                 let mark = (x == "N" && table.column("N").is_none()).then_some(Mark::Horizontal);
                 if mark.is_some() || column_named(table, x).is_ok() {
-                    lines.extend(Plotting::new(x, &[observable], mark).series(&rows_where(table, |_| true))?);
+                    let is_level = is_level(table, x);
+                    let lacks_x = |row: Row| x != "N" && row.number(x).is_none() && is_level(row);
+                    lines.extend(levels(&rows_where(table, lacks_x), x, observable)?);
+                    lines.extend(
+                        Plotting::new(x, &[observable], mark)
+                            .series(&rows_where(table, |row| !lacks_x(row)))?,
+                    );
                 }
                 continue;
             }

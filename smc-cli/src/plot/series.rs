@@ -163,7 +163,7 @@ pub fn column_named(table: &Table, name: &str) -> Result<String> {
 }
 
 /// The parameter that a column stands for, if it is no result.
-pub fn parameter_of(table: &Table, column: &str) -> Option<&'static str> {
+pub fn parameter_of<'a>(table: &'a Table, column: &str) -> Option<&'a str> {
     match column {
         "1/N" => Some("N"),
         "M" => Some("alpha"),
@@ -171,13 +171,22 @@ pub fn parameter_of(table: &Table, column: &str) -> Option<&'static str> {
         "line" if table.column("p_error").is_some() => Some("line"),
         "R" if table.column("alpha").is_some() => None,
         "tolerance" => None,
-        _ => Parameter::of_column(column).map(Parameter::column),
+        _ => {
+            let of_formula = || table.formula_parameters().into_iter().find(|name| *name == column);
+            Parameter::of_column(column).map(Parameter::column).or_else(of_formula)
+        }
     }
 }
 
+/// The columns that may name the model of these rows.
+fn model_columns<'a>(rows: &[Row<'a>]) -> Vec<&'a str> {
+    let of_formulas = rows.first().map_or(Vec::new(), |row| row.table().formula_parameters());
+    Parameter::of_model().map(|parameter| parameter.column()).chain(of_formulas).collect()
+}
+
 /// The numeric parameters that vary, with how many values each takes, the most first.
-pub fn varying(rows: &[Row]) -> Vec<(&'static str, usize)> {
-    let count = |name: &'static str| {
+pub fn varying<'a>(rows: &[Row<'a>]) -> Vec<(&'a str, usize)> {
+    let count = |name: &'a str| {
         // One α rounds differently at each N, and a C that was found is a result.
         let counts = |row: &&Row| match name {
             "alpha" => row.cell("N") == rows[0].cell("N"),
@@ -190,14 +199,14 @@ pub fn varying(rows: &[Row]) -> Vec<(&'static str, usize)> {
         let values = rows.iter().filter(counts).filter_map(|row| row.number(name));
         (name, values.map(f64::to_bits).collect::<HashSet<_>>().len())
     };
-    let names = ["alpha", "C", "N"].into_iter().chain(Parameter::of_model().map(Parameter::column));
+    let names = ["alpha", "C", "N"].into_iter().chain(model_columns(rows));
     let mut counts: Vec<_> = names.map(count).filter(|entry| entry.1 > 1).collect();
     counts.sort_by_key(|entry| std::cmp::Reverse(entry.1));
     counts
 }
 
 /// α, unless it stands still, or C has many more values.
-pub fn usual_x(rows: &[Row]) -> &'static str {
+pub fn usual_x<'a>(rows: &[Row<'a>]) -> &'a str {
     let varying = varying(rows);
     let count = |name: &str| varying.iter().find(|entry| entry.0 == name).map_or(1, |entry| entry.1);
     match (count("alpha"), varying.first()) {
@@ -308,11 +317,12 @@ fn take_forecast(curve: &mut Vec<Point>, base: Point) -> Vec<Point> {
 /// The rows that have all their other parameters in common.
 fn groups<'a>(rows: &[Row<'a>], along: &[&str]) -> Result<Vec<(Identity, Vec<Row<'a>>)>> {
     let has_one_alpha = !varying(rows).iter().any(|entry| entry.0 == "alpha");
-    let mut groups = IndexMap::new();
+    let (mut groups, of_model) = (IndexMap::new(), model_columns(rows));
     for &row in rows {
         let size = if row.table().column("dataset").is_some() { "M" } else { "alpha" };
         let is_shared = has_one_alpha && size == "alpha";
-        let identity = Identity::of(row, along, (size, if is_shared { rows[0] } else { row }.cell(size)));
+        let identity =
+            Identity::of(row, &of_model, along, (size, if is_shared { rows[0] } else { row }.cell(size)));
         let key = (identity.key(), Source::of(row, ""));
         groups.entry(key).or_insert((identity, Vec::new())).1.push(row);
         if groups.len() > MAX_CURVES {

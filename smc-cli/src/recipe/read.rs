@@ -8,7 +8,7 @@ use super::section::{self, Section};
 use crate::formats::json::SCHEMA;
 use crate::parameters::grid;
 use crate::plot::{Axis, Color, Dash, Figure, Levels, Mark, Page, Panel, Plotting};
-use crate::study::{Arguments, Command, Parameter, Study, Value};
+use crate::study::{Arguments, Command, Kind, Parameter, Study, Value};
 use crate::wording::joined;
 use crate::{Result, Spelling};
 
@@ -142,7 +142,9 @@ impl Reader<'_> {
                 |scope: &&Section| parameter.rivals().any(|rival| scope.line_of(key_of(rival)).is_some());
             let (name, Some(depth)) = (parameter.name(), scopes.iter().position(has_group)) else { continue };
             let (scope, key) = (scopes[depth], key_of(parameter));
-            let Some((value, line)) = scope.value(key)?.zip(scope.line_of(key)) else { continue };
+            let value =
+                if parameter.kind() == Kind::Assignments { scope.assignments(key) } else { scope.value(key) };
+            let Some((value, line)) = value?.zip(scope.line_of(key)) else { continue };
             written.push((parameter, value.as_flag()));
             arguments.set(name, value, depth > 0);
             lines.push((line, parameter));
@@ -162,16 +164,17 @@ impl Reader<'_> {
         self.used.extend(used.map(|(line, parameter)| (line, key_of(parameter))));
         written.retain(|entry| !arguments.was_set_aside(entry.0.name()));
         let (line, has_x) = (series.line, series.line_of("x").is_some());
-        Ok(Job { written, panel, line, plotting: plotting(command, series)?, has_x, study })
+        Ok(Job { written, panel, line, plotting: plotting(&study, series)?, has_x, study })
     }
 }
 
-fn plotting(command: Command, series: &Section) -> Result<Plotting> {
+fn plotting(study: &Study, series: &Section) -> Result<Plotting> {
+    let command = study.command();
     let (x, y) = match command {
         Command::Stabilities => ("gamma", "density"),
         Command::Rule => ("alpha_msp", "eps_g_limit"),
         Command::Overlap => ("R", "eps_g"),
-        _ => ("alpha", "eps_g"),
+        _ => ("alpha", study.plan.reported.drawn.name()),
     };
     let (z, has_both) = (series.text("z")?, series.line_of("x").and(series.line_of("y")).is_some());
     let level = (command == Command::Rule && !has_both).then_some(Mark::Horizontal);

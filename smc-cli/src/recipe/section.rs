@@ -3,6 +3,7 @@
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
+use crate::parameters::formulas::assignment;
 use crate::study::Value;
 use crate::wording::{joined, plain_name, suggestion};
 use crate::{Error, Result};
@@ -85,6 +86,16 @@ impl<'a> Section<'a> {
     pub fn value(&self, key: &str) -> Result<Option<Value>> {
         let refusal = || self.refusal(key, "a number, a text, or a list of them");
         self.raw(key).map(|raw| as_value(raw).ok_or_else(refusal)).transpose()
+    }
+
+    /// The same, but a table of grids becomes the texts NAME=GRID.
+    pub fn assignments(&self, key: &str) -> Result<Option<Value>> {
+        let Some(DeValue::Table(table)) = self.raw(key) else { return self.value(key) };
+        let texts =
+            table.iter().map(|(name, grid)| Some(assignment(name.get_ref(), as_value(grid.get_ref())?)));
+        let texts = texts.collect::<Option<Vec<_>>>().filter(|texts| !texts.is_empty());
+        let refusal = || self.refusal(key, "a grid for each name, as in { a = [1, 4] }");
+        Ok(Some(Value::List(texts.ok_or_else(refusal)?)))
     }
 
     /// A list becomes its items, between commas.

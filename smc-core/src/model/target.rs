@@ -1,5 +1,6 @@
 //! The labels of a regression, and what a student is worth on fresh ones.
 
+use crate::formula::Interned;
 use crate::numeric::{normal, normal_means};
 use crate::{Error, Formula, Observable, Observables, Result, Role};
 
@@ -48,6 +49,12 @@ pub struct NormalMoments {
 impl NormalMoments {
     /// Fails unless the formula is finite, varies, and has a variance.
     pub(super) fn of(formula: Formula) -> Result<Self> {
+        // A sweep makes the same target for each of its variants.
+        static KNOWN: Interned<usize, NormalMoments> = Interned::new();
+        KNOWN.get_or_try(formula.identity(), || Self::integrated(formula)).copied()
+    }
+
+    fn integrated(formula: Formula) -> Result<Self> {
         /// A moment below this part of the deviation is 0 but for the quadrature's error.
         const ROUNDING: f64 = 1e-13;
         /// The largest size, and one over the least deviation. Squares of errors must stay in range.
