@@ -16,6 +16,7 @@
 
 mod classifier;
 mod data;
+mod measure;
 mod memory;
 mod portrait;
 mod resampling;

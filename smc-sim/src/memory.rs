@@ -1,6 +1,6 @@
 //! Upper estimates of the memory that training takes, known before anything is allocated.
 
-use smc_core::Learner;
+use smc_core::{Learner, Objective};
 
 use crate::solver::{Design, Rotation};
 
@@ -26,12 +26,13 @@ impl Workload {
         8.0 * (40.0 + 4.0 * self.learners) * (self.patterns + features)
     }
 
-    /// An L1 penalty cannot rotate its rows. It copies the active columns, and keeps three matrices of them.
-    pub fn with_penalty(self, features: f64, l1: f64) -> f64 {
-        if l1 == 0.0 {
+    /// An L1 penalty or an attack cannot rotate its rows. It copies the active columns, and keeps three matrices of them.
+    pub fn with_penalty(self, features: f64, Objective { l1, attack, .. }: Objective) -> f64 {
+        if l1 == 0.0 && attack == 0.0 {
             return self.with_rows(features);
         }
-        let active = if l1 == 1.0 { features.min(3.0 * self.patterns) } else { features } + 72.0;
+        let active =
+            if l1 == 1.0 && attack == 0.0 { features.min(3.0 * self.patterns) } else { features } + 72.0;
         let rows = 8.0 * self.patterns * (features + 8.0) * (1.0 + f64::from(self.chooses_c));
         rows + 8.0 * active * (2.0 * self.patterns + 3.0 * active) + self.vectors(features)
     }

@@ -134,8 +134,7 @@ impl Resampling {
             return Err(Error::invalid("weights", 0, "numbers above 0, since any row may be drawn"));
         }
         self.runner.admits(learners, patterns, self.data.weights().is_some())?;
-        let needed = Workload::new(patterns, learners)
-            .with_penalty(features as f64, self.runner.objective.l1)
+        let needed = Workload::new(patterns, learners).with_penalty(features as f64, self.runner.objective)
             + 16.0 * rows as f64;
         memory::check(needed, self.runner.memory_limit, || {
             format!("one trial on {patterns} rows of {features} features")

@@ -43,7 +43,7 @@ impl Runner {
 
     /// Refuses a learner that cannot be trained on so many `patterns`, which may have weights of their own.
     pub fn admits(&self, learners: &[Learner], patterns: usize, has_weights: bool) -> Result<()> {
-        let Objective { loss, l1, weight, .. } = self.objective.validated()?;
+        let Objective { loss, l1, attack, attack_norm, .. } = self.objective.validated()?;
         let unsupported = |reason: &str| Err(Error::Unsupported(reason.into()));
         for &learner in learners {
             match learner.validated()?.kind() {
@@ -65,9 +65,10 @@ impl Runner {
                     unsupported("Gibbs learning exists in theory only; there is nothing to train")
                 }
             }?;
-            Model::builder().l1(l1).build()?.admits(learner)?;
+            let model = Model::builder().l1(l1).attack(attack).attack_norm(attack_norm);
+            if attack > 0.0 { model.loss(loss) } else { model }.build()?.admits(learner)?;
         }
-        self.solver.check_problem(has_weights || weight != 1.0, l1)
+        self.solver.check_problem(has_weights, self.objective)
     }
 
     /// The trainer of a run of so many `trials`, each of which needs `bytes`.
@@ -79,7 +80,7 @@ impl Runner {
             has_room_for_copy: WITH_COPIES * bytes <= self.memory_limit,
             cancellation: cancellation.clone(),
         };
-        Trainer { loss: self.objective.loss, settings }
+        Trainer { objective: self.objective, settings }
     }
 
     /// How many trials run at once. They all get their copies, so that no result depends on their number.

@@ -4,9 +4,10 @@ use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use smc_core::kinds::LearnerKind;
 use smc_core::loss::error_of;
-use smc_core::{Learner, Loss};
+use smc_core::{Learner, Loss, Objective};
 
 use crate::data::Rng;
+use crate::measure::Measure;
 use crate::solver::{Design, Failure, Fit, Path, Rotation, Settings, Solved};
 use smc_core::linalg::dot;
 
@@ -26,22 +27,22 @@ fn grid_of_c(design: &Design) -> Vec<f64> {
 
 /// One learner, from a cold start.
 pub fn fit_once(design: &Design, loss: Loss, settings: &Settings, learner: Learner) -> Solved<Fit> {
-    let mut selection = Selection::new(design, loss, settings, Rng::seed_from_u64(0));
+    let mut selection = Selection::new(design, Objective::of(loss), settings, Rng::seed_from_u64(0));
     selection.train_at(selection.c_of(learner)?)
 }
 
 /// Trains several learners on one set, and shares the work between them.
 pub struct Selection<'a> {
     design: &'a Design,
-    loss: Loss,
+    objective: Objective,
     settings: &'a Settings,
     shuffler: Rng,
     path: Path<'a>,
 }
 
 impl<'a> Selection<'a> {
-    pub fn new(design: &'a Design, loss: Loss, settings: &'a Settings, shuffler: Rng) -> Self {
-        Self { design, loss, settings, shuffler, path: Path::new(design, loss, settings) }
+    pub fn new(design: &'a Design, objective: Objective, settings: &'a Settings, shuffler: Rng) -> Self {
+        Self { design, objective, settings, shuffler, path: Path::new(design, objective.loss, settings) }
     }
 
     /// `None` for the hard margin.
@@ -65,28 +66,27 @@ impl<'a> Selection<'a> {
         }
     }
 
-    /// Each candidate for C, with its errors on the held-out folds, or else left out.
+    /// Each candidate for C, with its errors, or another [`Measure`], on the held-out folds, or else left out.
     pub fn errors_by_c(&self, learner: Learner) -> Solved<Vec<(f64, f64)>> {
         // So many solves repay the rotation, which leaves only as many features as patterns.
-        let rotation = (self.design.is_wide() && self.design.l1 == 0.0)
+        let rotation = (self.design.is_wide() && self.design.can_rotate())
             .then(|| Rotation::new(self.design, self.settings))
             .transpose()?;
         let design = rotation.as_ref().map_or(self.design, |rotation| &rotation.design);
         let mut candidates: Vec<(f64, f64)> = grid_of_c(self.design).into_iter().map(|c| (c, 0.0)).collect();
-        let errors = |fields: Vec<f64>, which: &[u32]| -> f64 {
-            which.iter().zip(fields).map(|(&i, h)| design.weights[i as usize] * error_of(h)).sum()
-        };
+        let measure = Measure::new(design, self.objective);
         if let Learner::CrossValidated(folds) = learner {
             for (held_out, kept) in stratified(&design.labels, folds, self.shuffler.clone()) {
                 let part = design.subset(&kept);
-                let mut path = Path::new(&part, self.loss, self.settings);
+                let mut path = Path::new(&part, self.objective.loss, self.settings);
                 add_errors(&mut candidates, |c| {
-                    Ok(errors(fields_of(&path.soft_margin(c)?, design, &held_out), &held_out))
+                    Ok(measure.of(fields_of(&path.soft_margin(c)?, design, &held_out), &held_out))
                 })?;
             }
         } else {
-            let (mut path, all) = (Path::new(design, self.loss, self.settings), design.rows().indices());
-            add_errors(&mut candidates, |c| Ok(errors(path.fields_left_out(c)?, &all)))?;
+            let (mut path, all) =
+                (Path::new(design, self.objective.loss, self.settings), design.rows().indices());
+            add_errors(&mut candidates, |c| Ok(measure.of(path.fields_left_out(c)?, &all)))?;
         }
         Ok(candidates)
     }
@@ -134,7 +134,7 @@ pub fn mean_error(fields: &[f64]) -> f64 {
 
 #[cfg(test)]
 mod tests {
-    use smc_core::Model;
+    use smc_core::{AttackNorm, Model};
 
     use super::*;
     use crate::data::{Streams, inputs_of};
@@ -181,6 +181,34 @@ mod tests {
                 loss != Loss::Square || worst < 1e-4,
                 "the estimate is exact for the square loss, not off by {worst}"
             );
+        }
+    }
+
+    #[test]
+    fn the_estimate_follows_true_leave_one_out_under_attack() {
+        for (norm, has_bias) in
+            [(AttackNorm::Two, false), (AttackNorm::Two, true), (AttackNorm::Infinity, true)]
+        {
+            let (loss, settings) = (Loss::Logistic, Settings::default());
+            let model =
+                Model::builder().loss(loss).bias(has_bias).attack(0.3).attack_norm(norm).build().unwrap();
+            let source = inputs_of(&model, 30).unwrap().source().unwrap();
+            let sample = source.draw(90, &mut Streams::new(1, 30, 90, 0)).unwrap();
+            let (design, mut path) = (sample.design(), Path::new(sample.design(), loss, &settings));
+            let (trained, estimates) =
+                (path.soft_margin(3.0).unwrap().fields, path.fields_left_out(3.0).unwrap());
+            let (mut missed, mut moved) = (0.0, 0.0);
+            for i in 0..90 {
+                let rest = design.subset(&(0..90).filter(|&j| j != i).collect::<Vec<_>>());
+                let exact =
+                    fields_of(&fit_once(&rest, loss, &settings, Learner::Soft(3.0)).unwrap(), design, &[i])
+                        [0];
+                missed += (estimates[i as usize] - exact).abs();
+                moved += (trained[i as usize] - exact).abs();
+            }
+            // One step cannot know which weights would come to 0, or leave it.
+            let allowed = if norm == AttackNorm::Two { 0.05 } else { 0.1 };
+            assert!(missed < allowed * moved, "{norm}: {missed} of {moved}");
         }
     }
 }

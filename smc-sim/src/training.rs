@@ -157,8 +157,7 @@ impl Training {
         let kept: Vec<usize> =
             (0..patterns).filter(|&i| data.weights().is_none_or(|weights| weights[i] > 0.0)).collect();
         runner.admits(&[self.learner], kept.len(), data.weights().is_some())?;
-        let bytes =
-            Workload::new(patterns, &[self.learner]).with_penalty(features as f64, runner.objective.l1);
+        let bytes = Workload::new(patterns, &[self.learner]).with_penalty(features as f64, runner.objective);
         memory::check(bytes, runner.memory_limit, || {
             format!("training on {patterns} patterns of {features} features")
         })?;
@@ -180,12 +179,7 @@ struct Prepared {
 
 impl Prepared {
     fn selection<'a>(&'a self, settings: &'a Settings) -> Selection<'a> {
-        Selection::new(
-            &self.design,
-            self.runner.objective.loss,
-            settings,
-            Rng::seed_from_u64(self.runner.seed),
-        )
+        Selection::new(&self.design, self.runner.objective, settings, Rng::seed_from_u64(self.runner.seed))
     }
 
     /// The certified expansion of `fit` in the RBF kernel on `inputs`. A finer solve may have to replace `fit`.

@@ -1,6 +1,6 @@
 //! One trial: trains every learner on one training set, and has each classifier tested.
 
-use smc_core::{Error, Learner, Loss, Observable, Observables, Result};
+use smc_core::{Error, Learner, Loss, Objective, Observable, Observables, Result};
 
 use crate::data::{Assessment, Rng};
 use crate::portrait::Detail;
@@ -61,7 +61,7 @@ impl Outcome {
 
 /// Trains on one set after another.
 pub struct Trainer {
-    pub loss: Loss,
+    pub objective: Objective,
     pub settings: Settings,
 }
 
@@ -80,10 +80,10 @@ impl Trainer {
         let rank = |i: &usize| learners[*i].given_c().unwrap_or(f64::INFINITY);
         let mut order: Vec<usize> = (0..learners.len()).collect();
         order.sort_by(|i, j| rank(i).total_cmp(&rank(j)));
-        let mut selection = Selection::new(design, self.loss, &self.settings, folds.clone());
+        let mut selection = Selection::new(design, self.objective, &self.settings, folds.clone());
         let mut train = |learner| {
             let c = selection.c_of(learner)?;
-            Ok(Student { fit: selection.train_at(c)?, c, learner, loss: self.loss })
+            Ok(Student { fit: selection.train_at(c)?, c, learner, loss: self.objective.loss })
         };
         let mut trained: Vec<_> = order.into_iter().map(|i| (i, train(learners[i]))).collect();
         trained.sort_by_key(|entry| entry.0);
@@ -132,6 +132,7 @@ impl Student {
         let observables = untested
             .observables
             .with_errors(fresh.errors)
+            .with_all(fresh.further)
             .with_costs([loss, slack, cost / unit])
             .with(Observable::R, fresh.m / norm)
             .with(Observable::Q, scaled(norm).powi(2))

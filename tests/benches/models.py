@@ -1,4 +1,4 @@
-"""The theory of the further models against the plain one, and L1 training against its peers."""
+"""The theory of the further models against the plain one, trials under attack against plain ones, and L1 training against its peers."""
 
 import json
 import subprocess
@@ -23,6 +23,14 @@ def models() -> None:
     table(
         "a point, in plain ones | hinge | squared hinge | logistic",
         ([p["model"], *(f"{r:.1f}" for r in p["ratios"])] for p in points),
+    )
+
+
+def attacks() -> None:
+    cases = [json.loads(line) for line in subprocess.check_output([built("timings"), "attacks"]).splitlines()]
+    table(
+        "loss | norm | an attacked trial, in plain ones | worst",
+        ([c["loss"], c["norm"], f"{geometric_mean(c['ratios']):.1f}", f"{max(c['ratios']):.1f}"] for c in cases),
     )
 
 

@@ -1,6 +1,7 @@
 //! Our side of `make bench`, which `bench.py` drives.
 //!
 //! - `timings theory` prints what a point of each theory curve costs, and `optima` and `models` the same for further ones.
+//! - `timings attacks` prints what a trial under attack costs, in plain ones.
 //! - `timings solve RULE|kernel|sparse K|LOSS N M C FILE [GAP]` times one solve, and saves the data and the solution.
 //! - `timings train RULE K N M C` times `Training::train` on the same data, as a user of the library calls it.
 
@@ -9,10 +10,12 @@ use std::hint::black_box;
 use std::time::Instant;
 
 use serde_json::json;
-use smc_core::{Activation, Channel, Dataset, Inputs, Kernel, Learner, Loss, Model, RandomFeatures};
+use smc_core::{
+    Activation, AttackNorm, Channel, Dataset, Inputs, Kernel, Learner, Loss, Model, RandomFeatures,
+};
 use smc_replica::Theory;
 use smc_sim::bench::{timed_solve, timed_solve_to};
-use smc_sim::{GAP_TOLERANCE, Precision, Solver, Training};
+use smc_sim::{GAP_TOLERANCE, Precision, Simulation, Solver, Training};
 
 const RULES: [&str; 5] = ["linear", "shifted:0.3", "sandwich:2", "wedge:0.3", "wedge:2"];
 
@@ -55,6 +58,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             println!("{}", (0..4).map(|_| best_time(train)).fold(f64::INFINITY, f64::min));
         }
         ["models"] => models()?,
+        ["attacks"] => attacks()?,
         ["optima"] => optima()?,
         _ => theory()?,
     }
@@ -100,6 +104,29 @@ fn models() -> Result<(), Box<dyn Error>> {
         };
         let ratios = [ratio(Loss::HINGE)?, ratio(Loss::SQUARED_HINGE)?, ratio(Loss::Logistic)?];
         println!("{}", json!({"model": name, "ratios": ratios}));
+    }
+    Ok(())
+}
+
+/// At N = 100 and E = 0.3, for α ∈ {1, 2, 4, 10} and C ∈ {1, 10, 100}.
+fn attacks() -> Result<(), Box<dyn Error>> {
+    for (loss, norm) in [Loss::HINGE, Loss::Logistic]
+        .into_iter()
+        .flat_map(|loss| [(loss, AttackNorm::Two), (loss, AttackNorm::Infinity)])
+    {
+        let plain = Model::builder().loss(loss).build()?;
+        let attacked = plain.to_builder().attack(0.3).attack_norm(norm).build()?;
+        let mut ratios = Vec::new();
+        for (alpha, c) in
+            [1.0, 2.0, 4.0, 10.0].into_iter().flat_map(|alpha| [1.0, 10.0, 100.0].map(|c| (alpha, c)))
+        {
+            let seconds = |model: &Model| -> smc_core::Result<f64> {
+                let simulation = Simulation::new(model, 100, alpha, &[Learner::Soft(c)])?.threads(1);
+                Ok(best_time(|| assert!(simulation.run(20).is_ok_and(|found| found[0].failure.is_none()))))
+            };
+            ratios.push(seconds(&attacked)? / seconds(&plain)?);
+        }
+        println!("{}", json!({"loss": loss.to_string(), "norm": norm.to_string(), "ratios": ratios}));
     }
     Ok(())
 }

@@ -2,7 +2,9 @@
 
 mod agreement;
 mod architecture;
+mod attacked_trials;
 mod bad_input;
+mod calibrated_trials;
 mod common;
 mod compatibility;
 mod data_columns;

@@ -2,7 +2,7 @@
 
 use smc_core::{Dataset, Objective};
 
-use crate::solver::{Design, Fit, Scales};
+use crate::solver::{Attack, Design, Fit, Scales};
 use smc_core::linalg::{Rows, dot, median};
 
 /// How many rows show where a feature lies, and how widely it varies.
@@ -53,7 +53,8 @@ impl Centring {
             total += dot(row, row);
         }
         let scales = Scales::new(self.sizes.clone(), total / kept.len() as f64);
-        let design = Design::of_features(rows, labels, self.objective.bias, scales);
+        let design = Design::of_features(rows, labels, self.objective.bias, scales)
+            .with_attack(Attack::of(self.objective, self.centre.len()));
         data.weights().map(pick).into_iter().fold(design, Design::with_weights).with_objective(self.objective)
     }
 

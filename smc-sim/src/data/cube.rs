@@ -98,15 +98,16 @@ impl Cube {
         Ok(())
     }
 
-    /// Each student's errors on fresh inputs that are worth `count` independent ones. The students have Q = 1.
+    /// Adds to `counts` each student's errors on fresh inputs that are worth `count` independent ones. The students have Q = 1.
     pub fn test(
         &self,
         teacher: &[f32],
         (basis, students): (&Basis, &[Vec<f32>]),
         count: usize,
+        mut counts: Vec<ErrorCount>,
         rng: &mut Rng,
     ) -> Result<Vec<ErrorCount>> {
-        let (gap, mut counts) = (self.model.gap(), vec![ErrorCount::default(); students.len()]);
+        let gap = self.model.gap();
         if basis.degree().max(self.basis.degree()) > 2 {
             self.sample(teacher, count, gap, rng, |batch, accepted| {
                 for (student, errors) in students.iter().zip(&mut counts) {

@@ -132,7 +132,7 @@ impl Sample for FeatureSample<'_> {
     fn assess(&self, fits: &[&Fit], rng: &mut Rng) -> Result<Vec<Assessment>> {
         let (source, teacher, everyone) = (self.source, self.source.teacher(), self.directions.indices());
         let (mut latent, mut features) = (vec![0.0; self.directions.stride()], vec![0.0; everyone.len()]);
-        let mut tallies = vec![(Moments::default(), ErrorCount::default()); fits.len()];
+        let mut tallies = vec![(Moments::default(), ErrorCount::new(&source.model, 1.0)); fits.len()];
         for gap in std::iter::once(0.0).chain(Some(source.model.gap()).filter(|&gap| gap > 0.0)) {
             for _ in 0..TEST_INPUTS {
                 let own = draw_latent(&mut latent[..source.dimension], &teacher, gap, rng);
@@ -151,7 +151,7 @@ impl Sample for FeatureSample<'_> {
         }
         let assess = |(fit, (moments, errors)): (&&Fit, (Moments, ErrorCount))| Assessment {
             m_by_order: Vec::new(),
-            ..moments.assessment(fit.bias, &errors)
+            ..moments.assessment(&source.model, fit, &errors)
         };
         Ok(fits.iter().zip(tallies).map(assess).collect())
     }

@@ -3,12 +3,12 @@
 use rand::RngExt;
 use rand_distr::{Distribution, StandardNormal};
 use smc_core::numeric::Population;
-use smc_core::{Block, Error, Model, Result};
+use smc_core::{AttackNorm, Block, Error, Model, Observable, Result};
 
-use super::{Assessment, Inputs, Rng, Sample, Source, Streams, labels};
+use super::{Assessment, Inputs, Rng, Sample, Source, Streams, calibration, labels};
 use crate::Solver;
 use crate::memory::Workload;
-use crate::solver::{Design, Fit, Scales};
+use crate::solver::{Attack, Design, Fit, Scales};
 use smc_core::linalg::{Rows, add_scaled, dot, vectorized};
 
 pub struct GaussianInputs<'a> {
@@ -20,6 +20,7 @@ pub struct GaussianInputs<'a> {
 
 struct GaussianSource {
     model: Model,
+    dimension: usize,
     /// The standard deviation of each component.
     scales: Scales,
     /// A unit vector, even within each block.
@@ -88,13 +89,20 @@ pub fn draw_latent(latent: &mut [f64], teacher: &[f64], gap: f64, rng: &mut Rng)
     field
 }
 
+fn reflect(vector: &mut [f64], normal: &[f64]) {
+    vectorized(
+        #[inline(always)]
+        || add_scaled(vector, -2.0 * dot(vector, normal), normal),
+    );
+}
+
 impl Inputs for GaussianInputs<'_> {
     fn width(&self) -> f64 {
         self.blocks.iter().map(|block| (block.size() * self.dimension).round()).sum()
     }
 
     fn memory(&self, work: Workload, _: Solver) -> f64 {
-        work.with_penalty(self.width(), self.model.l1())
+        work.with_penalty(self.width(), self.model.objective())
     }
 
     fn source(&self) -> Result<Box<dyn Source>> {
@@ -107,6 +115,7 @@ impl Inputs for GaussianInputs<'_> {
         let row_square = dot(&scales, &scales);
         Ok(Box::new(GaussianSource {
             model: self.model.clone(),
+            dimension: self.dimension as usize,
             scales: Scales::new(scales, row_square),
             teacher,
             normal_weights: self.normal_weights,
@@ -118,9 +127,10 @@ impl Inputs for GaussianInputs<'_> {
 impl Source for GaussianSource {
     fn draw(&self, count: usize, streams: &mut Streams) -> Result<Box<dyn Sample + '_>> {
         let (width, has_bias) = (self.teacher.len(), self.model.has_bias());
-        let (teacher, mut labels) = (self.draw_teacher(&mut streams.model), Vec::with_capacity(count));
+        let (mut teacher, mut labels) = (self.draw_teacher(&mut streams.model), Vec::with_capacity(count));
         let (mut rows, mut fields) =
             (Rows::zeros(count, width + usize::from(has_bias)), Vec::with_capacity(count));
+        let mirror = self.draw_mirror(&mut streams.model);
         for i in 0..count {
             let latent = &mut rows.row_mut(i)[..width];
             let field = draw_latent(latent, &teacher, self.model.gap(), &mut streams.inputs);
@@ -128,6 +138,7 @@ impl Source for GaussianSource {
             if shift != 0.0 {
                 add_scaled(latent, shift, &teacher);
             }
+            mirror.iter().for_each(|normal| reflect(latent, normal));
             let entries = latent.iter_mut().zip(&self.scales.columns);
             vectorized(
                 #[inline(always)]
@@ -137,7 +148,9 @@ impl Source for GaussianSource {
             fields.push(field + shift);
         }
         let design = Design::of_features(rows, labels, has_bias, self.scales.clone());
-        let design = design.with_objective(self.model.objective());
+        let objective = self.model.objective();
+        let design = design.with_objective(objective).with_attack(Attack::of(objective, self.dimension));
+        mirror.iter().for_each(|normal| reflect(&mut teacher, normal));
         Ok(Box::new(GaussianSample { source: self, teacher, fields, design }))
     }
 }
@@ -177,10 +190,25 @@ impl Sample for GaussianSample<'_> {
 impl GaussianSource {
     fn draw_teacher(&self, rng: &mut Rng) -> Vec<f64> {
         let Some(count) = self.normal_weights else { return self.teacher.clone() };
+        self.normal_teacher(count, rng)
+    }
+
+    fn normal_teacher(&self, count: usize, rng: &mut Rng) -> Vec<f64> {
         let mut teacher = vec![0.0; self.teacher.len()];
         teacher[..count].fill_with(|| rng.sample(StandardNormal));
         let length = dot(&teacher, &teacher).sqrt();
         teacher.iter().map(|weight| weight / length).collect()
+    }
+
+    /// An attack in the norm ∞ tells an even teacher from one with normal weights, which is the theory's. So the whole set is
+    /// reflected from one to the other, in the plane with this unit normal. That keeps its labels, and all that the ridge can see.
+    fn draw_mirror(&self, rng: &mut Rng) -> Option<Vec<f64>> {
+        let is_even = *self.model.inputs() == smc_core::Inputs::Isotropic && self.normal_weights.is_none();
+        let mut normal = (is_even && self.model.attack_norm() == AttackNorm::Infinity)
+            .then(|| self.normal_teacher(self.teacher.len(), rng))?;
+        add_scaled(&mut normal, -1.0, &self.teacher);
+        let length = dot(&normal, &normal).sqrt();
+        (length > 0.0).then(|| normal.iter().map(|entry| entry / length).collect())
     }
 
     /// Exact, since given the teacher's field the student's is normal.
@@ -190,7 +218,21 @@ impl GaussianSource {
         let m = dot(&latent, teacher);
         add_scaled(&mut latent, -m, teacher);
         let (sigma, bias) = (dot(&latent, &latent).sqrt(), fit.bias);
-        Assessment { m, sigma, bias, errors: self.tests.errors(m, sigma, bias), m_by_order: Vec::new() }
+        let errors = self.tests.errors(m, sigma, bias);
+        let attacked = self.model.test_attack().map(|strength| {
+            let sensitivity = self.model.attack_norm().sensitivity(&fit.weights, self.dimension);
+            self.tests.attacked_error(m, sigma, bias, strength * sensitivity)
+        });
+        let further =
+            calibration::of_student(&self.model, fit, errors[0], || self.tests.calibration(m, sigma, bias));
+        Assessment {
+            m,
+            sigma,
+            bias,
+            errors,
+            m_by_order: Vec::new(),
+            further: further.with(Observable::EpsAdv, attacked),
+        }
     }
 }
 

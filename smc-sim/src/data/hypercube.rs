@@ -6,9 +6,10 @@
 use std::cell::OnceCell;
 
 use smc_core::numeric::binomial;
-use smc_core::{Error, Kernel, Model, Result};
+use smc_core::{Error, Kernel, Model, Observables, Result};
 
 use super::cube::{Cube, CubeSet};
+use super::labels::ErrorCount;
 use super::named_kernel::NamedKernelSource;
 use super::polynomial::{BATCH, Basis};
 use super::{Assessment, Inputs, KernelGram, Rng, Sample, Source, Streams};
@@ -201,7 +202,7 @@ impl Sample for HypercubeSet<'_> {
     fn assess(&self, fits: &[&Fit], rng: &mut Rng) -> Result<Vec<Assessment>> {
         let (source, teacher) = (self.source, self.teacher());
         let teacher_norm = dot(&teacher, &teacher).sqrt();
-        let (mut assessments, mut students) = (Vec::new(), Vec::new());
+        let (mut assessments, mut students, mut counts) = (Vec::new(), Vec::new(), Vec::new());
         for fit in fits {
             let weights = self.student(fit);
             let shared = source.student.orders().zip(source.cube.basis.orders());
@@ -216,13 +217,18 @@ impl Sample for HypercubeSet<'_> {
                 bias: 0.0,
                 errors: [0.0; 3],
                 m_by_order,
+                further: Observables::default(),
             });
             let unit = square.sqrt().max(f64::MIN_POSITIVE);
+            counts.push(ErrorCount::new(&source.cube.model, unit));
             students.push(weights.iter().map(|weight| (weight / unit) as f32).collect::<Vec<_>>());
         }
         let tests = HypercubeSource::test_inputs(self.set.labels.len());
-        let counts = source.cube.test(&self.set.teacher, (&source.student, &students), tests, rng)?;
-        assessments.iter_mut().zip(counts).for_each(|(assessment, count)| assessment.errors = count.errors());
+        let counts = source.cube.test(&self.set.teacher, (&source.student, &students), tests, counts, rng)?;
+        for ((assessment, count), fit) in assessments.iter_mut().zip(counts).zip(fits) {
+            (assessment.errors, assessment.further) =
+                (count.errors(), count.calibration(&source.cube.model, fit));
+        }
         Ok(assessments)
     }
 }

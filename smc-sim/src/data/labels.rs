@@ -2,13 +2,14 @@
 
 use rand::RngExt;
 use rand_distr::{Open01, StandardNormal};
-use smc_core::Model;
 use smc_core::kinds::ChannelKind;
 use smc_core::linalg::{sum_over, vectorized};
 use smc_core::loss::error_of;
 use smc_core::numeric::normal;
+use smc_core::{Model, Observables};
 
-use super::{Assessment, Rng};
+use super::{Assessment, Rng, calibration};
+use crate::solver::Fit;
 
 /// The label, with any noise, and how far its cluster moves the field.
 pub fn draw(model: &Model, field: f64, noise: &mut Rng) -> (f64, f64) {
@@ -78,22 +79,46 @@ pub fn chances(model: &Model, fields: &[f32]) -> [Vec<f64>; 2] {
 }
 
 /// One student's errors on fresh inputs, for the classes +1 and −1.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy)]
 pub struct ErrorCount {
     wrong: [f64; 2],
     whole: [f64; 2],
+    /// The sums for `log_loss` and `brier`, if they are asked for.
+    calibration: Option<[f64; 2]>,
+    /// The student's field, over the one that is added.
+    unit: f64,
 }
 
 impl ErrorCount {
+    pub fn new(model: &Model, unit: f64) -> Self {
+        Self {
+            wrong: [0.0; 2],
+            whole: [0.0; 2],
+            calibration: model.has_calibration().then_some([0.0; 2]),
+            unit,
+        }
+    }
+
     /// `chance` is that of the label +1. A field of 0 is a guess.
     #[inline]
     pub fn add(&mut self, chance: f64, field: f64) {
         self.add_sums(Self::terms([chance, 1.0 - chance, field]));
+        self.add_calibration([&[chance], &[1.0 - chance], &[field]]);
     }
 
     /// As [`add`](Self::add), for the [`chances`] of many inputs.
     pub fn add_all(&mut self, [positive, negative]: &[Vec<f64>; 2], fields: &[f64]) {
         self.add_sums(sum_over([positive, negative, fields], Self::terms));
+        self.add_calibration([positive, negative, fields]);
+    }
+
+    #[inline]
+    fn add_calibration(&mut self, [positive, negative, fields]: [&[f64]; 3]) {
+        let Some(sums) = &mut self.calibration else { return };
+        for ((&positive, &negative), field) in positive.iter().zip(negative).zip(fields) {
+            let terms = calibration::terms([positive, negative, self.unit * field]);
+            *sums = [sums[0] + terms[0], sums[1] + terms[1]];
+        }
     }
 
     #[inline(always)]
@@ -110,6 +135,13 @@ impl ErrorCount {
     pub fn errors(&self) -> [f64; 3] {
         let ([positive, negative], whole) = (self.wrong, self.whole);
         [(positive + negative) / (whole[0] + whole[1]), positive / whole[0], negative / whole[1]]
+    }
+
+    /// `log_loss` and `brier` of the student `fit`, if the model asks for them.
+    pub fn calibration(&self, model: &Model, fit: &Fit) -> Observables {
+        let means =
+            || self.calibration.unwrap_or([f64::NAN; 2]).map(|sum| sum / (self.whole[0] + self.whole[1]));
+        calibration::of_student(model, fit, self.errors()[0], means)
     }
 }
 
@@ -133,12 +165,13 @@ impl Moments {
         self.teacher += parts.iter().sum::<f64>().powi(2);
     }
 
-    pub fn assessment(&self, bias: f64, errors: &ErrorCount) -> Assessment {
+    pub fn assessment(&self, model: &Model, fit: &Fit, errors: &ErrorCount) -> Assessment {
         let m_by_order: Vec<f64> =
             self.shared.iter().map(|sum| sum / (self.teacher * self.count).sqrt()).collect();
         let m: f64 = m_by_order.iter().sum();
         let sigma = (self.student / self.count - m * m).max(0.0).sqrt();
-        Assessment { m, sigma, bias, errors: errors.errors(), m_by_order }
+        let further = errors.calibration(model, fit);
+        Assessment { m, sigma, bias: fit.bias, errors: errors.errors(), m_by_order, further }
     }
 }
 

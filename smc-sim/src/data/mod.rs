@@ -1,5 +1,6 @@
 //! Random training sets, and what a trained student is worth on the law that they came from.
 
+mod calibration;
 mod centred;
 mod cube;
 mod features;
@@ -19,7 +20,7 @@ use hypercube::HypercubeInputs;
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use smc_core::kinds::InputKind;
-use smc_core::{Model, Result};
+use smc_core::{Model, Observables, Result};
 
 use crate::Solver;
 use crate::memory::Workload;
@@ -60,6 +61,8 @@ pub struct Assessment {
     pub errors: [f64; 3],
     /// For a kernel, the part of m from each order.
     pub m_by_order: Vec<f64>,
+    /// What the model asks for besides: `eps_adv`, `log_loss` and `brier`.
+    pub further: Observables,
 }
 
 /// A kind of inputs at one N, before anything is allocated for it.

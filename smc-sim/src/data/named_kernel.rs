@@ -103,7 +103,7 @@ impl Sample for NamedKernelSet<'_> {
         let orders: Vec<Vec<f32>> = cube.basis.orders().map(order_alone).collect();
         let (mut distances, mut similarities) =
             (vec![0; self.labels().len()], vec![0.0; self.labels().len()]);
-        let mut tallies = vec![(Moments::default(), ErrorCount::default()); fits.len()];
+        let mut tallies = vec![(Moments::default(), ErrorCount::new(&cube.model, 1.0)); fits.len()];
         for gap in std::iter::once(0.0).chain(Some(cube.model.gap()).filter(|&gap| gap > 0.0)) {
             cube.sample(teacher, TEST_INPUTS, gap, rng, |batch, accepted| {
                 let by_order: Vec<_> =
@@ -124,6 +124,10 @@ impl Sample for NamedKernelSet<'_> {
                 }
             })?;
         }
-        Ok(tallies.iter().map(|(moments, errors)| moments.assessment(0.0, errors)).collect())
+        Ok(tallies
+            .iter()
+            .zip(fits)
+            .map(|((moments, errors), fit)| moments.assessment(&cube.model, fit, errors))
+            .collect())
     }
 }

@@ -15,7 +15,7 @@ const ROTATION_COST: f64 = 0.2;
 const SPENT_SHARE: f64 = 0.3;
 
 /// How many rows one direction may read, after earlier ones have read `spent`.
-fn budget<T: Real>(design: &Design, rows: &Rows<T>, active: f64, spent: f64) -> f64 {
+pub fn budget<T: Real>(design: &Design, rows: &Rows<T>, active: f64, spent: f64) -> f64 {
     if design.is_wide() {
         return ROTATION_COST * (rows.count() as f64).powi(2);
     }

@@ -43,9 +43,19 @@ const RESUMED_GROWTH: f64 = 0.3;
 /// Its radius for shrinking, in units of √gap.
 const RESUMED_RADIUS: f64 = 10.0;
 /// With b the new dual variables, Newton's method leaves ½|w − Zᵀb|² in the gap: at most this part of the tolerance.
-const SHARE_OF_GAP: f64 = 0.1;
+pub const SHARE_OF_GAP: f64 = 0.1;
 /// A direction aims at this part of the goal, so that one step is likely to reach it.
-const UNDERSHOOT: f64 = 0.3;
+pub const UNDERSHOOT: f64 = 0.3;
+
+/// By how much longer than usual the steps must be, for the curvature of the loss at the best constant.
+pub fn steepness(problem: &Problem) -> f64 {
+    // ℓ″ ~ uᵏ⁻² at the majority class's slack when w = 0. It is huge for k < 2 and very unequal classes.
+    let curvature = match problem.cost.properties().knot_order {
+        Some(k) if k > 1.0 && problem.base != 0.0 => problem.constant.slack.powf(k - 2.0),
+        _ => 1.0,
+    };
+    (curvature / USUAL_CURVATURE).clamp(1.0, LONGEST_HARD_STEP)
+}
 
 pub struct Descent<'a> {
     problem: Problem<'a>,
@@ -122,12 +132,7 @@ impl<'a> Descent<'a> {
     /// Rounding in the slacks enters a multiplied by σ.
     pub fn largest_sigma(&self) -> f64 {
         let (cost, scale) = (self.problem.cost, self.problem.design.scales.least);
-        // ℓ″ ~ uᵏ⁻² at the majority class's slack when w = 0. It is huge for k < 2 and very unequal classes.
-        let curvature = match cost.properties().knot_order {
-            Some(k) if k > 1.0 && self.problem.base != 0.0 => self.problem.constant.slack.powf(k - 2.0),
-            _ => 1.0,
-        };
-        let c = cost.c * (curvature / USUAL_CURVATURE).clamp(1.0, LONGEST_HARD_STEP);
+        let c = cost.c * steepness(&self.problem);
         if cost.is_hard() { LONGEST_HARD_STEP / scale } else { LONGEST_STEP * c.max(1.0 / scale) }
     }
 

@@ -4,7 +4,7 @@
 
 use std::cell::OnceCell;
 
-use super::Fit;
+use super::{Attack, Fit};
 use crate::data::KernelGram;
 use smc_core::Objective;
 use smc_core::linalg::{Rows, dot, largest_over, median, nonzero, sum_over, zeros};
@@ -61,6 +61,7 @@ pub struct Design {
     pub scales: Scales,
     /// θ in the penalty θ|w|₁ + ½(1 − θ)|w|².
     pub l1: f64,
+    pub attack: Option<Attack>,
 }
 
 impl Design {
@@ -77,12 +78,21 @@ impl Design {
             labels,
             scales,
             l1: 0.0,
+            attack: None,
         }
     }
 
     pub fn of_kernel(gram: KernelGram, labels: Vec<f64>, scales: Scales) -> Self {
         let form = Form::Kernel { gram, factor: OnceCell::new() };
-        Self { form, has_bias: false, weights: vec![1.0; labels.len()], labels, scales, l1: 0.0 }
+        Self {
+            form,
+            has_bias: false,
+            weights: vec![1.0; labels.len()],
+            labels,
+            scales,
+            l1: 0.0,
+            attack: None,
+        }
     }
 
     pub fn with_weights(self, weights: Vec<f64>) -> Self {
@@ -96,6 +106,15 @@ impl Design {
             .zip(&self.labels)
             .for_each(|(weight, &label)| *weight *= objective.class_weight(label));
         Self { l1: objective.l1, ..self }
+    }
+
+    pub fn with_attack(self, attack: Option<Attack>) -> Self {
+        Self { attack, ..self }
+    }
+
+    /// Whether a [`Rotation`](super::Rotation) of the rows has the same problem. It keeps the plain ridge alone.
+    pub fn can_rotate(&self) -> bool {
+        self.l1 == 0.0 && self.attack.is_none()
     }
 
     /// The x, one after another.
@@ -124,6 +143,7 @@ impl Design {
             weights: pick(&self.weights),
             scales: self.scales.clone(),
             l1: self.l1,
+            attack: self.attack,
         }
     }
 

@@ -6,15 +6,15 @@ use super::passes::fitted;
 use smc_core::linalg::{Real, Rows, Symmetric, add_scaled, dot, vectorized};
 
 /// Pivots that have cancelled further than this leave single precision too few digits of a direction.
-const LEAST_PIVOT: f64 = 3e-5;
+pub const LEAST_PIVOT: f64 = 3e-5;
 /// A solve takes about as long as factoring so many rows.
 const ROWS_PER_UPDATE: usize = 24;
 /// A diagonal entry that has fallen to this part of its peak is summed afresh: in double precision, and in single.
 const LEAST_REMAINDER: (f64, f64) = (1e-4, 0.05);
 /// Below this part of its entry, the 1 on the diagonal is lost to rounding in the sum, and pivots would vanish.
-const DIAGONAL_FLOOR: f64 = 1e-13;
+pub const DIAGONAL_FLOOR: f64 = 1e-13;
 /// A pivot below this part of its entry is rounding.
-const VANISHED_PIVOT: f64 = 1e-14;
+pub const VANISHED_PIVOT: f64 = 1e-14;
 /// A rank-one update with a smaller denominator would lose two digits or more.
 const LEAST_DENOMINATOR: f64 = 0.01;
 

@@ -7,8 +7,9 @@
 //!
 //! The weights W are left out of the formulas from here on. A pattern's *slack* is u = 1 − h, and its
 //! dual variable is a = −C·ℓ′(h) at the solution. [`Path`] trains; `certificate` decides what counts as solved.
-//! `l1` has both for the penalty θ|w|₁ + ½(1 − θ)|w|².
+//! `l1` has both for the penalty θ|w|₁ + ½(1 − θ)|w|², and `attack` for training under attack.
 
+mod attack;
 mod certificate;
 mod conjugate;
 mod constant;
@@ -33,6 +34,7 @@ mod settings;
 mod strategy;
 mod sweeps;
 
+pub use attack::Attack;
 pub use design::{Design, Scales};
 pub use path::{Fit, Path, solve_to_rounding};
 pub use rotation::Rotation;

@@ -209,52 +209,63 @@ impl<'a> Subproblem<'a> {
         if slope.is_nan() || slope >= 0.0 {
             return Ok(0.0);
         }
-        let length = self.line_search(slope, self.design.weight_square(&line.step), &line.field_change);
+        let (square, field_change) = (self.design.weight_square(&line.step), &line.field_change[..]);
+        let at = |length: f64| {
+            let [dual_change, curvature] =
+                self.dual_step.along([&self.a, &self.slacks, &self.b, field_change, &self.weights], length);
+            (slope + length * square - dual_change, square + self.dual_step.scale() * curvature)
+        };
+        let length = line_search(slope, at, || {
+            rounding_of_slope([field_change, &self.b, &self.curvatures, &self.weights])
+        });
         self.advance(length, &line);
         // A step that a kink has cut short says nothing of how much is left to gain.
         Ok(if length > 0.0 { -slope * length.max(1.0) } else { 0.0 })
     }
+}
 
-    /// The root of the slope along the direction, by Newton's method inside a bracket.
-    fn line_search(&self, first_slope: f64, direction_square: f64, field_change: &[f64]) -> f64 {
-        let (mut length, mut below, mut above, mut last_move) = (1.0, 0.0, f64::INFINITY, f64::INFINITY);
-        let mut rounding = 0.0;
-        for tried in 0..MAX_TRIALS {
-            let [dual_change, curvature] =
-                self.dual_step.along([&self.a, &self.slacks, &self.b, field_change, &self.weights], length);
-            let slope = first_slope + length * direction_square - dual_change;
-            let newton = length - slope / (direction_square + self.dual_step.scale() * curvature);
-            // Once one steep row has reached its bound, the slope is small all the way, however far past the minimum.
-            if slope.abs() <= LINE_TOLERANCE * -first_slope && newton >= NEAR_ROOT * length {
-                return length;
-            }
-            if tried == USUAL_TRIALS {
-                rounding = self.rounding_of_slope(field_change);
-            }
-            if slope.abs() < rounding {
-                return length;
-            }
-            // An overflow, which gives NaN, also means too far.
-            *(if slope < 0.0 { &mut below } else { &mut above }) = length;
-            let is_useful =
-                below < newton && newton < above && (newton - length).abs() < CONTRACTION * last_move;
-            let fallback = if above.is_infinite() {
-                3.0 * length
-            } else if below == 0.0 {
-                0.2 * above
-            } else {
-                0.5 * (below + above)
-            };
-            let next = if is_useful { newton } else { fallback };
-            (last_move, length) = ((next - length).abs(), next);
+/// The root of the slope along a direction, by Newton's method inside a bracket. `at` gives the slope and its derivative.
+pub fn line_search(
+    first_slope: f64,
+    mut at: impl FnMut(f64) -> (f64, f64),
+    rounding_of_slope: impl Fn() -> f64,
+) -> f64 {
+    let (mut length, mut below, mut above, mut last_move) = (1.0, 0.0, f64::INFINITY, f64::INFINITY);
+    let mut rounding = 0.0;
+    for tried in 0..MAX_TRIALS {
+        let (slope, curvature) = at(length);
+        let newton = length - slope / curvature;
+        // Once one steep row has reached its bound, the slope is small all the way, however far past the minimum.
+        if slope.abs() <= LINE_TOLERANCE * -first_slope && newton >= NEAR_ROOT * length {
+            return length;
         }
-        below
+        if tried == USUAL_TRIALS {
+            rounding = rounding_of_slope();
+        }
+        if slope.abs() < rounding {
+            return length;
+        }
+        // An overflow, which gives NaN, also means too far.
+        *(if slope < 0.0 { &mut below } else { &mut above }) = length;
+        let is_useful = below < newton && newton < above && (newton - length).abs() < CONTRACTION * last_move;
+        let fallback = if above.is_infinite() {
+            3.0 * length
+        } else if below == 0.0 {
+            0.2 * above
+        } else {
+            0.5 * (below + above)
+        };
+        let next = if is_useful { newton } else { fallback };
+        (last_move, length) = ((next - length).abs(), next);
     }
+    below
+}
 
-    /// The slope that the last digits of the dual variables amount to. Those on a bound are exact.
-    fn rounding_of_slope(&self, field_change: &[f64]) -> f64 {
-        let terms =
-            |[e, b, curvature, weight]: [f64; 4]| [f64::from(curvature != 0.0) * (weight * e * b).powi(2)];
-        DUAL_ROUNDING * sum_over([field_change, &self.b, &self.curvatures, &self.weights], terms)[0].sqrt()
-    }
+/// The slope that the last digits of the dual variables amount to. Those on a bound are exact.
+///
+/// The columns are the fields' changes, b, the curvatures and the weights.
+pub fn rounding_of_slope(columns: [&[f64]; 4]) -> f64 {
+    let terms =
+        |[e, b, curvature, weight]: [f64; 4]| [f64::from(curvature != 0.0) * (weight * e * b).powi(2)];
+    DUAL_ROUNDING * sum_over(columns, terms)[0].sqrt()
 }

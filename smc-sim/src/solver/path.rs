@@ -9,7 +9,7 @@ use super::constant::Constant;
 use super::cost::Cost;
 use super::hessian::Hessian;
 use super::{
-    Design, Failure, Rotation, Settings, Solved, Solver, explicit, extremes, implicit, l1, left_out,
+    Design, Failure, Rotation, Settings, Solved, Solver, attack, explicit, extremes, implicit, l1, left_out,
 };
 use smc_core::linalg::{add_scaled, dot};
 
@@ -44,7 +44,7 @@ pub struct Fit {
 }
 
 impl Fit {
-    /// The mean loss, the mean slack, and the objective at `c`. Without a C it is the hard margin.
+    /// The mean loss, the mean slack, and the objective at `c`, under any attack. Without a C it is the hard margin.
     pub fn costs(&self, design: &Design, loss: Loss, c: Option<f64>) -> [f64; 3] {
         let square = if self.weights.is_empty() {
             dot(&self.duals, &self.fields)
@@ -52,7 +52,8 @@ impl Fit {
             dot(&self.weights, &self.weights)
         };
         let (mut losses, mut slacks, mut weighted) = (0.0, 0.0, 0.0);
-        for (h, weight) in self.fields.iter().map(|h| h * self.scale.min(1.0)).zip(&design.weights) {
+        let lost = design.attack.map_or(0.0, |attack| attack.loss_of_field(&self.weights));
+        for (h, weight) in self.fields.iter().map(|h| (h - lost) * self.scale.min(1.0)).zip(&design.weights) {
             let value = loss.value(h);
             (losses, slacks, weighted) =
                 (losses + value, slacks + (1.0 - h).max(0.0), weighted + weight * value);
@@ -176,9 +177,12 @@ impl<'a> Path<'a> {
         }
         let cost = Cost { loss: self.loss, c };
         self.attempt(cost, |problem, warm| {
-            let estimate =
-                if problem.design.l1 > 0.0 { l1::fields_left_out } else { left_out::fields_left_out };
-            Ok(estimate(&problem, &warm.soft_margin(problem)?))
+            let point = warm.soft_margin(problem)?;
+            Ok(match problem.design.attack {
+                Some(attack) => attack::fields_left_out(&problem, attack, &point),
+                None if problem.design.l1 > 0.0 => l1::fields_left_out(&problem, &point),
+                None => left_out::fields_left_out(&problem, &point),
+            })
         })
     }
 
@@ -189,7 +193,7 @@ impl<'a> Path<'a> {
             Some(rotation) => rotation,
             None => {
                 let may_rotate = settings.solver != Solver::Explicit
-                    && design.l1 == 0.0
+                    && design.can_rotate()
                     && (design.is_wide()
                         || Rotation::memory(design.count() as f64, design.features() as f64)
                             <= settings.spare_memory);
@@ -250,6 +254,10 @@ impl<'a> Path<'a> {
 impl WarmStart {
     /// Any C above 0. An infinite one is the limit of finite ones, not the hard margin.
     fn soft_margin(&mut self, problem: Problem) -> Solved<Iterate> {
+        if let Some(attack) = problem.design.attack {
+            let point = attack::solve(problem, attack, self.previous.as_ref().map(|previous| &previous.1))?;
+            return Ok(self.previous.insert((problem.cost, point)).1.clone());
+        }
         if problem.design.l1 > 0.0 {
             let point = l1::solve(problem, self.previous.as_ref())?;
             return Ok(self.previous.insert((problem.cost, point)).1.clone());

@@ -2,7 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
-use smc_core::{Cancellation, Error, Loss, Result};
+use smc_core::{Cancellation, Error, Loss, Objective, Result};
 
 use super::cost::Cost;
 use super::{Failure, Solved};
@@ -33,10 +33,14 @@ impl Solver {
         Ok(())
     }
 
-    /// The explicit method knows neither weights on the patterns nor an L1 penalty.
-    pub(crate) fn check_problem(self, has_weights: bool, l1: f64) -> Result<()> {
-        if self == Self::Explicit && (has_weights || l1 > 0.0) {
-            let why = if has_weights { "the patterns have weights" } else { "there is an L1 penalty" };
+    /// The explicit method knows no weights on the patterns, no L1 penalty and no attack.
+    pub(crate) fn check_problem(self, has_weights: bool, objective: Objective) -> Result<()> {
+        let obstacles = [
+            (has_weights || objective.weight != 1.0, "the patterns have weights"),
+            (objective.l1 > 0.0, "there is an L1 penalty"),
+            (objective.attack > 0.0, "the training is under attack"),
+        ];
+        if let Some((_, why)) = obstacles.iter().find(|obstacle| obstacle.0 && self == Self::Explicit) {
             return Err(Error::invalid("solver", self, format!("auto or implicit, since {why}")));
         }
         Ok(())

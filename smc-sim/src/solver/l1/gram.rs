@@ -36,6 +36,11 @@ impl Gram {
         &self.rows
     }
 
+    /// The sum, and the ω that it holds.
+    pub fn sum(&self) -> (&Symmetric, &[f64]) {
+        (&self.sum, &self.applied)
+    }
+
     /// Covers `columns`, and perhaps more.
     pub fn update(&mut self, design: &Design, mut columns: Vec<usize>, curvatures: &[f64]) {
         let is_covered = columns.iter().all(|column| self.columns.binary_search(column).is_ok());

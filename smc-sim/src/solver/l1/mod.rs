@@ -13,7 +13,7 @@ mod gram;
 mod quadratic;
 
 use certificate::{certify, gap};
-use gram::Gram;
+pub use gram::Gram;
 use quadratic::Quadratic;
 use smc_core::linalg::{add_scaled, dot, nonzero, sum_over};
 
