@@ -6,6 +6,8 @@ use smc_core::linalg::dot;
 ///
 /// Where the weights vanish (Hebb's rule at C = 0) or diverge (the logistic loss at C = ∞ on a
 /// separable set), these are their direction.
+///
+/// A regression's loss takes y − w·x − b instead, and its [`fields`](Self::fields) are its predictions.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Classifier {

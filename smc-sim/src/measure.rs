@@ -5,11 +5,13 @@ use smc_core::{Objective, Observable};
 
 use crate::solver::Design;
 
-/// A sum over the patterns of one set: by default their errors, each with its weight in the cost.
+/// A sum over the patterns of one set: by default their errors, each with its weight in the cost. A regression's
+/// errors are its squared residuals.
 pub struct Measure {
     weights: Vec<f64>,
-    /// A pattern's term, from its aligned field.
-    term: fn(f64) -> f64,
+    targets: Vec<f64>,
+    /// A pattern's term, from its aligned field and its target.
+    term: fn(f64, f64) -> f64,
 }
 
 impl Measure {
@@ -21,18 +23,24 @@ impl Measure {
         };
         // A class weight shapes the training, and is no part of a measure that is named.
         let unweighted = || divided_by(&|label| objective.class_weight(label));
-        match objective.measure {
+        let (weights, term): (_, fn(f64, f64) -> f64) = match objective.measure {
             Some(Observable::BalancedError) => {
-                Self { weights: divided_by(&|label| design.class_weight(label)), term: error_of }
+                (divided_by(&|label| design.class_weight(label)), |h, _| error_of(h))
             }
-            Some(Observable::LogLoss) => Self { weights: unweighted(), term: |h| calibration_of(h)[0] },
-            Some(Observable::Brier) => Self { weights: unweighted(), term: |h| calibration_of(h)[1] },
-            _ => Self { weights: design.weights.clone(), term: error_of },
-        }
+            Some(Observable::LogLoss) => (unweighted(), |h, _| calibration_of(h)[0]),
+            Some(Observable::Brier) => (unweighted(), |h, _| calibration_of(h)[1]),
+            _ if design.is_regression => (design.weights.clone(), |h, y| (y - h).powi(2)),
+            _ => (design.weights.clone(), |h, _| error_of(h)),
+        };
+        Self { weights, targets: design.targets.clone(), term }
     }
 
     /// The part of the patterns `which`, whose aligned fields these are.
     pub fn of(&self, fields: Vec<f64>, which: &[u32]) -> f64 {
-        which.iter().zip(fields).map(|(&i, h)| self.weights[i as usize] * (self.term)(h)).sum()
+        which
+            .iter()
+            .zip(fields)
+            .map(|(&i, h)| self.weights[i as usize] * (self.term)(h, self.targets[i as usize]))
+            .sum()
     }
 }

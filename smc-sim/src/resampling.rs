@@ -124,7 +124,11 @@ impl Resampling {
     #[doc(hidden)]
     pub fn admits(&self, patterns: usize, learners: &[Learner]) -> Result<f64> {
         let (rows, features) = self.data.shape();
-        if !(1..rows).contains(&patterns) {
+        if self.data.is_regression() {
+            return Err(Error::Unsupported(
+                "resampling takes classes, and not a regression's targets".into(),
+            ));
+        } else if !(1..rows).contains(&patterns) {
             return Err(Error::invalid(
                 "M",
                 patterns,

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use smc_core::kinds::LearnerKind;
-use smc_core::{Cancellation, Error, Learner, Model, Objective, Result};
+use smc_core::{Cancellation, Error, Learner, Model, Objective, Result, Target};
 
 use crate::solver::Settings;
 use crate::trial::Trainer;
@@ -20,6 +20,7 @@ const WITH_COPIES: f64 = 1.5;
 #[derive(Debug, Clone, Copy)]
 pub struct Runner {
     pub objective: Objective,
+    pub is_regression: bool,
     pub seed: u64,
     pub solver: Solver,
     pub precision: Precision,
@@ -33,6 +34,7 @@ impl Runner {
     pub fn new(objective: Objective) -> Self {
         Self {
             objective,
+            is_regression: false,
             seed: 0,
             solver: Solver::Auto,
             precision: Precision::default(),
@@ -43,8 +45,10 @@ impl Runner {
 
     /// Refuses a learner that cannot be trained on so many `patterns`, which may have weights of their own.
     pub fn admits(&self, learners: &[Learner], patterns: usize, has_weights: bool) -> Result<()> {
-        let Objective { loss, l1, attack, attack_norm, .. } = self.objective.validated()?;
+        let loss = self.objective.validated()?.loss;
         let unsupported = |reason: &str| Err(Error::Unsupported(reason.into()));
+        let target = self.is_regression.then(Target::linear);
+        let model = Model::builder().objective(self.objective).target(target).build()?;
         for &learner in learners {
             match learner.validated()?.kind() {
                 LearnerKind::Msp => Ok(()),
@@ -65,8 +69,7 @@ impl Runner {
                     unsupported("Gibbs learning exists in theory only; there is nothing to train")
                 }
             }?;
-            let model = Model::builder().l1(l1).attack(attack).attack_norm(attack_norm);
-            if attack > 0.0 { model.loss(loss) } else { model }.build()?.admits(learner)?;
+            model.admits(learner)?;
         }
         self.solver.check_problem(has_weights, self.objective)
     }

@@ -8,7 +8,7 @@ use smc_core::{Learner, Loss, Objective};
 
 use crate::data::Rng;
 use crate::measure::Measure;
-use crate::solver::{Design, Failure, Fit, Path, Rotation, Settings, Solved};
+use crate::solver::{Design, Failure, Fit, Path, Rotation, Settings, Solved, Units};
 use smc_core::linalg::dot;
 
 /// How many candidates cover one scale of features: from 10⁻³ to 10⁴, for rows of unit length.
@@ -17,9 +17,10 @@ const CANDIDATES: usize = 15;
 const MAX_EXTRA_DECADES: f64 = 40.0;
 
 /// The candidates for C, in half decades. They go on until C is large for the smallest features too.
-fn grid_of_c(design: &Design) -> Vec<f64> {
+fn grid_of_c(design: &Design, loss: Loss) -> Vec<f64> {
     // The nearest power of ten, so that the grid does not wander from one training set to the next.
-    let unit = (design.heaviest() * design.scales.row_square).log10().round();
+    let unit = (design.heaviest() * design.scales.row_square).log10().round()
+        + Units::of(design, loss).curvature.log10().round();
     let extra =
         (design.scales.row_square / design.scales.least).log10().floor().clamp(0.0, MAX_EXTRA_DECADES);
     (0..CANDIDATES + 2 * extra as usize).map(|i| 10f64.powf(0.5 * i as f64 - 3.0 - unit)).collect()
@@ -73,7 +74,8 @@ impl<'a> Selection<'a> {
             .then(|| Rotation::new(self.design, self.settings))
             .transpose()?;
         let design = rotation.as_ref().map_or(self.design, |rotation| &rotation.design);
-        let mut candidates: Vec<(f64, f64)> = grid_of_c(self.design).into_iter().map(|c| (c, 0.0)).collect();
+        let mut candidates: Vec<(f64, f64)> =
+            grid_of_c(self.design, self.objective.loss).into_iter().map(|c| (c, 0.0)).collect();
         let measure = Measure::new(design, self.objective);
         if let Learner::CrossValidated(folds) = learner {
             for (held_out, kept) in stratified(&design.labels, folds, self.shuffler.clone()) {

@@ -19,7 +19,7 @@ const MAX_ENTRIES: f64 = 1e10;
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct TrainingSet {
-    /// The patterns and their labels, with any noise.
+    /// The patterns and their labels, with any noise. For a regression the labels are real.
     pub data: Dataset,
     /// w₀, so that the teacher's field is s = w₀·x.
     ///
@@ -61,7 +61,7 @@ impl Simulation {
             dimension,
             count: count as usize,
             learners: learners.to_vec(),
-            runner: Runner::new(model.objective()),
+            runner: Runner { is_regression: model.target().is_some(), ..Runner::new(model.objective()) },
             cancellation: Cancellation::default(),
         };
         if count * width > MAX_ENTRIES || count > f64::from(u32::MAX) {
@@ -193,8 +193,9 @@ impl Simulation {
         let sample = source.draw(self.count, &mut self.streams(trial))?;
         let inputs = sample.inputs();
         let shape = (self.count, inputs.len() / self.count);
+        let with_labels = if self.model.target().is_some() { Dataset::regression } else { Dataset::new };
         Ok(TrainingSet {
-            data: Dataset::new(inputs, shape, sample.labels())?,
+            data: with_labels(inputs, shape, sample.labels())?,
             teacher: sample.teacher(),
             features: sample.features(),
         })
@@ -223,6 +224,9 @@ impl Simulation {
     /// The first learner's classifier in that trial, as it can be drawn.
     #[doc(hidden)]
     pub fn portrait(&self, trial: u64) -> Result<Portrait> {
+        if self.model.target().is_some() {
+            return Err(Error::Unsupported("a regression has no classes, and so no boundary to draw".into()));
+        }
         let (source, mut streams) = (self.source()?, self.streams(trial));
         let sample = source.draw(self.count, &mut streams)?;
         let first = self.trial(&self.trainer(), &*sample, streams)?.into_iter().next();

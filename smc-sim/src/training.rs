@@ -1,4 +1,4 @@
-//! Trains one classifier on a user's patterns.
+//! Trains one classifier or regressor on a user's patterns.
 
 use rand::SeedableRng;
 use smc_core::{Cancellation, Dataset, Learner, Loss, Objective, RbfExpansion, Result, memory};
@@ -27,6 +27,18 @@ const ROWS_BETWEEN_CHECKS: usize = 64;
 /// let classifier = training.train(&Dataset::new(vec![99.0, 101.0], (2, 1), &[-1.0, 1.0])?)?;
 /// assert_eq!(classifier.predict(&[0.0, 200.0])?, [-1.0, 1.0]);
 /// assert!((classifier.weights[0] - 1.0).abs() < 1e-7 && (classifier.bias + 100.0).abs() < 1e-5);
+/// # Ok::<(), smc_core::Error>(())
+/// ```
+///
+/// On a [regression's data](Dataset::regression) the loss takes the residuals, and the fields are the predictions.
+///
+/// ```
+/// use smc_core::{Dataset, Learner, Loss};
+/// use smc_sim::Training;
+///
+/// let data = Dataset::regression(vec![0.0, 1.0, 2.0, 3.0, 4.0], (5, 1), &[1.0, 3.0, 50.0, 7.0, 9.0])?;
+/// let line = Training::new(Loss::Absolute, Learner::Soft(10.0)).bias(true).train(&data)?;
+/// assert!((line.fields(&[10.0])?[0] - 21.0).abs() < 1e-5);
 /// # Ok::<(), smc_core::Error>(())
 /// ```
 #[derive(Debug, Clone, Copy)]
@@ -120,13 +132,17 @@ impl Training {
                 c.and_then(|c| solve_to_rounding(&set.design, set.runner.objective.loss, c, &set.settings));
             let mut fit = exact.map_or_else(|| selection.train_at(c), Ok)?;
             drop(selection);
+            // A regressor has no use for a direction.
+            if data.is_regression() && c == Some(0.0) {
+                fit.weights.iter_mut().chain(&mut fit.duals).for_each(|value| *value = 0.0);
+            }
             let Expansion { duals, bias, gap } = match rbf {
                 Some((inputs, gamma)) => set.expansion(&mut fit, c, inputs, gamma)?,
                 None => Expansion { bias: set.centring.bias_of(&fit), gap: fit.gap, duals: fit.duals },
             };
             let classifier =
                 Classifier { weights: fit.weights, bias, duals: scattered(&duals, &set.kept, data), c, gap };
-            Ok((classifier, c == Some(0.0) || fit.scale.is_infinite()))
+            Ok((classifier, (c == Some(0.0) && !data.is_regression()) || fit.scale.is_infinite()))
         };
         solve().map_err(Failure::into_error)
     }
@@ -153,7 +169,8 @@ impl Training {
 
     /// Refuses what cannot be trained.
     fn prepare(&self, data: &Dataset, cancellation: &Cancellation) -> Result<Prepared> {
-        let (runner, (patterns, features)) = (self.runner, data.shape());
+        let runner = Runner { is_regression: data.is_regression(), ..self.runner };
+        let (patterns, features) = data.shape();
         let kept: Vec<usize> =
             (0..patterns).filter(|&i| data.weights().is_none_or(|weights| weights[i] > 0.0)).collect();
         runner.admits(&[self.learner], kept.len(), data.weights().is_some())?;
@@ -212,7 +229,7 @@ impl Prepared {
                 outcome = certify(fit);
             }
         }
-        outcome
+        outcome.map(|found| Expansion { bias: found.bias + centring.level(), ..found })
     }
 }
 

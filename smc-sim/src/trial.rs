@@ -5,7 +5,7 @@ use smc_core::{Error, Learner, Loss, Objective, Observable, Observables, Result}
 use crate::data::{Assessment, Rng};
 use crate::portrait::Detail;
 use crate::selection::{Selection, mean_error};
-use crate::solver::{Design, Failure, Fit, Settings, Solved};
+use crate::solver::{Design, Failure, Fit, Pieces, Settings, Solved};
 
 /// What one learner made of one training set.
 #[derive(Debug, Clone, PartialEq, Default)]
@@ -45,7 +45,9 @@ impl Outcome {
         let has = |observable| self.observables.get(observable).is_some();
         self.held_out
             .as_ref()
-            .map_or(has(Observable::EpsG) && !has(Observable::R), |held_out| held_out.is_constant)
+            .map_or((has(Observable::EpsG) || has(Observable::Mse)) && !has(Observable::R), |held_out| {
+                held_out.is_constant
+            })
     }
 
     fn without_classifier(failure: Failure) -> Result<Self> {
@@ -113,12 +115,23 @@ impl Student {
     pub fn untested(&self, design: &Design, has_weights: bool) -> Outcome {
         let Self { fit, c, learner, loss } = self;
         // Without weights, a whole class lies on the kink, and any part of it can be the support.
-        let has_kink = loss.properties().has_kink() || *learner == Learner::Msp;
-        let has_support = if has_kink { has_weights } else { loss.properties().has_support_vectors() };
-        let observables = Observables::default()
-            .with(Observable::EpsT, mean_error(&fit.fields))
-            .with(Observable::SvFraction, has_support.then(|| share_of_nonzeros(&fit.duals)))
-            .with(Observable::Nonzero, (design.l1 > 0.0).then(|| share_of_nonzeros(&fit.weights)));
+        let has_support = match learner {
+            Learner::Msp => has_weights,
+            _ => {
+                loss.properties().has_support_vectors()
+                    && (has_weights || !Pieces::of_loss(*loss).has_kinks())
+            }
+        };
+        let of_task = if design.is_regression {
+            let squares = design.targets.iter().zip(&fit.fields).map(|(y, field)| (y - field).powi(2));
+            Observables::default().with(Observable::TrainMse, squares.sum::<f64>() / design.count() as f64)
+        } else {
+            Observables::default()
+                .with(Observable::EpsT, mean_error(&fit.fields))
+                .with(Observable::SvFraction, has_support.then(|| share_of_nonzeros(&fit.duals)))
+        };
+        let observables =
+            of_task.with(Observable::Nonzero, (design.l1 > 0.0).then(|| share_of_nonzeros(&fit.weights)));
         let chosen_c = c.filter(|_| learner.chooses_c());
         Outcome { observables, gap: fit.gap, chosen_c, is_separable: fit.is_separable, ..Outcome::default() }
     }
@@ -129,15 +142,22 @@ impl Student {
         let scaled = |value: f64| if value == 0.0 { 0.0 } else { value * fit.scale };
         let untested = self.untested(design, norm > 0.0);
         let [loss, slack, cost] = fit.costs(design, self.loss, self.c);
-        let observables = untested
+        let shared = untested
             .observables
-            .with_errors(fresh.errors)
             .with_all(fresh.further)
-            .with_costs([loss, slack, cost / unit])
+            .with(Observable::TrainLoss, loss)
+            .with(Observable::Cost, cost / unit)
             .with(Observable::R, fresh.m / norm)
-            .with(Observable::Q, scaled(norm).powi(2))
-            .with(Observable::B, scaled(fresh.bias))
-            .with(Observable::Kappa, 1.0 / scaled(norm));
+            .with(Observable::Q, scaled(norm).powi(2));
+        let observables = if design.is_regression {
+            shared.with(Observable::B, fresh.bias)
+        } else {
+            shared
+                .with_errors(fresh.errors)
+                .with(Observable::Slack, slack)
+                .with(Observable::B, scaled(fresh.bias))
+                .with(Observable::Kappa, 1.0 / scaled(norm))
+        };
         let overlap_by_order =
             fresh.m_by_order.iter().map(|part| if norm > 0.0 { part / norm } else { 0.0 }).collect();
         let stabilities = fit.fields.iter().map(|h| h / norm).collect();

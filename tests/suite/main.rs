@@ -1,6 +1,7 @@
 //! Tests that cross crates, or drive the `smc` binary as a user would.
 
 mod agreement;
+mod any_loss;
 mod architecture;
 mod attacked_trials;
 mod bad_input;

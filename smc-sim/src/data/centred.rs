@@ -10,10 +10,12 @@ const SAMPLE: usize = 31;
 /// The standard deviation of a normal law, over its median absolute deviation.
 const DEVIATIONS_PER_MEDIAN: f64 = 1.4826;
 
-/// A bias absorbs any shift of the inputs, so with one they are moved to the origin.
+/// A bias absorbs any shift of the inputs or of a regression's targets, so with one they are moved to the origin.
 pub struct Centring {
     objective: Objective,
     centre: Vec<f64>,
+    /// What is taken off each target.
+    level: f64,
     /// The usual size of what is left of each feature.
     sizes: Vec<f64>,
 }
@@ -36,13 +38,18 @@ impl Centring {
             sizes.push(DEVIATIONS_PER_MEDIAN * median(&mut values).unwrap_or(0.0));
             centre.push(if objective.bias { middle } else { 0.0 });
         }
-        Self { objective, centre, sizes }
+        let targets =
+            kept.iter().filter(|_| objective.bias && data.is_regression()).map(|&i| data.labels()[i]);
+        let level = median(&mut targets.collect::<Vec<_>>()).unwrap_or(0.0);
+        Self { objective, centre, level, sizes }
     }
 
     /// The patterns `kept`, as the solvers see them.
     pub fn design(&self, data: &Dataset, kept: &[usize]) -> Design {
         let pick = |values: &[f64]| kept.iter().map(|&i| values[i]).collect::<Vec<_>>();
-        let (labels, width) = (pick(data.labels()), self.centre.len() + usize::from(self.objective.bias));
+        let (given, width) = (pick(data.labels()), self.centre.len() + usize::from(self.objective.bias));
+        let labels: Vec<f64> = given.iter().map(|&label| Design::sign(label, data.is_regression())).collect();
+        let targets = data.is_regression().then(|| given.iter().map(|y| y - self.level).collect());
         let (mut rows, mut total) = (Rows::zeros(kept.len(), width), 0.0);
         for (i, (pattern, label)) in kept.iter().map(|&i| data.pattern(i)).zip(&labels).enumerate() {
             let row = rows.row_mut(i);
@@ -54,7 +61,8 @@ impl Centring {
         }
         let scales = Scales::new(self.sizes.clone(), total / kept.len() as f64);
         let design = Design::of_features(rows, labels, self.objective.bias, scales)
-            .with_attack(Attack::of(self.objective, self.centre.len()));
+            .with_attack(Attack::of(self.objective, self.centre.len()))
+            .with_targets(targets);
         data.weights().map(pick).into_iter().fold(design, Design::with_weights).with_objective(self.objective)
     }
 
@@ -63,8 +71,13 @@ impl Centring {
         &self.centre
     }
 
+    /// What is taken off each target.
+    pub fn level(&self) -> f64 {
+        self.level
+    }
+
     /// The bias of `fit` for patterns that are not moved.
     pub fn bias_of(&self, fit: &Fit) -> f64 {
-        fit.bias - dot(&fit.weights, &self.centre)
+        fit.bias - dot(&fit.weights, &self.centre) + self.level
     }
 }

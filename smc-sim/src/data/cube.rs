@@ -200,8 +200,9 @@ impl CubeSet<'_> {
 
     /// `scales` gives the design's from those of its columns.
     pub fn kernel_form(&self, scales: impl Fn(Vec<f64>) -> Scales) -> Design {
-        let gram = KernelGram::new(&self.bits, &self.labels, self.cube.dimension, &self.cube.kernel);
+        let (signs, targets) = labels::split(&self.cube.model, &self.labels);
+        let gram = KernelGram::new(&self.bits, &signs, self.cube.dimension, &self.cube.kernel);
         let columns = vec![self.cube.kernel.value(1.0).sqrt(); self.labels.len()];
-        Design::of_kernel(gram, self.labels.clone(), scales(columns))
+        Design::of_kernel(gram, signs, scales(columns)).with_targets(targets)
     }
 }

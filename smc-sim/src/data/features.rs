@@ -78,14 +78,15 @@ impl Source for FeatureInputs {
             let field =
                 draw_latent(&mut latent[..self.dimension], &teacher, self.model.gap(), &mut streams.inputs);
             let (label, _) = labels::draw(&self.model, field, &mut streams.noise);
-            sample.see(&latent, &everyone, label, &mut rows.row_mut(i)[..width]);
+            sample.see(&latent, &everyone, labels::sign(&self.model, label), &mut rows.row_mut(i)[..width]);
             sample.inputs.extend(latent[..self.dimension].iter().map(|entry| entry * teacher[0]));
             sample.fields.push(field);
             labels.push(label);
         }
         let (linear, rest) = self.activation.variances();
         let scales = Scales::new(vec![((linear + rest) / self.count).sqrt(); width], linear + rest);
-        sample.design = Some(Design::of_features(rows, labels, has_bias, scales));
+        let (signs, targets) = labels::split(&self.model, &labels);
+        sample.design = Some(Design::of_features(rows, signs, has_bias, scales).with_targets(targets));
         Ok(Box::new(sample))
     }
 }
@@ -101,7 +102,7 @@ impl FeatureSample<'_> {
 
 impl Sample for FeatureSample<'_> {
     fn labels(&self) -> &[f64] {
-        &self.design().labels
+        self.design().given_labels()
     }
 
     fn teacher_fields(&self) -> &[f64] {
@@ -132,7 +133,10 @@ impl Sample for FeatureSample<'_> {
     fn assess(&self, fits: &[&Fit], rng: &mut Rng) -> Result<Vec<Assessment>> {
         let (source, teacher, everyone) = (self.source, self.source.teacher(), self.directions.indices());
         let (mut latent, mut features) = (vec![0.0; self.directions.stride()], vec![0.0; everyone.len()]);
-        let mut tallies = vec![(Moments::default(), ErrorCount::new(&source.model, 1.0)); fits.len()];
+        let mut tallies: Vec<_> = fits
+            .iter()
+            .map(|fit| (Moments::new(&source.model, fit), ErrorCount::new(&source.model, 1.0)))
+            .collect();
         for gap in std::iter::once(0.0).chain(Some(source.model.gap()).filter(|&gap| gap > 0.0)) {
             for _ in 0..TEST_INPUTS {
                 let own = draw_latent(&mut latent[..source.dimension], &teacher, gap, rng);

@@ -139,15 +139,17 @@ impl Source for GaussianSource {
                 add_scaled(latent, shift, &teacher);
             }
             mirror.iter().for_each(|normal| reflect(latent, normal));
-            let entries = latent.iter_mut().zip(&self.scales.columns);
+            let (entries, sign) =
+                (latent.iter_mut().zip(&self.scales.columns), labels::sign(&self.model, label));
             vectorized(
                 #[inline(always)]
-                move || entries.for_each(|(x, scale)| *x *= label * scale),
+                move || entries.for_each(|(x, scale)| *x *= sign * scale),
             );
             labels.push(label);
             fields.push(field + shift);
         }
-        let design = Design::of_features(rows, labels, has_bias, self.scales.clone());
+        let (signs, targets) = labels::split(&self.model, &labels);
+        let design = Design::of_features(rows, signs, has_bias, self.scales.clone()).with_targets(targets);
         let objective = self.model.objective();
         let design = design.with_objective(objective).with_attack(Attack::of(objective, self.dimension));
         mirror.iter().for_each(|normal| reflect(&mut teacher, normal));
@@ -157,7 +159,7 @@ impl Source for GaussianSource {
 
 impl Sample for GaussianSample<'_> {
     fn labels(&self) -> &[f64] {
-        &self.design.labels
+        self.design.given_labels()
     }
 
     fn teacher_fields(&self) -> &[f64] {
@@ -218,6 +220,10 @@ impl GaussianSource {
         let m = dot(&latent, teacher);
         add_scaled(&mut latent, -m, teacher);
         let (sigma, bias) = (dot(&latent, &latent).sqrt(), fit.bias);
+        if self.model.target().is_some() {
+            let further = self.model.on_fresh_inputs(fit.scale * m, fit.scale * sigma, bias);
+            return Assessment { m, sigma, bias, errors: [f64::NAN; 3], m_by_order: Vec::new(), further };
+        }
         let errors = self.tests.errors(m, sigma, bias);
         let attacked = self.model.test_attack().map(|strength| {
             let sensitivity = self.model.attack_norm().sensitivity(&fit.weights, self.dimension);

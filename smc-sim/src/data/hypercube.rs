@@ -6,13 +6,14 @@
 use std::cell::OnceCell;
 
 use smc_core::numeric::binomial;
-use smc_core::{Error, Kernel, Model, Observables, Result};
+use smc_core::{Error, Kernel, Model, Observables, Result, Target};
 
 use super::cube::{Cube, CubeSet};
 use super::labels::ErrorCount;
 use super::named_kernel::NamedKernelSource;
 use super::polynomial::{BATCH, Basis};
-use super::{Assessment, Inputs, KernelGram, Rng, Sample, Source, Streams};
+use super::targets::ResidualSums;
+use super::{Assessment, Inputs, KernelGram, Rng, Sample, Source, Streams, TEST_INPUTS, labels};
 use crate::Solver;
 use crate::memory::Workload;
 use crate::solver::{Design, Fit, Scales};
@@ -144,13 +145,14 @@ impl HypercubeSet<'_> {
 
     fn explicit_form(&self) -> Design {
         let mut rows = Rows::zeros(self.set.labels.len(), self.source.student.len());
-        for (i, &label) in self.set.labels.iter().enumerate() {
-            self.source.student.add_monomials(rows.row_mut(i), &self.set.pattern(i), label);
+        let (signs, targets) = labels::split(&self.source.cube.model, &self.set.labels);
+        for (i, &sign) in signs.iter().enumerate() {
+            self.source.student.add_monomials(rows.row_mut(i), &self.set.pattern(i), sign);
             self.source.scale_orders(rows.row_mut(i), f64::sqrt);
         }
         let mut columns = vec![1.0; rows.width()];
         self.source.scale_orders(&mut columns, f64::sqrt);
-        Design::of_features(rows, self.set.labels.clone(), false, self.scales(columns))
+        Design::of_features(rows, signs, false, self.scales(columns)).with_targets(targets)
     }
 
     fn kernel_form(&self) -> Design {
@@ -167,6 +169,20 @@ impl HypercubeSet<'_> {
         let mut weights = self.set.sum_of_monomials(&self.source.student, &design.expansion(fit));
         self.source.scale_orders(&mut weights, |eigenvalue| eigenvalue);
         weights
+    }
+
+    /// Each regressor's errors on fresh inputs.
+    fn regression_errors(&self, target: &Target, fits: &[&Fit], rng: &mut Rng) -> Result<Vec<Observables>> {
+        let narrowed = |fit: &&Fit| self.student(fit).iter().map(|&weight| weight as f32).collect();
+        let students: Vec<Vec<f32>> = fits.iter().map(narrowed).collect();
+        let mut all: Vec<_> = fits.iter().map(|fit| ResidualSums::new(target, fit)).collect();
+        self.source.cube.sample(&self.set.teacher, TEST_INPUTS, 0.0, rng, |batch, accepted| {
+            for (student, sums) in students.iter().zip(&mut all) {
+                let fields = self.source.student.evaluate(student, batch);
+                accepted.iter().for_each(|&(lane, own)| sums.add(own, fields[lane].into()));
+            }
+        })?;
+        Ok(all.iter().map(ResidualSums::errors).collect())
     }
 }
 
@@ -222,6 +238,11 @@ impl Sample for HypercubeSet<'_> {
             let unit = square.sqrt().max(f64::MIN_POSITIVE);
             counts.push(ErrorCount::new(&source.cube.model, unit));
             students.push(weights.iter().map(|weight| (weight / unit) as f32).collect::<Vec<_>>());
+        }
+        if let Some(target) = source.cube.model.target() {
+            let errors = self.regression_errors(target, fits, rng)?;
+            assessments.iter_mut().zip(errors).for_each(|(assessment, errors)| assessment.further = errors);
+            return Ok(assessments);
         }
         let tests = HypercubeSource::test_inputs(self.set.labels.len());
         let counts = source.cube.test(&self.set.teacher, (&source.student, &students), tests, counts, rng)?;

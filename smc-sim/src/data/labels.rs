@@ -8,11 +8,15 @@ use smc_core::loss::error_of;
 use smc_core::numeric::normal;
 use smc_core::{Model, Observables};
 
+use super::targets::{self, ResidualSums};
 use super::{Assessment, Rng, calibration};
-use crate::solver::Fit;
+use crate::solver::{Design, Fit};
 
 /// The label, with any noise, and how far its cluster moves the field.
 pub fn draw(model: &Model, field: f64, noise: &mut Rng) -> (f64, f64) {
+    if let Some(target) = model.target() {
+        return (targets::draw(target, field, noise), 0.0);
+    }
     let flip = if noise.random_bool(model.noise()) { -1.0 } else { 1.0 };
     let blur = match model.channel_kind() {
         ChannelKind::Sharp | ChannelKind::Probit(0.0) => 0.0,
@@ -27,6 +31,15 @@ pub fn draw(model: &Model, field: f64, noise: &mut Rng) -> (f64, f64) {
         }
     };
     (flip * model.rule().label(field + blur), 0.0)
+}
+
+/// The τ of each of these labels, and a regression's targets.
+pub fn split(model: &Model, labels: &[f64]) -> (Vec<f64>, Option<Vec<f64>>) {
+    (labels.iter().map(|&label| sign(model, label)).collect(), model.target().map(|_| labels.to_vec()))
+}
+
+pub fn sign(model: &Model, label: f64) -> f64 {
+    Design::sign(label, model.target().is_some())
 }
 
 /// The probability of the label +1 at this field.
@@ -145,7 +158,7 @@ impl ErrorCount {
     }
 }
 
-/// The means of o², and of s·o over √⟨s²⟩, for the student's field o without its bias.
+/// The means of o², and of s·o over √⟨s²⟩, for the student's field o without its bias; and a regression's errors.
 #[derive(Debug, Clone, Default)]
 pub struct Moments {
     count: f64,
@@ -153,9 +166,14 @@ pub struct Moments {
     teacher: f64,
     /// For each part of s.
     shared: Vec<f64>,
+    residuals: Option<ResidualSums>,
 }
 
 impl Moments {
+    pub fn new(model: &Model, fit: &Fit) -> Self {
+        Self { residuals: model.target().map(|target| ResidualSums::new(target, fit)), ..Self::default() }
+    }
+
     /// The teacher's field is the sum of `parts`.
     pub fn add(&mut self, parts: &[f64], field: f64) {
         self.shared.resize(parts.len(), 0.0);
@@ -163,6 +181,7 @@ impl Moments {
         self.count += 1.0;
         self.student += field * field;
         self.teacher += parts.iter().sum::<f64>().powi(2);
+        self.residuals.iter_mut().for_each(|sums| sums.add(parts.iter().sum(), field));
     }
 
     pub fn assessment(&self, model: &Model, fit: &Fit, errors: &ErrorCount) -> Assessment {
@@ -170,7 +189,8 @@ impl Moments {
             self.shared.iter().map(|sum| sum / (self.teacher * self.count).sqrt()).collect();
         let m: f64 = m_by_order.iter().sum();
         let sigma = (self.student / self.count - m * m).max(0.0).sqrt();
-        let further = errors.calibration(model, fit);
+        let further =
+            self.residuals.as_ref().map_or_else(|| errors.calibration(model, fit), ResidualSums::errors);
         Assessment { m, sigma, bias: fit.bias, errors: errors.errors(), m_by_order, further }
     }
 }

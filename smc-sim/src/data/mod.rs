@@ -11,6 +11,7 @@ mod labels;
 mod named_kernel;
 mod polynomial;
 mod quadratic;
+mod targets;
 
 pub use centred::Centring;
 use features::FeatureInputs;
@@ -57,11 +58,11 @@ pub struct Assessment {
     pub m: f64,
     pub sigma: f64,
     pub bias: f64,
-    /// ε_g, and the errors on the classes +1 and −1.
+    /// ε_g, and the errors on the classes +1 and −1. A regression has no use for them.
     pub errors: [f64; 3],
     /// For a kernel, the part of m from each order.
     pub m_by_order: Vec<f64>,
-    /// What the model asks for besides: `eps_adv`, `log_loss` and `brier`.
+    /// What the model asks for besides: `eps_adv`, `log_loss` and `brier`; or a regression's errors.
     pub further: Observables,
 }
 

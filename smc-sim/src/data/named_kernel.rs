@@ -103,7 +103,10 @@ impl Sample for NamedKernelSet<'_> {
         let orders: Vec<Vec<f32>> = cube.basis.orders().map(order_alone).collect();
         let (mut distances, mut similarities) =
             (vec![0; self.labels().len()], vec![0.0; self.labels().len()]);
-        let mut tallies = vec![(Moments::default(), ErrorCount::new(&cube.model, 1.0)); fits.len()];
+        let mut tallies: Vec<_> = fits
+            .iter()
+            .map(|fit| (Moments::new(&cube.model, fit), ErrorCount::new(&cube.model, 1.0)))
+            .collect();
         for gap in std::iter::once(0.0).chain(Some(cube.model.gap()).filter(|&gap| gap > 0.0)) {
             cube.sample(teacher, TEST_INPUTS, gap, rng, |batch, accepted| {
                 let by_order: Vec<_> =

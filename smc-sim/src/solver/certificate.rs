@@ -10,6 +10,8 @@
 use super::constant::Constant;
 use super::cost::Cost;
 use super::hessian::{Curvature, Hessian};
+use super::pieces::{Pieces, Place};
+use super::units::Units;
 use super::{Design, GAP_TOLERANCE, Settings};
 use smc_core::linalg::{add_scaled, dot, largest_over, nonzero, sum_over};
 
@@ -17,6 +19,8 @@ use smc_core::linalg::{add_scaled, dot, largest_over, nonzero, sum_over};
 pub const WEIGHT_ALLOWANCE: f64 = 1e3;
 /// The margin is at most |Zᵀa|/Σa. Below this, relative to the features, the data count as not separable.
 const MIN_MARGIN: f64 = 1e-9;
+/// A proof that needs Zᵀa = 0 is worth a try once the solver's has cancelled to this: as a rule, and with a kink that rounds.
+pub const NEARLY_CANCELLED: (f64, f64) = (1e-9, 1e-5);
 /// Rounding in the slacks leaves a relative gap of a few ε², which no further step removes.
 pub const ROUNDING_FLOOR: f64 = 100.0 * f64::EPSILON * f64::EPSILON;
 /// Rounds of iterative refinement. Each gains six or more digits, the accuracy of the factored Hessian.
@@ -27,11 +31,13 @@ const BALANCED: f64 = 1e-13;
 const KINK_CURVATURE: f64 = 1e6;
 /// An unbounded ℓ″ is cut off at this, unless a kink's curvature is larger.
 const MAX_CURVATURE: f64 = 1e3;
-/// A dual variable this near to its upper bound is on it, since restoring Στa = 0 moves them all a little.
+/// A quadratic piece that curves this many times as much as the loss does overall is as good as a kink.
+const STEEP: f64 = 100.0;
+/// A dual variable this near to that of a linear piece is on it, since restoring Στa = 0 moves them all a little.
 const ON_BOUND: f64 = 1e-6;
 /// For fields below this, the loss is its quadratic model at 0.
 const SMALL_FIELD: f64 = 1e-3;
-/// A field that misses the margin by more than this is no rounding, and scaling w cannot help.
+/// A field that misses the margin by more than this part is no rounding, and scaling w cannot help.
 const MAX_SHORTFALL: f64 = 0.5;
 /// Rounding in Zᵀa needs refinement once it takes this part of the tolerance.
 const NOTICEABLE: f64 = 0.01;
@@ -54,10 +60,15 @@ pub struct Problem<'a> {
     pub design: &'a Design,
     pub settings: &'a Settings,
     pub cost: Cost,
-    /// The best classifier with w = 0.
+    /// The best student with w = 0.
     pub constant: Constant,
-    /// The majority label for a hinge-like loss, else 0. As C → 0, b tends to it, so b − `base` is kept for its digits.
+    /// The constant's origin, or 0 for a classifier's smooth loss. As C → 0, b − `base` is kept for its digits.
     pub base: f64,
+    pub units: Units,
+    /// Whether ℓ″ is so large somewhere that Newton's method needs proximal steps.
+    pub is_singular: bool,
+    /// Whether there is a kink at a slack other than 0. Slacks round there, and a proximal step multiplies that by σ in a.
+    pub has_rounding_kink: bool,
 }
 
 /// |w|², and the residual r = w − Zᵀa as |r|² and w·r.
@@ -108,21 +119,36 @@ impl Gap {
 impl<'a> Problem<'a> {
     pub fn new(design: &'a Design, settings: &'a Settings, cost: Cost) -> Self {
         let constant = Constant::new(design, cost.loss);
-        let base = if cost.properties().is_singular() { constant.majority } else { 0.0 };
-        Self { design, settings, cost, constant, base }
+        let (units, is_singular) = (Units::new(design, cost.loss, constant), cost.properties().is_singular());
+        let base = if is_singular || design.is_regression { constant.origin } else { 0.0 };
+        let pieces = Pieces::of_loss(cost.loss);
+        let is_steep = cost.as_box().is_none() && pieces.largest_curvature() > STEEP * units.curvature;
+        let has_rounding_kink = pieces.kinks().any(|(slack, _)| slack != 0.0);
+        Self {
+            design,
+            settings,
+            cost,
+            constant,
+            base,
+            units,
+            is_singular: is_singular || is_steep,
+            has_rounding_kink,
+        }
     }
 
     pub fn at(self, c: f64) -> Self {
         Self { cost: Cost { c, ..self.cost }, ..self }
     }
 
-    /// u = 1 − h, from Zw.
+    /// C, in the units of the loss.
+    pub fn effective_c(&self) -> f64 {
+        self.cost.c * self.units.curvature
+    }
+
+    /// The slacks u, from Zw.
     pub fn slacks(&self, fields: &[f64]) -> Vec<f64> {
-        fields
-            .iter()
-            .zip(&self.design.labels)
-            .map(|(field, label)| (1.0 - label * self.base) - field)
-            .collect()
+        let rows = self.design.targets.iter().zip(&self.design.labels);
+        rows.zip(fields).map(|((target, label), field)| (target - label * self.base) - field).collect()
     }
 
     pub fn gap(&self, a: &[f64], slacks: &[f64], norms: Norms) -> Gap {
@@ -141,15 +167,15 @@ impl<'a> Problem<'a> {
     /// tolerance, so w is also tried scaled up until they reach it.
     pub fn with_best_scaling(&self, a: &[f64], slacks: &[f64], measure: impl Fn(f64) -> Gap) -> Gap {
         let plain = measure(0.0);
-        let upper = self.cost.bounds().1;
-        if !self.cost.properties().has_support_vectors() {
+        let pieces = Pieces::of(self.cost);
+        // The margin is where the loss becomes flat for good.
+        let Some((f64::NEG_INFINITY, knot)) = pieces.flat_stretch() else { return plain };
+        let (margin, upper) = (1.0 - knot, pieces.range_around(f64::MIN_POSITIVE).1);
+        let short = largest_over([a, slacks], move |[a, u]| if a < upper { u - knot } else { 0.0 });
+        if short == 0.0 || short > MAX_SHORTFALL * margin {
             return plain;
         }
-        let short = largest_over([a, slacks], move |[a, u]| if a < upper { u } else { 0.0 });
-        if short == 0.0 || short > MAX_SHORTFALL {
-            return plain;
-        }
-        let scaled = measure((short + 4.0 * f64::EPSILON) / (1.0 - short));
+        let scaled = measure((short + 4.0 * f64::EPSILON * margin.max(1.0)) / (margin - short));
         if scaled.excess < plain.excess { scaled } else { plain }
     }
 
@@ -168,7 +194,7 @@ impl<'a> Problem<'a> {
 
     /// w = 0, if these dual variables prove it.
     pub fn as_constant(&self, a: &[f64], combination_square: f64) -> Option<Iterate> {
-        self.certify_constant(self.constant.proof(self.design, self.cost, a, combination_square)?)
+        self.certify_constant(self.constant_proof(a, combination_square)?)
     }
 
     /// w = 0 with its gap at this C, if that is small. Zᵀa has all but cancelled.
@@ -189,30 +215,45 @@ impl<'a> Problem<'a> {
             let (lower, upper) = self.cost.bounds();
             a.iter_mut().for_each(|a| *a *= 1.0 - 0.1 * tolerance.min(GAP_TOLERANCE));
             let room: Vec<f64> = a.iter().map(|a| (a - lower).min(upper - a).min(a.abs())).collect();
-            let (which, weights) = nonzero(&design.weighted(&room));
-            let mut hessian = Hessian::default();
-            let factor =
-                hessian.factor(design, &Curvature { which: &which, weights: &weights, scale: f64::MAX });
-            let mut excess = design.exact_combination(&a);
-            let mut correction = vec![0.0; a.len()];
-            for _ in 0..2 * REFINEMENTS {
-                let mut direction = excess.clone();
-                factor.solve(&mut direction);
-                let change: Vec<f64> =
-                    design.fields(&direction).iter().zip(&room).map(|(e, room)| -e * room).collect();
-                add_scaled(&mut excess, 1.0, &design.exact_combination(&change));
-                add_scaled(&mut correction, 1.0, &change);
-            }
-            a = self.corrected(&a, &correction)?;
+            let excess;
+            (a, excess) = self.cancelled(&a, &room)?;
             gap = measure(&a, &excess);
         }
         (gap <= tolerance).then_some(Iterate { w, a, fields, gap })
     }
 
+    /// a after the least correction that cancels Zᵀa, in which each moves as freely as it has `room`; and what is left of Zᵀa.
+    fn cancelled(&self, a: &[f64], room: &[f64]) -> Option<(Vec<f64>, Vec<f64>)> {
+        let (design, mut hessian) = (self.design, Hessian::default());
+        let (which, weights) = nonzero(&design.weighted(room));
+        let factor = hessian.factor(design, &Curvature { which: &which, weights: &weights, scale: f64::MAX });
+        let (mut excess, mut correction) = (design.exact_combination(a), vec![0.0; a.len()]);
+        for _ in 0..2 * REFINEMENTS {
+            let mut direction = excess.clone();
+            factor.solve(&mut direction);
+            let change: Vec<f64> =
+                design.fields(&direction).iter().zip(room).map(|(e, room)| -e * room).collect();
+            add_scaled(&mut excess, 1.0, &design.exact_combination(&change));
+            add_scaled(&mut correction, 1.0, &change);
+        }
+        Some((self.corrected(a, &correction)?, excess))
+    }
+
+    /// These dual variables, if Zᵀa cancels to `tolerance`. Those on a kink that rounds may be corrected for it.
+    pub fn cancelling(&self, a: Vec<f64>, tolerance: f64) -> Option<Vec<f64>> {
+        let (design, pieces) = (self.design, Pieces::of(self.cost));
+        if design.cancels(&a, tolerance) {
+            return Some(a);
+        } else if design.is_wide() || !self.has_rounding_kink || !design.cancels(&a, NEARLY_CANCELLED.1) {
+            return None;
+        }
+        let room: Vec<f64> = a.iter().map(|&a| pieces.room_on_kink(a)).collect();
+        Some(self.cancelled(&a, &room)?.0).filter(|a| design.cancels(a, tolerance))
+    }
+
     /// The w and Zw of the best constant.
     pub fn constant_primal(&self) -> (Vec<f64>, Vec<f64>) {
-        let Constant { majority, slack, .. } = self.constant;
-        let bias = (majority - self.base) - majority * slack;
+        let bias = (self.constant.origin - self.base) + self.constant.offset;
         let mut w = vec![0.0; self.design.rows().stride()];
         if let Some(column) = self.design.bias_column() {
             w[column] = bias / self.design.scales.bias_unit();
@@ -240,7 +281,11 @@ impl<'a> Problem<'a> {
         let slacks = self.slacks(&fields);
         let mut residual = w.clone();
         add_scaled(&mut residual, -1.0, &combination);
-        if self.rounding(&a) > NOTICEABLE * self.settings.precision.tolerance * design.weight_square(&w) {
+        let rounding =
+            if self.has_rounding_kink { design.weight_square(&residual) / WEIGHT_ALLOWANCE } else { 0.0 };
+        if rounding.max(self.rounding(&a))
+            > NOTICEABLE * self.settings.precision.tolerance * design.weight_square(&w)
+        {
             residual = self.refine(&w, &mut a, &slacks, hessian);
         }
         let gap = self.gap(&a, &slacks, Norms::new(design, &w, &residual));
@@ -274,11 +319,12 @@ impl<'a> Problem<'a> {
     /// −da/dh of each pattern, at a solution. A large number stands for a kink's ∞.
     pub fn curvatures(&self, a: &[f64], slacks: &[f64]) -> Vec<f64> {
         let (cost, kink) = (self.cost, KINK_CURVATURE / self.design.scales.least);
-        let (dual_curvature, (lower, upper)) = (cost.properties().dual_curvature, cost.bounds());
-        let curvature = |(&a, &u): (&f64, &f64)| match dual_curvature {
-            Some(0.0) => kink * f64::from(a > 0.0 && a < upper * (1.0 - ON_BOUND)),
-            Some(curvature) => cost.c / curvature * f64::from(a > lower),
-            None => (cost.c * cost.derivatives(u).1).min(kink.max(MAX_CURVATURE * cost.c)),
+        let (pieces, largest) = (Pieces::of(cost), kink.max(MAX_CURVATURE * self.effective_c()));
+        let curvature = |(&a, &u): (&f64, &f64)| match pieces.place(a, ON_BOUND) {
+            Place::Linear => 0.0,
+            Place::Kink => kink,
+            Place::Curved(Some(curvature)) => cost.c * curvature,
+            Place::Curved(None) => (cost.c * cost.derivatives(u).1).min(largest),
         };
         a.iter().zip(slacks).map(curvature).collect()
     }
@@ -334,42 +380,45 @@ impl<'a> Problem<'a> {
         self.design.bias_column().is_none() || excess.abs() <= BALANCED * total
     }
 
-    /// Restores a bias's Στa = 0, if it can by the dual variables that are inside their range.
+    /// Restores a bias's Στa = 0, if it can by the dual variables that are on no linear piece.
     pub fn balance(&self, a: &mut [f64]) {
         if self.design.bias_column().is_none() {
             return;
         }
-        let (labels, (lower, upper)) = (&self.design.labels, self.cost.bounds());
+        let (labels, pieces) = (&self.design.labels, Pieces::of(self.cost));
         let weighted = self.design.weighted(a);
         let excess = dot(&weighted, labels);
-        let room: Vec<f64> = a
-            .iter()
-            .map(|a| (a - lower).min(upper - a))
-            .map(|room| if room.is_finite() { room } else { 1.0 })
-            .collect();
+        let is_unbounded = pieces.room(0.0).is_infinite();
+        let room: Vec<f64> =
+            if is_unbounded { vec![1.0; a.len()] } else { a.iter().map(|&a| pieces.room(a)).collect() };
         let total = dot(&room, &self.design.weights);
-        if excess.abs() < total || lower < 0.0 {
+        if excess.abs() < total || is_unbounded {
             a.iter_mut()
                 .zip(room)
                 .zip(labels)
                 .for_each(|((a, room), label)| *a -= label * excess * room / total);
-        } else if excess.abs() > BALANCED * weighted.iter().sum::<f64>() {
-            let is_heavier = |label: &f64| excess * label > 0.0;
-            let heavier: f64 =
-                weighted.iter().zip(labels).filter(|pair| is_heavier(pair.1)).map(|pair| pair.0).sum();
-            let factor = (1.0 - excess.abs() / heavier).max(0.0);
-            a.iter_mut().zip(labels).filter(|pair| is_heavier(pair.1)).for_each(|(a, _)| *a *= factor);
+        } else if excess.abs() > BALANCED * weighted.iter().map(|a| a.abs()).sum::<f64>() {
+            // Those that add to the excess shrink towards 0, which is in every range.
+            let adds = |a: f64, label: f64| excess.signum() * label * a > 0.0;
+            let adding = weighted.iter().zip(labels).filter(|pair| adds(*pair.0, *pair.1));
+            let factor = (1.0 - excess.abs() / adding.map(|pair| pair.0.abs()).sum::<f64>()).max(0.0);
+            a.iter_mut().zip(labels).filter(|pair| adds(*pair.0, *pair.1)).for_each(|(a, _)| *a *= factor);
         }
     }
 
     /// The shift that makes b the best for this w, where the gap alone would leave it open.
     fn best_shift(&self, fields: &[f64], bias: f64) -> f64 {
+        let (pieces, small) = (Pieces::of_loss(self.cost.loss), SMALL_FIELD * self.units.slack);
         if self.cost.is_hard() {
             0.0
-        } else if self.cost.properties().has_kink() {
-            self.central_shift(fields)
-        } else if (self.base + bias).abs() < SMALL_FIELD
-            && fields.iter().all(|field| field.abs() < SMALL_FIELD)
+        } else if pieces.are_linear() {
+            let (of_targets, of_fields) = pieces.central_shift(self.design, self.base, fields);
+            of_targets + of_fields
+        } else if !self.design.is_regression
+            && (self.base + bias).abs() < small
+            && fields.iter().all(|field| field.abs() < small)
+            && pieces.knots().all(|knot| (knot - 1.0).abs() > small)
+            && self.cost.derivatives(1.0).1 > 0.0
         {
             // With equal classes and a small C, b is as small as the fields, and decides with them. One Newton step finds it.
             let (mut descent, mut total_curvature) = (0.0, 0.0);
@@ -381,34 +430,10 @@ impl<'a> Problem<'a> {
                 total_curvature += weight * curvature;
             }
             let imbalance = self.design.class_weight(1.0) - self.design.class_weight(-1.0);
-            (descent + self.constant.majority.abs() * imbalance * self.cost.derivatives(1.0).0)
+            (descent + self.constant.origin.abs() * imbalance * self.cost.derivatives(1.0).0)
                 / total_curvature
         } else {
             0.0
         }
-    }
-
-    /// The shift that minimises a piecewise linear loss; where a whole range does, its middle.
-    fn central_shift(&self, fields: &[f64]) -> f64 {
-        // Pattern i has its kink at the shift (τ − base) − τ·field. The two terms are kept apart.
-        let Design { labels, weights, .. } = self.design;
-        let parts = |i: usize| (labels[i] - self.base, -labels[i] * fields[i]);
-        let mut kinks: Vec<(f64, f64, usize)> =
-            (0..fields.len()).map(|i| (parts(i).0 + parts(i).1, parts(i).1, i)).collect();
-        let order =
-            |a: &(f64, f64, usize), b: &(f64, f64, usize)| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1));
-        kinks.sort_unstable_by(order);
-        // The slope starts at minus the positive class's weight, and each kink adds its pattern's.
-        let start = self.design.class_weight(1.0);
-        let passing = |level: f64| {
-            let mut sum = 0.0;
-            let passes = |kink: &&(f64, f64, usize)| {
-                sum += weights[kink.2];
-                sum >= level
-            };
-            parts(kinks.iter().find(passes).unwrap_or(&kinks[kinks.len() - 1]).2)
-        };
-        let (below, above) = (passing(start * (1.0 - BALANCED)), passing(start * (1.0 + BALANCED)));
-        0.5 * (below.0 + above.0) + 0.5 * (below.1 + above.1)
     }
 }

@@ -42,6 +42,12 @@ impl Cost {
         (if lower == 0.0 { 0.0 } else { self.c * lower }, self.c * upper)
     }
 
+    /// The nearest dual variable in that range.
+    pub fn clamped(self, a: f64) -> f64 {
+        let (lower, upper) = self.bounds();
+        a.max(lower).min(upper)
+    }
+
     /// −ℓ′ and ℓ″, away from any kink.
     pub fn derivatives(self, slack: f64) -> (f64, f64) {
         self.loss.ask(|loss| loss.derivatives(slack))

@@ -51,7 +51,7 @@ pub const UNDERSHOOT: f64 = 0.3;
 pub fn steepness(problem: &Problem) -> f64 {
     // ℓ″ ~ uᵏ⁻² at the majority class's slack when w = 0. It is huge for k < 2 and very unequal classes.
     let curvature = match problem.cost.properties().knot_order {
-        Some(k) if k > 1.0 && problem.base != 0.0 => problem.constant.slack.powf(k - 2.0),
+        Some(k) if k > 1.0 && problem.base != 0.0 => problem.constant.slack().powf(k - 2.0),
         _ => 1.0,
     };
     (curvature / USUAL_CURVATURE).clamp(1.0, LONGEST_HARD_STEP)
@@ -83,16 +83,20 @@ impl<'a> Descent<'a> {
         hessian: &'a mut Hessian,
         strategy: Strategy,
     ) -> Self {
-        let Problem { design, cost, base, .. } = problem;
-        let mut sigma = FIRST_STEP * cost.c.min(MODERATE_C / design.scales.typical);
+        let (Problem { design, cost, base, .. }, c) = (problem, problem.effective_c());
+        let mut sigma = FIRST_STEP * c.min(MODERATE_C / design.scales.typical);
         let total_weight: f64 = design.weights.iter().sum();
-        let (w, a, fields) = if base != 0.0 && cost.c * design.scales.row_square * total_weight < 1.0 {
-            // At a tiny C, w ≈ 0 and the bias is near ±1, so the majority class has slacks of order C.
+        let may_be_on_kink = problem.is_singular && (base != 0.0 || cost.as_box().is_none());
+        let (w, a, fields) = if may_be_on_kink && c * design.scales.row_square * total_weight < 1.0 {
+            // At a tiny C, w ≈ 0, so the patterns that the best constant puts on a kink have slacks of order C.
             sigma = 1.0 / (design.scales.row_square * total_weight);
             let (w, fields) = problem.constant_primal();
-            (w, problem.constant.duals(design, cost), fields)
+            (w, problem.constant_duals(), fields)
         } else if let Some(Iterate { w, a, fields, .. }) = start {
             (if w.is_empty() { design.combination(a) } else { w.clone() }, a.clone(), fields.clone())
+        } else if design.is_regression {
+            let (w, fields) = problem.constant_primal();
+            (w, zeros(design.count()), fields)
         } else {
             let mut w = zeros(design.rows().stride());
             if let Some(column) = design.bias_column() {
@@ -113,7 +117,7 @@ impl<'a> Descent<'a> {
             radius: f64::INFINITY,
             knows_active_set: false,
         };
-        if cost.as_box().is_none() && !cost.properties().is_singular() {
+        if cost.as_box().is_none() && !problem.is_singular {
             descent.sigma = descent.largest_sigma();
         }
         descent
@@ -132,7 +136,7 @@ impl<'a> Descent<'a> {
     /// Rounding in the slacks enters a multiplied by σ.
     pub fn largest_sigma(&self) -> f64 {
         let (cost, scale) = (self.problem.cost, self.problem.design.scales.least);
-        let c = cost.c * steepness(&self.problem);
+        let c = self.problem.effective_c() * steepness(&self.problem);
         if cost.is_hard() { LONGEST_HARD_STEP / scale } else { LONGEST_STEP * c.max(1.0 / scale) }
     }
 
@@ -172,11 +176,11 @@ impl<'a> Descent<'a> {
         {
             self.sigma = self.sigma.max(ENDLESS_STEP / diagonal);
         }
-        let step = DualStep::new(cost, self.sigma);
+        let step = DualStep::new(&self.problem, self.sigma);
         let active = step.as_box().map(|step| self.active_set(step));
         let which = active.filter(|active| self.can_balance(active, cost.bounds().1));
         let which = which.unwrap_or_else(|| self.problem.design.rows().indices());
-        let sigma = if matches!(step, DualStep::Smooth(_)) { f64::INFINITY } else { self.sigma };
+        let sigma = if matches!(step, DualStep::Smooth(..)) { f64::INFINITY } else { self.sigma };
         let newton_steps = self.solve_step(step, which, sigma, exact_for);
         let [moved] = sum_over([&self.slacks, &before], |[new, old]| [(new - old) * (new - old)]);
         self.knows_active_set = true;

@@ -55,7 +55,11 @@ enum Form {
 pub struct Design {
     form: Form,
     has_bias: bool,
+    /// τ. In a regression all are +1.
     pub labels: Vec<f64>,
+    /// What each field aims at: 1, or in a regression y.
+    pub targets: Vec<f64>,
+    pub is_regression: bool,
     /// How many times each pattern counts. All are above 0.
     pub weights: Vec<f64>,
     pub scales: Scales,
@@ -71,28 +75,34 @@ impl Design {
             let (column, unit) = (rows.width() - 1, scales.bias_unit());
             labels.iter().enumerate().for_each(|(i, label)| rows.row_mut(i)[column] = label * unit);
         }
-        Self {
-            form: Form::Features(rows),
-            has_bias,
-            weights: vec![1.0; labels.len()],
-            labels,
-            scales,
-            l1: 0.0,
-            attack: None,
-        }
+        Self::new(Form::Features(rows), labels, has_bias, scales)
     }
 
     pub fn of_kernel(gram: KernelGram, labels: Vec<f64>, scales: Scales) -> Self {
-        let form = Form::Kernel { gram, factor: OnceCell::new() };
-        Self {
-            form,
-            has_bias: false,
-            weights: vec![1.0; labels.len()],
-            labels,
-            scales,
-            l1: 0.0,
-            attack: None,
+        Self::new(Form::Kernel { gram, factor: OnceCell::new() }, labels, false, scales)
+    }
+
+    fn new(form: Form, labels: Vec<f64>, has_bias: bool, scales: Scales) -> Self {
+        let (targets, weights) = (vec![1.0; labels.len()], vec![1.0; labels.len()]);
+        Self { form, has_bias, labels, targets, is_regression: false, weights, scales, l1: 0.0, attack: None }
+    }
+
+    /// The τ of a pattern with this label.
+    pub fn sign(label: f64, is_regression: bool) -> f64 {
+        if is_regression { 1.0 } else { label }
+    }
+
+    /// Makes it a regression, if there are targets.
+    pub fn with_targets(self, targets: Option<Vec<f64>>) -> Self {
+        match targets {
+            Some(targets) => Self { targets, is_regression: true, ..self },
+            None => self,
         }
+    }
+
+    /// The labels as a data set has them: τ, or y.
+    pub fn given_labels(&self) -> &[f64] {
+        if self.is_regression { &self.targets } else { &self.labels }
     }
 
     pub fn with_weights(self, weights: Vec<f64>) -> Self {
@@ -140,6 +150,8 @@ impl Design {
             form: Form::Features(self.rows().subset(which)),
             has_bias: self.has_bias,
             labels: pick(&self.labels),
+            targets: pick(&self.targets),
+            is_regression: self.is_regression,
             weights: pick(&self.weights),
             scales: self.scales.clone(),
             l1: self.l1,

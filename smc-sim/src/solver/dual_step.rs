@@ -7,6 +7,7 @@
 use smc_core::linalg::{sum_over, vectorized, zeros};
 use smc_core::loss::{Pass, ScalarLoss};
 
+use super::certificate::Problem;
 use super::cost::{BoxDual, Cost};
 
 #[derive(Clone, Copy)]
@@ -14,8 +15,8 @@ pub enum DualStep {
     Box(BoxStep),
     /// With σ, for a loss whose curvature is unbounded.
     Proximal(Cost, f64),
-    /// A smooth loss takes σ = ∞, so that b = −C·ℓ′(h).
-    Smooth(Cost),
+    /// A smooth loss takes σ = ∞, so that b = −C·ℓ′(h). It comes with the unit of ℓ″.
+    Smooth(Cost, f64),
 }
 
 /// The step on a box dual: b = clip((a + σu)/(1 + σD), 0, U).
@@ -51,14 +52,15 @@ impl BoxStep {
 }
 
 impl DualStep {
-    pub fn new(cost: Cost, sigma: f64) -> Self {
+    pub fn new(problem: &Problem, sigma: f64) -> Self {
+        let cost = problem.cost;
         match cost.as_box() {
             Some(BoxDual { diagonal, upper }) => {
                 let damping = 1.0 / (1.0 + sigma * diagonal);
                 Self::Box(BoxStep { damping, rate: sigma * damping, upper })
             }
-            None if cost.properties().is_singular() => Self::Proximal(cost, sigma),
-            None => Self::Smooth(cost),
+            None if problem.is_singular => Self::Proximal(cost, sigma),
+            None => Self::Smooth(cost, problem.units.curvature),
         }
     }
 
@@ -67,7 +69,7 @@ impl DualStep {
         match self {
             Self::Box(step) => step.rate,
             Self::Proximal(_, sigma) => sigma,
-            Self::Smooth(cost) => cost.c,
+            Self::Smooth(cost, unit) => cost.c * unit,
         }
     }
 
@@ -98,7 +100,7 @@ impl DualStep {
                     (step.dual, step.rate)
                 })
             }),
-            Self::Smooth(Cost { loss, c }) => loss.dispatch(Smooth { rows, c }),
+            Self::Smooth(Cost { loss, c }, unit) => loss.dispatch(Smooth { rows, c, per_unit: unit.recip() }),
         }
     }
 }
@@ -113,18 +115,19 @@ trait RowLoop {
 struct Smooth<R> {
     rows: R,
     c: f64,
+    per_unit: f64,
 }
 
 impl<R: RowLoop> Pass for Smooth<R> {
     type Output = R::Output;
 
     fn run<L: ScalarLoss + Copy>(self, loss: L) -> R::Output {
-        let Self { rows, c } = self;
+        let Self { rows, c, per_unit } = self;
         rows.run(
             #[inline(always)]
             move |_, slack| {
                 let (dual, curvature) = loss.derivatives(slack);
-                (c * dual, curvature)
+                (c * dual, per_unit * curvature)
             },
         )
     }

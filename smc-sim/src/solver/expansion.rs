@@ -1,4 +1,4 @@
-//! A classifier that was trained on a factor of its kernel, as the expansion f(x) = Σ τa·K(xᵢ, x) + b that predicts.
+//! A student that was trained on a factor of its kernel, as the expansion f(x) = Σ τa·K(xᵢ, x) + b that predicts.
 //!
 //! The solver proves w, which leaves a loose: the fields of Zᵀa are off by Z(w − Zᵀa), and by (K − ZZᵀ)a, which grows
 //! with C. So a and b are refined until the expansion itself has a small duality gap, on the kernel itself.
@@ -8,17 +8,18 @@ use smc_core::linalg::{Symmetric, add_scaled, dot, largest_over, nonzero};
 
 use super::certificate::{Problem, REFINEMENTS, WEIGHT_ALLOWANCE};
 use super::cost::Cost;
+use super::pieces::{Pieces, Place};
 use super::{Design, Failure, Fit, Settings, Solved};
 
 /// Rounds of refinement on the kernel itself. One is usual, and each gains two digits or more.
 const MAX_ROUNDS: usize = 8;
-/// The curvature that stands for a kink's ∞, in units of the largest dual variable.
+/// The curvature that stands for a kink's ∞, in units of the largest dual variable over a slack.
 const KINK_CURVATURE: f64 = 1e8;
 /// The kinks' curvatures add up to this at most, so that the 1 in Newton's matrix keeps four digits.
 const MAX_TOTAL_CURVATURE: f64 = 1e12;
 /// Factors on the least scaling that brings every field to the margin. It must outlast the next sum's rounding.
 const SCALING_MARGINS: [f64; 2] = [2.0, 8.0];
-/// A dual variable this near to its upper bound is on it, but for rounding.
+/// A dual variable this near to that of a linear piece is on it, but for rounding.
 const ON_BOUND: f64 = 1e-9;
 
 /// Σⱼ cⱼ·K(xⱼ, xᵢ) for each pattern i, from the coefficients c.
@@ -84,7 +85,7 @@ struct Refinement<'a> {
     /// w·x of the solver's weights, and |w|.
     solved: (Vec<f64>, f64),
     /// The slacks that belong to `a`, to first order.
-    targets: Vec<f64>,
+    dual_slacks: Vec<f64>,
     curvatures: Vec<f64>,
     /// The curvature of a pattern on a kink.
     kink: f64,
@@ -93,24 +94,27 @@ struct Refinement<'a> {
 
 impl<'a> Refinement<'a> {
     fn new(problem: Problem<'a>, centre: &'a [f64], fit: &Fit, bias: f64) -> Self {
-        let Problem { design, cost, .. } = problem;
-        let upper = cost.bounds().1;
+        let Problem { design, cost, units, .. } = problem;
         let a: Vec<f64> =
-            fit.duals.iter().zip(&design.weights).map(|(a, weight)| (a / weight).min(upper)).collect();
-        let targets: Vec<f64> = fit.fields.iter().map(|field| 1.0 - field).collect();
-        let is_singular = cost.properties().is_singular();
-        let is_free = |a: f64| is_singular && 0.0 < a && a < upper * (1.0 - ON_BOUND);
+            fit.duals.iter().zip(&design.weights).map(|(a, weight)| cost.clamped(a / weight)).collect();
+        let slacks: Vec<f64> = design.targets.iter().zip(&fit.fields).map(|(target, h)| target - h).collect();
+        let (pieces, is_singular) = (Pieces::of(cost), cost.properties().is_singular());
+        let is_free = |a: f64| is_singular && pieces.place(a, ON_BOUND) != Place::Linear;
         let free: f64 =
             a.iter().zip(&design.weights).filter(|pair| is_free(*pair.0)).map(|pair| pair.1).sum();
-        let kink = (KINK_CURVATURE * largest_over([&a], |[a]| a)).min(MAX_TOTAL_CURVATURE / free);
-        let curvature = |(&a, &slack): (&f64, &f64)| match cost.c * cost.derivatives(slack).1 {
-            omega if is_free(a) && !(omega > 0.0 && omega < kink) => kink,
-            omega if a != 0.0 && omega > 0.0 => omega,
-            _ => 0.0,
+        let kink = (KINK_CURVATURE * largest_over([&a], |[a]| a.abs()) / units.slack)
+            .min(MAX_TOTAL_CURVATURE / free);
+        let curvature = |(&a, &slack): (&f64, &f64)| match pieces.place(a, ON_BOUND) {
+            Place::Linear => 0.0,
+            Place::Kink => kink,
+            Place::Curved(constant) => match cost.c * constant.unwrap_or_else(|| cost.derivatives(slack).1) {
+                omega if is_singular && !(omega > 0.0 && omega < kink) => kink,
+                omega => omega,
+            },
         };
-        let curvatures = a.iter().zip(&targets).map(curvature).collect();
+        let curvatures = a.iter().zip(&slacks).map(curvature).collect();
         let solved = (unaligned(design, centre, &fit.weights), dot(&fit.weights, &fit.weights).sqrt());
-        Self { problem, centre, a, bias, solved, targets, curvatures, kink, factor: None }
+        Self { problem, centre, a, bias, solved, dual_slacks: slacks, curvatures, kink, factor: None }
     }
 
     /// The duals of the classifier, scaled by 1 + `scaling`.
@@ -137,8 +141,9 @@ impl<'a> Refinement<'a> {
     }
 
     fn slacks(&self, sums: &[f64], scaling: f64) -> Vec<f64> {
-        let labels = &self.problem.design.labels;
-        sums.iter().zip(labels).map(|(sum, label)| 1.0 - label * (sum + self.bias(scaling))).collect()
+        let Design { labels, targets, .. } = self.problem.design;
+        let rows = targets.iter().zip(labels).zip(sums);
+        rows.map(|((target, label), sum)| target - label * (sum + self.bias(scaling))).collect()
     }
 
     /// The relative gap between the scaled classifier, whose `sums` these are, and the dual point a.
@@ -189,19 +194,19 @@ impl<'a> Refinement<'a> {
     fn constant(&self, kernel: Kernel) -> Solved<Expansion> {
         let Problem { design, cost, constant, .. } = self.problem;
         let square = dot(&self.signed(&self.duals(0.0)), &self.sums(kernel, 0.0)?).abs();
-        let [primal, of_patterns] = cost.sums(&design.weights, &self.a, &self.targets, 0.0);
-        let gap = if constant.is_one_class() { 0.0 } else { (of_patterns + 0.5 * square).abs() / primal };
+        let [primal, of_patterns] = cost.sums(&design.weights, &self.a, &self.dual_slacks, 0.0);
+        let gap = if constant.is_perfect { 0.0 } else { (of_patterns + 0.5 * square).abs() / primal };
         let expansion = Expansion { duals: self.duals(0.0), bias: self.bias, gap };
         if self.is_small(gap) { Ok(expansion) } else { Err(failure(gap)) }
     }
 
-    /// Solves (K + Ω⁻¹)δa + τδb = ρ and Στ(a + δa) = 0, where Ω is the curvature and ρ the slacks less their targets.
+    /// Solves (K + Ω⁻¹)δa + τδb = ρ and Στ(a + δa) = 0, where Ω is the curvature and ρ the slacks less those of a.
     ///
     /// With ZZᵀ for K, Woodbury's identity gives δa = Ω(ρ − Zd), where (I + ZᵀΩZ)d = ZᵀΩρ.
     fn step(&mut self, sums: &[f64]) {
         let Problem { design, cost, .. } = self.problem;
         let mut residuals = self.slacks(sums, 0.0);
-        add_scaled(&mut residuals, -1.0, &self.targets);
+        add_scaled(&mut residuals, -1.0, &self.dual_slacks);
         let mut changes: Vec<f64> =
             residuals.iter().zip(&self.curvatures).map(|(rho, omega)| rho * omega).collect();
         let excess = dot(&self.duals(0.0), &design.labels) * design.scales.bias_unit();
@@ -217,11 +222,12 @@ impl<'a> Refinement<'a> {
             let moves = design.fields(&more).into_iter().zip(&self.curvatures);
             changes.iter_mut().zip(moves).for_each(|(change, (field, omega))| *change -= omega * field);
         }
-        let (lower, upper) = cost.bounds();
+        let pieces = Pieces::of(cost);
         for (i, change) in changes.into_iter().enumerate().filter(|(_, change)| *change != 0.0) {
+            let (lower, upper) = pieces.range_around(self.a[i]);
             let moved = (self.a[i] + change).clamp(lower, upper);
             if self.curvatures[i] != self.kink {
-                self.targets[i] += (moved - self.a[i]) / self.curvatures[i];
+                self.dual_slacks[i] += (moved - self.a[i]) / self.curvatures[i];
             }
             self.a[i] = moved;
         }

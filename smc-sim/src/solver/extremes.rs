@@ -3,18 +3,18 @@
 //! At a small C the solution is linear in C, and is scaled down. A large C is reached by continuation: solves at rising
 //! values of C (*stages*), until w minimises the loss alone, and so has stopped changing.
 
-use smc_core::loss::Tail;
-
 use super::certificate::{Iterate, Problem};
+use super::constant::ON_KINK;
 use super::descent::Descent;
 use super::hessian::{Curvature, Hessian};
+use super::pieces::Pieces;
 use super::strategy::Strategy;
 use super::{Failure, Solved};
 use smc_core::linalg::{add_scaled, nonzero, sum_over};
 
 /// At a minimum of the loss, its gradient cancels to this.
 const CANCELLED: f64 = 1e-14;
-/// Slacks up to this are on the margin.
+/// Slacks this near to a knot are on it.
 const ON_MARGIN: f64 = 1e-12;
 /// The loss fixes w if rounding can move its minimum by this part of |w|, which is less than the gap may leave open.
 const FIXED: f64 = 1e-3;
@@ -28,8 +28,13 @@ const STAGE_FACTOR: f64 = 100.0;
 const LOWER_STAGES: usize = 5;
 /// Within this relative error, which is below the tolerance, w is proportional to C.
 const LINEAR: f64 = 1e-9;
-/// Up to this many times the first stage, C is solved for directly.
-const DIRECT_RANGE: f64 = 1e3;
+/// The same where slacks may lie on a knot other than 0, and round there. It is within what the gap leaves open in w.
+const LINEAR_ON_KNOT: f64 = 1e-5;
+/// While w is proportional to C, a field moves by at most this part of its distance from a knot.
+const OF_DISTANCE: f64 = 0.01;
+/// Up to this many times the first stage, C is solved for directly: as a rule, and with a sharp knot away from a
+/// classifier's margin, whose rounding no scaling of w can remove.
+const DIRECT_RANGE: (f64, f64) = (1e3, 30.0);
 /// On the way to C = ∞ the stages span this factor, beyond which the penalty is lost in rounding.
 const STAGE_RANGE: f64 = 1.1e10;
 /// If minimising the loss alone moves w by this part of |w|², the limit is still far.
@@ -43,9 +48,24 @@ const MOST: f64 = 0.9;
 
 /// The C below which w/C no longer changes: no field then moves a dual variable by more than [`LINEAR`] of itself.
 pub fn linear_below(problem: &Problem) -> f64 {
-    let Problem { design, cost, constant, .. } = problem;
-    let (k, slack) = cost.properties().knot_order.map_or((2.0, 1.0), |k| (k, constant.slack));
-    LINEAR * slack / (k * k * design.scales.row_square * design.weights.iter().sum::<f64>())
+    let Problem { design, cost, constant, units, .. } = problem;
+    // With every f at 1, no field is above C times this.
+    let reach = design.scales.row_square * design.weights.iter().sum::<f64>();
+    if let Some(k) = cost.properties().knot_order {
+        return LINEAR * constant.slack() / (k * k * units.curvature * reach);
+    } else if problem.effective_c() * reach > 1.0 {
+        return 0.0;
+    }
+    let (pieces, near) = (Pieces::of(*cost), ON_KINK * units.slack);
+    let (mut dual, mut curvature, mut distance) = (0f64, 0f64, units.slack);
+    for u in constant.slacks(design) {
+        for (f, own) in [u - near, u + near].map(|u| cost.derivatives(u)) {
+            (dual, curvature) = (dual.max(f.abs()), curvature.max(own));
+        }
+        distance = pieces.knots().map(|knot| (u - knot).abs()).filter(|&d| d > near).fold(distance, f64::min);
+    }
+    let linear = if cost.properties().has_sharp_knot { LINEAR_ON_KNOT } else { LINEAR };
+    (0.25 * linear / curvature).min(OF_DISTANCE * distance / dual) / reach
 }
 
 /// The solution at `ratio` times the C of `point`, below [`linear_below`].
@@ -77,8 +97,8 @@ pub fn scaled_down(problem: &Problem, mut point: Iterate, ratio: f64) -> Solved<
 /// The values of C at which to ask whether the solution is the [`limit`], on the way up to `c`.
 pub fn stages(problem: &Problem, c: f64) -> Vec<f64> {
     let scales = &problem.design.scales;
-    let first = FIRST_STAGE / (problem.design.heaviest() * scales.typical);
-    if c <= DIRECT_RANGE * first {
+    let first = FIRST_STAGE / (problem.design.heaviest() * problem.units.curvature * scales.typical);
+    if c <= first * if problem.cost.properties().has_sharp_knot { DIRECT_RANGE.1 } else { DIRECT_RANGE.0 } {
         return Vec::new();
     }
     let last = if c.is_finite() { 0.5 * c } else { STAGE_RANGE * first * scales.typical / scales.least };
@@ -87,9 +107,9 @@ pub fn stages(problem: &Problem, c: f64) -> Vec<f64> {
 
 /// Those below the [`stages`]. A classifier that rests on a large feature or an offset reaches its limit sooner.
 pub fn lower_stages(problem: &Problem, c: f64) -> Vec<f64> {
-    let (scales, heaviest) = (&problem.design.scales, problem.design.heaviest());
-    let last = (FIRST_STAGE / (STAGE_FACTOR * heaviest * scales.typical)).min(0.5 * c);
-    geometric(FIRST_STAGE / (heaviest * scales.row_square), last).take(LOWER_STAGES).collect()
+    let (scales, unit) = (&problem.design.scales, problem.design.heaviest() * problem.units.curvature);
+    let last = (FIRST_STAGE / (STAGE_FACTOR * unit * scales.typical)).min(0.5 * c);
+    geometric(FIRST_STAGE / (unit * scales.row_square), last).take(LOWER_STAGES).collect()
 }
 
 fn geometric(first: f64, last: f64) -> impl Iterator<Item = f64> {
@@ -104,8 +124,8 @@ fn geometric(first: f64, last: f64) -> impl Iterator<Item = f64> {
 pub fn limit(stage: Problem, point: &Iterate, c: f64, hessian: &mut Hessian) -> Solved<Option<Iterate>> {
     let design = stage.design;
     let mut descent = Descent::new(stage, Some(point), hessian, Strategy::SAFE);
-    let is_singular = stage.cost.properties().is_singular();
-    descent.sigma = if is_singular { STEP_GROWTH * stage.cost.c } else { descent.largest_sigma() };
+    descent.sigma =
+        if stage.is_singular { STEP_GROWTH * stage.effective_c() } else { descent.largest_sigma() };
     let start = descent.w.clone();
     for _ in 0..MAX_STEPS {
         descent.step_without_penalty()?;
@@ -113,13 +133,12 @@ pub fn limit(stage: Problem, point: &Iterate, c: f64, hessian: &mut Hessian) -> 
         if design.weight_square(&moved) > MAX_MOVE * design.weight_square(&start) {
             break;
         }
-        if minimises_the_loss(&stage, &descent.w, &descent.a) {
-            let Descent { w, a: of_loss, .. } = descent;
-            let Ok(mut limit) = stage.certify(w, point.a.clone(), hessian) else { break };
+        if let Some(of_loss) = duals_of_loss(&stage, &descent.w, descent.a.clone()) {
+            let Ok(mut limit) = stage.certify(descent.w, point.a.clone(), hessian) else { break };
             if c.is_finite() {
                 let further = c / stage.cost.c - 1.0;
-                let upper = stage.at(c).cost.bounds().1;
-                limit.a.iter_mut().zip(of_loss).for_each(|(a, more)| *a = (*a + further * more).min(upper));
+                let cost = stage.at(c).cost;
+                limit.a.iter_mut().zip(of_loss).for_each(|(a, more)| *a = cost.clamped(*a + further * more));
             }
             return Ok(Some(limit));
         }
@@ -128,32 +147,30 @@ pub fn limit(stage: Problem, point: &Iterate, c: f64, hessian: &mut Hessian) -> 
     Ok(None)
 }
 
-/// Whether the loss is 0, or `duals` are its derivatives at `w` and cancel.
-fn minimises_the_loss(problem: &Problem, w: &[f64], duals: &[f64]) -> bool {
+/// The loss's derivatives at `w`, if that minimises it: each pattern has the least loss, or they cancel. `duals` proposes them.
+fn duals_of_loss(problem: &Problem, w: &[f64], duals: Vec<f64>) -> Option<Vec<f64>> {
     let Problem { design, cost, .. } = *problem;
     let slacks = problem.slacks(&design.fields(w));
-    let size = slacks.iter().fold(1.0, |most: f64, u| most.max(u.abs()));
-    let costs_nothing = |&u: &f64| match cost.properties().tail {
-        Tail::Flat => u <= ON_MARGIN * size,
-        Tail::Rising => u.abs() <= ON_MARGIN * size,
-        Tail::Exponential | Tail::Unknown => false,
+    let size = slacks.iter().fold(problem.units.slack, |most: f64, u| most.max(u.abs()));
+    let holds_all = |(from, to): (f64, f64)| {
+        slacks.iter().all(|u| (from - ON_MARGIN * size..=to + ON_MARGIN * size).contains(u))
     };
-    if slacks.iter().all(costs_nothing) {
-        return true;
+    if Pieces::of(cost).minimisers().is_some_and(holds_all) {
+        return Some(duals);
     }
-    let [total] = sum_over([duals, &design.weights], |[a, weight]| [a.abs() * weight]);
-    if cost.sums(&design.weights, duals, &slacks, 0.0)[1] > ON_MARGIN * size * total
-        || !design.cancels(duals, CANCELLED)
-    {
-        return false;
+    let duals = problem.cancelling(duals, CANCELLED)?;
+    let [total] = sum_over([&duals, &design.weights], |[a, weight]| [a.abs() * weight]);
+    if cost.sums(&design.weights, &duals, &slacks, 0.0)[1] > ON_MARGIN * size * total {
+        return None;
     }
     // The test must be sharp enough to have noticed the penalty's gradient, which is w, or else to fix w without it.
-    let (sizes, square) = (design.uncancelled(duals), design.weight_square(w));
+    let (sizes, square) = (design.uncancelled(&duals), design.weight_square(w));
     let noticed =
         w[..design.features()].iter().zip(&sizes).filter(|(w, size)| w.abs() > NOTICED * CANCELLED * **size);
-    noticed.map(|(w, _)| w * w).sum::<f64>() >= MOST * square
+    let is_sharp = noticed.map(|(w, _)| w * w).sum::<f64>() >= MOST * square
         || (!design.is_wide()
-            && CANCELLED * displacement(problem, duals, &slacks, &sizes) <= FIXED * square.sqrt())
+            && CANCELLED * displacement(problem, &duals, &slacks, &sizes) <= FIXED * square.sqrt());
+    is_sharp.then_some(duals)
 }
 
 /// How far a gradient with entries up to `sizes` can move the minimum of the loss alone: Σ size·|H⁻¹e|.

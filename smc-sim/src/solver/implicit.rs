@@ -8,6 +8,7 @@
 use super::certificate::{Gap, Iterate, Problem, ROUNDING_FLOOR};
 use super::descent::Descent;
 use super::hessian::Hessian;
+use super::pieces::Pieces;
 use super::strategy::Strategy;
 use super::{Failure, Solved, sweeps};
 
@@ -69,7 +70,7 @@ fn descend(problem: Problem, mut descent: Descent) -> Solved<Outcome> {
             return Err(Failure::NotSeparable);
         }
         // At a kink the dual variables are exact on their bounds, so the gap has no such floor.
-        let is_at_floor = gap.relative < ROUNDING_FLOOR && !problem.cost.properties().has_kink();
+        let is_at_floor = gap.relative < ROUNDING_FLOOR && !Pieces::of(problem.cost).has_kinks();
         let is_idle = (descent.sigma >= largest_sigma || is_at_floor) && gap.excess >= PROGRESS * best;
         (idle, best) = if is_idle { (idle + 1, best) } else { (0, gap.excess) };
         if idle > problem.settings.steps(MAX_IDLE_STEPS) {

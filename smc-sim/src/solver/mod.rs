@@ -8,6 +8,8 @@
 //! The weights W are left out of the formulas from here on. A pattern's *slack* is u = 1 − h, and its
 //! dual variable is a = −C·ℓ′(h) at the solution. [`Path`] trains; `certificate` decides what counts as solved.
 //! `l1` has both for the penalty θ|w|₁ + ½(1 − θ)|w|², and `attack` for training under attack.
+//!
+//! In a regression every τ is +1, and each row has its target y in place of the 1. Its slack is the residual u = y − h.
 
 mod attack;
 mod certificate;
@@ -29,17 +31,21 @@ mod matrix;
 mod newton;
 mod passes;
 mod path;
+mod pieces;
 mod rotation;
 mod settings;
 mod strategy;
 mod sweeps;
+mod units;
 
 pub use attack::Attack;
 pub use design::{Design, Scales};
 pub use path::{Fit, Path, solve_to_rounding};
+pub use pieces::Pieces;
 pub use rotation::Rotation;
 pub use settings::{GAP_TOLERANCE, Precision, Settings, Solver};
 use smc_core::Error;
+pub use units::Units;
 
 /// Why there is no classifier.
 #[derive(Debug, Clone, PartialEq)]

@@ -8,6 +8,8 @@ use super::certificate::{Iterate, Problem, ROUNDING_FLOOR, WEIGHT_ALLOWANCE};
 use super::constant::Constant;
 use super::cost::Cost;
 use super::hessian::Hessian;
+use super::pieces::Pieces;
+use super::units::Units;
 use super::{
     Design, Failure, Rotation, Settings, Solved, Solver, attack, explicit, extremes, implicit, l1, left_out,
 };
@@ -19,25 +21,27 @@ const EXPLICIT_STEPS: (usize, usize) = (5_000_000, 3_000);
 const FEW_ENTRIES: usize = 4_000;
 /// The gaps to try for then, with the ridge and with an L1 penalty, whose gap is of first order in the error.
 const FINEST_GAPS: ([f64; 2], [f64; 2]) = ([1e-22, 1e-16], [1e-14, 1e-12]);
-/// A mean loss below this is the rounding of an exact fit.
-const NO_LOSS: f64 = 1e-16;
+/// A mean loss below this, in its units, is the rounding of an exact fit: as a rule, and where that enters in first order.
+const NO_LOSS: (f64, f64) = (1e-16, 1e-11);
+/// The least C, in the units of the loss, that stands for the limit C → 0.
+const LEAST_C: f64 = 1e-30;
 /// With a variance below this part of |x|², a shared offset makes the rows nearly parallel, and they are rotated at once.
 const PARALLEL_ROWS: f64 = 1e-8;
 
-/// A trained classifier.
+/// A trained student.
 #[derive(Debug, Clone)]
 pub struct Fit {
     /// Empty if a kernel was solved without its factor. The duals then stand for them.
     pub weights: Vec<f64>,
     pub bias: f64,
     pub duals: Vec<f64>,
-    /// The aligned fields h.
+    /// The aligned fields h. Those of a regression are its predictions.
     pub fields: Vec<f64>,
     /// The relative duality gap.
     pub gap: f64,
     /// The C of the duals: ∞ for the hard margin, and otherwise the last finite one on the way to ∞.
     pub c: f64,
-    /// The true weights are these times this: 1, or 0 or ∞ in the limits of C.
+    /// The true weights are these times this: 1, or 0 or ∞ in the limits of C. So are a classifier's bias and fields.
     pub scale: f64,
     /// Known only for the hard margin and C = ∞.
     pub is_separable: Option<bool>,
@@ -53,13 +57,19 @@ impl Fit {
         };
         let (mut losses, mut slacks, mut weighted) = (0.0, 0.0, 0.0);
         let lost = design.attack.map_or(0.0, |attack| attack.loss_of_field(&self.weights));
-        for (h, weight) in self.fields.iter().map(|h| (h - lost) * self.scale.min(1.0)).zip(&design.weights) {
-            let value = loss.value(h);
+        for ((&field, target), weight) in self.fields.iter().zip(&design.targets).zip(&design.weights) {
+            let h = (field - lost) * self.scale.min(1.0);
+            let value = if design.is_regression { loss.at_residual(target - field) } else { loss.value(h) };
             (losses, slacks, weighted) =
                 (losses + value, slacks + (1.0 - h).max(0.0), weighted + weight * value);
         }
         let (count, c) = (self.fields.len() as f64, c.unwrap_or(f64::INFINITY));
-        if c.is_infinite() && (self.is_separable == Some(true) || losses < NO_LOSS * count) {
+        let is_exact = || {
+            let Units { slack, curvature } = Units::of(design, loss);
+            let rounding = if loss.properties().has_sharp_knot { NO_LOSS.1 } else { NO_LOSS.0 };
+            losses < rounding * count * curvature * slack * slack
+        };
+        if c.is_infinite() && (self.is_separable == Some(true) || is_exact()) {
             return [0.0, 0.0, if square > 0.0 { 0.5 * square * self.scale } else { 0.0 }];
         }
         let length: f64 = self.weights.iter().map(|weight| weight.abs()).sum();
@@ -69,6 +79,27 @@ impl Fit {
 
     pub fn has_weights(&self) -> bool {
         self.weights.iter().any(|&weight| weight != 0.0)
+    }
+
+    /// w = 0, at C = 0 and without dual variables.
+    fn of_constant(design: &Design, constant: Constant) -> Self {
+        Self {
+            weights: vec![0.0; design.features()],
+            bias: constant.bias(),
+            duals: vec![0.0; design.count()],
+            fields: design.labels.iter().map(|label| label * constant.bias()).collect(),
+            gap: 0.0,
+            c: 0.0,
+            scale: 1.0,
+            is_separable: None,
+        }
+    }
+
+    /// The limit C → 0 along these weights. A regression then predicts its constant.
+    fn vanishing(self, design: &Design, constant: Constant) -> Self {
+        let Self { bias, fields, .. } =
+            if design.is_regression { Self::of_constant(design, constant) } else { self.clone() };
+        Self { bias, fields, c: 0.0, scale: 0.0, ..self }
     }
 
     fn new(problem: &Problem, point: Iterate) -> Self {
@@ -96,7 +127,7 @@ impl Fit {
 /// A pattern with a weight of 2, and the same pattern twice, then give the same weights to many digits.
 pub fn solve_to_rounding(design: &Design, loss: Loss, c: f64, settings: &Settings) -> Option<Fit> {
     let is_small = design.count() * design.features() <= FEW_ENTRIES;
-    let is_smooth = Cost { loss, c }.as_box().is_none();
+    let is_smooth = Cost { loss, c }.as_box().is_none() && !loss.properties().has_sharp_knot;
     let solve = |tolerance| {
         let mut finer = settings.clone();
         finer.precision.tolerance = tolerance;
@@ -109,6 +140,7 @@ pub fn solve_to_rounding(design: &Design, loss: Loss, c: f64, settings: &Setting
     // The gap cannot fall below the rounding in C·Σℓ, and the weights are about 1 over their features.
     let sizes = design.column_sizes().0.into_iter().take(design.features());
     let smallest = sizes.filter(|&size| size > 0.0).reduce(f64::min).unwrap_or(0.0);
+    let c = c * Units::of(design, loss).curvature;
     let floor = ROUNDING_FLOOR * c * design.weights.iter().sum::<f64>() * smallest * smallest;
     tolerances.into_iter().filter(|tolerance| WEIGHT_ALLOWANCE * tolerance > floor).find_map(solve)
 }
@@ -139,6 +171,8 @@ impl<'a> Path<'a> {
     pub fn soft_margin(&mut self, c: f64) -> Solved<Fit> {
         if let Some(fit) = self.closed_form(c) {
             return Ok(fit);
+        } else if c == 0.0 {
+            return self.direction_on_kink();
         }
         let mut is_separable = None;
         if c.is_infinite() && self.loss.properties().has_hard_margin() {
@@ -150,13 +184,33 @@ impl<'a> Path<'a> {
                 other => return other,
             }
         }
-        let cost = Cost { loss: self.loss, c };
+        let fit = match self.minimum(Cost { loss: self.loss, c }) {
+            Err(failure @ Failure::NotConverged { .. }) if c.is_infinite() && self.design.is_regression => {
+                self.least_norm_fit()?.ok_or(failure)
+            }
+            other => other,
+        };
+        Ok(Fit { is_separable, ..fit? })
+    }
+
+    fn minimum(&mut self, cost: Cost) -> Solved<Fit> {
+        let c = cost.c;
         let fit = self.attempt(cost, |problem, warm| {
             let point = warm.soft_margin(problem)?;
             let last = warm.previous.as_ref().filter(|_| c.is_infinite()).map_or(c, |previous| previous.0.c);
             Ok(Fit { c: last, ..Fit::new(&problem, point) })
         })?;
-        Ok(Fit { is_separable, ..self.restored(fit) })
+        Ok(self.restored(fit))
+    }
+
+    /// The shortest w that gives each residual the least loss, if there is one. It is the limit C → ∞, which a loss that is
+    /// flat to second order nears too slowly. One with kinks around the same residuals reaches it at a finite C.
+    fn least_norm_fit(&mut self) -> Solved<Option<Fit>> {
+        let tube =
+            Pieces::of_loss(self.loss).minimisers().filter(|(from, to)| *from == -to).map(|ends| ends.1);
+        let Some(loss) = tube.and_then(|tube| Loss::insensitive(tube, 1.0).ok()) else { return Ok(None) };
+        let fit = self.minimum(Cost { loss, c: f64::INFINITY })?;
+        Ok((fit.costs(self.design, loss, None)[0] == 0.0).then_some(fit))
     }
 
     pub fn hard_margin(&mut self) -> Solved<Fit> {
@@ -220,34 +274,51 @@ impl<'a> Path<'a> {
 
     /// The cases with nothing to solve: Hebb's rule, and a bias that settles everything.
     ///
-    /// At C = 0 and for one class the least cost is 0, which is also the dual's value at a = 0. So the gap is exactly 0.
+    /// At C = 0 and for a perfect constant the least cost is also the dual's value at a = 0. So the gap is exactly 0.
     fn closed_form(&self, c: f64) -> Option<Fit> {
         let (design, constant) = (self.design, Constant::new(self.design, self.loss));
-        let fit = |weights, bias, duals, fields, scale| {
-            Some(Fit { weights, bias, duals, fields, gap: 0.0, c, scale, is_separable: None })
-        };
-        if constant.is_one_class() || (c == 0.0 && constant.majority != 0.0) {
-            let duals = design.weighted(&vec![f64::from(!constant.is_one_class()); design.count()]);
-            let fields = design.labels.iter().map(|label| label * constant.bias()).collect();
-            return fit(vec![0.0; design.features()], constant.bias(), duals, fields, 1.0);
-        }
-        if c > 0.0 {
+        if constant.is_perfect || (c == 0.0 && !design.is_regression && constant.origin != 0.0) {
+            let duals = design.weighted(&vec![f64::from(!constant.is_perfect); design.count()]);
+            return Some(Fit { duals, c, ..Fit::of_constant(design, constant) });
+        } else if c > 0.0 {
             return None;
         }
-        let duals = design.weights.clone();
-        if let Some(gram) = design.gram() {
-            return fit(Vec::new(), 0.0, duals.clone(), gram.times(&duals), 0.0);
+        // A bias fixes the dual variable of one pattern on a kink. Those of more take a solve.
+        let problem = Problem::new(design, self.settings, Cost { loss: self.loss, c: 1.0 });
+        let on_kinks = problem.constant_ranges().iter().filter(|range| range.0 < range.1).count();
+        if on_kinks > usize::from(design.bias_column().is_some()) {
+            return None;
         }
-        let mut weights = design.combination(&vec![1.0; design.count()]);
-        weights[design.features()..].fill(0.0);
-        let (mut fields, mut bias) = (design.fields(&weights), 0.0);
-        if design.bias_column().is_some() {
+        let slopes = if design.is_regression { problem.constant_duals() } else { vec![1.0; design.count()] };
+        let duals = design.weighted(&slopes);
+        let (mut weights, mut fields) = match design.gram() {
+            Some(gram) => (Vec::new(), gram.times(&duals)),
+            None => {
+                let mut weights = design.combination(&slopes);
+                weights[design.features()..].fill(0.0);
+                let fields = design.fields(&weights);
+                (weights, fields)
+            }
+        };
+        weights.truncate(design.features());
+        let mut bias = 0.0;
+        if design.bias_column().is_some() && !design.is_regression {
             // Equal classes get equal mean fields.
             bias = -dot(&design.weighted(&fields), &design.labels) / duals.iter().sum::<f64>();
             add_scaled(&mut fields, bias, &design.labels);
         }
-        weights.truncate(design.features());
-        fit(weights, bias, duals, fields, 0.0)
+        let direction = Fit { weights, bias, duals, fields, ..Fit::of_constant(design, constant) };
+        Some(direction.vanishing(design, constant))
+    }
+
+    /// C = 0, where the best constant leaves patterns on a kink. The direction is that of a C at which w is still linear in C.
+    fn direction_on_kink(&mut self) -> Solved<Fit> {
+        let problem = Problem::new(self.design, self.settings, Cost { loss: self.loss, c: 0.0 });
+        let c = extremes::linear_below(&problem).max(LEAST_C / problem.units.curvature);
+        let mut fit = self.soft_margin(c)?;
+        let parts = fit.weights.iter_mut().chain(&mut fit.duals).chain(&mut fit.fields);
+        parts.chain([&mut fit.bias]).for_each(|value| *value /= c);
+        Ok(fit.vanishing(self.design, problem.constant))
     }
 }
 
@@ -303,10 +374,10 @@ impl WarmStart {
             if c.is_infinite() {
                 return Ok(Some(point.clone()));
             }
-            let (ratio, upper) = (c / stage.cost.c, stage.at(c).cost.bounds().1);
-            return Ok(stage
-                .at(c)
-                .certify_constant(point.a.iter().map(|a| (a * ratio).min(upper)).collect()));
+            let (ratio, problem) = (c / stage.cost.c, stage.at(c));
+            return Ok(
+                problem.certify_constant(point.a.iter().map(|a| problem.cost.clamped(a * ratio)).collect())
+            );
         }
         if c.is_finite()
             && let Ok(solution) = stage.at(c).certify(point.w.clone(), point.a.clone(), &mut self.hessian)

@@ -65,6 +65,7 @@ impl Rotation {
             ..rotated_scales
         };
         let rotated = Design::of_features(rotated, design.labels.clone(), has_bias, scales);
+        let rotated = rotated.with_targets(design.is_regression.then(|| design.targets.clone()));
         Ok(Self { design: rotated.with_weights(design.weights.clone()), reflectors, features })
     }
 

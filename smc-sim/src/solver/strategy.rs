@@ -58,17 +58,19 @@ impl Strategy {
 
     /// About twice as fast. `None` if C or the features are so large or small that it is not worth a try.
     pub fn fast(problem: &Problem) -> Option<Self> {
-        let Problem { design, settings, cost, .. } = problem;
+        let (Problem { design, settings, cost, units, is_singular, .. }, c) =
+            (*problem, problem.effective_c());
         let (scales, heaviest) = (&design.scales, design.heaviest());
         let unit = heaviest * scales.row_square;
-        let is_moderate = cost.is_hard() || MODERATE_C.contains(&(cost.c * unit));
-        let is_easy = cost.c * unit * (design.count() as f64) < NEAR_IDENTITY * design.features() as f64;
+        let is_moderate = cost.is_hard() || MODERATE_C.contains(&(c * unit));
+        let is_easy = c * unit * (design.count() as f64) < NEAR_IDENTITY * design.features() as f64;
         let fits_single = settings.has_room_for_copy
             && !is_easy
             && scales.row_square < MAX_OFFSET * dot(&scales.columns, &scales.columns)
             && design.count() * design.features() > FEW_ENTRIES
-            && [scales.least, scales.row_square, heaviest].iter().all(|size| SINGLE_RANGE.contains(size));
-        let is_singular = cost.properties().is_singular();
+            && [scales.least, scales.row_square, heaviest, units.slack]
+                .iter()
+                .all(|size| SINGLE_RANGE.contains(size));
         is_moderate.then_some(Self {
             max_steps: 40,
             growth: [15.0, 5.0, 5.0, 2.0],

@@ -78,7 +78,7 @@ impl Attack {
 
 /// `start` is a solution at another C. The fields that are returned are those of inputs that are not attacked.
 pub fn solve(problem: Problem, attack: Attack, start: Option<&Iterate>) -> Solved<Iterate> {
-    let duals = problem.constant.duals(problem.design, problem.cost);
+    let duals = problem.constant_duals();
     let combination = problem.design.combination(&duals);
     if let Some(constant) = certificate::as_constant(&problem, attack, &duals, &combination) {
         return Ok(constant);
@@ -90,7 +90,7 @@ pub fn solve(problem: Problem, attack: Attack, start: Option<&Iterate>) -> Solve
     };
     // Where a class lies on a kink, the steps reach only the edge of the dual variables that prove w = 0, and rounding may
     // keep them outside. Those of a slightly weaker attack lie inside.
-    if problem.cost.properties().is_singular() {
+    if problem.is_singular {
         let weaker = Attack { radius: WEAKER * attack.radius, ..attack };
         let proof = |descent: &mut Descent| descent.as_constant(attack).ok_or_else(|| descent.running_gap());
         if let Ok(constant) = descend(problem, begin(weaker, None), proof)? {

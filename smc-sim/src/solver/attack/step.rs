@@ -104,7 +104,7 @@ impl<'a> Descent<'a> {
         let radius = (design.l1 + attack.threshold(design, &b)).max(MAX_RHO.recip());
         let centre =
             projected(attack, &combination[..features].iter().map(|v| v / radius).collect::<Vec<_>>());
-        if start.is_none() && problem.cost.properties().is_singular() {
+        if start.is_none() && problem.is_singular {
             b.fill(0.0);
             combination.fill(0.0);
         }
@@ -129,7 +129,7 @@ impl<'a> Descent<'a> {
     /// The solution, if it can be proved by now. Otherwise about the gap.
     pub fn solution(&mut self) -> Result<Iterate, Gap> {
         // A smooth loss has one set of dual variables at w = 0, and that has been tried.
-        if self.problem.cost.properties().is_singular()
+        if self.problem.is_singular
             && let Some(constant) = self.as_constant(self.attack)
         {
             return Ok(constant);
@@ -207,10 +207,10 @@ impl<'a> Descent<'a> {
     /// Sets the step sizes, and centres the envelope on the latest s.
     fn begin(&mut self, Sizes { sigma, growth }: Sizes) -> Step {
         let Problem { design, cost, .. } = self.problem;
-        let (is_singular, scales) = (cost.properties().is_singular(), &design.scales);
+        let (is_singular, scales) = (self.problem.is_singular, &design.scales);
         let endless = cost.as_box().map_or(f64::INFINITY, |dual| ENDLESS_STEP / dual.diagonal);
         let mut step = Step {
-            dual: DualStep::new(cost, if is_singular { sigma } else { endless }),
+            dual: DualStep::new(&self.problem, if is_singular { sigma } else { endless }),
             sigma: if is_singular { sigma } else { f64::INFINITY },
             a: self.b.clone(),
             origin: self.w.clone(),

@@ -94,27 +94,24 @@ struct Descent<'a> {
 /// `start` is a solution at another C.
 pub fn solve(problem: Problem, start: Option<&(Cost, Iterate)>) -> Solved<Iterate> {
     match solve_with(problem, start, STEP_GOALS.0) {
-        Err(Failure::NotConverged { .. }) if problem.cost.properties().is_singular() => {
-            solve_with(problem, None, STEP_GOALS.1)
-        }
+        Err(Failure::NotConverged { .. }) if problem.is_singular => solve_with(problem, None, STEP_GOALS.1),
         other => other,
     }
 }
 
 fn solve_with(problem: Problem, start: Option<&(Cost, Iterate)>, step_goal: f64) -> Solved<Iterate> {
-    let Problem { design, cost, settings, .. } = problem;
+    let (Problem { design, cost, settings, units, is_singular, .. }, c) = (problem, problem.effective_c());
     let (constant_w, fields) = problem.constant_primal();
-    let duals = problem.constant.duals(design, cost);
+    let duals = problem.constant_duals();
     let combination = design.combination(&duals);
     if combination[..design.features()].iter().all(|v| v.abs() <= design.l1)
         && let Ok(constant) = certify(&problem, constant_w.clone(), duals.clone(), None)
     {
         return Ok(constant);
     }
-    let is_singular = cost.properties().is_singular();
     let mut descent = match start {
         Some((_, Iterate { w, a, fields, .. })) => {
-            Descent::new(problem, w.clone(), a.iter().map(|a| a.min(cost.bounds().1)).collect(), fields)
+            Descent::new(problem, w.clone(), a.iter().map(|&a| cost.clamped(a)).collect(), fields)
         }
         None => Descent::new(
             problem,
@@ -133,17 +130,18 @@ fn solve_with(problem: Problem, start: Option<&(Cost, Iterate)>, step_goal: f64)
         }
         descent.problem = problem;
     }
-    let (mut sigma, mut last_gap) = (cost.c.min(MODERATE_C / design.scales.typical), 1.0);
-    let largest_sigma = MAX_SIGMA * cost.c.max(1.0 / design.scales.least);
+    let (mut sigma, mut last_gap) = (c.min(MODERATE_C / design.scales.typical), 1.0);
+    let largest_sigma = MAX_SIGMA * c.max(1.0 / design.scales.least);
     for _ in 0..settings.steps(if is_singular { MAX_STEPS } else { SMOOTH_ATTEMPTS }) {
         let newton_steps = descent.implicit_step(sigma, 0.0)?;
         let running = gap(&problem, &descent.w, &descent.a, &descent.slacks, &descent.combination);
         // Rounding in Zᵀa can be all that is left of the gap.
-        let is_stuck = !is_singular || (sigma > LONG_STEP * cost.c && running.relative > 0.5 * last_gap);
+        let is_stuck = !is_singular || (sigma > LONG_STEP * c && running.relative > 0.5 * last_gap);
         last_gap = running.relative;
         if running.is_small() || running.relative < ROUNDING_GAP || is_stuck {
-            // Where the larger class lies on the kink, the weights only tend to 0.
-            let is_tiny = design.weight_square(&descent.w) * design.scales.typical < TINY_WEIGHTS;
+            // Where many patterns lie on a kink, the weights only tend to 0.
+            let is_tiny =
+                design.weight_square(&descent.w) * design.scales.typical < TINY_WEIGHTS * units.slack.powi(2);
             let mut candidates = is_tiny.then(|| constant_w.clone()).into_iter().chain([descent.w.clone()]);
             if let Some(solution) = candidates.find_map(|w| descent.certify(w).ok()) {
                 return Ok(solution);
@@ -211,10 +209,9 @@ impl<'a> Descent<'a> {
 
     /// One step of length `sigma`, which a smooth loss ignores. It may end once no [`violation`](Self::violation) is above `enough`.
     fn implicit_step(&mut self, sigma: f64, enough: f64) -> Solved<usize> {
-        let cost = self.problem.cost;
-        let is_singular = cost.properties().is_singular();
+        let Problem { cost, is_singular, .. } = self.problem;
         let endless = cost.as_box().map_or(f64::INFINITY, |dual| ENDLESS_STEP / dual.diagonal);
-        let step = DualStep::new(cost, if is_singular { sigma } else { endless });
+        let step = DualStep::new(&self.problem, if is_singular { sigma } else { endless });
         self.step(step, if is_singular { sigma } else { f64::INFINITY }, enough)
     }
 
@@ -309,7 +306,7 @@ impl<'a> Descent<'a> {
             self.gram.columns().iter().map(|&j| of(j).powi(2)).sum::<f64>().sqrt()
         };
         let damping = self.damping * norm(&|j| violations[j] / self.units[j])
-            / (1.0 + norm(&|j| self.w[j] * self.units[j]));
+            / (self.problem.units.slack + norm(&|j| self.w[j] * self.units[j]));
         let of_columns =
             |of: &dyn Fn(usize) -> f64| self.gram.columns().iter().map(|&j| of(j)).collect::<Vec<_>>();
         let model = Quadratic {
