@@ -2,6 +2,7 @@
 //!
 //! The direction is a = asinh(m/σ), so R = tanh a. Where a cell's density steps up by J at the edge e, dε_g/dR
 //! gains −J·ρ·exp(−e²/2c²)/(2πc), with its clarity ρ and c² = 1 − ρ²R².
+//! A profile w is a sum of such steps, with dJ = w′(e)·de.
 
 use smc_core::Model;
 use smc_core::numeric::Population;
@@ -10,6 +11,9 @@ use crate::numerics::scalar::root_between;
 
 /// At this angle R is 1 to rounding.
 const ALIGNED: f64 = 300.0;
+/// A profile is smoothed over no less than this, since its slope would be lost in rounding. Below the second, it has none.
+const LEAST_SINE: f64 = 1e-7;
+const NO_LEAN: f64 = 1e-15;
 
 #[derive(Clone, Copy)]
 struct Step {
@@ -30,7 +34,7 @@ pub struct Landscape {
 impl Landscape {
     pub fn new(model: &Model) -> Self {
         let (population, mut edges) = (Population::folded(model), Vec::new());
-        for cell in &population.cells {
+        for cell in population.cells.iter().filter(|cell| cell.profile.is_none()) {
             let step = |edge: f64, height: f64| Step {
                 blur: cell.blur,
                 edge: edge.abs(),
@@ -64,6 +68,10 @@ impl Landscape {
     /// −dε_g/dR times a positive factor that keeps it from underflowing.
     fn descent(&self, angle: f64) -> f64 {
         let sine_square = angle.cosh().powi(-2);
+        if let Some(profile) = self.population.cells.first().and_then(|cell| cell.profile.as_ref()) {
+            let lean = profile.smoothed(0.0, sine_square.sqrt().max(LEAST_SINE))[1];
+            return if lean.abs() > NO_LEAN { lean } else { 0.0 };
+        }
         let variance = |step: &Step| sine_square + step.blur * step.blur * (1.0 - sine_square);
         let depth = |step: &Step| 0.5 * step.edge * step.edge / variance(step);
         let least = self.steps.iter().map(depth).fold(f64::INFINITY, f64::min);
@@ -100,7 +108,8 @@ impl Landscape {
     pub fn best_overlap_within(&self, widest: f64) -> (f64, f64) {
         let widest = widest.min(ALIGNED);
         // Where no direction is better than another, none is singled out.
-        let angle = if self.steps.is_empty() { 0.0 } else { self.best_between(-widest, widest) };
+        let is_flat = self.steps.is_empty() && (0..40).all(|i| self.descent(0.25 * f64::from(i)) == 0.0);
+        let angle = if is_flat { 0.0 } else { self.best_between(-widest, widest) };
         (angle.tanh(), self.error(angle))
     }
 }

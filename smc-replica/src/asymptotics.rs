@@ -20,6 +20,8 @@ const NO_STABILITY: f64 = 1e-12;
 const NO_OVERLAP: f64 = 1e-9;
 /// The limit of ε_g has settled once two extrapolations agree to this, absolutely and relatively.
 const SETTLED: (f64, f64) = (1e-9, 1e-6);
+/// An α at which a student that ends as a constant has become one.
+const LARGE_ALPHA: f64 = 1e6;
 /// The best bias is sought in so many steps of this size on either side of 0. No class reaches further.
 const BIAS_SCAN: (i32, f64) = (400, 0.02);
 /// The step of a central difference in b, at which its rounding and its truncation balance.
@@ -34,7 +36,7 @@ pub struct Asymptote {
     /// ε∞, the limit of ε_g.
     pub eps_g: f64,
     /// How ε_g − ε∞ vanishes. `None` if nothing is learnt, or if so little is that the law sets in
-    /// only beyond the α that double precision can resolve. Also `None` with a bias, blocks, a soft teacher or clusters.
+    /// only beyond the α that double precision can resolve. Also `None` with a bias, blocks, a soft teacher, clusters or a formula's loss.
     pub decay: Option<Decay>,
 }
 
@@ -56,11 +58,15 @@ pub fn asymptote(theory: &Theory, c: f64) -> Result<Asymptote> {
     Error::require("C", c, c > 0.0 && c.is_finite(), "a finite number above 0")?;
     let model = &theory.model;
     let is_isotropic = is_isotropic(theory)?;
-    if model.gap() > 0.0 || model.class_weight(1.0) != 1.0 || model.l1() > 0.0 {
+    if model.gap() > 0.0 || model.class_weight(1.0) != 1.0 || model.l1() > 0.0 || model.attack() > 0.0 {
         return Err(Error::Unsupported(
-            "the end of a learning curve is derived without a gap, a class weight or an L1 penalty".into(),
+            "the end of a learning curve is derived without a gap, a class weight, an L1 penalty or an attack".into(),
         ));
-    } else if model.has_bias() || !is_isotropic || !model.channel().is_sharp() {
+    } else if model.loss().as_formula().is_some()
+        || model.has_bias()
+        || !is_isotropic
+        || !model.channel().is_sharp()
+    {
         return end_alone(theory, c);
     }
     let step = Landscape::new(model).nearest_step().filter(|_| model.mean_stability().abs() > NO_STABILITY);
@@ -129,8 +135,14 @@ fn end_alone(theory: &Theory, c: f64) -> Result<Asymptote> {
     let (model, (overlap, sine)) = (&theory.model, closest(theory));
     let end = |overlap: f64, eps_g: f64| Ok(Asymptote { overlap, eps_g, decay: None });
     if !theory.loss_side.solves_for_bias() {
-        let sign =
-            if model.mean_stability().abs() > NO_STABILITY { model.mean_stability().signum() } else { 0.0 };
+        // A kink at h = 0 can hold the weights at 0.
+        let is_held = theory.loss_side.constant().is_on_kink
+            && theory.predict(Learner::Soft(c), LARGE_ALPHA)?.status == Status::Constant;
+        let sign = if model.mean_stability().abs() > NO_STABILITY && !is_held {
+            model.mean_stability().signum()
+        } else {
+            0.0
+        };
         return end(
             sign * overlap,
             model.generalization_error(sign * overlap, if sign == 0.0 { 1.0 } else { sine }, 0.0),
@@ -151,7 +163,7 @@ fn end_alone(theory: &Theory, c: f64) -> Result<Asymptote> {
             return end(0.0, theory.loss_side.population.class_share(-theory.loss_side.majority()));
         };
         let overlap = overlap.copysign(found);
-        if sine == 0.0 && theory.loss.has_hard_margin() && thresholds::is_realizable(&theory.loss_side) {
+        if sine == 0.0 && !theory.loss.rises() && thresholds::is_realizable(&theory.loss_side) {
             return end(overlap, 0.0);
         }
         // The boundary moves as a series in 1/√α.

@@ -2,6 +2,7 @@
 //!
 //! Each weight is what the ridge (1 − θ)r alone would make it, moved towards 0 by θr·g, or set to 0. So the saddle
 //! point keeps the unknowns of that ridge student, and the loss sees the student that is left of it.
+//! An attack in the norm ∞ adds to that threshold, with or without θ.
 
 use smc_core::Model;
 use smc_core::numeric::normal;
@@ -22,6 +23,8 @@ pub struct Thresholded {
     pub nonzero: f64,
     /// 1 − ν₁: the part of the overlap that is lost.
     pub lost: f64,
+    /// |w|₁/N.
+    pub length: f64,
 }
 
 /// What a threshold t leaves of a standard normal weight.
@@ -33,17 +36,19 @@ pub struct Survivors {
     pub square: f64,
     /// χ − ν².
     pub distortion: f64,
+    /// E(|x| − t)₊.
+    pub length: f64,
 }
 
 impl Survivors {
     pub fn at(t: f64) -> Self {
         let (share, zeros, edge) = (2.0 * normal::tail(t), normal::between(-t, t), 2.0 * normal::density(t));
-        let square = if t < 5.0 {
-            (1.0 + t * t) * share - t * edge
+        let (length, square) = if t < 5.0 {
+            (edge - t * share, (1.0 + t * t) * share - t * edge)
         } else {
             // The tails of the continued fraction of Mills's ratio give the moments without cancellation.
             let second = (2..40).rev().fold(0.0, |tail, n| f64::from(n) / (t + tail));
-            share * second / (t + second)
+            (share / (t + second), share * second / (t + second))
         };
         let distortion = if t < 0.1 {
             let series = (1..6).rev().fold(0.0, |rest, n| t * t / f64::from(2 * n + 1) * (1.0 + rest));
@@ -51,13 +56,13 @@ impl Survivors {
         } else {
             square - share * share
         };
-        Self { share, zeros, square, distortion }
+        Self { share, zeros, square, distortion, length }
     }
 }
 
 impl ElasticNet {
-    pub fn of(model: &Model) -> Option<Self> {
-        (model.l1() > 0.0).then_some(Self { ratio: model.l1(), sparsity: model.sparsity() })
+    pub fn of(model: &Model) -> Self {
+        Self { ratio: model.l1(), sparsity: model.sparsity() }
     }
 
     /// For the weights that the teacher lacks and for those that it has, of a ridge student with this m and σ.
@@ -73,14 +78,17 @@ impl ElasticNet {
         (1.0 - self.sparsity) * of(absent) + self.sparsity * of(present)
     }
 
-    /// `penalty` is θr.
+    /// `penalty` is θr, with any attack's P̂.
     pub fn apply(self, ridge_student: &Fields, penalty: f64) -> Thresholded {
         let Fields { m, sigma, v, .. } = *ridge_student;
         let both = self.survivors(m, sigma, penalty * v);
         let (nonzero, square) = (self.mean(&both, |left| left.share), self.mean(&both, |left| left.square));
+        let length = (1.0 - self.sparsity) * sigma * both[0].length
+            + self.sparsity * self.deviation_on_teacher(m, sigma) * both[1].length;
+        let m_missing = ridge_student.m_missing + m * both[1].zeros;
         let sigma = (sigma * square.sqrt()).hypot(m * both[1].distortion.sqrt());
-        let fields = Fields { m: m * both[1].share, sigma, v: v * nonzero, ..*ridge_student };
-        Thresholded { fields, nonzero, lost: both[1].zeros }
+        let fields = Fields { m: m * both[1].share, sigma, v: v * nonzero, m_missing, ..*ridge_student };
+        Thresholded { fields, nonzero, lost: both[1].zeros, length }
     }
 }
 

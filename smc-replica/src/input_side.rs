@@ -2,9 +2,10 @@
 //!
 //! Block j has the gain g_j = λ_j / (r·n_j + V̂·λ_j), where r = 1/C.
 
-use smc_core::{Block, Model, Result};
+use smc_core::{AttackNorm, Block, Model, Result};
 
 use crate::elastic_net::ElasticNet;
+use crate::loss_side::Fields;
 
 /// Blocks larger than this are never resolved one by one, and respond to C together.
 const HUGE_SIZE: f64 = 1e6;
@@ -12,8 +13,11 @@ const HUGE_SIZE: f64 = 1e6;
 #[derive(Debug, Clone)]
 pub struct InputSide {
     blocks: Vec<Block>,
-    /// What an L1 penalty then does to the student of the one isotropic block.
-    pub elastic_net: Option<ElasticNet>,
+    /// What a threshold then does to the student of the one isotropic block.
+    pub elastic_net: ElasticNet,
+    /// E in training, and the norm of any attack.
+    pub attack: f64,
+    pub attack_norm: AttackNorm,
 }
 
 /// Sums over the blocks at one r and V̂.
@@ -53,7 +57,40 @@ fn gain(block: &Block, ridge: f64, v_hat: f64) -> (f64, f64) {
 
 impl InputSide {
     pub fn new(model: &Model) -> Result<Self> {
-        Ok(Self { blocks: model.blocks()?, elastic_net: ElasticNet::of(model) })
+        Ok(Self {
+            blocks: model.blocks()?,
+            elastic_net: ElasticNet::of(model),
+            attack: model.attack(),
+            attack_norm: model.attack_norm(),
+        })
+    }
+
+    pub fn has_l1(&self) -> bool {
+        self.elastic_net.ratio > 0.0
+    }
+
+    /// |w|²/N = Σ (n/λ)·g²·(m̂²ρ + q̂n).
+    pub fn weight_square(&self, ridge: f64, v_hat: f64, m_hat: f64, q_hat: f64) -> f64 {
+        let of_block = |block: &Block| match block.size() {
+            f64::INFINITY => q_hat * block.trace() / (ridge * ridge),
+            size => {
+                size / block.trace()
+                    * gain(block, ridge, v_hat).0.powi(2)
+                    * (m_hat * m_hat * block.share() + q_hat * size)
+            }
+        };
+        self.blocks.iter().filter(|block| block.trace() > 0.0 && block.size() > 0.0).map(of_block).sum()
+    }
+
+    /// W, for the student with these fields that this r and V̂ have made, and that has met no threshold.
+    pub fn sensitivity(&self, fields: &Fields, ridge: f64, v_hat: f64) -> f64 {
+        if self.attack_norm != AttackNorm::Two {
+            return self.elastic_net.apply(fields, 0.0).length;
+        }
+        let gains = self.gains(ridge, v_hat);
+        let m_hat = if gains.mean > 0.0 { fields.m / gains.mean } else { 0.0 };
+        let q_hat = (fields.sigma.powi(2) - m_hat * m_hat * gains.variance).max(0.0) / gains.noise;
+        self.weight_square(ridge, v_hat, m_hat, q_hat).sqrt()
     }
 
     pub fn block(&self, index: usize) -> Option<&Block> {

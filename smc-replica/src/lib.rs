@@ -26,12 +26,15 @@ mod loss_side;
 mod msp;
 mod numerics;
 mod optimum;
+mod pinning;
 mod prediction;
+mod regression;
 mod saddle;
 mod soft_margin;
 mod stabilities;
 mod theory;
 mod thresholds;
+mod unknowns;
 mod vanishing;
 
 pub use asymptotics::{Asymptote, Decay};

@@ -1,12 +1,17 @@
 //! The cases in which the saddle-point equations degenerate, and a closed form takes over.
 
-use smc_core::loss::Tail;
-use smc_core::numeric::Cell;
+use smc_core::loss::{Tail, calibration_of};
+use smc_core::numeric::{Cell, normal};
 use smc_core::{Error, Observable, Result};
 
 use crate::loss_side::{Fields, Regime};
-use crate::vanishing::vanishing;
-use crate::{Prediction, Status, Theory};
+use crate::vanishing::{is_overwhelmed, vanishing};
+use crate::{Prediction, Status, Theory, regression};
+
+/// The `log_loss` and the `brier` of a field of 0.
+const GUESSING: [f64; 2] = [std::f64::consts::LN_2, 0.25];
+/// A regression whose E f² at w = 0 is below this has every label inside its tube.
+const NO_DUALS: f64 = 1e-14;
 
 /// Refuses a scale past the kernel's degree, unless all that can be learnt there is learnt exactly.
 pub fn check_scale(theory: &Theory) -> Result<()> {
@@ -23,19 +28,26 @@ pub fn check_scale(theory: &Theory) -> Result<()> {
 /// A loss that rises beyond the margin fits the labels themselves, and so leaks into the next order.
 fn is_exact(theory: &Theory, regime: Regime) -> bool {
     let inputs = &theory.input_side;
+    if let Some(target) = theory.model.target() {
+        return inputs.is_teacher_free() && regression::is_realizable(theory, target);
+    }
     inputs.is_teacher_free()
         && theory.model.noise() == 0.0
         && theory.model.channel().is_sharp()
-        && (regime == Regime::Hard || theory.loss.has_hard_margin() || !inputs.has_learning_block())
+        && (regime == Regime::Hard || !theory.loss.rises() || !inputs.has_learning_block())
 }
 
 /// The prediction where the student is the teacher, or has no weights to speak of.
 pub fn degenerate(theory: &Theory, regime: Regime, alpha: f64, c: f64) -> Result<Option<Prediction>> {
     let inputs = &theory.input_side;
     if is_exact(theory, regime) {
-        let exact = Prediction::new(alpha, [0.0; 3], Status::Exact)
-            .with(Observable::EpsT, 0.0)
-            .with(Observable::R, 1.0);
+        let exact = match theory.model.target() {
+            Some(target) => regression::exact(theory, target, alpha),
+            None => Prediction::new(alpha, [0.0; 3], Status::Exact)
+                .with(Observable::EpsT, 0.0)
+                .with(Observable::R, 1.0)
+                .with_calibration(&theory.model, || if c > 0.0 { [0.0; 2] } else { GUESSING }),
+        };
         return Ok(Some(
             theory.with_orders(Prediction { sine: Some(0.0), ..exact }, || inputs.free_shares()),
         ));
@@ -49,10 +61,12 @@ pub fn degenerate(theory: &Theory, regime: Regime, alpha: f64, c: f64) -> Result
     let is_one_class = theory.loss_side.log_odds.is_infinite();
     let is_outweighed = theory.loss_side.has_unequal_classes()
         && (is_one_class || (regime != Regime::Hard && (c == 0.0 || alpha >= theory.alpha_constant())));
-    let is_constant = match inputs.elastic_net {
-        Some(net) if !is_outweighed => c <= vanishing(theory, net, alpha)?.c,
-        _ => is_outweighed,
-    };
+    let is_inside_tube = theory.loss_side.has_tube()
+        && theory.loss_side.constant().square < NO_DUALS * theory.loss_side.dual_unit().powi(2);
+    let is_constant = is_outweighed
+        || is_inside_tube
+        || is_overwhelmed(theory, alpha)
+        || (inputs.has_l1() && c <= vanishing(theory, alpha)?.c);
     Ok(is_constant.then(|| constant(theory, alpha, c)))
 }
 
@@ -62,24 +76,25 @@ fn weightless(theory: &Theory, prediction: Prediction) -> Prediction {
         .with(Observable::Kappa, f64::INFINITY)
         .with(Observable::B, 0.0)
         .with(Observable::SvFraction, theory.loss.has_support_vectors().then_some(1.0))
+        .with_calibration(&theory.model, || GUESSING)
 }
 
 /// Only orders too large to learn remain: they store each pattern, and say nothing elsewhere.
 fn storing(theory: &Theory, regime: Regime, alpha: f64, c: f64) -> Prediction {
     let trace = theory.input_side.trace();
+    if let Some(target) = theory.model.target() {
+        let (regime, c) = if c.is_infinite() { (Regime::Interpolating, 1.0) } else { (regime, c) };
+        let fields = theory.loss_side.fields(0.0, 0.0, (c * trace).max(1e-100), regime);
+        let (prediction, trained) = regression::observe(theory, target, alpha, fields);
+        let cost = c * alpha * (trained.loss + 0.5 * trained.dual_times_field);
+        return prediction.with(Observable::R, 0.0).with(Observable::Cost, cost);
+    }
     let costs = if c.is_infinite() {
         let has_no_minimum = regime == Regime::Soft && theory.loss.tail == Tail::Exponential;
         [0.0, 0.0, if has_no_minimum { c } else { 0.5 * alpha / trace }]
     } else {
         let v = (c * trace).max(1e-100);
-        let trained = theory.loss_side.trained(&Fields {
-            m: 0.0,
-            sigma: 1e-30,
-            v,
-            margin: 1.0,
-            majority_slack: 1.0,
-            regime,
-        });
+        let trained = theory.loss_side.trained(&Fields::new(0.0, 1e-30, v, regime));
         [trained.loss, trained.slack, c * alpha * (trained.loss + 0.5 * trained.dual_times_field)]
     };
     let guessing = weightless(theory, Prediction::new(alpha, [0.5; 3], Status::Ok));
@@ -88,9 +103,12 @@ fn storing(theory: &Theory, regime: Regime, alpha: f64, c: f64) -> Prediction {
 
 /// w = 0, and any bias minimises W·p₊ℓ(b) + p₋ℓ(−b).
 pub fn constant(theory: &Theory, alpha: f64, c: f64) -> Prediction {
+    if let Some(target) = theory.model.target() {
+        return regression::constant(theory, target, alpha, c);
+    }
     let (side, loss) = (&theory.loss_side, theory.model.loss());
     let is_unbounded = side.log_odds.is_infinite() && theory.loss.tail == Tail::Exponential;
-    let bias = side.constant_bias() * if is_unbounded { f64::INFINITY } else { 1.0 };
+    let bias = side.constant().bias * if is_unbounded { f64::INFINITY } else { 1.0 };
     let errors = theory.tests.errors(0.0, 0.0, bias);
     let mean = |of: &dyn Fn(f64) -> f64| {
         side.population.cells.iter().map(|cell| cell.mass() * of(cell.label)).sum::<f64>()
@@ -104,43 +122,58 @@ pub fn constant(theory: &Theory, alpha: f64, c: f64) -> Prediction {
     let mut prediction = weightless(theory, Prediction::new(alpha, errors, Status::Constant))
         .with(Observable::EpsT, errors[0])
         .with(Observable::B, bias)
-        .with(Observable::Nonzero, theory.input_side.elastic_net.map(|_| 0.0))
+        .with(Observable::Nonzero, theory.input_side.has_l1().then_some(0.0))
+        .with(Observable::EpsAdv, theory.model.test_attack().map(|_| errors[0]))
+        .with_calibration(&theory.model, || {
+            [0, 1].map(|i| mean(&|label| calibration_of(label * bias)[i].min(f64::MAX)))
+        })
         .with_costs(costs);
-    if theory.loss.has_kink() {
-        // With a bias the whole larger class lies on the margin, and the dual solution is not unique.
+    if theory.loss.has_kink() || side.constant().is_on_kink {
+        // A whole class lies on the kink, and the dual solution is not unique.
         prediction = prediction.with(Observable::SvFraction, None);
     }
     Prediction { x: (c > 0.0).then_some(0.0), ..prediction }
 }
 
-/// C → 0: every pattern's dual variable is its weight times C·f(0). The fields are in units of C·f(0).
-pub fn hebb(theory: &Theory, alpha: f64) -> Prediction {
-    let (inputs, side) = (&theory.input_side, &theory.loss_side);
-    let (mean_stability, mean_square) = side.sums_of_constant_duals(|_| 1.0);
-    let free_shares = inputs.free_shares();
+/// The direction Σ f·x for dual variables with this E[τsf] and E f², and each block's part of its overlap.
+pub fn hebb_direction(theory: &Theory, alpha: f64, along: f64, square: f64) -> (Fields, Vec<f64>) {
+    let (inputs, free_shares) = (&theory.input_side, theory.input_side.free_shares());
     let free: f64 = free_shares.iter().sum();
     let (m, sigma, v, parts) = if free > 0.0 {
         // Blocks of size 0 have an infinite gain, and drown the rest.
         let sigma = (free * (1.0 - free)).max(1e-60).sqrt();
-        (free.copysign(mean_stability), sigma, 0.0, free_shares.iter().map(|share| share / free).collect())
+        (free.copysign(along), sigma, 0.0, free_shares.iter().map(|share| share / free).collect())
     } else {
-        let (gains, m_hat) = (inputs.gains(1.0, 0.0), alpha * mean_stability);
-        let sigma = (alpha * mean_square * gains.noise + m_hat * m_hat * gains.variance).sqrt();
+        let (gains, m_hat) = (inputs.gains(1.0, 0.0), alpha * along);
+        let sigma = (alpha * square * gains.noise + m_hat * m_hat * gains.variance).sqrt();
         (m_hat * gains.mean, sigma, gains.v, inputs.overlap_parts(1.0, 0.0))
     };
+    (Fields::new(m, sigma, v, Regime::Hebb).with_margin(0.0), parts)
+}
+
+/// C → 0: every pattern's dual variable is its weight times C·f(0). The fields are in units of C·f(0).
+pub fn hebb(theory: &Theory, alpha: f64) -> Prediction {
+    if let Some(target) = theory.model.target() {
+        return regression::hebb(theory, target, alpha);
+    }
+    let (inputs, side) = (&theory.input_side, &theory.loss_side);
+    let mean = |term: &dyn Fn(&Cell, f64) -> f64| {
+        side.population.cells.iter().map(|cell| term(cell, side.class_weight(cell.label))).sum()
+    };
+    let (along, square) = (
+        mean(&|cell, weight| weight * cell.stability()),
+        mean(&|cell, weight| weight * weight * cell.mass()),
+    );
+    let (fields @ Fields { m, v, .. }, parts) = hebb_direction(theory, alpha, along, square);
     // Where the classes tie, the bias gives them equal mean fields.
     let mean_field = |label: f64| {
         let stability = side.population.of_class(label, Cell::stability) / side.population.class_share(label);
         m * stability + v * side.class_weight(label)
     };
     let bias = if side.solves_for_bias() { 0.5 * (mean_field(-1.0) - mean_field(1.0)) } else { 0.0 };
-    let fields =
-        Fields { m, sigma, v, margin: 0.0, majority_slack: -side.majority() * bias, regime: Regime::Hebb };
-    let mut prediction = weightless(theory, theory.observe(alpha, fields).0).with_costs([
-        theory.model.loss().value(0.0),
-        1.0,
-        0.0,
-    ]);
+    let fields = Fields { majority_slack: -side.majority() * bias, ..fields };
+    let observed = theory.observe(alpha, fields, || inputs.sensitivity(&fields, 1.0, 0.0)).0;
+    let mut prediction = weightless(theory, observed).with_costs([theory.model.loss().value(0.0), 1.0, 0.0]);
     prediction.x = Some(inputs.trace());
     if theory.model.has_bias() {
         prediction.status = Status::BiasUndetermined;
@@ -151,7 +184,11 @@ pub fn hebb(theory: &Theory, alpha: f64) -> Prediction {
 /// The same direction, which fits the data, with a norm that has gone to infinity.
 pub fn diverging(prediction: Prediction) -> Prediction {
     let bias = prediction.get(Observable::B).map(|b| if b == 0.0 { b } else { b * f64::INFINITY });
+    // It is then sure of every label, the wrong ones too.
+    let (error, is_calibrated) = (prediction.eps_g(), prediction.get(Observable::Brier).is_some());
     prediction
+        .with(Observable::LogLoss, is_calibrated.then_some(if error > 0.0 { f64::INFINITY } else { 0.0 }))
+        .with(Observable::Brier, is_calibrated.then_some(error))
         .with(Observable::Q, f64::INFINITY)
         .with(Observable::Kappa, 0.0)
         .with(Observable::B, bias)
@@ -160,7 +197,13 @@ pub fn diverging(prediction: Prediction) -> Prediction {
 
 /// A rising loss at C = ∞ with as many patterns as features: the fit is exact, and all noise.
 pub fn interpolation_peak(theory: &Theory, alpha: f64) -> Prediction {
+    if let Some(target) = theory.model.target() {
+        return regression::interpolation_peak(theory, target, alpha);
+    }
+    let noise = Fields::new(0.0, 1.0, 0.0, Regime::Interpolating);
+    let attacked = |attack: f64| normal::tail(-attack * theory.input_side.sensitivity(&noise, 0.0, 1.0));
     let prediction = Prediction::new(alpha, [0.5; 3], Status::Ok)
+        .with(Observable::EpsAdv, theory.model.test_attack().map(attacked))
         .with(Observable::EpsT, 0.0)
         .with(Observable::R, 0.0)
         .with(Observable::B, (!theory.loss_side.solves_for_bias()).then_some(0.0));

@@ -40,8 +40,11 @@ pub fn negative_margin(theory: &Theory, alpha: f64) -> Result<Prediction> {
         was_rising = is_rising;
     }
     let (fields, rise) = best.filter(|(_, rise)| rise.abs() < MAX_RESIDUAL).ok_or_else(|| failure(alpha))?;
+    let observed = theory.observe(alpha, fields, || theory.input_side.sensitivity(&fields, 1.0, 0.0)).0;
+    // These depend on the norm, which a negative margin doesn't have.
+    let undefined = [Observable::Q, Observable::SvFraction, Observable::LogLoss, Observable::Brier];
     let prediction =
-        theory.observe(alpha, fields).0.with(Observable::Q, None).with(Observable::SvFraction, None);
+        undefined.into_iter().fold(observed, |prediction, observable| prediction.with(observable, None));
     let residual = rise.abs().max(excess(alpha, &fields, &theory.loss_side.averages(&fields)).abs());
     Ok(Prediction { status: Status::RsUnstable, residual, ..prediction })
 }
@@ -54,8 +57,7 @@ fn excess(alpha: f64, fields: &Fields, sums: &Averages) -> f64 {
 /// The fields of unit norm with their margin κ, and a relative measure of dκ/dR.
 fn margin_at(theory: &Theory, alpha: f64, angle: f64, start: f64) -> Option<(Fields, f64)> {
     let (m, sigma) = (angle.tanh(), 1.0 / angle.cosh());
-    let fields =
-        |kappa: f64| Fields { m, sigma, v: 1.0, margin: kappa, majority_slack: kappa, regime: Regime::Hard };
+    let fields = |kappa: f64| Fields::new(m, sigma, 1.0, Regime::Hard).with_margin(kappa);
     let mut sums = Averages::default();
     let tangent = |kappa: f64| {
         sums = theory.loss_side.averages(&fields(kappa));

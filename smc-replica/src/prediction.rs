@@ -1,4 +1,4 @@
-use smc_core::{Observable, Observables};
+use smc_core::{Model, Observable, Observables};
 
 use crate::Stabilities;
 
@@ -10,11 +10,11 @@ pub enum Status {
     Ok,
     /// The maximal stability past α_MSP, where replica symmetry is probably broken.
     RsUnstable,
-    /// The weights vanish, and any bias alone names the larger class.
+    /// The weights vanish, and any bias predicts alone.
     Constant,
     /// The equation for the bias is flat, so at finite N a sample's chance imbalance decides it.
     BiasUndetermined,
-    /// The teacher lies wholly in orders below the scale, and is learnt exactly.
+    /// The teacher is learnt exactly: it lies wholly in orders below the scale, or a regression has recovered it.
     Exact,
     /// A soft margin on a kernel that has learnt into order 3, where its features are not as Gaussian as
     /// the theory takes them to be. Simulations can be far off.
@@ -58,17 +58,21 @@ pub struct Prediction {
     pub residual: f64,
     /// What kind of solution this is.
     pub status: Status,
-    /// The distribution of the training patterns' stabilities, if the student has weights.
+    /// The distribution of the training patterns' stabilities, if the student is a classifier with weights.
     pub stabilities: Option<Stabilities>,
 }
 
 impl Prediction {
     /// `errors` are ε_g, and the errors on the classes +1 and −1.
     pub(crate) fn new(alpha: f64, errors: [f64; 3], status: Status) -> Self {
+        Self::of(alpha, Observables::default().with_errors(errors), status)
+    }
+
+    pub(crate) fn of(alpha: f64, observables: Observables, status: Status) -> Self {
         Self {
             alpha,
             c: None,
-            observables: Observables::default().with_errors(errors),
+            observables,
             x: None,
             sine: None,
             overlap_by_order: Vec::new(),
@@ -86,12 +90,21 @@ impl Prediction {
         Self { observables: self.observables.with_costs(costs), ..self }
     }
 
+    /// With `log_loss` and `brier`, if the model reports them.
+    pub(crate) fn with_calibration(self, model: &Model, values: impl FnOnce() -> [f64; 2]) -> Self {
+        if model.has_calibration() {
+            Self { observables: self.observables.with_calibration(values()), ..self }
+        } else {
+            self
+        }
+    }
+
     /// One observable, if it exists for this learner.
     pub fn get(&self, observable: Observable) -> Option<f64> {
         self.observables.get(observable)
     }
 
-    /// The generalization error, which always exists.
+    /// The generalization error, which every classifier has. For a regression it is NaN.
     pub fn eps_g(&self) -> f64 {
         self.get(Observable::EpsG).unwrap_or(f64::NAN)
     }

@@ -10,18 +10,22 @@
 //! large α and makes this equation a near copy of the first.
 //! Newton's method sees the [`Unknowns`]. The bias is solved for inside each evaluation. With an L1 penalty the
 //! equations are for the student before its threshold, and V̂ in the last equation becomes ν₁V̂.
+//!
+//! An attack lowers every field by E·W, and has the conjugate P̂ = E·α·E f. In the norm 2, P̂/W adds to r, and W is a fourth
+//! unknown. In the norm ∞, P̂ adds to the threshold θr, and is that unknown.
 
 use std::cell::Cell;
 use std::ops::Range;
 
 use smc_core::numeric::compact;
-use smc_core::{Error, Result};
+use smc_core::{AttackNorm, Error, Result};
 
 use crate::elastic_net::Thresholded;
 use crate::input_side::{Gains, InputSide};
 use crate::loss_side::{Averages, Fields, LossSide, Regime};
-use crate::numerics::newton::{self, Equations, Root, Triple};
+use crate::numerics::newton::{self, Equations, Root, Vector};
 use crate::numerics::track::Track;
+use crate::unknowns::Unknowns;
 
 /// The angle that stands in for σ = 0, which the unknowns cannot reach.
 const ALIGNED: f64 = 30.0;
@@ -43,6 +47,10 @@ pub struct Setting {
     pub ridge: f64,
     /// θ, which a cold start raises from 0 to the model's.
     pub l1: f64,
+    /// E, which it raises likewise. `None` leaves out the fourth unknown.
+    pub attack: Option<f64>,
+    /// See [`Fields::blur`].
+    pub blur: f64,
     /// The residual and the step at which a solve ends.
     pub tolerance: f64,
 }
@@ -53,7 +61,9 @@ impl Setting {
             regime,
             alpha,
             ridge,
-            l1: input_side.elastic_net.map_or(0.0, |net| net.ratio),
+            l1: input_side.elastic_net.ratio,
+            attack: Some(input_side.attack).filter(|&attack| attack > 0.0),
+            blur: 0.0,
             tolerance: newton::TOLERANCE,
         }
     }
@@ -67,31 +77,10 @@ impl Setting {
     }
 }
 
-/// Coordinates in which the equations stay well scaled as R nears 1.
-#[derive(Debug, Clone, Copy)]
-pub struct Unknowns {
-    /// ln √Q.
-    pub log_norm: f64,
-    /// asinh(m/σ).
-    pub angle: f64,
-    /// ln V.
-    pub log_v: f64,
-}
-
-impl Unknowns {
-    pub fn of(triple: &Triple) -> Self {
-        let [log_norm, angle, log_v] = (*triple).into();
-        Self { log_norm, angle, log_v }
-    }
-
-    fn triple(self) -> Triple {
-        Triple::new(self.log_norm, self.angle, self.log_v)
-    }
-}
-
 pub struct Saddle<'a> {
     loss_side: &'a LossSide,
     input_side: &'a InputSide,
+    pub unknowns: Unknowns,
     /// Whether the student is made of free blocks alone, which hold all of the teacher.
     is_aligned: bool,
     /// Where the next solve for the bias starts.
@@ -99,39 +88,59 @@ pub struct Saddle<'a> {
 }
 
 /// Both sides at one value of the unknowns.
-struct Evaluation {
+pub struct Evaluation {
     /// The student that the unknowns stand for, and what any threshold leaves of it.
-    whole: Fields,
-    left: Thresholded,
-    sums: Averages,
+    pub whole: Fields,
+    pub left: Thresholded,
+    pub sums: Averages,
+    /// The r of the input side, and its sums.
+    pub ridge: f64,
     gains: Gains,
 }
 
-struct AtSetting<'a>(&'a Saddle<'a>, Setting);
+pub struct AtSetting<'a>(pub &'a Saddle<'a>, pub Setting);
 
 impl Equations for AtSetting<'_> {
-    fn residual(&self, x: &Triple) -> Option<Triple> {
+    fn count(&self) -> usize {
+        3 + usize::from(self.1.attack.is_some())
+    }
+
+    fn residual(&self, x: &Vector) -> Option<Vector> {
         let Self(saddle, setting) = self;
-        let Evaluation { whole: fields, left, sums, gains } = saddle.evaluate(*setting, x)?;
+        let Evaluation { whole: fields, left, sums, ridge, gains } = saddle.evaluate(*setting, x)?;
         let mut variance = setting.alpha * sums.square * gains.noise;
         let along_teacher = if gains.mean > 0.0 {
             variance += (fields.m / gains.mean).powi(2) * gains.variance;
             let restoring =
                 fields.m * (gains.shortfall / (gains.mean * setting.alpha) + left.lost * sums.slope);
             // The floor is the size of the terms when they all but vanish, as at ⟨γ⟩ = 0.
-            let is_signed = saddle.loss_side.response(&fields).is_signed();
+            let is_signed = saddle.loss_side.response(fields.regime).is_signed();
             let floor = sums.magnitude * if is_signed { 1.0 } else { fields.sigma / fields.norm() };
             let toward = sums.toward_teacher + (-restoring).max(0.0) + floor;
             (toward / (sums.away_from_teacher + restoring.max(0.0) + floor)).ln()
         } else {
-            Unknowns::of(x).angle
+            (fields.m / fields.sigma).asinh()
         };
         let across_teacher = if saddle.is_aligned {
-            ALIGNED - Unknowns::of(x).angle
+            ALIGNED - (fields.m / fields.sigma).asinh().abs()
         } else {
             0.5 * (variance / fields.sigma.powi(2)).ln()
         };
-        let residual = Triple::new(across_teacher, along_teacher, (gains.v / fields.v).ln());
+        let of_attack = match setting.attack {
+            None => 0.0,
+            Some(_) if saddle.input_side.attack_norm == AttackNorm::Two => {
+                let m_hat = if gains.mean > 0.0 { fields.m / gains.mean } else { 0.0 };
+                let square = saddle.input_side.weight_square(
+                    ridge,
+                    setting.alpha * sums.slope,
+                    m_hat,
+                    setting.alpha * sums.square,
+                );
+                (square.sqrt() / fields.norm()).ln() - x.w
+            }
+            Some(_) => (setting.alpha * sums.magnitude).ln() - x.w,
+        };
+        let residual = Vector::new(across_teacher, along_teacher, (gains.v / fields.v).ln(), of_attack);
         residual.sum().is_finite().then_some(residual)
     }
 
@@ -139,49 +148,68 @@ impl Equations for AtSetting<'_> {
         self.1.tolerance
     }
 
-    fn smooth_range(&self, x: &Triple) -> Triple {
-        // With a gap, scaling the student by σ/√Q moves the margin across the edge of the data.
-        let log_norm = if self.0.is_aligned { 1.0 } else { 1.0 / Unknowns::of(x).angle.cosh() };
-        Unknowns { log_norm, angle: 1.0, log_v: 1.0 }.triple()
+    fn smooth_range(&self, x: &Vector) -> Vector {
+        if self.0.is_aligned { Vector::repeat(1.0) } else { self.0.unknowns.smooth_range(x) }
     }
 }
 
 impl<'a> Saddle<'a> {
     pub fn new(loss_side: &'a LossSide, input_side: &'a InputSide) -> Self {
         let is_aligned = input_side.is_teacher_free() && !input_side.has_learning_block();
-        Self { loss_side, input_side, is_aligned, last_majority_slack: Cell::new(1.0) }
+        let unknowns =
+            loss_side.target.map_or(Unknowns::Direction, |target| Unknowns::Distance(target.moments().slope));
+        let saddle =
+            Self { loss_side, input_side, unknowns, is_aligned, last_majority_slack: Cell::default() };
+        saddle.forget_bias();
+        saddle
+    }
+
+    fn forget_bias(&self) {
+        let side = self.loss_side;
+        self.last_majority_slack
+            .set(side.target.map_or(1.0, |target| -side.majority() * target.moments().mean));
     }
 
     /// The student before and after any threshold, with the last bias.
-    fn unbalanced(&self, setting: Setting, x: &Triple) -> (Fields, Thresholded) {
-        let Unknowns { log_norm, angle, log_v } = Unknowns::of(x);
-        let norm = log_norm.exp();
-        let fields = Fields {
-            m: norm * angle.tanh(),
-            sigma: norm / angle.cosh(),
-            v: log_v.exp(),
-            margin: 1.0,
-            majority_slack: self.last_majority_slack.get(),
-            regime: setting.regime,
-        };
-        let Some(net) = self.input_side.elastic_net.filter(|_| setting.l1 > 0.0) else {
-            return (fields, Thresholded { fields, nonzero: 1.0, lost: 0.0 });
-        };
+    fn unbalanced(&self, setting: Setting, x: &Vector) -> (Fields, Thresholded) {
+        let student = self.unknowns.student(x, setting.regime);
+        let fields = Fields { majority_slack: self.last_majority_slack.get(), blur: setting.blur, ..student };
+        let (net, attack) = (self.input_side.elastic_net, setting.attack.unwrap_or(0.0));
+        let is_threshold = setting.attack.is_some() && self.input_side.attack_norm != AttackNorm::Two;
+        if setting.l1 == 0.0 && !is_threshold {
+            let attack = if attack > 0.0 { attack * fields.norm() * x.w.exp() } else { 0.0 };
+            return (
+                fields,
+                Thresholded {
+                    fields: Fields { attack, ..fields },
+                    nonzero: 1.0,
+                    lost: 0.0,
+                    length: f64::NAN,
+                },
+            );
+        }
         // With pure L1 and a piecewise linear loss nothing is curved, so that student grows as the threshold does.
         // Scaling m, σ and V alike keeps the threshold's place, and makes the first unknown the norm that is left.
-        let left = net.apply(&fields, setting.l1 * setting.ridge);
-        let is_linear_program = self.loss_side.response(&fields).has_kink() && net.ratio == 1.0;
-        let factor = if is_linear_program { norm / left.fields.norm() } else { 1.0 };
+        let left = net.apply(&fields, setting.l1 * setting.ridge + attack * x.w.exp());
+        let is_linear_program = net.ratio == 1.0
+            && self.unknowns == Unknowns::Direction
+            && setting.blur == 0.0
+            && self.loss_side.response(fields.regime).is_piecewise_linear();
+        let factor = if is_linear_program { fields.norm() / left.fields.norm() } else { 1.0 };
         let scaled = |fields: Fields| Fields {
             m: factor * fields.m,
             sigma: factor * fields.sigma,
             v: factor * fields.v,
             ..fields
         };
-        (scaled(fields), Thresholded { fields: scaled(left.fields), ..left })
+        let length = factor * left.length;
+        (
+            scaled(fields),
+            Thresholded { fields: Fields { attack: attack * length, ..scaled(left.fields) }, length, ..left },
+        )
     }
 
-    fn evaluate(&self, setting: Setting, x: &Triple) -> Option<Evaluation> {
+    pub fn evaluate(&self, setting: Setting, x: &Vector) -> Option<Evaluation> {
         let (whole, mut left) = self.unbalanced(setting, x);
         if !(x.iter().all(|coordinate| RANGE.contains(coordinate)) && left.fields.sigma > 0.0) {
             return None;
@@ -189,12 +217,21 @@ impl<'a> Saddle<'a> {
         let sums =
             self.loss_side.balanced_to(1e-3 * setting.tolerance.max(newton::TOLERANCE), &mut left.fields)?;
         self.last_majority_slack.set(left.fields.majority_slack);
-        let gains = self.input_side.gains((1.0 - setting.l1) * setting.ridge, setting.alpha * sums.slope);
-        Some(Evaluation { whole, left, sums, gains })
+        let mut ridge = (1.0 - setting.l1) * setting.ridge;
+        if let Some(attack) = setting.attack.filter(|_| self.input_side.attack_norm == AttackNorm::Two) {
+            ridge += attack * setting.alpha * sums.magnitude / (whole.norm() * x.w.exp());
+        }
+        Some(Evaluation {
+            whole,
+            left,
+            sums,
+            ridge,
+            gains: self.input_side.gains(ridge, setting.alpha * sums.slope),
+        })
     }
 
     /// The student at `x`, with its bias.
-    pub fn student(&self, setting: Setting, x: &Triple) -> Result<Thresholded> {
+    pub fn student(&self, setting: Setting, x: &Vector) -> Result<Thresholded> {
         if self.loss_side.solves_for_bias() {
             self.evaluate(setting, x).map(|found| found.left).ok_or_else(|| failure(setting))
         } else {
@@ -224,12 +261,15 @@ impl<'a> Saddle<'a> {
     }
 
     /// Raises α at a moderate C, where no transition is sharp, and then moves C.
-    fn cold_start(&self, setting: Setting) -> Option<Root> {
-        if setting.l1 > 0.0 {
-            return self.by_raising_l1(setting);
+    pub fn cold_start(&self, setting: Setting) -> Option<Root> {
+        if setting.l1 > 0.0 || setting.attack.is_some() {
+            return self.by_raising_penalties(setting);
         }
         let is_soft = setting.regime == Regime::Soft;
-        let moderate = Setting { ridge: if is_soft { self.input_side.trace() } else { 1.0 }, ..setting };
+        let moderate = Setting {
+            ridge: if is_soft { self.input_side.trace() * self.loss_side.dual_unit() } else { 1.0 },
+            ..setting
+        };
         let small_alpha = self.input_side.small_alpha();
         let direct = Setting { ridge: moderate.ridge.max(setting.ridge), ..setting };
         // The later routes serve where a gap pins the margin so hard that a small σ makes the start stiff.
@@ -238,13 +278,23 @@ impl<'a> Saddle<'a> {
             .find_map(|(moderate, alpha)| self.route(Setting { alpha, ..moderate }, moderate, setting))
     }
 
-    /// Starts from the ridge, at a C where many weights survive, and then moves C.
-    fn by_raising_l1(&self, setting: Setting) -> Option<Root> {
-        let (log_c, moderate) = (-setting.ridge.ln(), (3.0 / setting.alpha.sqrt()).max(1.0).ln());
+    /// Raises θ and E from 0, at a C where many weights survive, and then moves C.
+    fn by_raising_penalties(&self, setting: Setting) -> Option<Root> {
+        let log_c = -setting.ridge.ln();
+        let moderate = ((3.0 / setting.alpha.sqrt()).max(1.0) / self.loss_side.dual_unit()).ln();
         [log_c.clamp(moderate, moderate + 3.0), log_c].into_iter().find_map(|first| {
-            let at = |part: f64| Setting { l1: part * setting.l1, ..setting.with_log_c(first) };
-            let root = Track::starting_at(0.0, self.cold_start(at(0.0))?)
-                .advance(|part| AtSetting(self, at(part)), 1.0)?;
+            let at = |part: f64| Setting {
+                l1: part * setting.l1,
+                attack: setting.attack.map(|attack| part * attack),
+                ..setting.with_log_c(first)
+            };
+            let mut root = self.cold_start(Setting { attack: None, ..at(0.0) })?;
+            if setting.attack.is_some() {
+                // At E = 0 the fourth unknown has no effect on the others.
+                root.x.w = AtSetting(self, at(0.0)).residual(&root.x)?.w;
+                root = newton::solve(&AtSetting(self, at(0.0)), root.x, None)?;
+            }
+            let root = Track::starting_at(0.0, root).advance(|part| AtSetting(self, at(part)), 1.0)?;
             Track::starting_at(first, root).advance(|log_c| AtSetting(self, setting.with_log_c(log_c)), log_c)
         })
     }
@@ -268,23 +318,19 @@ impl<'a> Saddle<'a> {
     }
 
     /// Plain damped iteration of the equations, which contracts while α is small.
-    fn iterate_at_small_alpha(&self, setting: Setting) -> Option<Triple> {
-        self.last_majority_slack.set(1.0);
+    fn iterate_at_small_alpha(&self, setting: Setting) -> Option<Vector> {
+        self.forget_bias();
         // A sharp kernel leaves next to nothing of its trace to the orders that can be learnt.
         let faint = 0.5 * (setting.alpha * self.input_side.gains(setting.ridge, 1e-30).noise).ln();
         let log_norm = if (RANGE.start..FAINT).contains(&faint) && !self.is_aligned { faint } else { 0.0 };
-        let mut x =
-            Unknowns { log_norm, angle: 0.0, log_v: (self.input_side.trace() / setting.ridge).ln() }.triple();
+        let mut x = self.unknowns.of(0.0, f64::exp(log_norm), self.input_side.trace() / setting.ridge);
         for round in 0..HAND_OVER.1 {
             let Evaluation { whole: fields, sums, gains, .. } = self.evaluate(setting, &x)?;
             let m_hat = setting.alpha * (sums.along_teacher() + fields.m * sums.slope);
             let m = m_hat * gains.mean;
             let sigma = (setting.alpha * sums.square * gains.noise + m_hat * m_hat * gains.variance).sqrt();
             let sigma = if self.is_aligned { m.abs() / ALIGNED.sinh() } else { sigma };
-            let step =
-                Unknowns { log_norm: m.hypot(sigma).ln(), angle: (m / sigma).asinh(), log_v: gains.v.ln() }
-                    .triple()
-                    - x;
+            let step = self.unknowns.of(m, sigma, gains.v) - x;
             // An iteration that still swings after 60 rounds takes ever shorter steps.
             let damping = 0.5 * 0.98f64.powi((round - 60).max(0));
             x += step.map(|change| damping * change.clamp(-1.0, 1.0));
@@ -296,7 +342,7 @@ impl<'a> Saddle<'a> {
     }
 }
 
-fn failure(setting: Setting) -> Error {
+pub fn failure(setting: Setting) -> Error {
     Error::NotConverged(format!(
         "continuation lost the saddle point on the way to alpha = {}, C = {}; \
          the solver is tested for alpha from 1e-3 to 1e6 and C from 1e-6 to 1e8",

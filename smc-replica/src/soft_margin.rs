@@ -1,13 +1,14 @@
 //! One learning curve at a given C: picks the regime at each α, and follows its saddle point.
 
 use smc_core::loss::Tail;
-use smc_core::{Error, Inputs, Observable, Result};
+use smc_core::{AttackNorm, Error, Inputs, Observable, Result};
 
 use crate::elastic_net::Thresholded;
 use crate::loss_side::Regime;
 use crate::numerics::newton::Root;
 use crate::numerics::track::Track;
-use crate::saddle::{Saddle, Setting};
+use crate::pinning::{self, Solution};
+use crate::saddle::{Saddle, Setting, failure};
 use crate::{Prediction, Status, Theory, limits, msp};
 
 /// Within this relative distance of a threshold, Q is too large to resolve and counts as infinite.
@@ -46,18 +47,24 @@ impl<'a> SoftCurve<'a> {
             prediction
         } else if c == 0.0 {
             limits::hebb(theory, alpha)
+        } else if c.is_infinite() && theory.loss_side.has_tube() {
+            // Either all labels fit into the tube, or the loss alone has a minimum. Only one of the two has a root.
+            self.fit_exactly(Regime::Interpolating, alpha).or_else(|_| self.with_errors(alpha, c))?
         } else if c.is_infinite() && alpha < self.alpha_exact_fit()? * (1.0 + AT_THRESHOLD) {
             self.without_errors(alpha)?
         } else {
-            let setting = Setting::new(Regime::Soft, alpha, 1.0 / c, &theory.input_side);
-            let root = self.saddle.follow(
-                &mut self.soft,
-                |log_alpha| setting.with_log_alpha(log_alpha),
-                alpha.ln(),
-            )?;
-            describe(theory, &self.saddle, setting, &root)?
+            self.with_errors(alpha, c)?
         };
         Ok(Prediction { c: Some(c), ..prediction })
+    }
+
+    fn with_errors(&mut self, alpha: f64, c: f64) -> Result<Prediction> {
+        let setting = Setting::new(Regime::Soft, alpha, 1.0 / c, &self.theory.input_side);
+        let setting_at = |log_alpha| setting.with_log_alpha(log_alpha);
+        match pinning::follow(self.theory, &self.saddle, &mut self.soft, setting_at, alpha.ln())? {
+            Solution::Root(root) => describe(self.theory, &self.saddle, setting, &root),
+            Solution::Pinned(prediction) => Ok(*prediction),
+        }
     }
 
     pub fn maximal_stability(&mut self, alpha: f64) -> Result<Prediction> {
@@ -103,8 +110,10 @@ impl<'a> SoftCurve<'a> {
         let capacity = self.theory.capacity()?;
         match capacity.fields {
             Some(fields) if alpha > capacity.alpha * (1.0 - AT_THRESHOLD) => {
-                let prediction =
-                    limits::diverging(self.theory.observe(alpha, fields).0).with(Observable::EpsT, 0.0);
+                let observed = self
+                    .theory
+                    .observe(alpha, fields, || self.theory.input_side.sensitivity(&fields, 0.0, 1.0));
+                let prediction = limits::diverging(observed.0).with(Observable::EpsT, 0.0);
                 let prediction = Prediction { x: Some(0.0), residual: capacity.residual, ..prediction };
                 Ok(self.theory.with_orders(prediction, || self.theory.input_side.overlap_parts(0.0, 1.0)))
             }
@@ -125,8 +134,14 @@ impl<'a> SoftCurve<'a> {
 
 /// The prediction that a root of the saddle-point equations stands for.
 pub fn describe(theory: &Theory, saddle: &Saddle, setting: Setting, root: &Root) -> Result<Prediction> {
-    let Thresholded { fields, nonzero, .. } = saddle.student(setting, &root.x)?;
-    let (prediction, trained) = theory.observe(setting.alpha, fields);
+    let Thresholded { fields, nonzero, length, .. } = saddle.student(setting, &root.x)?;
+    let sums = || saddle.evaluate(setting, &root.x).ok_or_else(|| failure(setting));
+    let sensitivity = || match sums() {
+        _ if theory.input_side.attack_norm != AttackNorm::Two && length.is_finite() => length,
+        Ok(found) => theory.input_side.sensitivity(&fields, found.ridge, setting.alpha * found.sums.slope),
+        Err(_) => f64::NAN,
+    };
+    let (prediction, trained) = theory.observe(setting.alpha, fields, sensitivity);
     // Σ f·h is |w|² over C for the ridge, and θ|w|₁ + (1 − θ)|w|² over C for the elastic net.
     let unit = setting.alpha / setting.ridge;
     let cost = if setting.ridge == 0.0 {
@@ -138,12 +153,21 @@ pub fn describe(theory: &Theory, saddle: &Saddle, setting: Setting, root: &Root)
         unit * (trained.weighted_loss + 0.5 * trained.dual_times_field)
     };
     let mut prediction = prediction
-        .with_costs([trained.loss, trained.slack, cost])
+        .with_costs([
+            trained.loss,
+            if theory.model.target().is_some() { f64::NAN } else { trained.slack },
+            cost,
+        ])
         .with(Observable::Nonzero, (setting.l1 > 0.0).then_some(nonzero));
     prediction.x = Some(fields.v * setting.ridge);
     prediction.residual = root.residual;
-    if theory.model.has_bias() && setting.regime == Regime::Soft && theory.loss.has_kink() {
-        let on_margin = theory.loss_side.probability(&fields, |v| (0.0, v * theory.loss.dual_range.1));
+    let is_piecewise_linear = theory.loss_side.response(setting.regime).is_piecewise_linear();
+    if let Some(stabilities) = &prediction.stabilities
+        && theory.model.has_bias()
+        && setting.regime == Regime::Soft
+        && is_piecewise_linear
+    {
+        let on_margin: f64 = stabilities.atoms().iter().map(|atom| atom.1).sum();
         let (of_patterns, of_features) = TOO_FEW_ON_MARGIN;
         if on_margin < of_patterns
             && setting.alpha * on_margin < of_features * theory.input_side.capacity().min(1.0)

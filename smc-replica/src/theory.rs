@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use smc_core::kinds::{InputKind, LearnerKind};
 use smc_core::loss::Properties;
 use smc_core::numeric::{Population, checked_alpha};
-use smc_core::{Error, Learner, Model, Observable, Result};
+use smc_core::{Error, Learner, Model, Observable, Observables, Result};
 
 use crate::angle::Landscape;
 use crate::bayes::Bayes;
@@ -15,7 +15,7 @@ use crate::numerics::newton::Root;
 use crate::optimum::OptimalCurve;
 use crate::soft_margin::SoftCurve;
 use crate::thresholds::{self, Capacity};
-use crate::{Asymptote, Prediction, Stabilities, Status, asymptotics};
+use crate::{Asymptote, Prediction, Stabilities, Status, asymptotics, regression};
 
 /// What one curve leaves for the next, where a parameter changes in small steps. Not public API.
 #[doc(hidden)]
@@ -41,7 +41,7 @@ pub struct Theory {
 impl Theory {
     /// Sets up the equations. For a kernel at finite N, pass [`Model::at_dimension`].
     pub fn new(model: &Model) -> Result<Self> {
-        let loss_side = LossSide::new(model);
+        let loss_side = LossSide::new(model)?;
         Ok(Self {
             tests: Population::for_errors(model, loss_side.solves_for_bias()),
             model: model.clone(),
@@ -51,6 +51,11 @@ impl Theory {
             capacity: OnceLock::new(),
             alpha_constant: OnceLock::new(),
         })
+    }
+
+    /// The model.
+    pub fn model(&self) -> &Model {
+        &self.model
     }
 
     /// The prediction at one α.
@@ -80,6 +85,11 @@ impl Theory {
             checked_alpha(alpha)?;
         }
         self.model.admits(learner.validated()?)?;
+        if self.model.target().is_some() && self.loss_side.constant().square.is_nan() {
+            return Err(Error::NotConverged(
+                "the loss cannot be averaged over these labels: it overflows".into(),
+            ));
+        }
         let mut curve = self.solve_curve(sweep, learner, alphas, on_point)?;
         for prediction in curve.iter_mut().flatten().filter(|prediction| prediction.status == Status::Ok) {
             let is_hard =
@@ -125,11 +135,11 @@ impl Theory {
                 in_ascending_order(alphas, on_point, |alpha| curve.at(alpha))
             }
             LearnerKind::Bayes => {
-                let bayes = Bayes::new(&self.model);
+                let bayes = Bayes::new(&self.model)?;
                 in_ascending_order(alphas, on_point, |alpha| bayes.optimum(alpha))
             }
             LearnerKind::Gibbs => {
-                let bayes = Bayes::new(&self.model);
+                let bayes = Bayes::new(&self.model)?;
                 in_ascending_order(alphas, on_point, |alpha| bayes.gibbs(alpha))
             }
             LearnerKind::CrossValidated(_) | LearnerKind::LeaveOneOut => Err(Error::Unsupported(
@@ -150,6 +160,7 @@ impl Theory {
 
     /// α_MSP, up to which a training set is separable. Infinite for a realizable rule.
     pub fn alpha_msp(&self) -> Result<f64> {
+        self.require_classifier()?;
         Ok(self.capacity()?.alpha)
     }
 
@@ -162,6 +173,7 @@ impl Theory {
     ///
     /// R is `None` if no student beats the constant one. It is for Gaussian inputs, not for a kernel.
     pub fn best_student(&self) -> Result<(Option<f64>, f64)> {
+        self.require_classifier()?;
         asymptotics::best_student(self)
     }
 
@@ -169,7 +181,18 @@ impl Theory {
     ///
     /// How it gets there is known only for a sharp teacher on isotropic inputs, without a bias.
     pub fn asymptote(&self, c: f64) -> Result<Asymptote> {
+        self.require_classifier()?;
         asymptotics::asymptote(self, c)
+    }
+
+    fn require_classifier(&self) -> Result<()> {
+        let reason = "a regression has no classes to separate, and no rule whose limits could be asked for";
+        self.model.target().map_or(Ok(()), |_| Err(Error::Unsupported(reason.into())))
+    }
+
+    /// Whether the larger class lies on the hinge's kink as the weights vanish, and the threshold of that has a closed form.
+    pub(crate) fn has_closed_threshold(&self) -> bool {
+        self.loss.has_kink() && self.loss_side.has_unequal_classes() && self.input_side.attack == 0.0
     }
 
     pub(crate) fn capacity(&self) -> Result<Capacity> {
@@ -178,18 +201,45 @@ impl Theory {
 
     /// The α past which the classifier is constant at every C.
     pub(crate) fn alpha_constant(&self) -> f64 {
-        if !self.loss.has_kink() || !self.loss_side.has_unequal_classes() {
+        if !self.has_closed_threshold() {
             return f64::INFINITY;
         }
         *self.alpha_constant.get_or_init(|| thresholds::alpha_constant(&self.loss_side, &self.input_side))
     }
 
-    pub(crate) fn eps_g(&self, fields: &Fields) -> f64 {
-        self.loss_side.population.error(fields.m, fields.sigma, self.loss_side.bias(fields))
+    /// What C_opt minimises.
+    pub(crate) fn measure(&self) -> Observable {
+        self.model.measure().unwrap_or(if self.model.target().is_some() {
+            Observable::Excess
+        } else {
+            Observable::EpsG
+        })
     }
 
-    /// Everything that follows from the fields alone, and the means from which its cost follows.
-    pub(crate) fn observe(&self, alpha: f64, fields: Fields) -> (Prediction, Trained) {
+    /// That, for a student with these fields.
+    pub(crate) fn measured(&self, fields: &Fields) -> f64 {
+        let (Fields { m, sigma, .. }, bias) = (*fields, self.loss_side.bias(fields));
+        let observables = match (self.model.target(), self.measure()) {
+            (Some(target), _) => regression::square_errors(self, target, fields),
+            (None, Observable::EpsG) => return self.loss_side.population.error(m, sigma, bias),
+            (None, Observable::BalancedError) => {
+                Observables::default().with_errors(self.tests.errors(m, sigma, bias))
+            }
+            (None, _) => Observables::default().with_calibration(self.tests.calibration(m, sigma, bias)),
+        };
+        observables.get(self.measure()).unwrap_or(f64::NAN)
+    }
+
+    /// Everything that follows from the fields and their `sensitivity` W, and the means from which the cost follows.
+    pub(crate) fn observe(
+        &self,
+        alpha: f64,
+        fields: Fields,
+        sensitivity: impl FnOnce() -> f64,
+    ) -> (Prediction, Trained) {
+        if let Some(target) = self.model.target() {
+            return regression::observe(self, target, alpha, fields);
+        }
         let (norm, trained) = (fields.norm(), self.loss_side.trained(&fields));
         let stabilities = Stabilities { loss_side: Arc::clone(&self.loss_side), fields };
         let is_supported = match fields.regime {
@@ -198,13 +248,20 @@ impl Theory {
             Regime::Interpolating => false,
         };
         let sv_fraction = is_supported.then(|| trained.support.min(1.0));
-        let errors = self.tests.errors(fields.m, fields.sigma, self.loss_side.bias(&fields));
-        let prediction = Prediction::new(alpha, errors, Status::Ok)
-            .with(Observable::EpsT, stabilities.cdf(0.0))
+        let (Fields { m, sigma, .. }, bias) = (fields, self.loss_side.bias(&fields));
+        let attacked = |attack: f64| {
+            Some(attack * sensitivity())
+                .filter(|shift| shift.is_finite())
+                .map(|shift| self.tests.attacked_error(m, sigma, bias, shift))
+        };
+        let prediction = Prediction::new(alpha, self.tests.errors(m, sigma, bias), Status::Ok)
+            .with_calibration(&self.model, || self.tests.calibration(m, sigma, bias))
+            .with(Observable::EpsAdv, self.model.test_attack().and_then(attacked))
+            .with(Observable::EpsT, stabilities.training_error())
             .with(Observable::R, fields.m / norm)
             .with(Observable::Q, norm * norm)
             .with(Observable::SvFraction, sv_fraction)
-            .with(Observable::B, self.loss_side.bias(&fields))
+            .with(Observable::B, bias)
             .with(Observable::Kappa, fields.margin / norm);
         (
             Prediction { sine: Some(fields.sigma / norm), stabilities: Some(stabilities), ..prediction },

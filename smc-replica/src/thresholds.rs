@@ -28,8 +28,7 @@ pub fn capacity(loss_side: &LossSide, input_side: &InputSide) -> Result<Capacity
     if input_side.capacity().is_infinite() || is_one_class || (hidden == 0.0 && is_realizable(loss_side)) {
         return Ok(Capacity { alpha: f64::INFINITY, fields: None, residual: 0.0 });
     }
-    let mut fields =
-        Fields { m: 0.0, sigma: 1.0, v: 1.0, margin: 0.0, majority_slack: 0.0, regime: Regime::Hard };
+    let mut fields = Fields::new(0.0, 1.0, 1.0, Regime::Hard).with_margin(0.0);
     // A student that sees nothing of the teacher stays at m = 0.
     let is_blind = hidden.is_infinite();
     let hidden = if is_blind { 0.0 } else { hidden };
@@ -64,7 +63,7 @@ fn imbalance(fields: &Fields, sums: &Averages, hidden: f64) -> f64 {
 /// Whether some student makes no error at all.
 pub fn is_realizable(loss_side: &LossSide) -> bool {
     let cells = &loss_side.population.cells;
-    cells.iter().all(|cell| cell.blur == 0.0)
+    cells.iter().all(|cell| cell.blur == 0.0 && cell.profile.is_none())
         && [1.0, -1.0].into_iter().any(|direction| {
             let lowest = |label: f64| {
                 let of_class = cells.iter().filter(|cell| cell.label == label || cell.label == 0.0);

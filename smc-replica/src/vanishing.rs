@@ -1,10 +1,10 @@
-//! The C below which an L1 penalty leaves no weight at all.
+//! The C below which an L1 penalty leaves no weight at all, and the attacks that do the same at any C.
 
-use smc_core::{Error, Result};
+use smc_core::{AttackNorm, Error, Result};
 
 use crate::Theory;
 use crate::elastic_net::ElasticNet;
-use crate::loss_side::{Averages, Fields};
+use crate::loss_side::{Averages, Constant, Fields};
 use crate::numerics::scalar::root_of_rising;
 
 /// At this many deviations, the share of the weights that survive a threshold is 1e-283.
@@ -24,9 +24,25 @@ pub struct Vanishing {
     pub onset: f64,
 }
 
-pub fn vanishing(theory: &Theory, net: ElasticNet, alpha: f64) -> Result<Vanishing> {
-    let side = &theory.loss_side;
-    if theory.loss.has_kink() && side.has_unequal_classes() {
+/// Whether an attack alone leaves no weight. Where a class lies on a kink, a weaker attack may do that too.
+pub fn is_overwhelmed(theory: &Theory, alpha: f64) -> bool {
+    let inputs = &theory.input_side;
+    if inputs.attack == 0.0 {
+        return false;
+    }
+    let Constant { along, square, mean, .. } = *theory.loss_side.constant();
+    // The size of the loss's gradient at w = 0, in the norm that is dual to the attack's.
+    let gradient = match inputs.attack_norm {
+        AttackNorm::Two => inputs.weight_square(1.0, 0.0, alpha * along, alpha * square).sqrt(),
+        _ => UNDERFLOW * inputs.elastic_net.deviation_on_teacher(alpha * along, (alpha * square).sqrt()),
+    };
+    gradient <= inputs.attack * alpha * mean
+}
+
+/// Where no closed form tells when a class lies on a kink, the weights may vanish at a larger C too.
+pub fn vanishing(theory: &Theory, alpha: f64) -> Result<Vanishing> {
+    let (side, net) = (&theory.loss_side, theory.input_side.elastic_net);
+    if theory.has_closed_threshold() {
         let penalty = critical_penalty(theory, net, alpha).ok_or_else(|| {
             Error::NotConverged(
                 "the C at which the L1 penalty leaves no weight is beyond double precision".into(),
@@ -35,10 +51,14 @@ pub fn vanishing(theory: &Theory, net: ElasticNet, alpha: f64) -> Result<Vanishi
         return Ok(Vanishing { c: net.ratio / penalty, onset: ONSET_AT_KINK * net.ratio / penalty });
     }
     // Weights this rare don't move the fields, so every pattern has the f of the constant classifier.
-    let (loss, bias) = (theory.model.loss(), side.constant_bias());
-    let (along, square) = side.sums_of_constant_duals(|label| loss.pull(label * bias));
+    let Constant { along, square, mean, .. } = *side.constant();
     let deviation = net.deviation_on_teacher(alpha * along, (alpha * square).sqrt());
-    Ok(Vanishing { c: net.ratio / (UNDERFLOW * deviation), onset: net.ratio / (ONSET * deviation) })
+    let c_at = |deviations: f64| {
+        net.ratio / (deviations * deviation - theory.input_side.attack * alpha * mean).max(0.0)
+    };
+    // Beside a strong attack, few weights ever survive.
+    let onset = c_at(ONSET).min(net.ratio / deviation).max(2.0 * c_at(UNDERFLOW));
+    Ok(Vanishing { c: c_at(UNDERFLOW), onset })
 }
 
 /// The θr at which Q reaches 0 for a kink with a bias, or 0 if the classifier is constant at every C.

@@ -11,6 +11,8 @@ mod elementary;
 mod expression;
 mod knots;
 mod parse;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 use std::fmt;

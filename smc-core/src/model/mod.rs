@@ -268,9 +268,9 @@ impl Model {
         let sigma = sigma.abs();
         match &self.target {
             _ if !(m.is_finite() && sigma.is_finite() && b.is_finite()) => Observables::default(),
-            Some(target) => {
-                target.square_errors(m, sigma, b).with(Observable::Mae, target.absolute_error(m, sigma, b))
-            }
+            Some(target) => target
+                .square_errors(target.moments().slope - m, sigma, b)
+                .with(Observable::Mae, target.absolute_error(m, sigma, b)),
             None => {
                 let population = Population::for_errors(self, b != 0.0);
                 let errors = Observables::default().with_errors(population.errors(m, sigma, b));

@@ -179,32 +179,37 @@ impl Target {
     /// Var y.
     pub fn variance(&self) -> f64 {
         let mean = self.kinds().map(|kind| kind.share * kind.gain).sum::<f64>() * self.moments.mean;
-        self.mean_square_error(0.0, 0.0, mean)
+        self.mean_square_error(self.moments.slope, 0.0, mean)
     }
 
-    /// E(gain·g − o)², for the student's field o = m·s + σ·η + b.
-    fn squared_distance(&self, gain: f64, m: f64, sigma: f64, b: f64) -> f64 {
+    /// E(gain·g − o)², for the student's field o = m·s + σ·η + b, whose m is `missing` this much of E[s·g].
+    fn squared_distance(&self, gain: f64, missing: f64, sigma: f64, b: f64) -> f64 {
         let NormalMoments { mean, slope, rest } = self.moments;
-        (gain * mean - b).powi(2) + (gain * slope - m).powi(2) + gain * gain * rest + sigma * sigma
+        (gain * mean - b).powi(2)
+            + ((gain - 1.0) * slope + missing).powi(2)
+            + gain * gain * rest
+            + sigma * sigma
     }
 
-    fn mean_square_error(&self, m: f64, sigma: f64, b: f64) -> f64 {
+    fn mean_square_error(&self, missing: f64, sigma: f64, b: f64) -> f64 {
         self.kinds()
-            .map(|kind| kind.share * (self.squared_distance(kind.gain, m, sigma, b) + kind.noise.powi(2)))
+            .map(|kind| {
+                kind.share * (self.squared_distance(kind.gain, missing, sigma, b) + kind.noise.powi(2))
+            })
             .sum()
     }
 
     /// `mse`, `r2` and `excess` of that student, which need no quadrature.
     #[doc(hidden)]
-    pub fn square_errors(&self, m: f64, sigma: f64, b: f64) -> Observables {
-        let mse = self.mean_square_error(m, sigma, b);
+    pub fn square_errors(&self, missing: f64, sigma: f64, b: f64) -> Observables {
+        let mse = self.mean_square_error(missing, sigma, b);
         Observables::default()
             .with(Observable::Mse, mse)
             .with(Observable::R2, 1.0 - mse / self.variance())
-            .with(Observable::Excess, self.squared_distance(1.0, m, sigma, b))
+            .with(Observable::Excess, self.squared_distance(1.0, missing, sigma, b))
     }
 
-    /// Its `mae`.
+    /// The `mae` of the student m·s + σ·η + b.
     #[doc(hidden)]
     pub fn absolute_error(&self, m: f64, sigma: f64, b: f64) -> f64 {
         let of_kind = |LabelKind { share, gain, noise }| {

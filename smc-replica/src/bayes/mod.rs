@@ -2,9 +2,10 @@
 //!
 //! q is the global maximum of Φ = (q + ln(1−q))/2 + α·E Σ Z ln Z, with the Z of [`Posterior`]. Its stationary
 //! points obey q/(1−q) = α·E Σ Z′²/Z, which gives α from q explicitly. One scan of that curve finds every
-//! branch, for all α. The variable is the log-odds ln(q/(1−q)).
+//! branch, for all α. The variable is the log-odds ln(q/(1−q)). In a regression, the sums are integrals over y.
 
 mod posterior;
+mod regression;
 
 use posterior::{Posterior, Teacher};
 use smc_core::kinds::ChannelKind;
@@ -16,6 +17,8 @@ use crate::{Prediction, Status};
 
 const SCAN: std::ops::RangeInclusive<i32> = -120..=180;
 const SPACING: f64 = 0.25;
+/// A regression's points cost far more. Its scan is this many times as coarse where 0.0003 < q < 0.9997, and outside.
+const REGRESSION_STRIDES: (i32, i32) = (2, 8);
 /// Below the scan, ln α is linear in the log-odds to 1%, so each step along that line gains two digits.
 const ONSET_STEPS: usize = 6;
 
@@ -26,18 +29,39 @@ pub struct Bayes<'a> {
 }
 
 impl<'a> Bayes<'a> {
-    pub fn new(model: &'a Model) -> Self {
-        let teacher = Teacher::new(model);
-        let branch =
-            SCAN.map(|i| SPACING * f64::from(i)).map(|odds| (odds, log_alpha(&teacher, odds))).collect();
-        Self { teacher, branch }
+    pub fn new(model: &'a Model) -> Result<Self> {
+        let (teacher, mut branch) = (Teacher::new(model), Vec::new());
+        let stride = |i: i32| if i.abs() <= 32 { REGRESSION_STRIDES.0 } else { REGRESSION_STRIDES.1 };
+        // A curved target's dZ/dω is a difference, which cancels as q nears 0 or 1.
+        let is_scanned = |&i: &i32| {
+            model
+                .target()
+                .is_none_or(|target| i % stride(i) == 0 && (target.is_linear() || (-64..=80).contains(&i)))
+        };
+        for odds in SCAN.filter(is_scanned).map(|i| SPACING * f64::from(i)) {
+            branch.push((odds, log_alpha(&teacher, odds)?));
+        }
+        branch.truncate(branch.iter().position(|point| point.1.is_nan()).unwrap_or(branch.len()));
+        if branch.len() < 2 { Err(failure(0.0)) } else { Ok(Self { teacher, branch }) }
     }
 
     pub fn optimum(&self, alpha: f64) -> Result<Prediction> {
         let (posterior, residual) = self.posterior(alpha)?;
-        let prediction =
-            Prediction::new(alpha, posterior.errors(), Status::Ok).with(Observable::R, posterior.overlap);
-        Ok(Prediction { residual, sine: Some(posterior.spread), ..prediction })
+        let model = self.teacher.model;
+        let prediction = match model.target() {
+            Some(target) => Prediction::of(
+                alpha,
+                regression::errors(target, posterior.overlap, posterior.spread),
+                Status::Ok,
+            ),
+            None => Prediction::new(alpha, posterior.errors(), Status::Ok)
+                .with_calibration(model, || posterior.calibration()),
+        };
+        Ok(Prediction {
+            residual,
+            sine: Some(posterior.spread),
+            ..prediction.with(Observable::R, posterior.overlap)
+        })
     }
 
     /// One draw from the posterior has R = q, and takes the teacher's own threshold.
@@ -64,19 +88,20 @@ impl<'a> Bayes<'a> {
 
     /// With the residual of its equation.
     fn posterior(&self, alpha: f64) -> Result<(Posterior<'_>, f64)> {
-        let miss = |odds: f64| log_alpha(&self.teacher, odds) - alpha.ln();
+        let miss = |odds: f64| log_alpha(&self.teacher, odds).unwrap_or(f64::NAN) - alpha.ln();
         // Φ has a local maximum wherever α(q) rises through α, and at the bottom if it starts above.
         let mut maxima = Vec::new();
         if self.branch[0].1 >= alpha.ln() {
             // There q grows like α, unless the information itself vanishes with q.
-            let has_linear_onset =
-                self.branch[1].1 - self.branch[0].1 > 0.99 * SPACING && self.branch[0].1 < 100.0;
+            let has_linear_onset = self.branch[1].1 - self.branch[0].1
+                > 0.99 * (self.branch[1].0 - self.branch[0].0)
+                && self.branch[0].1 < 100.0;
             maxima.push(if has_linear_onset {
                 let odds = (0..ONSET_STEPS).fold(self.branch[0].0, |odds, _| odds - miss(odds));
                 (odds, miss(odds).abs())
             } else {
                 // At q = 0 no error is relative, so this is what is left of q = α·E Σ Z′²/Z itself.
-                (f64::NEG_INFINITY, alpha * Posterior::new(&self.teacher, f64::NEG_INFINITY).information())
+                (f64::NEG_INFINITY, alpha * information(&self.teacher, f64::NEG_INFINITY)?.abs())
             });
         }
         for pair in self.branch.windows(2).filter(|pair| pair[0].1 < alpha.ln() && alpha.ln() <= pair[1].1) {
@@ -84,7 +109,14 @@ impl<'a> Bayes<'a> {
                 .ok_or_else(|| failure(alpha))?;
             maxima.push((odds, miss(odds).abs()));
         }
-        let free_entropy = |&(odds, _): &(f64, f64)| Posterior::new(&self.teacher, odds).free_entropy(alpha);
+        let free_entropy = |&(odds, _): &(f64, f64)| {
+            let (posterior, target) = (Posterior::new(&self.teacher, odds), self.teacher.model.target());
+            let of_labels = target.map_or_else(
+                || posterior.negative_entropy(),
+                |target| regression::negative_entropy(target, odds).unwrap_or(f64::NAN),
+            );
+            0.5 * posterior.overlap.powi(2) + posterior.spread.ln() + alpha * of_labels
+        };
         let best = maxima.into_iter().max_by(|a, b| free_entropy(a).total_cmp(&free_entropy(b)));
         let is_scan_enough = self.branch.last().is_some_and(|top| top.1 >= alpha.ln());
         let (odds, residual) =
@@ -93,9 +125,16 @@ impl<'a> Bayes<'a> {
     }
 }
 
+fn information(teacher: &Teacher, odds: f64) -> Result<f64> {
+    match teacher.model.target() {
+        Some(target) => regression::information(target, odds),
+        None => Ok(Posterior::new(teacher, odds).information()),
+    }
+}
+
 /// The ln α at which these log-odds are stationary.
-fn log_alpha(teacher: &Teacher, odds: f64) -> f64 {
-    odds - Posterior::new(teacher, odds).information().max(f64::MIN_POSITIVE).ln()
+fn log_alpha(teacher: &Teacher, odds: f64) -> Result<f64> {
+    Ok(odds - information(teacher, odds)?.clamp(f64::MIN_POSITIVE, f64::MAX).ln())
 }
 
 fn failure(alpha: f64) -> Error {

@@ -135,10 +135,21 @@ impl<'a> Posterior<'a> {
         self.sum(|_, chance, slope| slope * (slope / chance))
     }
 
-    pub fn free_entropy(&self, alpha: f64) -> f64 {
-        let entropy =
-            self.sum(|xi, chance, _| chance * (chance.ln() + 0.5 * xi * xi - normal::density(0.0).ln()));
-        0.5 * self.overlap.powi(2) + self.spread.ln() + alpha * entropy
+    /// E Σ Z ln Z.
+    pub fn negative_entropy(&self) -> f64 {
+        self.sum(|xi, chance, _| chance * (chance.ln() + 0.5 * xi * xi - normal::density(0.0).ln()))
+    }
+
+    /// The `log_loss` and the `brier` of the posterior's own chances.
+    pub fn calibration(&self) -> [f64; 2] {
+        let mut sums = [0.0; 2];
+        for (_, weight, Evidence { chances: [plus, minus], .. }) in self.nodes(&self.cuts()) {
+            if plus.min(minus) > 1e-300 {
+                sums[0] += weight * (plus * (minus / plus).ln_1p() + minus * (plus / minus).ln_1p());
+                sums[1] += weight * plus * (minus / (plus + minus));
+            }
+        }
+        sums
     }
 
     /// The errors of naming the likelier label: on all patterns, and on those of the classes +1 and −1.

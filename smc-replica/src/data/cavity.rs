@@ -60,15 +60,15 @@ impl Cavity {
         (centre, row_square): (&[f64], f64),
         objective: Objective,
         workers: Workers,
-    ) -> Self {
+    ) -> Result<Self> {
         let labels = data.labels();
         let geometry = Geometry::new(data.shape(), objective.bias, workers, |i, row| {
             let entries = data.pattern(i).iter().zip(centre).map(|(x, centre)| x - centre).chain([1.0]);
             row.iter_mut().zip(entries).for_each(|(z, x)| *z = labels[i] * x);
         });
         let sites = (0..labels.len()).map(|i| Site::of_row(data, i, objective)).collect();
-        let (response, fields) = (Response::of(objective.loss), vec![0.0; labels.len()]);
-        Self { mean: geometry.zeros(), geometry, response, row_square, sites, fields }
+        let (response, fields) = (Response::of(objective.loss)?, vec![0.0; labels.len()]);
+        Ok(Self { mean: geometry.zeros(), geometry, response, row_square, sites, fields })
     }
 
     fn share(&self, point: Point) -> f64 {

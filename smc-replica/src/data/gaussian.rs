@@ -100,7 +100,7 @@ impl Gaussian {
             spans,
             means,
             shares,
-            response: Response::of(objective.loss),
+            response: Response::of(objective.loss)?,
             row_square,
             sites: classes.map(|class| class.site),
         })

@@ -258,6 +258,8 @@ impl DataTheory {
         let ((rows, features), labels) = (self.data.shape(), self.data.labels());
         if self.objective.validated()?.l1 > 0.0 {
             return Err(Error::Unsupported("the L1 penalty has no theory on a data set; simulate it".into()));
+        } else if !self.objective.loss.classifies() || labels.iter().any(|label| label.abs() != 1.0) {
+            return Err(Error::Unsupported("a regression has no theory on a data set".into()));
         } else if labels.iter().all(|&label| label == labels[0]) {
             return Err(Error::invalid("labels", "all equal", "two classes"));
         } else if rows.min(features) > Self::MAX_WIDTH {
@@ -284,7 +286,7 @@ impl DataTheory {
         let (origin, workers) = ((&centre[..], row_square), self.workers.clone());
         let solver = match self.approximation {
             Approximation::Cavity => {
-                self.continuation(Cavity::new(&data, origin, self.objective, workers), on_step)
+                self.continuation(Cavity::new(&data, origin, self.objective, workers)?, on_step)
             }
             Approximation::Gaussian => {
                 self.continuation(Gaussian::new(&data, origin, self.objective, workers)?, on_step)

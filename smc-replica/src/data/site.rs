@@ -1,10 +1,11 @@
 //! One normal field, and what training does to it. A site is a row in the cavity theory, and a class in the Gaussian one.
 
+use smc_core::loss::duals_at;
 use smc_core::numeric::normal;
 use smc_core::{Dataset, Objective, Observable, Observables};
 
 use crate::Status;
-use crate::loss_side::{Moments, Response, moments};
+use crate::loss_side::{Moments, Response, flat_slacks, moments};
 
 /// With a kink, the bias needs this many times √M patterns on or past the margin, to make up for a sample's imbalance.
 const IMBALANCES: f64 = 1.7;
@@ -99,10 +100,13 @@ pub fn summary(
         total(&|site| if site.label == label { site.error() } else { 0.0 })
             / total(&|site| f64::from(site.label == label))
     };
-    let is_kinked = has_bias && loss.properties().has_kink();
+    let pieces = loss.ask(|loss| loss.pieces());
+    let is_kinked = has_bias && pieces.iter().all(|piece| piece.curvature == Some(0.0));
     let is_undetermined = || {
         let on_margin = total(&|site| site.v * site.moments.slope) - 1.0;
-        let not_clipped = count - total(&|site| site.short_by(site.weight * site.v));
+        let last = pieces[pieces.len() - 1];
+        let not_clipped =
+            count - total(&|site| site.short_by(last.from + site.weight * site.v * last.duals.0));
         on_margin < (ON_MARGIN_PER_FEATURE * features as f64).min(1.0)
             || not_clipped < IMBALANCES * count.sqrt()
     };
@@ -113,13 +117,24 @@ pub fn summary(
     } else {
         Status::Ok
     };
+    let (from, to) = flat_slacks(loss).unwrap_or_default();
+    let is_kink =
+        |slack: f64| pieces.windows(2).any(|pair| pair[0].to == slack && pair[0].duals.1 < pair[1].duals.0);
+    let (is_kink_above, is_kink_below) = (is_kink(to), is_kink(from));
     let support = |site: &Site| {
-        site.below(if loss.properties().has_kink() && site.deviation < PINNED { 1.0 + PINNED } else { 1.0 })
+        let reach = |is_kink: bool| if is_kink && site.deviation < PINNED { PINNED } else { 0.0 };
+        site.below(1.0 - to + reach(is_kink_above)) + (1.0 - site.below(1.0 - from - reach(is_kink_below)))
+    };
+    // Patterns that end on a kink at h = 0 count half.
+    let duals_at_zero = loss.ask(|loss| duals_at(loss, &pieces, 1.0));
+    let training_error = |site: &Site| {
+        let wrong_with = |dual: f64| site.below(-site.weight * site.v * dual);
+        0.5 * (wrong_with(duals_at_zero.0) + wrong_with(duals_at_zero.1))
     };
     let has_support = loss.properties().has_support_vectors() && !(is_kinked && status == Status::Constant);
     let observables = Observables::default()
         .with(Observable::EpsG, total(&Site::error) / count)
-        .with(Observable::EpsT, total(&|site| site.below(-site.weight * site.v * loss.pull(0.0))) / count)
+        .with(Observable::EpsT, total(&training_error) / count)
         .with(Observable::EpsPos, of_class(1.0))
         .with(Observable::EpsNeg, of_class(-1.0))
         .with(Observable::SvFraction, has_support.then(|| total(&support) / count));

@@ -4,9 +4,10 @@ use smc_core::linalg::{LANES, dot, vectorized};
 use smc_core::loss::{Pass, ScalarLoss};
 use smc_core::numeric::{Slab, decay, legendre, normal};
 
+use super::line::{Line, Ramp};
 use super::quadrature::{Curve, Moments, NEGLIGIBLE, Wanted, for_each_node};
-use super::response::{Quadratic, Ramp, Response};
-use super::smooth::{SmoothCurve, SmoothLoss};
+use super::response::Response;
+use super::smooth::{SmoothCurve, SmoothPiece};
 
 /// Nothing counts beyond this many deviations: the mass there is 6e-16.
 const REACH: f64 = 8.0;
@@ -30,10 +31,24 @@ const BATCH: usize = 64;
 /// For a deficit with this mean and deviation, to about 1e-9.
 pub fn moments(response: &Response, mean: f64, deviation: f64, v: f64) -> Moments {
     let deviation = deviation.max(1e-100);
+    let mut sums = Moments::default();
     let quick = match response {
-        Response::Quadratic(quadratic) => Some(of_quadratic(*quadratic, mean, deviation, v)),
+        Response::Quadratic(quadratic) => {
+            quadratic.for_each_line(|line| add_line(&mut sums, line, mean, deviation, v));
+            Some(sums)
+        }
         Response::Power(_) => (mean < -REACH * deviation).then(Moments::default),
-        Response::Smooth(smooth) => smooth.loss.dispatch(Trapezoid { smooth, mean, deviation, v }),
+        Response::Piecewise(parts) => match (&parts.lines[..], &parts.curves[..]) {
+            (lines, []) => {
+                lines
+                    .iter()
+                    .filter(|line| !line.is_flat())
+                    .for_each(|line| add_line(&mut sums, line, mean, deviation, v));
+                Some(sums)
+            }
+            ([], [smooth]) => parts.loss.dispatch(Trapezoid { smooth, mean, deviation, v }),
+            _ => None,
+        },
     };
     quick.unwrap_or_else(|| by_panels(response, mean, deviation, v))
 }
@@ -47,41 +62,41 @@ fn by_panels(response: &Response, mean: f64, deviation: f64, v: f64) -> Moments 
     sums
 }
 
-fn of_quadratic(quadratic: Quadratic, mean: f64, deviation: f64, v: f64) -> Moments {
-    let (Ramp { from, to, gain, .. }, (lower, upper)) = (quadratic.ramp(v), quadratic.dual_range);
-    let (lo, hi, mut sums) = ((from - mean) / deviation, (to - mean) / deviation, Moments::default());
+#[inline]
+fn add_line(sums: &mut Moments, line: &Line, mean: f64, deviation: f64, v: f64) {
+    let Ramp { from, to, origin, gain, .. } = line.ramp(v);
+    let (lo, hi, width) = ((from - mean) / deviation, (to - mean) / deviation, (to - from) / deviation);
     if lo > REACH || hi < -REACH {
-        sums.add(1.0, if hi < 0.0 { upper } else { lower }, 0.0);
-        return sums;
+        return;
     }
-    for (clipped, distance) in [(lower, -lo), (upper, hi)] {
-        if clipped != 0.0 && distance <= REACH {
-            sums.add(normal::tail(distance), clipped, 0.0);
-        }
-    }
-    let width = (to - from) / deviation;
-    if width < NARROW_RAMP {
+    let mass = || match (lo < -REACH, hi > REACH) {
+        (true, true) => 1.0,
+        (true, false) => normal::tail(-hi),
+        (false, true) => normal::tail(lo),
+        (false, false) => normal::between(lo, hi),
+    };
+    if gain == 0.0 {
+        return sums.add(mass(), line.dual, 0.0);
+    } else if width < NARROW_RAMP {
         for &(node, weight) in legendre(5.0) {
-            sums.add(
-                weight * width * normal::density(lo + node * width),
-                gain * (from + node * (to - from)),
-                gain,
-            );
+            let dual = line.dual + gain * ((from - origin) + node * (to - from));
+            sums.add(weight * width * normal::density(lo + node * width), dual, gain);
         }
-        return sums;
+        return;
     }
-    let edge = |t: f64| if t.is_finite() { (normal::density(t), t) } else { (0.0, 0.0) };
-    let ((at_lo, t_lo), (at_hi, t_hi), mass) = (edge(lo), edge(hi), normal::between(lo, hi));
-    let (first, second) =
-        (deviation * (at_lo - at_hi), deviation.powi(2) * (mass + t_lo * at_lo - t_hi * at_hi));
-    sums.dual += gain * (mean * mass + first);
-    sums.square += gain * gain * (mean * mean * mass + 2.0 * mean * first + second);
-    Moments { slope: gain * mass, ..sums }
+    let edge = |t: f64| if t.abs() <= REACH { (normal::density(t), t) } else { (0.0, 0.0) };
+    let ((at_lo, t_lo), (at_hi, t_hi), mass) = (edge(lo), edge(hi), mass());
+    // f = centre + spread·t.
+    let (centre, spread) = (line.dual + gain * (mean - origin), gain * deviation);
+    let (first, second) = (at_lo - at_hi, mass + t_lo * at_lo - t_hi * at_hi);
+    sums.dual += centre * mass + spread * first;
+    sums.square += centre * (centre * mass + 2.0 * spread * first) + spread * spread * second;
+    sums.slope += gain * mass;
 }
 
 /// The trapezoidal rule in the slack, which converges exponentially for a smooth loss. `None` where it doesn't serve.
 struct Trapezoid<'a> {
-    smooth: &'a SmoothLoss,
+    smooth: &'a SmoothPiece,
     mean: f64,
     deviation: f64,
     v: f64,
@@ -93,10 +108,14 @@ impl Pass for Trapezoid<'_> {
     fn run<L: ScalarLoss + Copy>(self, loss: L) -> Option<Moments> {
         let Self { smooth, mean, deviation, v } = self;
         let (curve, (lower, upper)) = (SmoothCurve { smooth, loss, v }, loss.properties().dual_range);
-        if deviation < POINT_LIKE {
+        if deviation < POINT_LIKE * smooth.scale.min(1.0) {
             let point = curve.at(curve.parameter(mean));
             let slope = point.dual_slope / point.deficit_slope;
-            return Some(Moments { dual: point.dual, square: point.dual * point.dual, slope });
+            return Some(Moments {
+                dual: point.dual,
+                square: point.dual.powi(2) + (slope * deviation).powi(2),
+                slope,
+            });
         }
         let span = |limit: f64| deviation * if limit.is_finite() { SPANS.0 } else { SPANS.1 };
         let (lo, hi) = (curve.parameter(mean - span(lower)), curve.parameter(mean + span(upper)));
@@ -136,7 +155,7 @@ impl Pass for Trapezoid<'_> {
 
 #[cfg(test)]
 mod tests {
-    use smc_core::loss::NAMED;
+    use smc_core::loss::{NAMED, REGRESSION};
 
     use super::*;
 
@@ -147,9 +166,11 @@ mod tests {
                 .into_iter()
                 .flat_map(move |s| [1e-4, 0.9, 8.0, 1e4].map(|v| (mean, s, v)))
         });
-        // Huber's loss is clipped on both sides.
-        let huber = Response::Quadratic(Quadratic { dual_curvature: 0.5, dual_range: (-2.0, 0.7) });
-        for response in NAMED.iter().map(|named| Response::of(named.loss)).chain([huber]) {
+        let formulas = ["max(0,1-h,1-3*h)", "pos(1-h)^2-pos(-1-h)^2", "log(cosh(r))", "softplus(9*(1-h))"];
+        let named = NAMED.iter().chain(REGRESSION).map(|named| named.loss);
+        for response in
+            named.chain(formulas.map(|text| text.parse().unwrap())).map(|loss| Response::of(loss).unwrap())
+        {
             for (mean, deviation, v) in grid.clone() {
                 let [quick, careful] = [moments, by_panels].map(|by| by(&response, mean, deviation, v));
                 let pairs = [

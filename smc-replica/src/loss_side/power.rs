@@ -42,8 +42,12 @@ impl Curve for Power {
         if deficit > 0.0 { log_slack_after_step(self.k, self.k * self.v, deficit) } else { f64::NEG_INFINITY }
     }
 
-    fn start(&self) -> f64 {
-        0.0
+    fn deficits(&self) -> (f64, f64) {
+        (0.0, f64::INFINITY)
+    }
+
+    fn positive_from(&self) -> Option<f64> {
+        Some(0.0)
     }
 
     fn depth(&self, slab: &Slab) -> f64 {
@@ -58,7 +62,7 @@ impl Curve for Power {
         Slab::DEPTH + (4.0 * self.k).min(at_wall + beyond)
     }
 
-    fn rate(&self) -> f64 {
+    fn rate(&self, _: f64, _: f64) -> f64 {
         (self.k - 1.0).max(1.0)
     }
 

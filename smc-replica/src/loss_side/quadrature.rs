@@ -1,14 +1,15 @@
 //! Quadrature of the response f over the deficit u of one cell of patterns, whose density is a [`Slab`].
 //!
-//! For a piecewise quadratic loss, f is explicit in u. For the others, both f and u are explicit in a parameter p of
+//! Along a [`Line`], f is explicit in u. Elsewhere, both f and u are explicit in a parameter p of
 //! a [`Curve`], so integrating over p needs no proximal step at any node. t is u in units of its deviation.
 
 use smc_core::loss::{Pass, ScalarLoss};
 use smc_core::numeric::{Panel, Slab, legendre};
 
+use super::line::{Line, Ramp};
 use super::power::Power;
-use super::response::{Quadratic, Ramp, Response};
-use super::smooth::{SmoothCurve, SmoothLoss};
+use super::response::Response;
+use super::smooth::{SmoothCurve, SmoothPiece};
 
 /// A part of a sum that its last digit would not show.
 pub const NEGLIGIBLE: f64 = 1e-17;
@@ -19,7 +20,7 @@ const RAMP_NODES: f64 = 5.0;
 const NARROW_NODES: f64 = 7.0;
 const INTERVAL_NODES: f64 = 11.0;
 
-/// Which nodes to visit. Those with f = 0 never are.
+/// Which nodes to visit. Where a power of the slack is 0, none are.
 #[derive(Clone, Copy)]
 pub enum Wanted {
     /// All whose deficit lies in this range, each with its loss.
@@ -91,70 +92,81 @@ pub trait Curve {
     fn loss(&self, point: &CurvePoint) -> f64;
     /// The p with this deficit.
     fn parameter(&self, deficit: f64) -> f64;
-    /// The deficit below which f is nil. It is −∞ if f turns negative.
-    fn start(&self) -> f64;
+    /// The least and the largest u.
+    fn deficits(&self) -> (f64, f64);
+    /// The deficit below which f is nil, unless f turns negative.
+    fn positive_from(&self) -> Option<f64>;
     /// How deep into the density's tail f can shift the weight, in e-folds.
     fn depth(&self, slab: &Slab) -> f64;
-    /// The fastest rate at which f and u grow in p.
-    fn rate(&self) -> f64;
+    /// The fastest rate at which f and u grow over lo < p < hi.
+    fn rate(&self, lo: f64, hi: f64) -> f64;
     /// Values of p that leave the curve smooth between them. Only those in lo < p < hi matter.
     fn cuts(&self, lo: f64, hi: f64) -> Vec<f64>;
 }
 
 #[inline]
-pub fn for_each_node(slab: &Slab, response: &Response, v: f64, wanted: Wanted, visit: impl FnMut(Node)) {
-    struct OfLoss<'a, V>(&'a SmoothLoss, f64, &'a Slab<'a>, Wanted, V);
+pub fn for_each_node(slab: &Slab, response: &Response, v: f64, wanted: Wanted, mut visit: impl FnMut(Node)) {
+    struct OfLoss<'a, V>(&'a [SmoothPiece], f64, &'a Slab<'a>, Wanted, V);
     impl<V: FnMut(Node)> Pass for OfLoss<'_, V> {
         type Output = ();
 
-        fn run<L: ScalarLoss>(self, loss: L) {
-            let Self(smooth, v, slab, wanted, visit) = self;
-            along_curve(&SmoothCurve { smooth, loss, v }, slab, wanted, visit);
+        fn run<L: ScalarLoss + Copy>(self, loss: L) {
+            let Self(curves, v, slab, wanted, mut visit) = self;
+            curves
+                .iter()
+                .for_each(|smooth| along_curve(&SmoothCurve { smooth, loss, v }, slab, wanted, &mut visit));
         }
     }
     match response {
-        Response::Quadratic(quadratic) => of_quadratic(*quadratic, v, slab, wanted.range(), visit),
+        Response::Quadratic(quadratic) => {
+            quadratic.for_each_line(|line| along_line(line, v, slab, wanted.range(), &mut visit));
+        }
         Response::Power(k) => along_curve(&Power { k: *k, v }, slab, wanted, visit),
-        Response::Smooth(smooth) => smooth.loss.dispatch(OfLoss(smooth, v, slab, wanted, visit)),
+        Response::Piecewise(parts) => {
+            for line in
+                parts.lines.iter().filter(|line| !line.is_flat() || matches!(wanted, Wanted::Within(..)))
+            {
+                along_line(line, v, slab, wanted.range(), &mut visit);
+            }
+            parts.loss.dispatch(OfLoss(&parts.curves, v, slab, wanted, visit));
+        }
     }
 }
 
 #[inline]
-fn of_quadratic(quadratic: Quadratic, v: f64, slab: &Slab, range: (f64, f64), mut visit: impl FnMut(Node)) {
-    let (Ramp { from, to, gain, kept }, (lower, upper)) = (quadratic.ramp(v), quadratic.dual_range);
-    // On each piece f = level + gain·u, and the slack is kept·(u − V·level).
-    let pieces = [
-        (f64::NEG_INFINITY, from, lower, 0.0, 1.0),
-        (from, to, 0.0, gain, kept),
-        (to, f64::INFINITY, upper, 0.0, 1.0),
-    ];
-    for &(from, to, level, gain, kept) in &pieces[usize::from(lower == 0.0)..] {
-        slab.panels(from.max(range.0), to.min(range.1), Slab::DEPTH, |panel| {
-            for &(node, weight) in legendre(panel.nodes + RAMP_NODES) {
-                let (offset, weight) = (node * panel.width, weight * panel.width);
-                let (rise, (mass, moment)) = (offset * slab.norm(), slab.density(panel.t + offset));
-                let (dual, slack) = (level + gain * (panel.x + rise), kept * ((panel.x - level * v) + rise));
-                let loss = dual * (slack - 0.5 * quadratic.dual_curvature * dual);
-                visit(Node { mass: weight * mass, moment: weight * moment, dual, slope: gain, slack, loss });
-            }
-        });
-    }
+fn along_line(line: &Line, v: f64, slab: &Slab, range: (f64, f64), mut visit: impl FnMut(Node)) {
+    let Ramp { from, to, origin, gain, kept } = line.ramp(v);
+    slab.panels(from.max(range.0), to.min(range.1), Slab::DEPTH, |panel| {
+        for &(node, weight) in legendre(panel.nodes + RAMP_NODES) {
+            let (offset, weight) = (node * panel.width, weight * panel.width);
+            let (past, (mass, moment)) =
+                ((panel.x - origin) + offset * slab.norm(), slab.density(panel.t + offset));
+            let (dual, slack) = (line.dual + gain * past, line.slack + kept * past);
+            let loss = line.loss + 0.5 * kept * past * (line.dual + dual);
+            visit(Node { mass: weight * mass, moment: weight * moment, dual, slope: gain, slack, loss });
+        }
+    });
 }
 
 fn along_curve(curve: &impl Curve, slab: &Slab, wanted: Wanted, visit: impl FnMut(Node)) {
-    let ((from, to), mut panels) = (wanted.range(), Vec::new());
-    slab.panels(curve.start().max(from), to, curve.depth(slab), |panel| {
+    let ((from, to), (first, last), mut panels) = (wanted.range(), curve.deficits(), Vec::new());
+    // The bounds by which nodes are left out hold for f ≥ 0 only.
+    let (wanted, first) = match (wanted, curve.positive_from()) {
+        (Wanted::MomentsTo(_), Some(start)) => (wanted, first.max(start)),
+        (Wanted::MomentsTo(_), None) => (Wanted::MomentsTo(0.0), first),
+        (Wanted::Within(..), _) => (wanted, first),
+    };
+    slab.panels(first.max(from), last.min(to), curve.depth(slab), |panel| {
         let hi = curve.parameter(panel.x + panel.width * slab.norm());
         panels.push((panel, hi, Moments::bound(slab, panel.t, panel.width, curve.at(hi).dual)));
     });
-    // The heaviest first, so that the others can be weighed against them. The bounds hold for f ≥ 0 only.
+    // The heaviest first, so that the others can be weighed against them.
     panels.sort_by(|a, b| b.2.dual.total_cmp(&a.2.dual));
-    let wanted = if curve.start().is_finite() { wanted } else { Wanted::Within(from, to) };
     let mut integral = Integral { curve, slab, wanted, found: Moments::default(), visit };
     for (panel, hi, bound) in panels {
         let Some(effort) = integral.effort(|| bound) else { continue };
         let lo = curve.parameter(panel.x);
-        if (hi - lo) * curve.rate() < NARROW {
+        if (hi - lo) * curve.rate(lo, hi) < NARROW {
             integral.narrow_panel(panel, effort);
         } else {
             integral.wide_panel(panel, lo, hi);
@@ -175,7 +187,7 @@ struct Integral<'a, C, V> {
 impl<C: Curve, V: FnMut(Node)> Integral<'_, C, V> {
     /// The part of its usual nodes that an interval needs, or `None` if it is negligible.
     fn effort(&self, bound: impl FnOnce() -> Moments) -> Option<f64> {
-        let Wanted::MomentsTo(negligible) = self.wanted else { return Some(1.0) };
+        let Wanted::MomentsTo(negligible @ f64::MIN_POSITIVE..) = self.wanted else { return Some(1.0) };
         let (bound, found) = (bound(), self.found);
         let share = if found.square > 0.0 && found.slope > 0.0 {
             (bound.dual / found.dual).max(bound.square / found.square).max(bound.slope / found.slope).min(1.0)

@@ -2,9 +2,10 @@
 //!
 //! Fields are measured from the margin: the deficit is u = 1 − z, and the slack y = 1 − h = u − V·f.
 
-use smc_core::Loss;
+use smc_core::{Loss, Result};
 
-use super::smooth::SmoothLoss;
+use super::line::Line;
+use super::piecewise::Piecewise;
 
 const INF: f64 = f64::INFINITY;
 
@@ -15,7 +16,7 @@ pub enum Regime {
     Soft,
     /// The hard margin: f = u₊/V.
     Hard,
-    /// The exact fit of h = 1: f = u/V.
+    /// The exact fit of h = 1, or of a regression's labels: f = u/V, outside of any tube.
     Interpolating,
     /// Hebb's rule: f = 1.
     Hebb,
@@ -27,7 +28,7 @@ pub enum Response {
     Quadratic(Quadratic),
     /// With the k of ℓ = y₊ᵏ.
     Power(f64),
-    Smooth(SmoothLoss),
+    Piecewise(Piecewise),
 }
 
 /// A piecewise quadratic loss. Its f is u/(V + D), clipped to a range. D is 0 for the hinge, and ½ for a square.
@@ -37,20 +38,24 @@ pub struct Quadratic {
     pub dual_range: (f64, f64),
 }
 
-/// The deficits from < u < to at which f is not clipped. There f = gain·u, and y = kept·u.
-pub struct Ramp {
-    pub from: f64,
-    pub to: f64,
-    pub gain: f64,
-    pub kept: f64,
-}
-
 impl Quadratic {
-    pub fn ramp(self, v: f64) -> Ramp {
-        let ((lower, upper), total) = (self.dual_range, v + self.dual_curvature);
-        let (from, to) = if lower < upper { (lower * total, upper * total) } else { (-INF, -INF) };
-        let gain = total.recip();
-        Ramp { from, to, gain, kept: self.dual_curvature * gain }
+    /// Its straight parts, but for one on which f = 0.
+    #[inline(always)]
+    pub fn for_each_line(self, mut visit: impl FnMut(&Line)) {
+        let ((lower, upper), run) = (self.dual_range, self.dual_curvature);
+        let clipped = |dual: f64, span| Line {
+            slack: run * dual,
+            dual,
+            loss: 0.5 * run * dual * dual,
+            run: 1.0,
+            rise: 0.0,
+            span,
+        };
+        let ramp = Line { slack: 0.0, dual: 0.0, loss: 0.0, run, rise: 1.0, span: (lower, upper) };
+        let lines = [clipped(lower, (-INF, 0.0)), ramp, clipped(upper, (0.0, INF))];
+        for line in lines.iter().filter(|line| line.dual.is_finite() && !line.is_flat()) {
+            visit(line);
+        }
     }
 
     /// f and ℓ″ at a slack. At a kink, f is the least that it can be.
@@ -63,16 +68,15 @@ impl Quadratic {
 }
 
 impl Response {
-    pub fn of(loss: Loss) -> Self {
+    pub fn of(loss: Loss) -> Result<Self> {
         let properties = loss.properties();
-        if let Some(dual_curvature) = properties.dual_curvature {
+        Ok(if let Some(dual_curvature) = properties.dual_curvature {
             Self::Quadratic(Quadratic { dual_curvature, dual_range: properties.dual_range })
         } else if let Some(k) = loss.ask(|loss| loss.power()) {
             Self::Power(k)
         } else {
-            assert!(!properties.is_singular(), "the general quadrature needs a loss whose ℓ″ is bounded");
-            Self::Smooth(SmoothLoss::new(loss))
-        }
+            Self::Piecewise(Piecewise::new(loss)?)
+        })
     }
 
     /// This response, or the limit that takes its place.
@@ -96,25 +100,39 @@ impl Response {
             Self::Quadratic(quadratic) => quadratic.derivatives(slack),
             Self::Power(k) if slack > 0.0 => (k * slack.powf(k - 1.0), k * (k - 1.0) * slack.powf(k - 2.0)),
             Self::Power(_) => (0.0, 0.0),
-            Self::Smooth(smooth) => smooth.loss.ask(|loss| loss.derivatives(slack)),
+            Self::Piecewise(parts) => parts.loss.ask(|loss| loss.derivatives(slack)),
         };
         (v * dual, 1.0 + v * curvature)
     }
 
-    /// The range of deficits that training moves exactly onto the margin, if the loss has a kink there.
-    pub fn atom(&self, v: f64) -> Option<(f64, f64)> {
-        match *self {
-            Self::Quadratic(Quadratic { dual_curvature: 0.0, dual_range: (lower, upper) })
-                if lower < upper =>
-            {
-                Some((lower * v, upper * v))
-            }
-            Self::Quadratic(_) | Self::Power(_) | Self::Smooth(_) => None,
+    /// The kinks. Training moves a whole range of deficits onto each.
+    pub fn kinks(&self) -> Vec<Line> {
+        let mut lines = Vec::new();
+        match self {
+            Self::Quadratic(quadratic) => quadratic.for_each_line(|line| lines.push(*line)),
+            Self::Power(_) => {}
+            Self::Piecewise(parts) => lines.clone_from(&parts.lines),
         }
+        lines.retain(|line| line.run == 0.0 && line.span.0 < line.span.1);
+        lines
     }
 
     pub fn has_kink(&self) -> bool {
-        self.atom(1.0).is_some()
+        match self {
+            Self::Quadratic(Quadratic { dual_curvature, dual_range }) => {
+                *dual_curvature == 0.0 && dual_range.0 < dual_range.1
+            }
+            Self::Power(_) => false,
+            Self::Piecewise(parts) => parts.lines.iter().any(|line| line.run == 0.0),
+        }
+    }
+
+    /// Whether it has kinks and no curvature, so that only the patterns on those kinks resist a change.
+    pub fn is_piecewise_linear(&self) -> bool {
+        let is_straight = |parts: &Piecewise| {
+            parts.curves.is_empty() && parts.lines.iter().all(|line| line.run == 0.0 || line.rise == 0.0)
+        };
+        self.has_kink() && if let Self::Piecewise(parts) = self { is_straight(parts) } else { true }
     }
 
     /// Whether f can be negative.
@@ -122,7 +140,7 @@ impl Response {
         match self {
             Self::Quadratic(quadratic) => quadratic.dual_range.0 < 0.0,
             Self::Power(_) => false,
-            Self::Smooth(smooth) => smooth.loss.properties().dual_range.0 < 0.0,
+            Self::Piecewise(parts) => parts.loss.properties().rises(),
         }
     }
 }

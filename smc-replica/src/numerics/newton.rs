@@ -1,4 +1,4 @@
-//! Damped Newton's method for three equations, as an argmin solver.
+//! Damped Newton's method for three or four equations, as an argmin solver.
 //!
 //! A Jacobian comes from differences and is then kept, with Broyden's updates, for as long as it
 //! gives quick progress. Along a curve most points therefore cost one or two evaluations.
@@ -6,9 +6,9 @@
 //! can disguise.
 
 use argmin::core::{Executor, IterState, KV, Problem, Solver, TerminationReason, TerminationStatus};
-use nalgebra::{Matrix3, Vector3};
+use nalgebra::{Matrix4, Vector4};
 
-pub type Triple = Vector3<f64>;
+pub type Vector = Vector4<f64>;
 
 /// Converged: both the residual and the next step are this small.
 pub const TOLERANCE: f64 = 1e-11;
@@ -17,22 +17,24 @@ const ROUNDING_FLOOR: (f64, f64) = (1e-8, 1e-6);
 const MAX_STEP: f64 = 2.0;
 
 pub trait Equations {
+    /// How many unknowns there are. The entries after them are 0, in the residual too.
+    fn count(&self) -> usize;
     /// `None` where the equations have no finite value.
-    fn residual(&self, x: &Triple) -> Option<Triple>;
+    fn residual(&self, x: &Vector) -> Option<Vector>;
     /// For each unknown, a distance (at most 1) within which the residual is nearly linear.
-    fn smooth_range(&self, x: &Triple) -> Triple;
+    fn smooth_range(&self, x: &Vector) -> Vector;
     /// [`TOLERANCE`], unless a rough root will do.
     fn tolerance(&self) -> f64;
 }
 
 #[derive(Debug, Clone, Copy)]
 pub struct Root {
-    pub x: Triple,
+    pub x: Vector,
     /// The largest residual at `x`.
     pub residual: f64,
     /// One Newton step past `x`: closer still, but not verified.
-    pub polished: Triple,
-    pub inverse_jacobian: Matrix3<f64>,
+    pub polished: Vector,
+    pub inverse_jacobian: Matrix4<f64>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -43,9 +45,9 @@ enum Jacobian {
 }
 
 struct DampedNewton {
-    x: Triple,
-    residual: Triple,
-    inverse: Matrix3<f64>,
+    x: Vector,
+    residual: Vector,
+    inverse: Matrix4<f64>,
     jacobian: Jacobian,
     tolerance: f64,
     is_stalled: bool,
@@ -54,7 +56,7 @@ struct DampedNewton {
 type Iterate = IterState<(), (), (), (), (), f64>;
 
 impl DampedNewton {
-    fn step(&self) -> Triple {
+    fn step(&self) -> Vector {
         -self.inverse * self.residual
     }
 
@@ -68,10 +70,10 @@ impl DampedNewton {
 
     fn differentiate(&mut self, equations: &impl Equations, kind: Jacobian) -> Option<()> {
         let range = equations.smooth_range(&self.x);
-        let mut jacobian = Matrix3::zeros();
-        for i in 0..3 {
+        let mut jacobian = Matrix4::identity();
+        for i in 0..equations.count() {
             let shifted = |h: f64| {
-                let x = self.x + Triple::ith(i, h);
+                let x = self.x + Vector::ith(i, h);
                 Some((x[i], equations.residual(&x)?))
             };
             let (ahead, behind) = if kind == Jacobian::Central {
@@ -148,11 +150,11 @@ impl<E: Equations> Solver<&E, Iterate> for DampedNewton {
 }
 
 /// Solves the equations from `start`, with the inverse Jacobian of a neighbour if there is one.
-pub fn solve(equations: &impl Equations, start: Triple, inverse: Option<Matrix3<f64>>) -> Option<Root> {
+pub fn solve(equations: &impl Equations, start: Vector, inverse: Option<Matrix4<f64>>) -> Option<Root> {
     let mut newton = DampedNewton {
         x: start,
         residual: equations.residual(&start)?,
-        inverse: inverse.unwrap_or_else(Matrix3::identity),
+        inverse: inverse.unwrap_or_else(Matrix4::identity),
         jacobian: Jacobian::Inherited,
         tolerance: equations.tolerance(),
         is_stalled: false,

@@ -1,7 +1,7 @@
 //! Continuation: follows a root as one parameter of its equations changes.
 
 use super::extrapolation;
-use super::newton::{self, Equations, Root, Triple};
+use super::newton::{self, Equations, Root, Vector};
 
 /// How many earlier roots the predictor may use.
 const MEMORY: usize = 6;
@@ -15,7 +15,7 @@ const MAX_STEP: f64 = 3.0;
 #[derive(Debug, Clone, Default)]
 pub struct Track {
     /// Parameters with their roots, the latest last.
-    history: Vec<(f64, Triple)>,
+    history: Vec<(f64, Vector)>,
     latest: Option<Root>,
     /// For an empty track, the root of similar equations, from which a first solve may succeed.
     pub neighbour: Option<Root>,
@@ -72,7 +72,7 @@ impl Track {
         self.latest = Some(root);
     }
 
-    pub fn predict(&self, target: f64) -> Triple {
+    pub fn predict(&self, target: f64) -> Vector {
         let weights = extrapolation(self.history.iter().map(|entry| entry.0), target);
         weights.map(|(i, weight)| weight * self.history[i].1).sum()
     }

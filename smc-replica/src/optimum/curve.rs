@@ -5,9 +5,9 @@
 
 use smc_core::Result;
 
-use super::INF;
 use super::global::{GlobalSearch, Optimum};
 use super::peak::Peak;
+use super::{INF, finite};
 use crate::loss_side::Regime;
 use crate::saddle::Setting;
 use crate::soft_margin::SoftCurve;
@@ -44,8 +44,8 @@ impl<'a> OptimalCurve<'a> {
     pub fn at(&mut self, alpha: f64) -> Result<Prediction> {
         let theory = self.global.local.theory;
         let setting = Setting::new(Regime::Soft, alpha, 1.0, &theory.input_side);
-        if let Some(net) = theory.input_side.elastic_net {
-            return self.global.with_l1(setting, net);
+        if finite::is_needed(theory) {
+            return self.global.on_finite_grid(setting);
         } else if limits::degenerate(theory, Regime::Soft, alpha, 1.0)?.is_some() {
             return SoftCurve::new(theory)?.soft(alpha, 0.0);
         }

@@ -9,7 +9,7 @@ use std::f64::consts::LN_10;
 use smc_core::Result;
 use smc_core::loss::Tail;
 
-use super::local::{LocalSearch, Sample, error_score, lost_bracket, rough, track_from};
+use super::local::{LocalSearch, Sample, error_score, lost_bracket, rough, scores_by_angle, track_from};
 use super::peak::Peak;
 use super::{INF, SIGNIFICANT, TIE};
 use crate::angle::Landscape;
@@ -31,7 +31,7 @@ const MAX_EXTRA_RANGE: f64 = 90.0;
 /// A loss with an exponential tail nears the hard margin only as 1/ln C, so its grid reaches this much higher.
 const EXPONENTIAL_RANGE: f64 = 21.0;
 /// Up to this C over 1 + α, the fields are too small to change f, and the student is Hebb's.
-const HEBB_LIKE_C: f64 = 3e-3;
+pub const HEBB_LIKE_C: f64 = 3e-3;
 /// From this C times α² on, the penalty no longer matters.
 const SATURATED_C: f64 = 300.0;
 /// This far in ln C above the first features' scale, the penalty is below rounding, and a failed solve ends the grid.
@@ -45,8 +45,8 @@ pub struct GlobalSearch<'a> {
     landscape: Option<Landscape>,
     /// Each point's continuation in ln α.
     grid: Vec<Track>,
-    zero_c: SoftCurve<'a>,
-    infinite_c: SoftCurve<'a>,
+    pub zero_c: SoftCurve<'a>,
+    pub infinite_c: SoftCurve<'a>,
     /// The best C of the last search, if it was a peak.
     pub peak: Option<Peak>,
     /// The ln α up to which the score is taken to have one peak only.
@@ -72,7 +72,7 @@ impl<'a> GlobalSearch<'a> {
         let extra_range = (high / low).ln().clamp(0.0, MAX_EXTRA_RANGE) + tail_range(theory);
         Ok(Self {
             local: LocalSearch { theory, saddle: Saddle::new(&theory.loss_side, &theory.input_side) },
-            landscape: (!theory.loss_side.solves_for_bias()).then(|| Landscape::new(&theory.model)),
+            landscape: scores_by_angle(theory).then(|| Landscape::new(&theory.model)),
             grid: vec![Track::default(); points + (extra_range / COARSE_SPACING) as usize],
             zero_c: SoftCurve::new(theory)?,
             infinite_c: SoftCurve::new(theory)?,

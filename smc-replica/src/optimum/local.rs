@@ -3,13 +3,14 @@
 //! The score is the student's angle asinh(m/σ), or −ln ε_g with a bias. Each value costs a solve of the saddle point,
 //! warm-started from the samples nearby. `sign` is 1 to seek a maximum of the score, and −1 for a minimum.
 
-use smc_core::{Error, Result};
+use smc_core::{Error, Observable, Result};
 
 use super::{SIGNIFICANT, TIE};
-use crate::numerics::newton::{Root, Triple};
+use crate::loss_side::Regime;
+use crate::numerics::newton::{Root, Vector};
 use crate::numerics::scalar::root_between;
 use crate::numerics::track::Track;
-use crate::saddle::{Saddle, Setting, Unknowns};
+use crate::saddle::{Saddle, Setting};
 use crate::soft_margin::describe;
 use crate::{Prediction, Theory};
 
@@ -48,7 +49,7 @@ pub struct Sample {
 }
 
 /// How the root differs from a peak's one step of the differences above its C, and one below.
-pub type Offsets = [Triple; 2];
+pub type Offsets = [Vector; 2];
 
 pub struct LocalSearch<'a> {
     pub theory: &'a Theory,
@@ -59,19 +60,23 @@ impl LocalSearch<'_> {
     pub fn sample(&self, setting: Setting, log_c: f64, root: Root) -> Result<Sample> {
         let fields =
             || self.saddle.student(setting.with_log_c(log_c), &root.polished).map(|student| student.fields);
-        let score = if self.theory.loss_side.solves_for_bias() {
-            error_score(self.theory.eps_g(&fields()?))
-        } else if setting.l1 > 0.0 {
+        let score = if !scores_by_angle(self.theory) {
+            error_score(self.theory.measured(&fields()?))
+        } else if setting.l1 > 0.0 || setting.attack.is_some() {
             fields().map(|fields| (fields.m / fields.sigma).asinh())?
         } else {
-            Unknowns::of(&root.polished).angle
+            root.polished[1]
         };
         Ok(Sample { log_c, score, root: Some(root) })
     }
 
     /// The scale in ln C on which the score can change. A kink is blurred only by σ ~ √α.
     fn peak_width(&self, setting: Setting) -> f64 {
-        if self.theory.loss.has_kink() { setting.alpha.sqrt().clamp(MIN_PEAK_WIDTH, 1.0) } else { 1.0 }
+        if self.theory.loss_side.response(Regime::Soft).has_kink() {
+            setting.alpha.sqrt().clamp(MIN_PEAK_WIDTH, 1.0)
+        } else {
+            1.0
+        }
     }
 
     /// The prediction at a finite C.
@@ -197,7 +202,7 @@ impl LocalSearch<'_> {
     ) -> Option<(Sample, Offsets)> {
         let spacing = DIFFERENCE_STEP * self.peak_width(setting);
         for _ in 0..NEWTON_STEPS {
-            let (mut track, root, mut found) = (track_from(centre), centre.root?, [Triple::zeros(); 2]);
+            let (mut track, root, mut found) = (track_from(centre), centre.root?, [Vector::zeros(); 2]);
             let mut rise = |side: usize| {
                 let log_c = centre.log_c + [spacing, -spacing][side];
                 if let (Some(offsets), Some(latest)) = (offsets, track.latest()) {
@@ -225,6 +230,11 @@ impl LocalSearch<'_> {
 /// A loose tolerance, which is enough to show that a sample is not near the best.
 pub fn rough(setting: Setting) -> Setting {
     Setting { tolerance: 0.01 * NEAR_BEST, ..setting }
+}
+
+/// Whether what is minimised depends on C through the student's angle alone.
+pub fn scores_by_angle(theory: &Theory) -> bool {
+    !theory.loss_side.solves_for_bias() && theory.measure() == Observable::EpsG
 }
 
 pub fn error_score(eps_g: f64) -> f64 {

@@ -1,6 +1,6 @@
 //! C_opt: the C in [0, ∞] with the least generalization error ε_g, at α examples per dimension.
 //!
-//! Each C has a *score*. With a bias it is −ln ε_g. Without one, ε_g depends on C only through the student's angle
+//! Each C has a *score*. With a bias it is −ln ε_g, and likewise for any other measure, or a regression's excess error. Otherwise ε_g depends on C only through the student's angle
 //! artanh R = asinh(m/σ), where R is its overlap with the teacher, and m and σ are its parts along and across it.
 //! That still varies where ε_g is flat to rounding; so the angle is the score, and the best C either
 //! maximises it or, since ε_g need not fall with R, minimises it or puts it at a minimum of ε_g(R).
@@ -12,12 +12,12 @@
 //! local.rs     its searches in ln C: subdivision, golden section, Newton's method, and root finding
 //! peak.rs      follows one peak along α, by continuation
 //! curve.rs     C_opt along α, skipping the global search while the optimum stays the same
-//! l1.rs        the grid for an L1 penalty
+//! finite.rs    the grid where C has no limits to close it: for L1, formulas, attacks, regression and other measures
 //! ```
 
 mod curve;
+mod finite;
 mod global;
-mod l1;
 mod local;
 mod peak;
 

@@ -5,7 +5,7 @@
 use super::MAX_LOG_C;
 use super::local::{LocalSearch, Offsets, Sample};
 use crate::numerics::extrapolation;
-use crate::numerics::newton::{Root, Triple};
+use crate::numerics::newton::{Root, Vector};
 use crate::numerics::track::Track;
 use crate::saddle::Setting;
 
@@ -46,7 +46,7 @@ impl Peak {
         let (log_alpha, setting) = (setting.alpha.ln(), Setting { tolerance: TOLERANCE, ..setting });
         let latest = *self.recent.last().filter(|last| log_alpha - last.log_alpha < MAX_STEP)?;
         // C and the root are extrapolated alike, so that the rounding in the one matches that in the other.
-        let (mut log_c, mut polished, mut offsets) = (0.0, Triple::zeros(), Some([Triple::zeros(); 2]));
+        let (mut log_c, mut polished, mut offsets) = (0.0, Vector::zeros(), Some([Vector::zeros(); 2]));
         for (i, weight) in extrapolation(self.recent.iter().map(|past| past.log_alpha), log_alpha) {
             let past = &self.recent[i];
             (log_c, polished) = (log_c + weight * past.log_c, polished + weight * past.root.polished);

@@ -26,7 +26,7 @@ fn with_teacher(rng: &mut Rng, builder: ModelBuilder) -> ModelBuilder {
     }
 }
 
-fn labelled(rng: &mut Rng) -> ModelBuilder {
+pub fn labelled(rng: &mut Rng) -> ModelBuilder {
     let builder = with_loss_and_noise(rng).bias(rng.random_bool(0.4));
     let builder = builder.weight(if rng.random_bool(0.3) { log_uniform(rng, 0.1, 10.0) } else { 1.0 });
     if rng.random_bool(0.35) {
@@ -37,7 +37,7 @@ fn labelled(rng: &mut Rng) -> ModelBuilder {
     with_teacher(rng, builder.rule(rule))
 }
 
-fn channel_model(rng: &mut Rng) -> Model {
+pub fn channel_model(rng: &mut Rng) -> Model {
     let mut builder = labelled(rng);
     if rng.random_bool(0.25) {
         let block =
@@ -47,12 +47,12 @@ fn channel_model(rng: &mut Rng) -> Model {
     builder.build().unwrap()
 }
 
-fn sparse_model(rng: &mut Rng) -> Model {
+pub fn sparse_model(rng: &mut Rng) -> Model {
     let ratio = if rng.random() { 1.0 } else { rng.random_range(0.01..1.0) };
     labelled(rng).l1(ratio).sparsity(log_uniform(rng, 0.01, 2.0).min(1.0)).build().unwrap()
 }
 
-fn feature_model(rng: &mut Rng) -> Model {
+pub fn feature_model(rng: &mut Rng) -> Model {
     let activation =
         [Activation::Relu, Activation::Erf, Activation::Tanh, Activation::Sign][rng.random_range(0..4)];
     let ratio =
@@ -65,7 +65,7 @@ fn feature_model(rng: &mut Rng) -> Model {
         .unwrap()
 }
 
-fn kernel_model(rng: &mut Rng) -> Model {
+pub fn kernel_model(rng: &mut Rng) -> Model {
     let rbf = Kernel::rbf(log_uniform(rng, 0.01, 5.0)).unwrap();
     let kernel = [rbf.clone(), rbf, Kernel::arccos(), Kernel::ntk()][rng.random_range(0..4)].clone();
     let kernel = kernel.with_teacher(&[1.0, 0.5, 0.5][..rng.random_range(1..4)]).unwrap();

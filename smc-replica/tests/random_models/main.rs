@@ -2,7 +2,10 @@
 //!
 //! `SMC_CASES=50` runs fifty times as many cases.
 
+mod attacks;
+mod formulas;
 mod further;
+mod regression;
 
 use rand::rngs::Xoshiro256PlusPlus as Rng;
 use rand::{RngExt, SeedableRng};
@@ -116,6 +119,23 @@ fn optimum_beats_a_scan(_: &mut Rng, theory: &Theory, alpha: f64) -> Option<Stri
         let other = theory.predict(Learner::Soft(c), alpha).ok()?.eps_g();
         (other < best.eps_g() * (1.0 - 1e-7) - 1e-300)
             .then(|| format!("C = {c} gives {other}, {:?} {}", best.c, best.eps_g()))
+    })
+}
+
+/// As [`optimum_beats_a_scan`], for whatever the model minimises, at an α of its own.
+fn minimises_its_measure(rng: &mut Rng, theory: &Theory, _: f64) -> Option<String> {
+    let (alpha, model) = (log_uniform(rng, 0.05, 100.0), theory.model());
+    let measure = model.measure().unwrap_or(model.target().map_or(Observable::EpsG, |_| Observable::Excess));
+    let best = match theory.predict(Learner::Optimal, alpha) {
+        Ok(best) => best,
+        Err(error) => return Some(format!("C_opt at {alpha}: {error}")),
+    };
+    let (least, near) =
+        (best.get(measure).unwrap(), [0.9, 1.1].map(|factor| (factor * best.c.unwrap()).clamp(1e-4, 1e5)));
+    (-8..=10).map(|i| 3f64.powi(i)).chain(near).find_map(|c| {
+        let other = theory.predict(Learner::Soft(c), alpha).ok()?.get(measure)?;
+        (other < least * (1.0 - 1e-7) - 1e-300)
+            .then(|| format!("at {alpha}, C = {c} gives {other}, {:?} {least}", best.c))
     })
 }
 
