@@ -4,6 +4,7 @@ PYTHON ?= python3
 PARTS ?=
 
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
+DEBUG_BINARY := $(TARGET)/debug/smc
 LIBRARY := lib_native.$(if $(filter Darwin,$(shell uname)),dylib,so)
 MODULE := bindings/python/softmargin/_native.abi3.so
 # The Python package runs from the checkout, so that its module shares one build with the Rust tests.
@@ -17,6 +18,8 @@ WEB := bindings/web
 WASM_RUST := $(TARGET)/wasm-rust
 WEB_CARGO := cd $(WEB) && PATH="$(WASM_RUST)/bin:$$PATH" CARGO_TARGET_DIR=$(TARGET)/web $(CARGO)
 WASM := wasm32-unknown-unknown
+# Clippy as the compiler uses the dependencies that are already built; `cargo clippy` would check them all again.
+WITH_CLIPPY := --config 'build.rustc-workspace-wrapper="clippy-driver"' -- -D warnings
 
 .PHONY: figures test test-slurm bench stubs debug-build page lint-page test-page bench-page released notices
 
@@ -24,8 +27,8 @@ figures:
 	$(CARGO) run --profile figures --locked -p smc-cli --no-default-features --features cli -- figures
 
 test: debug-build
-	SMC_BINARY=$(TARGET)/debug/smc $(CARGO) test --workspace --locked
-	SMC_BINARY=$(TARGET)/debug/smc $(IN_PLACE) .venv/bin/python -m pytest --quiet
+	SMC_BINARY=$(DEBUG_BINARY) $(CARGO) test --workspace --locked
+	SMC_BINARY=$(DEBUG_BINARY) $(IN_PLACE) .venv/bin/python -m pytest --quiet
 
 test-slurm:
 	$(CARGO) build --release --locked -p smc-cli
@@ -50,15 +53,15 @@ page: $(WEB)/node_modules/.package-lock.json
 
 lint-page: page
 	$(WEB_CARGO) fmt --check -p smc-web -p bind
-	$(WEB_CARGO) clippy --locked --no-deps --release --target $(WASM) -- -D warnings
-	$(WEB_CARGO) clippy --locked --no-deps -p bind -- -D warnings
+	$(WEB_CARGO) rustc --locked --release --target $(WASM) $(WITH_CLIPPY)
+	$(WEB_CARGO) rustc --locked -p bind $(WITH_CLIPPY)
 	cd $(WEB) && npx eslint . && npx tsc
 
 test-page: page debug-build
-	SMC_PAGE=$(TARGET)/page/smc.html SMC_BINARY=$(TARGET)/debug/smc node --test $(WEB)/tests/page.test.js
+	SMC_PAGE=$(TARGET)/page/smc.html SMC_BINARY=$(DEBUG_BINARY) node --test $(WEB)/tests/page.test.js
 
-# The sources of the last release, for the benchmarks and for the comparison of the public API. Each release has a
-# folder of its own, since cargo would take what it built from an earlier one for current.
+# The sources of the last release, for the benchmarks. Each release has a folder of its own, since cargo would take
+# what it built from an earlier one for current.
 released:
 	@mkdir -p target/released/$(RELEASED) && git archive $(RELEASED) | tar -xC target/released/$(RELEASED)
 	@echo $(abspath target/released/$(RELEASED))
