@@ -153,7 +153,7 @@ pub fn table_into<'py>(py: Python<'py>, table: &Table) -> PyResult<Bound<'py, Py
         request.set_item("command", saved.command().name())?;
         for (name, value) in saved
             .values()
-            .filter(|(name, _)| Parameter::named(name).is_some_and(|own| own.applies_to(saved.command())))
+            .filter(|(name, _)| Parameter::named(name).is_some_and(|entry| entry.applies_to(saved.command())))
         {
             request.set_item(
                 Spelling::Keyword.of(name),
@@ -162,19 +162,20 @@ pub fn table_into<'py>(py: Python<'py>, table: &Table) -> PyResult<Bound<'py, Py
         }
     }
     let provenance = PyDict::new(py);
-    if let Some(own) =
+    if let Some(data) =
         table.request().and_then(|saved| saved.examples()).map(|examples| examples.provenance())
     {
-        provenance.set_item("sha256", &own.sha256)?;
-        provenance.set_item("labels_sha256", &own.labels_sha256)?;
-        provenance.set_item("rows", own.rows)?;
-        provenance.set_item("features", own.features)?;
-        provenance.set_item("summary", &own.summary)?;
+        provenance.set_item("sha256", &data.sha256)?;
+        provenance.set_item("labels_sha256", &data.labels_sha256)?;
+        provenance.set_item("rows", data.rows)?;
+        provenance.set_item("features", data.features)?;
+        provenance.set_item("summary", &data.summary)?;
     }
     found.set_item("provenance", provenance)?;
     let warnings = table.warnings().into_iter();
-    let warnings: Vec<_> =
-        warnings.map(|own| (own.spelt(Spelling::Keyword), own.kind() == WarningKind::NotConverged)).collect();
+    let warnings: Vec<_> = warnings
+        .map(|note| (note.spelt(Spelling::Keyword), note.kind() == WarningKind::NotConverged))
+        .collect();
     found.set_item("columns", columns)?;
     found.set_item("request", request)?;
     found.set_item("warnings", warnings)?;
@@ -195,12 +196,12 @@ pub fn table_from(columns: Columns) -> Table {
     let column = |(name, cells): (String, Cells)| {
         let cells = match cells {
             Cells::Switches(switches) => {
-                switches.into_iter().map(|own| own.map_or(Cell::Missing, Cell::Switch)).collect()
+                switches.into_iter().map(|switch| switch.map_or(Cell::Missing, Cell::Switch)).collect()
             }
             Cells::Numbers(numbers) => numbers.into_iter().map(Cell::Number).collect(),
             Cells::Texts(texts) => texts
                 .into_iter()
-                .map(|own| own.map_or(Cell::Missing, |text| Cell::Text(text.into())))
+                .map(|text| text.map_or(Cell::Missing, |text| Cell::Text(text.into())))
                 .collect(),
         };
         Column::new(&name, cells)

@@ -49,8 +49,8 @@ fn parameters(command: &str) -> PyResult<Vec<Keyword>> {
     guarded(|| {
         let command = command_named(command)?;
         Ok(Parameter::in_reading_order()
-            .filter(|own| own.applies_to(command))
-            .map(|own| describe(command, own))
+            .filter(|parameter| parameter.applies_to(command))
+            .map(|parameter| describe(command, parameter))
             .collect())
     })
 }

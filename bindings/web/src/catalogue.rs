@@ -27,7 +27,7 @@ pub fn catalogue() -> Json {
     };
     let observable =
         |name: &str, title: &str| json!({"name": name, "title": title, "symbol": Figure::symbol_of(name)});
-    let observables = Observable::ALL.iter().map(|own| observable(own.name(), own.title()));
+    let observables = Observable::ALL.iter().map(|entry| observable(entry.name(), entry.title()));
     json!({
         "controls": Parameter::all().iter().filter_map(control).collect::<Vec<_>>(),
         "observables": observables.chain([observable("C", "the C that is used")]).collect::<Vec<_>>(),

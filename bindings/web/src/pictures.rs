@@ -29,15 +29,18 @@ fn number(value: f64) -> Json {
 
 fn placed(panel: &Placed) -> Json {
     let trace = |trace: &smc_cli::Trace| {
-        let spots: Vec<Json> =
-            trace.spots.iter().map(|own| json!([own.x, number(own.y), own.se, own.left, own.top])).collect();
+        let spots: Vec<Json> = trace
+            .spots
+            .iter()
+            .map(|spot| json!([spot.x, number(spot.y), spot.se, spot.left, spot.top]))
+            .collect();
         json!({"label": trace.label, "symbol": trace.symbol, "isCurve": trace.is_curve, "spots": spots})
     };
     json!({"frame": panel.frame, "xSymbol": panel.x_symbol, "traces": panel.traces.iter().map(trace).collect::<Vec<_>>()})
 }
 
 pub fn curves(session: &mut Session, request: &Json) -> Result<Json> {
-    let (own, mut notes) = (session.curve(&request["values"])?, Vec::new());
+    let (shown, mut notes) = (session.curve(&request["values"])?, Vec::new());
     let pinned = request["pins"].as_array().into_iter().flatten().map(|values| session.curve(values));
     let left_out = |error: smc_cli::Error| {
         notes.push(format!("a pinned curve is left out: {}", error.spelt(smc_cli::Spelling::Keyword)))
@@ -48,11 +51,11 @@ pub fn curves(session: &mut Session, request: &Json) -> Result<Json> {
 
     let has = |table: &Table, name: &str| table.rows().any(|row| row.number(name).is_some());
     let wanted = request["ys"].as_array().into_iter().flatten().filter_map(Json::as_str);
-    let ys: Vec<&str> = wanted.filter(|name| has(&own.table, name)).collect();
+    let ys: Vec<&str> = wanted.filter(|name| has(&shown.table, name)).collect();
     let x = request["x"].as_str().unwrap_or_default();
     let is_drawable = |table: &&Table| ys.iter().chain([&x]).all(|name| table.column(name).is_some());
     let others = pinned.iter().flatten().map(|curve| &curve.table).chain(&markers).filter(is_drawable);
-    let tables: Vec<&Table> = [&own.table].into_iter().chain(others).collect();
+    let tables: Vec<&Table> = [&shown.table].into_iter().chain(others).collect();
     let axes = if ys.is_empty() {
         Axes::default().y(Observable::EpsG.name())
     } else {
@@ -63,18 +66,18 @@ pub fn curves(session: &mut Session, request: &Json) -> Result<Json> {
         return Ok(json!({"csv": figure.to_csv()}));
     }
 
-    let ((svg, panels), study) = (figure.to_placed_svg(), &own.chosen.study);
+    let ((svg, panels), study) = (figure.to_placed_svg(), &shown.chosen.study);
     let available =
-        Observable::ALL.iter().map(|own| own.name()).chain(["C"]).filter(|name| has(&own.table, name));
-    let warnings = [warnings(&own.table), notes].concat();
+        Observable::ALL.iter().map(|entry| entry.name()).chain(["C"]).filter(|name| has(&shown.table, name));
+    let warnings = [warnings(&shown.table), notes].concat();
     Ok(json!({
         "svg": svg,
         "panels": panels.iter().map(placed).collect::<Vec<_>>(),
         "warnings": warnings,
-        "controls": Parameter::all().iter().filter(|own| study.uses(own)).map(Parameter::name).collect::<Vec<_>>(),
+        "controls": Parameter::all().iter().filter(|p| study.uses(p)).map(Parameter::name).collect::<Vec<_>>(),
         "observables": available.collect::<Vec<_>>(),
-        "calls": calls(&own.chosen),
-        "data": study.examples().map(|own| json!({"summary": own.provenance().summary, "rows": own.provenance().rows})),
+        "calls": calls(&shown.chosen),
+        "data": study.examples().map(|set| json!({"summary": set.provenance().summary, "rows": set.provenance().rows})),
     }))
 }
 
@@ -85,7 +88,7 @@ pub fn why(session: &mut Session, request: &Json) -> Result<Json> {
     let patterns: Vec<Json> = portrait
         .patterns
         .iter()
-        .map(|own| json!([own.along, own.across, own.label, own.is_support]))
+        .map(|pattern| json!([pattern.along, pattern.across, pattern.label, pattern.is_support]))
         .collect();
     let measured = |observable| portrait.outcome.observables.get(observable).map(number);
     Ok(json!({

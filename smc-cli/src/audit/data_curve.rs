@@ -4,6 +4,7 @@ use smc_core::Observable;
 use smc_core::observables::Place;
 use smc_replica::Status as Regime;
 
+use super::entries::COARSEST_DIGIT;
 use super::measurements::ASSUMED_TRIALS;
 use crate::Result;
 use crate::agreement::Verdict;
@@ -17,8 +18,6 @@ use crate::table::Table;
 use crate::warning::WarningKind;
 use crate::wording::joined;
 
-/// An error rate that is typed as 0 or 0.1 is still taken to be meant to this.
-const COARSEST_DIGIT: f64 = 0.01;
 const MAX_POINTS: usize = 10_000;
 
 #[derive(Debug, Clone)]

@@ -21,6 +21,12 @@ use crate::{Error, Result};
 
 /// The theory's own relative accuracy, with a margin.
 pub const THEORY_ACCURACY: f64 = 2e-9;
+/// An error rate that is typed as 0 or 0.1 is still taken to be meant to this.
+pub const COARSEST_DIGIT: f64 = 0.01;
+/// A parameter in a table may have been rounded to three or four digits.
+const TYPED_ACCURACY: f64 = 1e-3;
+/// Each row is compared with no more rows than this, so that a long table takes linear time.
+pub const SAMPLE_ROWS: usize = 1000;
 
 /// One number of the table.
 #[derive(Debug, Clone)]
@@ -239,13 +245,13 @@ impl Reading<'_> {
         }
         // Programs write 0.000 as 0 or 0.0, which must not excuse an error of 0.1. The column shows what was meant.
         let is_bare = |typed: &Typed| typed.unit > 0.05 && [0.0, 1.0].contains(&typed.value.abs());
-        let column = self.rows.iter().take(1000).filter_map(|row| row.get(quantity.name()));
+        let column = self.rows.iter().take(SAMPLE_ROWS).filter_map(|row| row.get(quantity.name()));
         let usual =
             || column.filter(|other| !is_bare(other)).map(|other| other.unit).reduce(f64::max).unwrap_or(1.0);
         let unit = match se {
             // A mean is written to the digits of its error, whatever zeros were dropped.
             Some(se) => typed.unit.min(se.unit).min(se.value),
-            None if is_bare(&typed) => usual().min(0.01),
+            None if is_bare(&typed) => usual().min(COARSEST_DIGIT),
             None => typed.unit,
         };
         let is_simulated =
@@ -269,7 +275,7 @@ impl Reading<'_> {
             (Learner::Soft(c), Some(typed)) => of_row != Some(Learner::Optimal) && is_same(c, typed.value),
             (given, _) => Some(given) == of_row,
         };
-        let has_one_c = || self.rows.iter().take(1000).all(|other| other.get("C") == row.get("C"));
+        let has_one_c = || self.rows.iter().take(SAMPLE_ROWS).all(|other| other.get("C") == row.get("C"));
         let mut given: Vec<Learner> =
             plan.sweep.methods().iter().flat_map(|method| method.learners(&plan.by_c)).copied().collect();
         given.dedup();
@@ -285,7 +291,7 @@ impl Reading<'_> {
 }
 
 fn is_same(value: f64, typed: f64) -> bool {
-    value == typed || (value - typed).abs() <= 1e-3 * value.abs().min(typed.abs())
+    value == typed || (value - typed).abs() <= TYPED_ACCURACY * value.abs().min(typed.abs())
 }
 
 /// Whether a cell's text is this variant's value of the parameter. One that has no value there is any.

@@ -4,7 +4,7 @@ use smc_core::observables::Domain;
 use smc_core::{Error as ModelError, Learner};
 use smc_replica::{Prediction, Status as Regime, Theory};
 
-use super::entries::{Allowance, Datum, Entry, Reading, THEORY_ACCURACY, miss, predict};
+use super::entries::{Allowance, Datum, Entry, Reading, SAMPLE_ROWS, THEORY_ACCURACY, miss, predict};
 use super::measurements::Quantity;
 use super::reference::Reference;
 use super::{columns, mixups};
@@ -240,8 +240,7 @@ fn verdict(datum: &Datum, theory: f64, allowance: Allowance) -> (Verdict, Option
 fn distinct<T: PartialEq>(values: impl Iterator<Item = T>) -> Vec<T> {
     let mut kept = Vec::new();
     for value in values {
-        // Only the latest are searched, so that a long curve stays linear in its length.
-        if !kept.iter().rev().take(1000).any(|other| *other == value) {
+        if !kept.iter().rev().take(SAMPLE_ROWS).any(|other| *other == value) {
             kept.push(value);
         }
     }

@@ -58,19 +58,14 @@ pub fn request_to_json(request: &Request) -> Json {
     let values = request.values().filter(|_| request.command() != Command::Claims);
     let values = values.map(|(name, value)| (name.to_owned(), value.map_or(Json::Null, value_to_json)));
     let provenance = request.examples().map(|examples| (PROVENANCE.into(), json!(examples.provenance())));
-    Json::Object(
-        [("command".into(), json!(request.command().name()))]
-            .into_iter()
-            .chain(values)
-            .chain(provenance)
-            .collect(),
-    )
+    let command = ("command".into(), json!(request.command().name()));
+    Json::Object([command].into_iter().chain(values).chain(provenance).collect())
 }
 
 /// The data set as a request describes it, which is enough to merge its shards.
 fn examples_from_json(saved: &Json) -> Result<Examples> {
-    let is_a_shape = |own: &Provenance| {
-        own.rows >= 3 && own.features >= 1 && own.rows.max(own.features) <= u32::MAX as usize
+    let is_a_shape = |data: &Provenance| {
+        data.rows >= 3 && data.features >= 1 && data.rows.max(data.features) <= u32::MAX as usize
     };
     let provenance = Provenance::deserialize(&saved[PROVENANCE]).ok().filter(is_a_shape);
     let (Some(name), Some(provenance)) = (saved["dataset"].as_str(), provenance) else {
@@ -117,7 +112,7 @@ pub fn parse_saved(text: &str) -> Result<Json> {
             Err(bad_input!("it has schema {schema}, and this smc reads up to {SCHEMA}; upgrade smc"))
         }
         Some(1..) if saved["request"].is_object() => Ok(saved),
-        _ => Err(bad_input!("it is not a result of smc: expected an object with `schema` and `request`")),
+        _ => bail!("it is not a result of smc: expected an object with `schema` and `request`"),
     }
 }
 

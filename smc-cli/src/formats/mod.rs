@@ -34,19 +34,18 @@ pub fn load_with(
     memory_limit: u64,
     arguments: &Arguments,
 ) -> Result<Value> {
-    let value = match parameter {
-        "spectrum" => spectrum::parse_spectrum(&decode(bytes))
-            .map(|spectrum| Value::Spectrum(name.into(), spectrum.into())),
-        "data" => {
-            measurements(name, &decode(bytes)).map(|measurements| Value::Measurements(measurements.into()))
-        }
-        "dataset" => FileLayout::take(&mut arguments.clone())
-            .and_then(|layout| data::read(name, bytes, &layout, memory_limit))
-            .map(Value::from),
-        "labels" => data::read(name, bytes, &FileLayout::default(), memory_limit).map(Value::from),
-        _ => Err(bad_input!("`{parameter}` takes no file")),
+    let load = || {
+        Ok(match parameter {
+            "spectrum" => Value::Spectrum(name.into(), spectrum::parse_spectrum(&decode(bytes))?.into()),
+            "data" => Value::Measurements(measurements(name, &decode(bytes))?.into()),
+            "dataset" => {
+                data::read(name, bytes, &FileLayout::take(&mut arguments.clone())?, memory_limit)?.into()
+            }
+            "labels" => data::read(name, bytes, &FileLayout::default(), memory_limit)?.into(),
+            _ => bail!("`{parameter}` takes no file"),
+        })
     };
-    value.map_err(|error| error.at(name))
+    load().map_err(|error| error.at(name))
 }
 
 /// Whether it is a model's curve or a data set's is known only to the study, so it is read as both.
@@ -55,15 +54,14 @@ fn measurements(name: &str, text: &str) -> Result<Measurements> {
     let read = |layout| {
         saved.as_ref().map_or_else(|| Sheet::parse(text, &layout), |saved| Sheet::from_json(saved, &layout))
     };
-    let by_size =
-        read(Measurements::layout_by_size()).map(|sheet| sheet.rows).map_err(|error| error.to_string());
+    let rows = |layout| read(layout).map(|sheet| sheet.rows).map_err(|error| error.to_string());
+    let by_size = rows(Measurements::layout_by_size());
     let (by_alpha, ignored) = match read(Measurements::layout(false)) {
         Ok(sheet) => (Ok(sheet.rows), sheet.ignored),
         Err(error) => (Err(error.to_string()), Vec::new()),
     };
     let in_full = ignored.iter().any(|heading| Measurements::trailing(heading).is_some());
-    let in_full = in_full
-        .then(|| read(Measurements::layout(true)).map(|sheet| sheet.rows).map_err(|error| error.to_string()));
+    let in_full = in_full.then(|| rows(Measurements::layout(true)));
     let saved = saved.and_then(|saved| json::request_from_json(&saved["request"]).ok());
     Ok(Measurements { name: name.into(), by_alpha, by_size, ignored, in_full, saved })
 }

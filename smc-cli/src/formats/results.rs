@@ -14,6 +14,11 @@ use crate::{ClaimVerdict, Result, Verdict};
 /// The control characters that a cell of CSV may hold, since it is quoted.
 const KEPT_IN_CSV: [char; 2] = ['\n', '\t'];
 
+/// Whether a spreadsheet would run this text, so that an apostrophe must go before it.
+fn is_formula(text: &str) -> bool {
+    text.trim_start().starts_with(['=', '+', '-', '@'])
+}
+
 /// How a table is written.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
@@ -69,11 +74,8 @@ pub(crate) fn to_json(table: &Table, shard: Option<(String, impl Iterator<Item =
     };
     let field =
         |column: &Column, i: usize| (column.name().to_owned(), json::cell_to_json(&column.cells()[i]));
-    add_list(
-        "rows",
-        &mut (0..table.len())
-            .map(|i| table.columns().iter().map(|column| field(column, i)).collect::<Map<_, _>>().into()),
-    );
+    let row = |i| table.columns().iter().map(|column| field(column, i)).collect::<Map<_, _>>().into();
+    add_list("rows", &mut (0..table.len()).map(row));
     trials.into_iter().for_each(|mut trials| add_list("trials", &mut trials));
     text + ",\n" + &checksum.into_field() + "}\n"
 }
@@ -81,10 +83,7 @@ pub(crate) fn to_json(table: &Table, shard: Option<(String, impl Iterator<Item =
 fn separated(table: &Table, separator: u8) -> String {
     let mut writer = csv::WriterBuilder::new().delimiter(separator).from_writer(Vec::new());
     let field = |cell: &Cell| match cell {
-        // A spreadsheet would run such text as a formula.
-        Cell::Text(text)
-            if text.trim_start().starts_with(['=', '+', '-', '@']) && text.parse::<f64>().is_err() =>
-        {
+        Cell::Text(text) if is_formula(text) && text.parse::<f64>().is_err() => {
             format!("'{}", visible(text, &KEPT_IN_CSV))
         }
         Cell::Text(text) => visible(text, &KEPT_IN_CSV),
@@ -102,29 +101,23 @@ fn separated(table: &Table, separator: u8) -> String {
 fn says_nothing(column: &Column, index: usize) -> bool {
     let is_default = |cell: &Cell| *cell == Cell::Missing || matches!(cell.text(), Some("smc" | "given"));
     let is_of_model = index > 0 && Parameter::of_model().any(|parameter| parameter.column() == column.name());
-    column
-        .cells()
-        .iter()
-        .all(|cell| is_default(cell) || (column.name() == "constant" && *cell == Cell::Count(0)))
-        || (is_of_model && !column.varies())
+    let is_idle = |cell: &Cell| is_default(cell) || (column.name() == "constant" && *cell == Cell::Count(0));
+    column.cells().iter().all(is_idle) || (is_of_model && !column.varies())
 }
 
 /// Whether a column is its namesake over again, as the classes' errors are where the classes are alike.
 fn is_echo(table: &Table, column: &Column) -> bool {
     let (name, ending) = column.name().strip_suffix("_se").map_or((column.name(), ""), |name| (name, "_se"));
-    let namesake = Observable::named(name).and_then(|own| own.entry().often_equals);
-    let is_same = |(own, other): (&Cell, &Cell)| own.rounded(9) == other.rounded(9);
+    let namesake = Observable::named(name).and_then(|observable| observable.entry().often_equals);
+    let is_same = |(cell, other): (&Cell, &Cell)| cell.rounded(9) == other.rounded(9);
     namesake
         .and_then(|namesake| table.column(&format!("{}{ending}", namesake.name())))
         .is_some_and(|other| column.cells().iter().zip(other.cells()).all(is_same))
 }
 
 fn aligned(table: &Table) -> String {
-    let shown = table
-        .columns()
-        .iter()
-        .enumerate()
-        .filter(|(i, column)| !says_nothing(column, *i) && !is_echo(table, column));
+    let is_shown = |&(i, column): &(usize, &Column)| !says_nothing(column, i) && !is_echo(table, column);
+    let shown = table.columns().iter().enumerate().filter(is_shown);
     let entry = |column: &Column, line: usize| {
         let is_error = column.name().ends_with("_se")
             || ["residual", "max_gap", "tolerance", "z", "difference", "allowance"].contains(&column.name());
@@ -154,31 +147,7 @@ pub fn read(bytes: &[u8]) -> Result<Table> {
         }
         return from_json(&saved);
     }
-    let header = text.lines().next().unwrap_or_default();
-    let records: Vec<Vec<String>> =
-        match b"\t,".iter().find(|&&separator| header.contains(char::from(separator))) {
-            Some(&separator) => {
-                let mut reader = csv::ReaderBuilder::new()
-                    .has_headers(false)
-                    .delimiter(separator)
-                    .from_reader(text.as_bytes());
-                let records = reader.records().map(|record| Ok(record?.iter().map(String::from).collect()));
-                records
-                    .collect::<csv::Result<_>>()
-                    .map_err(|error| bad_input!("it is not a result of smc: {error}"))?
-            }
-            None => {
-                let cells = |line: &str| {
-                    line.split("  ")
-                        .map(str::trim)
-                        .filter(|cell| !cell.is_empty())
-                        .map(|cell| if cell == "-" { String::new() } else { cell.into() })
-                        .collect()
-                };
-                text.lines().map(cells).collect()
-            }
-        };
-    match records.split_first() {
+    match records(&text)?.split_first() {
         Some((names, rows))
             if names.len() > 1 && !rows.is_empty() && rows.iter().all(|row| row.len() == names.len()) =>
         {
@@ -189,6 +158,21 @@ pub fn read(bytes: &[u8]) -> Result<Table> {
         }
         _ => Err(bad_input!("it is not a result of smc: expected JSON, or rows under a header")),
     }
+}
+
+/// The cells of each line, in CSV, TSV or the aligned format.
+fn records(text: &str) -> Result<Vec<Vec<String>>> {
+    let header = text.lines().next().unwrap_or_default();
+    let Some(&separator) = b"\t,".iter().find(|&&separator| header.contains(char::from(separator))) else {
+        let cell = |text: &str| if text == "-" { String::new() } else { text.into() };
+        let cells =
+            |line: &str| line.split("  ").map(str::trim).filter(|text| !text.is_empty()).map(cell).collect();
+        return Ok(text.lines().map(cells).collect());
+    };
+    let mut reader =
+        csv::ReaderBuilder::new().has_headers(false).delimiter(separator).from_reader(text.as_bytes());
+    let records = reader.records().map(|record| Ok(record?.iter().map(String::from).collect()));
+    records.collect::<csv::Result<_>>().map_err(|error| bad_input!("it is not a result of smc: {error}"))
 }
 
 pub(crate) fn from_json(saved: &Json) -> Result<Table> {
@@ -207,11 +191,8 @@ pub(crate) fn from_json(saved: &Json) -> Result<Table> {
         other => Cell::Text(other.as_str().map_or(other.to_string(), String::from).into()),
     };
     let names = rows.first().and_then(Json::as_object).into_iter().flat_map(Map::keys);
-    let mut table = Table::from_columns(
-        names
-            .map(|name| Column::new(name, rows.iter().map(|row| cell(name, &row[name])).collect()))
-            .collect(),
-    );
+    let column = |name: &String| Column::new(name, rows.iter().map(|row| cell(name, &row[name])).collect());
+    let mut table = Table::from_columns(names.map(column).collect());
     table.request = Some(json::request_from_json(&saved["request"])?);
     Ok(table)
 }
@@ -254,7 +235,6 @@ fn cell_from_text(name: &str, text: &str) -> Cell {
         (_, Some(ColumnKind::Text)) => None,
         (_, Some(ColumnKind::Number) | None) => text.parse().ok().map(Cell::Number),
     };
-    let unescaped =
-        text.strip_prefix('\'').filter(|rest| rest.trim_start().starts_with(['=', '+', '-', '@']));
+    let unescaped = text.strip_prefix('\'').filter(|rest| is_formula(rest));
     parsed.unwrap_or_else(|| Cell::Text(unescaped.unwrap_or(text).into()))
 }

@@ -115,7 +115,7 @@ fn without_comments(text: &str) -> (String, HashSet<usize>) {
     for (line, number) in text.lines().zip(1..) {
         let start = line.trim_start().trim_start_matches('"');
         let comment =
-            after_comment_mark(start).filter(|_| !is_lost_number(start)).map(|own| own.replace('"', ""));
+            after_comment_mark(start).filter(|_| !is_lost_number(start)).map(|rest| rest.replace('"', ""));
         comments.extend(comment.is_some().then_some(number));
         let line = comment.as_deref().unwrap_or(line);
         let starts_comment = |&at: &usize| {
@@ -138,8 +138,11 @@ impl Sheet {
             join_stacked_header(&mut start);
             layout.header(&start, &comments, separator)
         };
-        let header =
-            SEPARATORS.into_iter().rev().filter_map(header).max_by_key(|own| (!own.is_commented, own.line));
+        let header = SEPARATORS
+            .into_iter()
+            .rev()
+            .filter_map(header)
+            .max_by_key(|found| (!found.is_commented, found.line));
         let header = header.ok_or_else(|| layout.no_header(&text))?;
         let (expected, is_spaced) = (filled(&header.headings), header.separator == b' ');
         // Only the cells of columns that are not read may be left off the end.
@@ -179,19 +182,13 @@ impl Sheet {
         let headings: Vec<String> =
             rows.first().and_then(Value::as_object).map_or(Vec::new(), |row| row.keys().cloned().collect());
         let cell = |value: &Value| value.as_str().map_or(value.to_string(), String::from);
-        let records: Vec<_> = rows
-            .iter()
-            .enumerate()
-            .map(|(i, row)| Record {
-                line: i + 1,
-                cells: headings.iter().map(|key| cell(&row[key])).collect(),
-            })
-            .collect();
-        Self::from_records(
-            &Header { line: 0, separator: b',', headings, is_commented: false },
-            &records,
-            layout,
-        )
+        let record = |(row, line): (&Value, _)| Record {
+            line,
+            cells: headings.iter().map(|key| cell(&row[key])).collect(),
+        };
+        let records: Vec<_> = rows.iter().zip(1..).map(record).collect();
+        let header = Header { line: 0, separator: b',', headings, is_commented: false };
+        Self::from_records(&header, &records, layout)
     }
 
     fn from_records(header: &Header, records: &[Record], layout: &Layout) -> Result<Self> {
@@ -216,10 +213,9 @@ impl Sheet {
             }
         }
         let read_row = |Record { line, cells }: &Record| {
-            let mut row = SheetRow { line: *line, numbers: Vec::new(), texts: Vec::new() };
-            for (name, cell) in
-                columns.iter().zip(cells).filter_map(|(column, cell)| Some(((*column)?, cell)))
-            {
+            let mut row = SheetRow { line: *line, ..SheetRow::default() };
+            for (column, cell) in columns.iter().zip(cells) {
+                let Some(name) = *column else { continue };
                 if layout.text.contains(&name) {
                     row.texts
                         .extend((marks.parse(cell) != Ok(None)).then(|| (name.into(), cell.to_lowercase())));
@@ -263,13 +259,13 @@ fn join_stacked_header(records: &mut Vec<Record>) {
     let groups = records.get(i + 1).map(|record| &record.cells).filter(is_of_groups);
     let mut quantity = "";
     let heading = |(j, statistic): (usize, &String)| {
-        let own = names.get(j).map_or("", String::as_str);
+        let above = names.get(j).map_or("", String::as_str);
         if statistic.is_empty() {
             let group = groups.and_then(|groups| groups.get(j)).filter(|name| !name.is_empty());
-            return group.map_or(own, String::as_str).to_owned();
+            return group.map_or(above, String::as_str).to_owned();
         }
         // A spreadsheet merges the cells of one quantity, and writes only the first.
-        quantity = if own.is_empty() { quantity } else { own };
+        quantity = if above.is_empty() { quantity } else { above };
         format!("{quantity}_{statistic}")
     };
     let last = i + usize::from(groups.is_some());

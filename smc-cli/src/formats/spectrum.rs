@@ -55,6 +55,7 @@ mod tests {
             ("eigenvalue\tteacher\n0.5\t1\n1,000\t1\n", "line 3"),
             ("eigenvalue,teacher\n1,1\n-2,1\n", "line 3"),
             ("eigenvalue,teacher\n1,1\n2,\n", "line 3"),
+            ("eigenvalue,teacher\n1,1\n2,<NA>\n", "line 3: teacher has no value"),
             ("eigenvalue,teacher\none,1\n2,1\n", "line 2"),
             ("eigenvalue,teacher,teacher\n1,1,2\n", "line 1"),
             ("eigenvalue,teacher\n#DIV/0!,1\n2,1\n", "line 2"),

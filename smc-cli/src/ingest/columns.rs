@@ -36,7 +36,11 @@ impl DataTable {
                 bare(heading) == plain || value.is_some_and(|value| heading.parse() == Ok(value))
             }];
         let passing = |test: &dyn Fn(&str) -> bool| -> Vec<usize> {
-            headings().enumerate().filter(|(_, own)| !own.is_empty() && test(own)).map(|(i, _)| i).collect()
+            headings()
+                .enumerate()
+                .filter(|(_, text)| !text.is_empty() && test(text))
+                .map(|(i, _)| i)
+                .collect()
         };
         let found = tests.into_iter().map(passing).find(|found| !found.is_empty()).unwrap_or_default();
         let numbers = format!("a number from 1 to {}", self.width());
@@ -78,7 +82,7 @@ impl DataTable {
         let leading = if named >= unnamed.min(2) { unnamed } else { 0 };
         let is_written_again = |heading: &str| {
             heading == "Unnamed: 0"
-                || ["Unnamed: 0.", "__index_level_"].iter().any(|own| heading.starts_with(own))
+                || ["Unnamed: 0.", "__index_level_"].iter().any(|start| heading.starts_with(start))
         };
         (0..self.width()).filter(|&i| i < leading || is_written_again(&self.headings[i])).collect()
     }

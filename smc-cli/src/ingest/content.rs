@@ -54,8 +54,9 @@ pub struct Column {
 
 /// Whether a word is surely a number or a date, in some notation.
 pub fn is_value(word: &str) -> bool {
-    let is_date =
-        || [DateOrder::DayFirst, DateOrder::MonthFirst].iter().any(|&own| date::days(word, own).is_some());
+    let is_date = || {
+        [DateOrder::DayFirst, DateOrder::MonthFirst].iter().any(|&order| date::days(word, order).is_some())
+    };
     let is_amount = || Amount::parse(word).is_some_and(|amount| amount.is_surely_quantity());
     word.len() <= MAX_VALUE_BYTES && (is_amount() || is_spreadsheet_error(word) || is_date())
 }

@@ -33,8 +33,7 @@ impl DateOrder {
 
 /// The days since 1970 began, in UTC if the time has an offset. A time alone is its part of a day.
 pub fn days(text: &str, order: DateOrder) -> Option<f64> {
-    let hour =
-        text.find(':').map(|colon| text[..colon].trim_end_matches(|own: char| own.is_ascii_digit()).len());
+    let hour = text.find(':').map(|colon| text[..colon].trim_end_matches(|c: char| c.is_ascii_digit()).len());
     let (date, time) = text.split_at(hour.unwrap_or(text.len()));
     let time = if time.is_empty() { None } else { Some(part_of_day(time)?) };
     match date.trim_end_matches(['T', ' ', ',']) {

@@ -42,9 +42,9 @@ impl Feature {
         let mut alike: Vec<_> = alike.into_values().collect();
         alike.sort_by(|a, b| a.0.cmp(&b.0));
         let offsets =
-            alike.iter().zip(0..).flat_map(|(own, i)| own.1.iter().map(move |&entry| (entry, i))).collect();
+            alike.iter().zip(0..).flat_map(|(same, i)| same.1.iter().map(move |&entry| (entry, i))).collect();
         let span = start..start + alike.len();
-        Self { column, span, categories: alike.into_iter().map(|own| own.0).collect(), offsets }
+        Self { column, span, categories: alike.into_iter().map(|same| same.0).collect(), offsets }
     }
 
     pub fn is_categorical(&self) -> bool {
@@ -76,7 +76,7 @@ impl Matrix {
             features.push(feature);
         }
         let fits = |width| table.has_room_for(rows.len(), width).and_then(|()| admit(rows.len(), width));
-        fits(width).map_err(|error| match features.iter().max_by_key(|own| own.span.len()) {
+        fits(width).map_err(|error| match features.iter().max_by_key(|feature| feature.span.len()) {
             Some(widest)
                 if 2 * widest.span.len() > width.max(2)
                     || fits(width - widest.span.len()).is_ok() && widest.span.len() > 1 =>

@@ -196,7 +196,7 @@ impl Roles {
         candidates.sort_unstable();
         let empty_label = table
             .usual_label(&candidates)
-            .filter(|&usual| named.is_none() && label.is_some_and(|own| own != usual));
+            .filter(|&usual| named.is_none() && label.is_some_and(|label| label != usual));
         features.retain(|&column| Some(column) != label);
         if label.is_some() && features.is_empty() {
             let message =
@@ -262,7 +262,7 @@ fn indicators(table: &DataTable, features: &[Feature]) -> Option<String> {
     let texts: Vec<&Feature> = features.iter().filter(|feature| feature.is_categorical()).collect();
     let count: usize = texts.iter().map(|feature| feature.span.len()).sum();
     let names =
-        listed(texts.iter().map(|own| table.column_name(own.column.index).replacen("column ", "", 1)), 5);
+        listed(texts.iter().map(|text| table.column_name(text.column.index).replacen("column ", "", 1)), 5);
     (count > 0)
         .then(|| format!("{} ({names}) became {count} of 0 and 1", counted(texts.len(), "text column")))
 }
@@ -271,7 +271,7 @@ fn indicators(table: &DataTable, features: &[Feature]) -> Option<String> {
 fn guesses(table: &DataTable, feature: &Feature) -> impl Iterator<Item = String> {
     let name = || table.column_name(feature.column.index);
     let merged = feature.categories.iter().find(|spellings| spellings.len() > 1).map(|spellings| {
-        let spellings: Vec<String> = spellings.iter().take(2).map(|own| excerpt(own)).collect();
+        let spellings: Vec<String> = spellings.iter().take(2).map(|text| excerpt(text)).collect();
         format!("'{}' in {} as one", spellings.join("' and '"), name())
     });
     let has_na = feature.categories.iter().flatten().any(|spelling| spelling.eq_ignore_ascii_case("na"));
@@ -283,11 +283,7 @@ fn guesses(table: &DataTable, feature: &Feature) -> impl Iterator<Item = String>
 
 /// The classes from a table of their own, which has a label for each row, in one column or in one row.
 fn classes_beside(table: &DataTable, labels: &DataTable, asked: [&[String]; 2]) -> Result<Classes> {
-    let turned = (labels.rows() == 1).then(|| DataTable {
-        headings: vec![String::new()],
-        lines: Vec::new(),
-        ..labels.clone()
-    });
+    let turned = || DataTable { headings: vec![String::new()], lines: Vec::new(), ..labels.clone() };
     // A short column may not show that it has a header, but the count does.
     let first = || labels.entries[0];
     let has_header = labels.width() == 1
@@ -299,7 +295,7 @@ fn classes_beside(table: &DataTable, labels: &DataTable, asked: [&[String]; 2]) 
         lines: labels.lines.iter().skip(1).copied().collect(),
         ..labels.clone()
     };
-    let mended = turned.or_else(|| has_header.then(without_header));
+    let mended = (labels.rows() == 1).then(turned).or_else(|| has_header.then(without_header));
     let labels = mended.as_ref().unwrap_or(labels);
     if labels.rows() != table.rows() {
         let message = format!("⟨labels⟩ has {} rows, and ⟨dataset⟩ {}", labels.rows(), table.rows());

@@ -54,7 +54,7 @@ impl<'a> Survey<'a> {
             is_text.then(|| Word { entry, text, count, amount: Amount::parse(text) })
         };
         let words: Vec<Vec<Word>> =
-            counts.into_iter().map(|own| own.into_iter().filter_map(word).collect()).collect();
+            counts.into_iter().map(|column| column.into_iter().filter_map(word).collect()).collect();
         let mut marks = table.marks.clone();
         marks.resize(table.width(), Marks::default());
         for (marks, words) in marks.iter_mut().zip(&words) {
@@ -91,8 +91,9 @@ impl<'a> Survey<'a> {
 
     /// Labels are numbers only if they are bare numbers: `$5` and `2021-06-01` name their classes as they stand.
     pub fn label(&self, index: usize) -> Content {
-        let has_unit =
-            |word: &Word| word.amount.as_ref().is_some_and(|own| !own.unit.is_empty() || own.is_bound);
+        let has_unit = |word: &Word| {
+            word.amount.as_ref().is_some_and(|amount| !amount.unit.is_empty() || amount.is_bound)
+        };
         if self.words[index].iter().any(has_unit) || self.table.categorical.contains(&index) {
             return Content::Categories { is_declared: false, has_na: false };
         }
@@ -152,8 +153,9 @@ impl<'a> Survey<'a> {
         let (words, plain_numbers) = (&self.words[index], self.numbers[index]);
         let unit = self.unit(index, is_declared);
         let is_number = |word: &&Word| {
-            let in_unit =
-                |amount: &Amount| amount.unit.is_empty() || Some(&amount.unit) == unit.map(|own| &own.unit);
+            let in_unit = |amount: &Amount| {
+                amount.unit.is_empty() || Some(&amount.unit) == unit.map(|usual| &usual.unit)
+            };
             word.amount.as_ref().is_some_and(|amount| in_unit(amount) && (is_declared || !amount.is_bound))
         };
         let (amounts, others): (Vec<&Word>, Vec<&Word>) = words.iter().partition(is_number);
@@ -211,8 +213,8 @@ impl<'a> Survey<'a> {
     }
 
     fn as_numbers(&self, index: usize, amounts: &[&Word], others: &[&Word], is_declared: bool) -> Column {
-        let own = Some(self.marks[index]).filter(|marks| *marks != Marks::default());
-        let marks = self.decimal.or(own).unwrap_or(self.table_marks);
+        let of_column = Some(self.marks[index]).filter(|marks| *marks != Marks::default());
+        let marks = self.decimal.or(of_column).unwrap_or(self.table_marks);
         let amounts = || amounts.iter().filter_map(|word| Some((word, word.amount.as_ref()?)));
         let value = |amount: &Amount| {
             // A point is a decimal mark unless the table says otherwise, and a comma is so only if it does.

@@ -55,13 +55,12 @@ fn doubtful_categories(feature: &Feature) -> Option<String> {
     // As an amount or a date is written, and unlike a code such as `t12`.
     let is_numeral = |text: &&String| {
         text.contains(char::is_numeric)
-            && (text.starts_with(char::is_numeric)
-                || !text.chars().all(|own| own.is_alphanumeric() || own == '_'))
+            && (text.starts_with(char::is_numeric) || !text.chars().all(|c| c.is_alphanumeric() || c == '_'))
     };
     let differ_in_case = |pair: &[&String; 2]| {
         normalised(pair[0]) != normalised(pair[1]) && folded(pair[0]).len() <= SHORT_CODE
     };
-    let mut pairs = feature.categories.iter().filter_map(|own| Some([own.first()?, own.last()?]));
+    let mut pairs = feature.categories.iter().filter_map(|same| Some([same.first()?, same.last()?]));
     match (spellings().filter(is_numeral).count(), pairs.find(differ_in_case)) {
         (numerals, _) if numerals > MAX_LEVELS => Some(format!(
             "became {} features of 0 and 1, although texts such as '{}' may be quantities; write them as plain numbers, or confirm it with ⟨categorical⟩",

@@ -2,6 +2,10 @@
 
 use crate::wording::{round_to_digits, rounded};
 
+/// Past this size, and below its inverse on a log axis, the span of a range could overflow.
+pub const HUGE: f64 = 1e300;
+/// Values that differ by less than this part of their size are one value to an axis.
+const FLAT: f64 = 1e-9;
 /// A part of an axis that lies this far beyond an end is on it, but for rounding.
 pub const ON_EDGE: f64 = 1e-9;
 
@@ -36,7 +40,7 @@ fn extent(values: impl Iterator<Item = f64> + Clone) -> Option<(f64, f64)> {
 
 /// The distinct finite values, rising.
 fn distinct(values: impl Iterator<Item = f64>) -> Vec<f64> {
-    let mut values: Vec<f64> = values.filter(|value| value.abs() < 1e300).collect();
+    let mut values: Vec<f64> = values.filter(|value| value.abs() < HUGE).collect();
     values.sort_by(f64::total_cmp);
     values.dedup();
     values
@@ -63,8 +67,8 @@ impl Axis {
     pub fn for_colours(values: impl Iterator<Item = f64>) -> Self {
         let values = distinct(values);
         let (Some(&lo), Some(&hi)) = (values.first(), values.last()) else { return Self::default() };
-        let log = Some(lo > 1e-300 && values[values.len() / 2] < 0.1 * hi);
-        Self { log, range: (hi - lo > 1e-9 * hi.abs()).then_some([lo, hi]), label: None }
+        let log = Some(lo > HUGE.recip() && values[values.len() / 2] < 0.1 * hi);
+        Self { log, range: (hi - lo > FLAT * hi.abs()).then_some([lo, hi]), label: None }
     }
 
     /// Takes from `other` what this leaves open.
@@ -93,7 +97,7 @@ impl Axis {
     /// The scale for `values`. `minor` values, such as a training error of 1e-200, widen a log axis only a little.
     pub fn scale(&self, values: &[f64], minor: &[f64]) -> Scale {
         let usable = |values: &[f64], is_log: bool| {
-            extent(values.iter().copied().filter(|&v| v.abs() < 1e300 && (!is_log || v > 1e-300)))
+            extent(values.iter().copied().filter(|&v| v.abs() < HUGE && (!is_log || v > HUGE.recip())))
         };
         let is_wide = usable(values, true).is_some_and(|(lo, hi)| hi > 40.0 * lo)
             && values.iter().all(|&value| value >= 0.0);
@@ -107,7 +111,7 @@ impl Axis {
             }
             (either, or) => either.or(or).unwrap_or((1.0, 1.0)),
         };
-        let is_flat = hi - lo <= 1e-9 * hi.abs().max(lo.abs()).max(1e-280);
+        let is_flat = hi - lo <= FLAT * hi.abs().max(lo.abs()).max(1e-280);
         if is_log {
             let margin = if is_flat { 2.0 } else { (0.04 * (hi.ln() - lo.ln())).exp().min(1e5) };
             return Scale { lo: lo / margin, hi: hi * margin, is_log };

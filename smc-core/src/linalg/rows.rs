@@ -152,8 +152,8 @@ impl<T: Real, const K: usize> Group<'_, T, K> {
     pub fn dots<S: Simd>(&self, simd: S, v: &[T]) -> [T; K] {
         let v = T::vectors::<S>(v);
         let mut rows = [v; K];
-        for (row, own) in rows.iter_mut().zip(self.0) {
-            *row = &T::vectors::<S>(own)[..v.len()];
+        for (row, entries) in rows.iter_mut().zip(self.0) {
+            *row = &T::vectors::<S>(entries)[..v.len()];
         }
         let mut sums = [T::ZERO.splat(simd); K];
         for (j, &v) in v.iter().enumerate() {
@@ -235,8 +235,8 @@ impl<T: Real> Task<T> for Combine<'_, T> {
     #[inline(always)]
     fn apply<S: Simd, const K: usize>(&mut self, simd: S, rows: Group<T, K>, first: usize) {
         let mut coefficients = [T::ZERO; K];
-        for (own, &given) in coefficients.iter_mut().zip(&self.coefficients[first..][..K]) {
-            *own = T::of(given);
+        for (rounded, &given) in coefficients.iter_mut().zip(&self.coefficients[first..][..K]) {
+            *rounded = T::of(given);
         }
         rows.add_to(simd, coefficients, self.out);
     }

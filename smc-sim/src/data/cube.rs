@@ -16,6 +16,8 @@ use crate::solver::{Design, Scales};
 const MAX_BATCHES: usize = 128;
 /// How many fields are counted at a time.
 const RUN: usize = 1024;
+/// A field below this times √Q is a guess. On a small cube some are exactly 0, and rounding must not sign them.
+const TIE: f32 = 1e-5;
 
 pub struct Cube {
     pub model: Model,
@@ -40,7 +42,7 @@ pub struct CubeSet<'a> {
 /// The coordinates of one input of a batch, 64 to a word.
 pub fn words(batch: &[Lanes], lane: usize) -> impl Iterator<Item = u64> {
     let word = move |signs: &[Lanes]| {
-        signs.iter().rev().fold(0, |word, own| word << 1 | u64::from(own.0[lane] < 0.0))
+        signs.iter().rev().fold(0, |word, sign| word << 1 | u64::from(sign.0[lane] < 0.0))
     };
     batch.chunks(64).map(word)
 }
@@ -111,8 +113,8 @@ impl Cube {
             self.sample(teacher, count, gap, rng, |batch, accepted| {
                 for (student, errors) in students.iter().zip(&mut counts) {
                     let fields = basis.evaluate(student, batch);
-                    accepted.iter().for_each(|&(lane, own)| {
-                        errors.add(labels::chance(&self.model, own), untied(fields[lane]))
+                    accepted.iter().for_each(|&(lane, truth)| {
+                        errors.add(labels::chance(&self.model, truth), untied(fields[lane]))
                     });
                 }
             })?;
@@ -125,23 +127,23 @@ impl Cube {
             check_yield(found as usize, drawn, gap)?;
             let batches = ((wanted - found) * (drawn + 1) as f64 / (found + 1.0)) as usize / (BATCH * images);
             let signs = Signs::draw(self.dimension, batches.saturating_add(4).min(MAX_BATCHES), rng);
-            let own = signs.evaluate(teacher);
-            let chances: Vec<_> = own.chunks(RUN).map(|own| labels::chances(&self.model, own)).collect();
+            let truth = signs.evaluate(teacher);
+            let chances: Vec<_> =
+                truth.chunks(RUN).map(|truth| labels::chances(&self.model, truth)).collect();
             for (student, errors) in students.iter().zip(&mut counts) {
                 for (fields, chances) in signs.evaluate(student).chunks(RUN).zip(&chances) {
                     errors.add_all(chances, &fields.iter().map(|&field| untied(field)).collect::<Vec<_>>());
                 }
             }
-            found += own.iter().filter(|own| f64::from(own.abs()) >= gap).count() as f64;
-            drawn += own.len();
+            found += truth.iter().filter(|truth| f64::from(truth.abs()) >= gap).count() as f64;
+            drawn += truth.len();
         }
         Ok(counts)
     }
 }
 
-/// A field below 1e-5·√Q is a guess. On a small cube some are exactly 0, and rounding must not sign them.
 fn untied(field: f32) -> f64 {
-    if field.abs() < 1e-5 { 0.0 } else { field.into() }
+    if field.abs() < TIE { 0.0 } else { field.into() }
 }
 
 fn check_yield(found: usize, drawn: usize, gap: f64) -> Result<()> {

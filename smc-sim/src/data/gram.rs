@@ -9,6 +9,8 @@ use smc_core::linalg::{Real, Rows, Symmetric, add_scaled, vectorized};
 
 /// Rows of distances are padded to a multiple of this.
 const CHUNK: usize = 16;
+/// Repeated points must not leave pivots of mere rounding, which a large C would learn.
+const PIVOT_FLOOR: f64 = 1e-11;
 
 enum Distances {
     Bytes(Vec<u8>),
@@ -89,8 +91,7 @@ impl KernelGram {
         for i in 0..count {
             upper.row_mut(i)[..count].copy_from_slice(&self.product(&[i as u32], &[1.0]));
         }
-        // Repeated points must not leave pivots of mere rounding, which a large C would learn.
-        upper.factorize(1e-11);
+        upper.factorize(PIVOT_FLOOR);
         let mut rows = Rows::zeros(count, count);
         for i in 0..count {
             rows.row_mut(i)[..=i].iter_mut().enumerate().for_each(|(j, entry)| *entry = upper.row(j)[i]);
@@ -120,10 +121,10 @@ fn hamming<D: Copy + Default>(bits: &[Vec<u64>], count: usize, narrow: impl Fn(u
             for (i, row) in distances.chunks_exact_mut(stride).enumerate() {
                 sums.fill(0);
                 for words in bits {
-                    let own = words[i];
+                    let of_row = words[i];
                     sums.iter_mut()
                         .zip(words)
-                        .for_each(|(sum, word)| *sum += u64::from((own ^ word).count_ones()));
+                        .for_each(|(sum, word)| *sum += u64::from((of_row ^ word).count_ones()));
                 }
                 row.iter_mut().zip(&sums).for_each(|(distance, &sum)| *distance = narrow(sum));
             }

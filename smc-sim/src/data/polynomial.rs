@@ -101,16 +101,16 @@ fn extend(weights: &mut [f64], cursors: &mut [usize], x: &[f64], prefix: f64) {
 fn evaluate_below(weights: &[f32], cursors: &mut [usize], x: &[Lanes]) -> Lanes {
     let mut sum = Lanes([0.0; BATCH]);
     let Some((cursor, deeper)) = cursors.split_first_mut() else { return sum };
-    let own = &weights[*cursor..][..x.len()];
+    let singles = &weights[*cursor..][..x.len()];
     *cursor += x.len();
     if deeper.len() <= 1 {
         let pairs = deeper.first_mut().map(|cursor| {
             let start = std::mem::replace(cursor, *cursor + x.len() * x.len().saturating_sub(1) / 2);
             &weights[start..*cursor]
         });
-        return Arch::new().dispatch(LastOrders { own, pairs, x });
+        return Arch::new().dispatch(LastOrders { singles, pairs, x });
     }
-    for (i, (signs, weight)) in x.iter().zip(own).enumerate() {
+    for (i, (signs, weight)) in x.iter().zip(singles).enumerate() {
         let below = evaluate_below(weights, deeper, &x[i + 1..]);
         (0..BATCH).for_each(|lane| sum.0[lane] += signs.0[lane] * (weight + below.0[lane]));
     }
@@ -119,7 +119,7 @@ fn evaluate_below(weights: &[f32], cursors: &mut [usize], x: &[Lanes]) -> Lanes 
 
 /// The last one or two orders, where nearly all of the work is.
 struct LastOrders<'a> {
-    own: &'a [f32],
+    singles: &'a [f32],
     pairs: Option<&'a [f32]>,
     x: &'a [Lanes],
 }
@@ -134,7 +134,7 @@ impl WithSimd for LastOrders<'_> {
         for i in (0..self.x.len()).step_by(2) {
             let (here, rest) = self.x[i..].split_at(2.min(self.x.len() - i));
             let (mut below_first, mut below_second) =
-                (Lanes([self.own[i]; BATCH]), Lanes([self.own[i + here.len() - 1]; BATCH]));
+                (Lanes([self.singles[i]; BATCH]), Lanes([self.singles[i + here.len() - 1]; BATCH]));
             if let (Some(pairs), [_, second]) = (self.pairs, here) {
                 let (of_first, later) = pairs.split_at(rest.len() + 1);
                 let (of_second, later) = later.split_at(rest.len());

@@ -195,7 +195,7 @@ impl WithSimd for Pass<'_> {
         let batches = self.inputs.bytes.chunks(self.inputs.dimension.div_ceil(8));
         for (batch, values) in batches.zip(self.values.as_chunks_mut::<BATCH>().0) {
             // Past the last coordinate the sums are 0, so any signs will do.
-            let own = [&batch[self.first / 8], &batch[(self.first / 8 + 1).min(batch.len() - 1)]];
+            let columns = [&batch[self.first / 8], &batch[(self.first / 8 + 1).min(batch.len() - 1)]];
             for lane in (0..BATCH).step_by(TOGETHER) {
                 let mut sums = [Sums([0.0; COLUMNS]); TOGETHER];
                 for (table, bytes) in self.tables.iter().zip(&batch[self.from_group..]) {
@@ -207,7 +207,8 @@ impl WithSimd for Pass<'_> {
                     }
                 }
                 for (k, sums) in sums.iter().enumerate() {
-                    let x = [SIGNS[usize::from(own[0][lane + k])], SIGNS[usize::from(own[1][lane + k])]];
+                    let x =
+                        [SIGNS[usize::from(columns[0][lane + k])], SIGNS[usize::from(columns[1][lane + k])]];
                     let mut total = simd.splat_f32s(0.0);
                     for (&x, &sum) in
                         S::as_simd_f32s(x.as_flattened()).0.iter().zip(S::as_simd_f32s(&sums.0).0)
@@ -274,10 +275,10 @@ mod tests {
             let student: Vec<f32> =
                 random(0.7).iter().zip(&teacher).map(|(noise, weight)| noise + weight).collect();
             let signs = Signs::draw(dimension, 100, &mut rng);
-            let (count, [own, other]) =
+            let (count, [truth, other]) =
                 (signs.count(), [teacher, student].map(|weights| signs.evaluate(&weights)));
             let share_wrong = |i: usize| {
-                (i..own.len()).step_by(count).filter(|&j| own[j] * other[j] < 0.0).count() as f64 / 16.0
+                (i..truth.len()).step_by(count).filter(|&j| truth[j] * other[j] < 0.0).count() as f64 / 16.0
             };
             let errors = crate::Estimate::of(&(0..count).map(share_wrong).collect::<Vec<_>>()).unwrap();
             let worth = errors.mean * (1.0 - errors.mean) / errors.se.unwrap().powi(2) / count as f64;

@@ -67,7 +67,7 @@ pub fn zip(
         Ok::<_, Error>(unpacked)
     };
     let array = |wanted: [&str; 2]| {
-        wanted.iter().find_map(|own| names.iter().find(|name| **name == format!("{own}.npy")))
+        wanted.iter().find_map(|stem| names.iter().find(|name| **name == format!("{stem}.npy")))
     };
     let unnamed = |name: &'static str| array([name, name]).filter(|_| names.len() == 2);
     match (array(["X", "x"]).or(unnamed("arr_0")), array(["y", "Y"]).or(unnamed("arr_1")), &names[..]) {

@@ -102,13 +102,13 @@ pub fn parse(text: &str, mut table: DataTable) -> Result<DataTable> {
     table.has_room_for(lines.clone().count(), attributes.len())?;
 
     let vocabulary = &mut table.vocabulary;
-    let first_value = |own: &Attribute| own.values.as_ref()?.first().cloned();
-    let omitted =
-        attributes.iter().map(|own| first_value(own).map_or(Entry::ZERO, |value| vocabulary.literal(&value)));
+    let first_value = |column: &Attribute| column.values.as_ref()?.first().cloned();
+    let omitted = attributes
+        .iter()
+        .map(|column| first_value(column).map_or(Entry::ZERO, |value| vocabulary.literal(&value)));
     let omitted: Vec<Entry> = omitted.collect();
     let (mut entries, mut row_lines) = (Vec::new(), Vec::new());
     for (text, line) in lines {
-        let fault = |cause: String| bad_input!("line {line}: {cause}");
         row_lines.push(line as u32);
         if let Some(pairs) = text.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')) {
             let start = entries.len();
@@ -120,10 +120,10 @@ pub fn parse(text: &str, mut table: DataTable) -> Result<DataTable> {
                         entries[start + j] = attributes[j].entry(value, line, vocabulary)?
                     }
                     _ => {
-                        return Err(fault(format!(
-                            "'{}' is not an attribute's index and a value",
+                        bail!(
+                            "line {line}: '{}' is not an attribute's index and a value",
                             excerpt(pair.trim())
-                        )));
+                        )
                     }
                 }
             }
@@ -131,11 +131,8 @@ pub fn parse(text: &str, mut table: DataTable) -> Result<DataTable> {
         }
         let cells = if text.contains(',') { &mut by_comma } else { &mut by_blank }.cells(text, line)?;
         if cells.len() != attributes.len() {
-            return Err(fault(format!(
-                "expected {} cells, one for each attribute, but found {}",
-                attributes.len(),
-                cells.len()
-            )));
+            let (expected, found) = (attributes.len(), cells.len());
+            bail!("line {line}: expected {expected} cells, one for each attribute, but found {found}");
         }
         for (attribute, cell) in attributes.iter().zip(&cells) {
             entries.push(attribute.entry(cell, line, vocabulary)?);

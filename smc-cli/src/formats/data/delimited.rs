@@ -49,7 +49,7 @@ pub fn parse(text: &str, layout: &FileLayout, mut table: DataTable) -> Result<Da
         grid.end_row(line);
     }
     let mut table = grid.into_table(Some(dialect.separator), layout.has_header)?;
-    if let Some((line, _)) = spanning.filter(|own| own.1 + 1 == table.width()) {
+    if let Some((line, _)) = spanning.filter(|cell| cell.1 + 1 == table.width()) {
         table.doubts.push(format!("the quote that opens on line {line} makes one cell of what look like rows; if it is a slip, mend it"));
     }
     Ok(table)

@@ -2,10 +2,10 @@
 
 use super::dialect::usual_width;
 use super::header::{self, Role};
+use crate::Result;
 use crate::formats::records::{after_comment_mark, decimal_comma_hint, is_decoration};
 use crate::ingest::{DataTable, Entry, Marks, folded};
 use crate::wording::{counted, excerpt};
-use crate::{Error, Result};
 
 /// The header is looked for among so many rows that are as wide as the table.
 const MAX_ROWS_ABOVE: usize = 20;
@@ -21,6 +21,7 @@ struct Row {
 }
 
 /// Rows of any width. Blank ones and horizontal rules (`---`) are dropped as they are added.
+#[derive(Default)]
 pub struct Grid {
     table: DataTable,
     entries: Vec<Entry>,
@@ -32,13 +33,7 @@ pub struct Grid {
 
 impl Grid {
     pub fn new(table: DataTable, capacity: usize) -> Self {
-        Self {
-            table,
-            entries: Vec::with_capacity(capacity),
-            rows: Vec::new(),
-            start: 0,
-            has_bare_cell: false,
-        }
+        Self { table, entries: Vec::with_capacity(capacity), ..Self::default() }
     }
 
     #[inline]
@@ -227,9 +222,9 @@ impl Grid {
         }));
         let first_row = found.last().map_or(0, |last| last.first_row);
         // Of two with as many names, the first: units follow the header.
-        let best = found.into_iter().rev().max_by_key(|own| own.names);
-        let best = best.filter(|own| {
-            !self.is_title(rows[own.place], width) || own.names > 1 || own.cells[0] == Entry::EMPTY
+        let best = found.into_iter().rev().max_by_key(|header| header.names);
+        let best = best.filter(|header| {
+            !self.is_title(rows[header.place], width) || header.names > 1 || header.cells[0] == Entry::EMPTY
         });
         match &best {
             Some(header) if header.first_row < first_row => self.table.doubts.push(format!(
@@ -245,19 +240,12 @@ impl Grid {
     /// Fails if the line above the data has a name for each column but one, or but a tenth of them.
     fn refuse_uneven_header(&self, rows: &[Row], width: usize, given: Option<bool>) -> Result<()> {
         let above = rows[..self.titles(rows, width)].last().filter(|&&row| !self.starts_as_comment(row));
-        match above.map(|&row| (row.line, self.filled(row))) {
-            Some((line, names))
-                if given.is_some() || (names > 1 && names.abs_diff(width) <= 1 + width / 10) =>
-            {
-                Err(Error::about(
-                    "header",
-                    format!(
-                        "line {line}: the header has {names} cells, and the rows have {width}; if it is a title, give ⟨no-header⟩"
-                    ),
-                ))
-            }
-            _ => Ok(()),
+        let Some((line, names)) = above.map(|&row| (row.line, self.filled(row))) else { return Ok(()) };
+        if given.is_some() || (names > 1 && names.abs_diff(width) <= 1 + width / 10) {
+            let counts = format!("the header has {names} cells, and the rows have {width}");
+            refuse!("header", "line {line}: {counts}; if it is a title, give ⟨no-header⟩");
         }
+        Ok(())
     }
 
     /// The rows of data, without comments, totals, and the header where two files were joined.

@@ -48,9 +48,10 @@ pub fn is_sample(name: &str) -> bool {
 
 pub fn read(name: &str, bytes: &[u8], layout: &FileLayout, memory_limit: u64) -> Result<DataTable> {
     let unknown =
-        || bad_input!("there is no such sample: expected one of {}", SAMPLES.map(|own| own.0).join(", "));
-    let sample =
-        |wanted: &str| SAMPLES.iter().find(|own| own.0 == wanted).map(|own| own.1).ok_or_else(unknown);
+        || bad_input!("there is no such sample: expected one of {}", SAMPLES.map(|entry| entry.0).join(", "));
+    let sample = |wanted: &str| {
+        SAMPLES.iter().find(|entry| entry.0 == wanted).map(|entry| entry.1).ok_or_else(unknown)
+    };
     let bytes = name.strip_prefix(SAMPLE_PREFIX).map_or(Ok(bytes), sample)?;
     let empty = DataTable::new(name, memory_limit.saturating_sub(bytes.len() as u64));
     let table = match bytes {

@@ -18,18 +18,24 @@ fn unreadable(error: calamine::Error) -> Error {
 
 pub fn parse(bytes: &[u8], layout: &FileLayout, mut table: DataTable) -> Result<DataTable> {
     let mut workbook = open_workbook_auto_from_rs(Cursor::new(bytes)).map_err(unreadable)?;
-    let sheets: Vec<_> =
-        workbook.sheets_metadata().iter().filter(|own| own.typ == SheetType::WorkSheet).cloned().collect();
+    let sheets: Vec<_> = workbook
+        .sheets_metadata()
+        .iter()
+        .filter(|sheet| sheet.typ == SheetType::WorkSheet)
+        .cloned()
+        .collect();
     let names: Vec<&str> = match &layout.sheet {
         Some(name) => {
             let numbered = || sheets.get(name.trim().parse::<usize>().ok()?.checked_sub(1)?);
-            let known = || format!("one of {}", listed(sheets.iter().map(|own| excerpt(&own.name)), 10));
-            let named = sheets.iter().find(|own| folded(&own.name) == folded(name)).or_else(numbered);
+            let known = || format!("one of {}", listed(sheets.iter().map(|sheet| excerpt(&sheet.name)), 10));
+            let named = sheets.iter().find(|sheet| folded(&sheet.name) == folded(name)).or_else(numbered);
             vec![&named.ok_or_else(|| Error::refused("sheet", name, known()))?.name]
         }
-        None => {
-            sheets.iter().filter(|own| own.visible == SheetVisible::Visible).map(|own| &*own.name).collect()
-        }
+        None => sheets
+            .iter()
+            .filter(|sheet| sheet.visible == SheetVisible::Visible)
+            .map(|sheet| &*sheet.name)
+            .collect(),
     };
     let read = |name| Ok((name, workbook.worksheet_range(name).map_err(unreadable)?));
     let mut found: Vec<(&str, Range<Data>)> = names.into_iter().map(read).collect::<Result<_>>()?;
