@@ -114,8 +114,12 @@ impl Equations for AtSetting<'_> {
             let restoring =
                 fields.m * (gains.shortfall / (gains.mean * setting.alpha) + left.lost * sums.slope);
             // The floor is the size of the terms when they all but vanish, as at ⟨γ⟩ = 0.
-            let is_signed = saddle.loss_side.response(fields.regime).is_signed();
-            let floor = sums.magnitude * if is_signed { 1.0 } else { fields.sigma / fields.norm() };
+            let floor = sums.magnitude
+                * if saddle.loss_side.cancels_within_a_cell(fields.regime) {
+                    1.0
+                } else {
+                    fields.sigma / fields.norm()
+                };
             let toward = sums.toward_teacher + (-restoring).max(0.0) + floor;
             (toward / (sums.away_from_teacher + restoring.max(0.0) + floor)).ln()
         } else {
@@ -156,8 +160,10 @@ impl Equations for AtSetting<'_> {
 impl<'a> Saddle<'a> {
     pub fn new(loss_side: &'a LossSide, input_side: &'a InputSide) -> Self {
         let is_aligned = input_side.is_teacher_free() && !input_side.has_learning_block();
-        let unknowns =
-            loss_side.target.map_or(Unknowns::Direction, |target| Unknowns::Distance(target.moments().slope));
+        let unknowns = loss_side
+            .target
+            .filter(|_| !is_aligned)
+            .map_or(Unknowns::Direction, |target| Unknowns::Distance(target.moments().slope));
         let saddle =
             Self { loss_side, input_side, unknowns, is_aligned, last_majority_slack: Cell::default() };
         saddle.forget_bias();
@@ -172,7 +178,10 @@ impl<'a> Saddle<'a> {
 
     /// The student before and after any threshold, with the last bias.
     fn unbalanced(&self, setting: Setting, x: &Vector) -> (Fields, Thresholded) {
-        let student = self.unknowns.student(x, setting.regime);
+        let mut student = self.unknowns.student(x, setting.regime);
+        if self.is_aligned {
+            student = self.loss_side.fields(student.m, student.sigma, student.v, setting.regime);
+        }
         let fields = Fields { majority_slack: self.last_majority_slack.get(), blur: setting.blur, ..student };
         let (net, attack) = (self.input_side.elastic_net, setting.attack.unwrap_or(0.0));
         let is_threshold = setting.attack.is_some() && self.input_side.attack_norm != AttackNorm::Two;

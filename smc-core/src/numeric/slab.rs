@@ -77,6 +77,11 @@ impl<'a> Slab<'a> {
         self.norm
     }
 
+    /// σ, the least distance in x over which the density can change much.
+    pub fn finest_scale(&self) -> f64 {
+        self.norm * self.spread
+    }
+
     pub fn standardise(&self, x: f64) -> f64 {
         (x - self.centre) / self.norm
     }

@@ -19,6 +19,8 @@ pub struct Line {
 pub struct Ramp {
     pub from: f64,
     pub to: f64,
+    /// to − from, with the digits that those lose beside a far origin.
+    pub width: f64,
     pub origin: f64,
     pub gain: f64,
     pub kept: f64,
@@ -34,7 +36,14 @@ impl Line {
     pub fn ramp(&self, v: f64) -> Ramp {
         let (origin, speed) = (self.slack + v * self.dual, self.run + v * self.rise);
         let (from, to) = (origin + self.span.0 * speed, origin + self.span.1 * speed);
-        Ramp { from, to, origin, gain: self.rise / speed, kept: self.run / speed }
+        Ramp {
+            from,
+            to,
+            width: (self.span.1 - self.span.0) * speed,
+            origin,
+            gain: self.rise / speed,
+            kept: self.run / speed,
+        }
     }
 
     /// Whether f = 0 all along.

@@ -168,6 +168,11 @@ impl LossSide {
         within_tube.unwrap_or_else(|| self.response.in_regime(regime))
     }
 
+    /// Whether E[τsf] has terms of both signs inside one cell: where f has them, or a soft teacher's τs.
+    pub fn cancels_within_a_cell(&self, regime: Regime) -> bool {
+        self.response(regime).is_signed() || self.population.cells.iter().any(|cell| cell.profile.is_some())
+    }
+
     pub fn has_tube(&self) -> bool {
         self.within_tube.is_some()
     }

@@ -1,7 +1,7 @@
 //! Averages of the response f over one normal deficit u, quickly enough for every row of a data set.
 
 use smc_core::linalg::{LANES, dot, vectorized};
-use smc_core::loss::{Pass, ScalarLoss};
+use smc_core::loss::{Pass, ScalarLoss, Tail};
 use smc_core::numeric::{Slab, decay, legendre, normal};
 
 use super::line::{Line, Ramp};
@@ -21,6 +21,8 @@ const SPANS: (f64, f64) = (7.0, 10.0);
 const DENSITY_STEP: f64 = 0.9;
 /// Its largest step in the scale of the loss, for V below 1 and above. A large V sharpens the bends of u.
 const LOSS_STEPS: (f64, f64) = (0.22, 0.14);
+/// The same for a formula, whose factor may make any V a large one.
+const FORMULA_STEP: f64 = 0.1;
 /// It is trusted if it gives the whole mass to this error.
 const MASS_ERROR: f64 = 1e-9;
 /// Past this many nodes, Gauss rules on panels are the quicker.
@@ -64,8 +66,8 @@ fn by_panels(response: &Response, mean: f64, deviation: f64, v: f64) -> Moments 
 
 #[inline]
 fn add_line(sums: &mut Moments, line: &Line, mean: f64, deviation: f64, v: f64) {
-    let Ramp { from, to, origin, gain, .. } = line.ramp(v);
-    let (lo, hi, width) = ((from - mean) / deviation, (to - mean) / deviation, (to - from) / deviation);
+    let Ramp { from, to, width, origin, gain, .. } = line.ramp(v);
+    let (lo, hi, width) = ((from - mean) / deviation, (to - mean) / deviation, width / deviation);
     if lo > REACH || hi < -REACH {
         return;
     }
@@ -79,7 +81,7 @@ fn add_line(sums: &mut Moments, line: &Line, mean: f64, deviation: f64, v: f64) 
         return sums.add(mass(), line.dual, 0.0);
     } else if width < NARROW_RAMP {
         for &(node, weight) in legendre(5.0) {
-            let dual = line.dual + gain * ((from - origin) + node * (to - from));
+            let dual = line.dual + line.rise * (line.span.0 + node * (line.span.1 - line.span.0));
             sums.add(weight * width * normal::density(lo + node * width), dual, gain);
         }
         return;
@@ -120,7 +122,12 @@ impl Pass for Trapezoid<'_> {
         let span = |limit: f64| deviation * if limit.is_finite() { SPANS.0 } else { SPANS.1 };
         let (lo, hi) = (curve.parameter(mean - span(lower)), curve.parameter(mean + span(upper)));
         let steepest = curve.at(smooth.most_curved.max(lo).min(hi)).deficit_slope;
-        let loss_step = smooth.scale * if v < 1.0 { LOSS_STEPS.0 } else { LOSS_STEPS.1 };
+        let loss_step = smooth.scale
+            * match loss.properties().tail {
+                Tail::Unknown => FORMULA_STEP,
+                _ if v < 1.0 => LOSS_STEPS.0,
+                _ => LOSS_STEPS.1,
+            };
         let step = (DENSITY_STEP * deviation / steepest).min(loss_step);
         let nodes = Some((hi - lo) / step).filter(|&nodes| nodes <= MAX_NODES)?;
         let (mut sums, sharpness) = ([0.0; 4], deviation.recip());

@@ -70,12 +70,18 @@ impl GlobalSearch<'_> {
         let saturated = (grid_top(theory, fits_up_to)(alpha) - log_unit)
             .max(bottom + 2.0 * MIN_RANGE * f64::from(setting.l1 == 0.0));
         let top = (bottom + MIN_RANGE).max(TOP_LOG_C - log_unit);
+        // Where C = 0 is no rival, the grid must come as close to it as makes a difference.
+        let start = if rivals.is_empty() { (bottom + AS_GOOD.ln()).max(1.0 - MAX_LOG_C) } else { bottom };
         let next = |&log_c: &f64| {
-            let spacing = if log_c < saturated { FINE_SPACING } else { COARSE_SPACING };
+            let spacing = if (bottom - COARSE_SPACING..saturated).contains(&log_c) {
+                FINE_SPACING
+            } else {
+                COARSE_SPACING
+            };
             (log_c < top).then(|| (log_c + spacing).min(top))
         };
         let (mut track, mut samples) = (Track::default(), Vec::new());
-        for log_c in std::iter::successors(Some(bottom), next) {
+        for log_c in std::iter::successors(Some(start), next) {
             match pinning::follow(
                 theory,
                 &self.local.saddle,

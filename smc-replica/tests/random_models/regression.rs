@@ -138,8 +138,9 @@ fn the_absolute_loss_recovers_the_teacher_despite_outliers() {
         theory.curve(Learner::Soft(100.0), &alphas).unwrap().into_iter().map(Result::unwrap).collect();
     let first = curve.iter().position(|point| point.status == Status::Exact).unwrap();
     assert!(curve[first..].iter().all(|point| point.get(Observable::Excess) == Some(0.0)));
-    let before = curve[first - 1].get(Observable::Excess).unwrap();
-    assert!(first > 5 && 0.0 < before && before < 0.05, "{first}: {before}");
+    // Donoho and Tanner's threshold for a tenth of errors is 1 − 1/α = 0.329.
+    let status = |alpha: f64| theory.predict(Learner::Soft(100.0), alpha).unwrap().status;
+    assert_eq!((first, status(1.488), status(1.492)), (10, Status::Ok, Status::Exact));
     // Only the outliers cost anything.
     let (last, loss) = (&curve[59], 0.1 * 5.0 * std::f64::consts::FRAC_2_PI.sqrt());
     assert!((last.get(Observable::Cost).unwrap() / (0.5 + 100.0 * last.alpha * loss) - 1.0).abs() < 1e-9);
