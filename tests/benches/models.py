@@ -24,6 +24,8 @@ def models() -> None:
         "a point, in plain ones | hinge | squared hinge | logistic",
         ([p["model"], *(f"{r:.1f}" for r in p["ratios"])] for p in points),
     )
+    points = [json.loads(line) for line in subprocess.check_output([built("timings"), "formulas"]).splitlines()]
+    table("a point with the loss | against | ratio", ([p["loss"], p["against"], f"{p['ratio']:.1f}"] for p in points))
 
 
 def attacks() -> None:

@@ -1,6 +1,6 @@
 //! Our side of `make bench`, which `bench.py` drives.
 //!
-//! - `timings theory` prints what a point of each theory curve costs, and `optima` and `models` the same for further ones.
+//! - `timings theory` prints what a point of each theory curve costs, and `optima`, `models` and `formulas` the same for further ones.
 //! - `timings attacks` prints what a trial under attack costs, in plain ones.
 //! - `timings solve RULE|kernel|sparse K|LOSS N M C FILE [GAP]` times one solve, and saves the data and the solution.
 //! - `timings train RULE K N M C` times `Training::train` on the same data, as a user of the library calls it.
@@ -10,8 +10,10 @@ use std::hint::black_box;
 use std::time::Instant;
 
 use serde_json::json;
+use smc_core::loss::REGRESSION;
 use smc_core::{
-    Activation, AttackNorm, Channel, Dataset, Inputs, Kernel, Learner, Loss, Model, RandomFeatures,
+    Activation, AttackNorm, Channel, Dataset, Inputs, Kernel, Learner, Loss, Model, ModelBuilder,
+    RandomFeatures, Target,
 };
 use smc_replica::Theory;
 use smc_sim::bench::{timed_solve, timed_solve_to};
@@ -59,6 +61,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         }
         ["models"] => models()?,
         ["attacks"] => attacks()?,
+        ["formulas"] => formulas()?,
         ["optima"] => optima()?,
         _ => theory()?,
     }
@@ -104,6 +107,23 @@ fn models() -> Result<(), Box<dyn Error>> {
         };
         let ratios = [ratio(Loss::HINGE)?, ratio(Loss::SQUARED_HINGE)?, ratio(Loss::Logistic)?];
         println!("{}", json!({"model": name, "ratios": ratios}));
+    }
+    Ok(())
+}
+
+/// A point with a formula against the same loss by name, and a regression's point against the hinge's.
+fn formulas() -> Result<(), Box<dyn Error>> {
+    let (plain, regression) = (Model::builder(), Model::builder().target(Target::linear().with_noise(0.5)?));
+    let seconds = |builder: &ModelBuilder, loss: &str| -> smc_core::Result<f64> {
+        Ok(per_point(&builder.clone().loss(loss.parse()?).build()?, Learner::Soft(1.0)))
+    };
+    let written = [("max(0,1-h)", "hinge"), ("max(0,2-h)", "hinge"), ("log(1+exp(-h))", "logistic")];
+    let written = written.map(|(loss, named)| (&plain, loss, named));
+    for (builder, loss, named) in
+        written.into_iter().chain(REGRESSION.iter().map(|loss| (&regression, loss.name, "hinge")))
+    {
+        let ratio = seconds(builder, loss)? / seconds(&plain, named)?;
+        println!("{}", json!({"loss": loss, "against": named, "ratio": ratio}));
     }
     Ok(())
 }

@@ -16,6 +16,7 @@ mod data_theory;
 mod docs;
 mod extremes;
 mod figures;
+mod formula_parser;
 mod further_models;
 #[cfg(unix)]
 mod long_runs;

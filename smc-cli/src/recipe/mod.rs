@@ -50,7 +50,10 @@ const EMBEDDED: &[(&str, &str)] = embedded![
     "beyond/double-descent",
     "beyond/logistic",
     "beyond/clusters",
-    "beyond/sparsity"
+    "beyond/sparsity",
+    "beyond/outliers",
+    "beyond/attacks",
+    "beyond/own-loss"
 ];
 
 /// How much of a recipe to compute.
