@@ -15,9 +15,9 @@ use super::{Failure, Solved, sweeps};
 /// The solve has stalled after this many steps without progress, at the largest σ or at the floor of rounding.
 const MAX_IDLE_STEPS: usize = 8;
 /// A step makes progress if it brings the gap below this part of the one before.
-const PROGRESS: f64 = 0.9;
+pub const PROGRESS: f64 = 0.9;
 /// Below this gap, a lack of progress may be rounding in the running sums.
-const SMALL_GAP: f64 = 1e-5;
+pub const SMALL_GAP: f64 = 1e-5;
 
 /// A solution, or the gap at which the steps stalled.
 type Outcome = Result<Iterate, Gap>;

@@ -9,6 +9,7 @@
 use smc_core::linalg::{dot, sum_over};
 
 use super::Attack;
+use super::face::Face;
 use crate::solver::certificate::{Gap, Iterate, Problem, WEIGHT_ALLOWANCE};
 
 /// With an L1 penalty, the gap need not fall below this part of the tolerance on the cost, unless the weights are tiny.
@@ -62,17 +63,16 @@ fn factors(attack: Attack, l1: f64, v: &[f64], threshold: f64) -> impl Iterator<
     (l1 < 1.0 || feasible.is_none()).then_some(1.0).into_iter().chain(feasible)
 }
 
-/// The least gap, with the factor on a that gives it. `slacks` are under attack, and `combination` is Zᵀa.
+/// The least gap, with the factor on a that gives it. `slacks` are under attack, `combination` is Zᵀa, and `threshold` εΣa.
 pub fn gap(
     problem: &Problem,
     attack: Attack,
     (w, slacks): (&[f64], &[f64]),
     a: &[f64],
-    combination: &[f64],
+    (combination, threshold): (&[f64], f64),
 ) -> (Gap, f64) {
     let Problem { design, cost, settings, .. } = *problem;
-    let (w, v, threshold) =
-        (&w[..design.features()], &combination[..design.features()], attack.threshold(design, a));
+    let (w, v) = (&w[..design.features()], &combination[..design.features()]);
     let has_floor = design.l1 > 0.0 && dot(w, w) * design.scales.typical > TINY_WEIGHTS;
     let measure = |factor: f64| {
         let a: Vec<f64> = a.iter().map(|a| factor * a).collect();
@@ -100,10 +100,18 @@ pub fn certify(problem: &Problem, attack: Attack, mut w: Vec<f64>, mut a: Vec<f6
     let loss_of_field = attack.loss_of_field(&w[..design.features()]);
     fields.iter_mut().for_each(|field| *field -= loss_of_field);
     problem.shift_bias(&mut w, &mut fields);
-    let (gap, factor) = gap(problem, attack, (&w, &problem.slacks(&fields)), &a, &combination);
     if !problem.is_balanced(&a) {
         return Err(Gap::UNKNOWN);
     }
+    let primal = (&w[..], &problem.slacks(&fields)[..]);
+    let mut least = gap(problem, attack, primal, &a, (&combination, attack.threshold(design, &a)));
+    if !least.0.is_small() && let Some(finer) = Face::new(problem, attack, primal, &a).refined(&w, &a) {
+        let second = gap(problem, attack, primal, &finer.a, (&finer.combination, finer.threshold));
+        if second.0.excess < least.0.excess {
+            (least, a) = (second, finer.a);
+        }
+    }
+    let (gap, factor) = least;
     a.iter_mut().for_each(|a| *a *= factor);
     fields.iter_mut().for_each(|field| *field += loss_of_field);
     problem.accept(Iterate { w, a, fields, gap: gap.relative }, gap)

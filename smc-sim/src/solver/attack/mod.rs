@@ -12,13 +12,14 @@
 
 mod certificate;
 mod envelope;
+mod face;
 mod step;
 mod system;
 
 use smc_core::linalg::dot;
 use smc_core::{AttackNorm, Objective};
 use step::{Descent, Sizes};
-pub use system::fields_left_out;
+pub use face::fields_left_out;
 
 use super::certificate::{Gap, Iterate, Problem};
 use super::descent::{MODERATE_C, steepness};
@@ -92,7 +93,7 @@ pub fn solve(problem: Problem, attack: Attack, start: Option<&Iterate>) -> Solve
     // keep them outside. Those of a slightly weaker attack lie inside.
     if problem.is_singular {
         let weaker = Attack { radius: WEAKER * attack.radius, ..attack };
-        let proof = |descent: &mut Descent| descent.as_constant(attack).ok_or_else(|| descent.running_gap());
+        let proof = |descent: &mut Descent, _| descent.as_constant(attack).ok_or_else(|| descent.running_gap());
         if let Ok(constant) = descend(problem, begin(weaker, None), proof)? {
             return Ok(constant);
         }
@@ -105,11 +106,11 @@ pub fn solve(problem: Problem, attack: Attack, start: Option<&Iterate>) -> Solve
     Err(Failure::not_converged(gap, cause + "; C may be too extreme, or the weights all but zero"))
 }
 
-/// Takes longer and longer steps until `solution` finds one. The inner error is the gap at which they stalled.
+/// Takes longer and longer steps until `solution`, which is told the last gap, finds one. The inner error is the gap at which they stalled.
 fn descend<'a>(
     problem: Problem<'a>,
     mut descent: Descent<'a>,
-    solution: impl Fn(&mut Descent<'a>) -> Result<Iterate, Gap>,
+    solution: impl Fn(&mut Descent<'a>, Gap) -> Result<Iterate, Gap>,
 ) -> Solved<Result<Iterate, Gap>> {
     let Problem { design, cost, settings, base, .. } = problem;
     // At a tiny C the larger class lies within about C of its kink, which only a long step resolves.
@@ -123,7 +124,7 @@ fn descend<'a>(
     let (mut growth, mut last) = (1.0, Gap::UNKNOWN);
     for taken in 0..settings.steps(MAX_STEPS) {
         let newton_steps = descent.step(Sizes { sigma: first * growth, growth })?;
-        let gap = match solution(&mut descent) {
+        let gap = match solution(&mut descent, last) {
             Ok(solution) => return Ok(Ok(solution)),
             Err(gap) => gap,
         };

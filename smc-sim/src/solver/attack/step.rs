@@ -15,6 +15,7 @@ use super::{Attack, certificate};
 use crate::solver::certificate::{Gap, Iterate, Problem};
 use crate::solver::descent::{SHARE_OF_GAP, UNDERSHOOT};
 use crate::solver::dual_step::DualStep;
+use crate::solver::implicit::{PROGRESS, SMALL_GAP};
 use crate::solver::newton::{STALLED_GAIN, line_search, rounding_of_slope};
 use crate::solver::{Solved, hessian};
 
@@ -126,8 +127,8 @@ impl<'a> Descent<'a> {
         }
     }
 
-    /// The solution, if it can be proved by now. Otherwise about the gap.
-    pub fn solution(&mut self) -> Result<Iterate, Gap> {
+    /// The solution, if it can be proved by now. Otherwise about the gap, which was `last` one step before.
+    pub fn solution(&mut self, last: Gap) -> Result<Iterate, Gap> {
         // A smooth loss has one set of dual variables at w = 0, and that has been tried.
         if self.problem.is_singular
             && let Some(constant) = self.as_constant(self.attack)
@@ -135,7 +136,9 @@ impl<'a> Descent<'a> {
             return Ok(constant);
         }
         let gap = self.running_gap();
-        if gap.is_small() { self.certify().inspect_err(|_| self.recompute()) } else { Err(gap) }
+        // Rounding in Zᵀb can be all that is left of the gap.
+        let is_stuck = gap.relative < SMALL_GAP && gap.excess > PROGRESS * last.excess;
+        if gap.is_small() || is_stuck { self.certify().inspect_err(|_| self.recompute()) } else { Err(gap) }
     }
 
     /// w = 0, if the latest dual variables prove it under this `attack`.
@@ -155,7 +158,7 @@ impl<'a> Descent<'a> {
     /// The gap by the running sums, which only says when the certificate is worth a try.
     pub fn running_gap(&self) -> Gap {
         let w = self.envelope.with_exact_zeros(&self.w);
-        certificate::gap(&self.problem, self.attack, (&w, &self.slacks), &self.b, &self.combination).0
+        certificate::gap(&self.problem, self.attack, (&w, &self.slacks), &self.b, (&self.combination, self.attack.threshold(self.problem.design, &self.b))).0
     }
 
     fn recompute(&mut self) {

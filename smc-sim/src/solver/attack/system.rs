@@ -10,7 +10,7 @@ use smc_core::linalg::{LANES, Real, Rows, Symmetric, add_scaled, dot, nonzero, v
 
 use super::Attack;
 use super::envelope::Curvature;
-use crate::solver::certificate::{Iterate, Problem};
+use crate::solver::certificate::Problem;
 use crate::solver::l1::Gram;
 use crate::solver::matrix::{DIAGONAL_FLOOR, LEAST_PIVOT, VANISHED_PIVOT};
 use crate::solver::passes::{Passes, fitted};
@@ -81,12 +81,12 @@ impl System<'_> {
     }
 
     /// s on the columns of `gram`.
-    fn signs_of(&self, gram: &Gram) -> Vec<f64> {
+    pub fn signs_of(&self, gram: &Gram) -> Vec<f64> {
         gram.columns().iter().map(|&j| self.signs.get(j).copied().unwrap_or(0.0)).collect()
     }
 
     /// Makes `factor` Cholesky's factor of H/κ, on the columns of `gram`. Returns its least pivot, as a part of that one's entry.
-    fn factorize<T: Real>(&self, gram: &Gram, factor: &mut Symmetric<T>) -> f64 {
+    pub fn factorize<T: Real>(&self, gram: &Gram, factor: &mut Symmetric<T>) -> f64 {
         let (radius, mut s, (sum, curvatures)) = (self.attack.radius, self.signs_of(gram), gram.sum());
         let (which, weights) = nonzero(curvatures);
         // H/κ is the sum, with D/κ, less s·pᵀ + p·sᵀ.
@@ -189,51 +189,4 @@ impl System<'_> {
         workspace.read += read;
         square.is_finite().then_some(direction)
     }
-}
-
-/// Each pattern's field, without the attack, if it were left out: by one Newton step in the weights that are not zero.
-///
-/// With r = z − εs, it is h − a·zᵀH⁻¹r/(1 − ω·rᵀH⁻¹r).
-pub fn fields_left_out(problem: &Problem, attack: Attack, point: &Iterate) -> Vec<f64> {
-    let (design, w) = (problem.design, &point.w[..problem.design.features()]);
-    let slacks = super::certificate::slacks(problem, &point.fields, attack.loss_of_field(w));
-    let curvatures = design.weighted(&problem.curvatures(&point.a, &slacks));
-    let length = dot(w, w).sqrt().max(f64::MIN_POSITIVE);
-    let signs: Vec<f64> =
-        w.iter().map(|w| if attack.is_separable() { w.signum() } else { w / length }).collect();
-    let radial = if attack.is_separable() || length == f64::MIN_POSITIVE {
-        0.0
-    } else {
-        attack.threshold(design, &point.a) / length
-    };
-    let mut diagonal = vec![1.0 - design.l1 + radial; w.len()];
-    diagonal.push(0.0);
-    let of_weights = Curvature { diagonal, radial };
-    let system = System { design, attack, signs: &signs, of_weights, curvatures: &curvatures, scale: 1.0 };
-    let mut gram = Gram::default();
-    gram.update(
-        design,
-        (0..w.len()).filter(|&j| w[j] != 0.0).chain(design.bias_column()).collect(),
-        &curvatures,
-    );
-    let mut factor = Symmetric::zeros(gram.columns().len());
-    system.factorize(&gram, &mut factor);
-    let whitened = |vector: &[f64]| {
-        let mut whitened = vector.to_vec();
-        whitened.resize(gram.rows().stride(), 0.0);
-        factor.solve_lower(&mut whitened);
-        whitened
-    };
-    let of_attack = whitened(&system.signs_of(&gram));
-    let left_out = |(i, a): (usize, f64)| {
-        let h = point.fields[i] + design.labels[i] * problem.base;
-        if a == 0.0 {
-            return h;
-        }
-        let row = whitened(gram.rows().row(i));
-        let mut attacked = row.clone();
-        add_scaled(&mut attacked, -attack.radius, &of_attack);
-        h - a * dot(&row, &attacked) / (1.0 - curvatures[i] * dot(&attacked, &attacked)).max(1e-300)
-    };
-    design.weighted(&point.a).into_iter().enumerate().map(left_out).collect()
 }
