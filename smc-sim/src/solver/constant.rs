@@ -17,7 +17,7 @@ const LEAST_JUMP: f64 = 1e-8;
 /// Weights that were made to balance the classes do so only to this rounding.
 const EQUAL_CLASSES: f64 = 1e-13;
 /// The relative gap that patterns so close to a kink may leave.
-const TIGHT: f64 = 10.0 * ON_KINK;
+pub const TIGHT: f64 = 10.0 * ON_KINK;
 
 /// The b that minimises the loss at w = 0, or 0 without a bias. It has two parts, so that a slack on a kink is exact.
 #[derive(Debug, Clone, Copy)]

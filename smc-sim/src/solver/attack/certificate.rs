@@ -11,6 +11,7 @@ use smc_core::linalg::{dot, sum_over};
 use super::Attack;
 use super::face::Face;
 use crate::solver::certificate::{Gap, Iterate, Problem, WEIGHT_ALLOWANCE};
+use crate::solver::constant::TIGHT;
 
 /// With an L1 penalty, the gap need not fall below this part of the tolerance on the cost, unless the weights are tiny.
 const LEAST_ALLOWANCE: f64 = 1e-4;
@@ -18,10 +19,6 @@ const LEAST_ALLOWANCE: f64 = 1e-4;
 const TINY_WEIGHTS: f64 = 1e-8;
 /// v counts as inside the ball up to this part of T. Proximal steps end on its very edge.
 const ON_EDGE: f64 = 1e-12;
-/// A class that is this close to a kink may take any of its slopes.
-const ON_KINK: f64 = 1e-11;
-/// The relative gap that a constant classifier may leave, as it may without an attack.
-const TIGHT: f64 = 1e-10;
 
 /// u = 1 − h under attack, from Zw.
 pub fn slacks(problem: &Problem, fields: &[f64], loss_of_field: f64) -> Vec<f64> {
@@ -105,7 +102,9 @@ pub fn certify(problem: &Problem, attack: Attack, mut w: Vec<f64>, mut a: Vec<f6
     }
     let primal = (&w[..], &problem.slacks(&fields)[..]);
     let mut least = gap(problem, attack, primal, &a, (&combination, attack.threshold(design, &a)));
-    if !least.0.is_small() && let Some(finer) = Face::new(problem, attack, primal, &a).refined(&w, &a) {
+    if !least.0.is_small()
+        && let Some(finer) = Face::new(problem, attack, primal, &a).refined(&w, &a)
+    {
         let second = gap(problem, attack, primal, &finer.a, (&finer.combination, finer.threshold));
         if second.0.excess < least.0.excess {
             (least, a) = (second, finer.a);
@@ -117,18 +116,18 @@ pub fn certify(problem: &Problem, attack: Attack, mut w: Vec<f64>, mut a: Vec<f6
     problem.accept(Iterate { w, a, fields, gap: gap.relative }, gap)
 }
 
-/// The dual variables nearest to `a` that belong to these slacks, with Στa = 0 if there is a bias and they have the room.
-fn nearest_slopes(problem: &Problem, a: &[f64], slacks: &[f64]) -> Vec<f64> {
+/// The dual variables nearest to `a` that belong to the best constant, with Στa = 0 if there is a bias and they have the room.
+fn nearest_slopes(problem: &Problem, a: &[f64]) -> Vec<f64> {
     let Problem { design, cost, .. } = *problem;
-    let range = |u: f64| [u - ON_KINK, u + ON_KINK].map(|u| cost.c * cost.derivatives(u).0);
-    let nearest = |(a, &u): (&f64, &f64)| {
-        let [lower, upper] = range(u);
-        let a = a.max(lower).min(upper);
-        (a, (a - lower).min(upper - a).max(0.0))
+    let nearest = |(a, (lower, upper)): (&f64, (f64, f64))| {
+        let a = a.max(cost.c * lower).min(cost.c * upper);
+        (a, (a - cost.c * lower).min(cost.c * upper - a))
     };
-    let (mut a, room): (Vec<f64>, Vec<f64>) = a.iter().zip(slacks).map(nearest).unzip();
+    let (mut a, room): (Vec<f64>, Vec<f64>) = a.iter().zip(problem.constant_ranges()).map(nearest).unzip();
     let share = dot(&design.weighted(&a), &design.labels) / dot(&room, &design.weights);
-    if design.bias_column().is_some() && share.abs() <= 1.0 {
+    if !share.is_finite() {
+        problem.balance(&mut a);
+    } else if design.bias_column().is_some() && share.abs() <= 1.0 {
         a.iter_mut().zip(room).zip(&design.labels).for_each(|((a, room), label)| *a -= label * share * room);
     }
     a
@@ -148,7 +147,7 @@ pub fn as_constant(problem: &Problem, attack: Attack, a: &[f64], combination: &[
     }
     let (w, fields) = problem.constant_primal();
     let slacks = problem.slacks(&fields);
-    let a = nearest_slopes(problem, a, &slacks);
+    let a = nearest_slopes(problem, a);
     let combination = design.exact_combination(&a);
     if !is_inside(&a, &combination) || !problem.is_balanced(&a) {
         return None;

@@ -40,14 +40,21 @@ impl<'a> Face<'a> {
     pub fn new(problem: &'a Problem<'a>, attack: Attack, (w, slacks): (&[f64], &[f64]), a: &[f64]) -> Self {
         let (design, w) = (problem.design, &w[..problem.design.features()]);
         let (curvatures, length) = (design.weighted(&problem.curvatures(a, slacks)), dot(w, w).sqrt());
-        let sign = |&w: &f64| if w == 0.0 { 0.0 } else { w / if attack.is_separable() { w.abs() } else { length } };
+        let sign =
+            |&w: &f64| if w == 0.0 { 0.0 } else { w / if attack.is_separable() { w.abs() } else { length } };
         let signs: Vec<f64> = w.iter().map(sign).collect();
-        let radial = if attack.is_separable() || length == 0.0 { 0.0 } else { attack.threshold(design, a) / length };
+        let radial =
+            if attack.is_separable() || length == 0.0 { 0.0 } else { attack.threshold(design, a) / length };
         let diagonal = std::iter::repeat_n(1.0 - design.l1 + radial, w.len()).chain([0.0]).collect();
         let of_weights = Curvature { diagonal, radial };
-        let system = System { design, attack, signs: &signs, of_weights, curvatures: &curvatures, scale: 1.0 };
+        let system =
+            System { design, attack, signs: &signs, of_weights, curvatures: &curvatures, scale: 1.0 };
         let mut gram = Gram::default();
-        gram.update(design, (0..w.len()).filter(|&j| w[j] != 0.0).chain(design.bias_column()).collect(), &curvatures);
+        gram.update(
+            design,
+            (0..w.len()).filter(|&j| w[j] != 0.0).chain(design.bias_column()).collect(),
+            &curvatures,
+        );
         let mut factor = Symmetric::zeros(gram.columns().len());
         system.factorize(&gram, &mut factor);
         Self { problem, attack, signs_on_face: system.signs_of(&gram), signs, curvatures, gram, factor }
@@ -62,22 +69,29 @@ impl<'a> Face<'a> {
         let taken = whole - KEPT * whole;
         let (mut threshold, mut combination) = (whole - taken, vec![0.0; design.rows().stride()]);
         add_scaled(&mut combination, -taken, &self.signs);
-        design.rows().subtract_exactly(&design.weighted(a).iter().map(|a| -a).collect::<Vec<_>>(), &mut combination);
+        design
+            .rows()
+            .subtract_exactly(&design.weighted(a).iter().map(|a| -a).collect::<Vec<_>>(), &mut combination);
         let mut correction = vec![0.0; a.len()];
         for _ in 0..REFINEMENTS {
-            let target = |j: usize| self.signs.get(j).map_or(0.0, |s| (design.l1 + threshold) * s + (1.0 - design.l1) * w[j]);
-            let mut step: Vec<f64> = self.gram.columns().iter().map(|&j| target(j) - combination[j]).collect();
+            let target = |j: usize| {
+                self.signs.get(j).map_or(0.0, |s| (design.l1 + threshold) * s + (1.0 - design.l1) * w[j])
+            };
+            let mut step: Vec<f64> =
+                self.gram.columns().iter().map(|&j| target(j) - combination[j]).collect();
             step.resize(self.gram.rows().stride(), 0.0);
             self.factor.solve(&mut step);
             let of_attack = attack.radius * dot(&self.signs_on_face, &step);
             let rows = self.gram.fields(&step).into_iter().zip(&self.curvatures).zip(&design.weights);
-            let change: Vec<f64> = rows.map(|((e, omega), weight)| (e - of_attack) * omega / weight).collect();
+            let change: Vec<f64> =
+                rows.map(|((e, omega), weight)| (e - of_attack) * omega / weight).collect();
             add_scaled(&mut combination, 1.0, &design.combination(&change));
             add_scaled(&mut correction, 1.0, &change);
             threshold += attack.threshold(design, &change);
         }
         // At a weight of 0, s is anything from −1 to 1.
-        let unsigned = combination.iter_mut().zip(&self.signs).filter(|(_, s)| attack.is_separable() && **s == 0.0);
+        let unsigned =
+            combination.iter_mut().zip(&self.signs).filter(|(_, s)| attack.is_separable() && **s == 0.0);
         unsigned.for_each(|(v, _)| *v -= v.clamp(-taken, taken));
         let a = problem.corrected(a, &correction).filter(|a| problem.is_balanced(a) && threshold >= 0.0)?;
         Some(Refined { a, combination, threshold })
@@ -95,7 +109,8 @@ impl<'a> Face<'a> {
 /// Each pattern's field, without the attack, if it were left out: h − a·zᵀH⁻¹r/(1 − ω·rᵀH⁻¹r), by one Newton step.
 pub fn fields_left_out(problem: &Problem, attack: Attack, point: &Iterate) -> Vec<f64> {
     let design = problem.design;
-    let slacks = certificate::slacks(problem, &point.fields, attack.loss_of_field(&point.w[..design.features()]));
+    let slacks =
+        certificate::slacks(problem, &point.fields, attack.loss_of_field(&point.w[..design.features()]));
     let face = Face::new(problem, attack, (&point.w, &slacks), &point.a);
     let of_attack = face.whitened(&face.signs_on_face);
     let left_out = |(i, a): (usize, f64)| {

@@ -16,10 +16,10 @@ mod face;
 mod step;
 mod system;
 
+pub use face::fields_left_out;
 use smc_core::linalg::dot;
 use smc_core::{AttackNorm, Objective};
 use step::{Descent, Sizes};
-pub use face::fields_left_out;
 
 use super::certificate::{Gap, Iterate, Problem};
 use super::descent::{MODERATE_C, steepness};
@@ -77,6 +77,11 @@ impl Attack {
     }
 }
 
+/// Whether the loss needs proximal steps at slacks other than 0. Only there do slacks keep all their digits as they settle.
+fn has_rounding_knots(problem: &Problem) -> bool {
+    problem.is_singular && problem.cost.properties().knot_order.is_none()
+}
+
 /// `start` is a solution at another C. The fields that are returned are those of inputs that are not attacked.
 pub fn solve(problem: Problem, attack: Attack, start: Option<&Iterate>) -> Solved<Iterate> {
     let duals = problem.constant_duals();
@@ -93,7 +98,8 @@ pub fn solve(problem: Problem, attack: Attack, start: Option<&Iterate>) -> Solve
     // keep them outside. Those of a slightly weaker attack lie inside.
     if problem.is_singular {
         let weaker = Attack { radius: WEAKER * attack.radius, ..attack };
-        let proof = |descent: &mut Descent, _| descent.as_constant(attack).ok_or_else(|| descent.running_gap());
+        let proof =
+            |descent: &mut Descent, _| descent.as_constant(attack).ok_or_else(|| descent.running_gap());
         if let Ok(constant) = descend(problem, begin(weaker, None), proof)? {
             return Ok(constant);
         }
@@ -112,15 +118,16 @@ fn descend<'a>(
     mut descent: Descent<'a>,
     solution: impl Fn(&mut Descent<'a>, Gap) -> Result<Iterate, Gap>,
 ) -> Solved<Result<Iterate, Gap>> {
-    let Problem { design, cost, settings, base, .. } = problem;
+    let Problem { design, settings, base, .. } = problem;
+    let (c, knots_round) = (problem.effective_c(), has_rounding_knots(&problem));
     // At a tiny C the larger class lies within about C of its kink, which only a long step resolves.
     let least = if base == 0.0 {
         0.0
     } else {
         (design.scales.row_square * design.weights.iter().sum::<f64>()).recip()
     };
-    let first = (FIRST_STEP * cost.c.min(MODERATE_C / design.scales.typical)).max(least);
-    let most = MAX_SIGMA * (cost.c * steepness(&problem)).max(design.scales.least.recip()) / first;
+    let first = (FIRST_STEP * c.min(MODERATE_C / design.scales.typical)).max(least);
+    let most = MAX_SIGMA * (c * steepness(&problem)).max(design.scales.least.recip()) / first;
     let (mut growth, mut last) = (1.0, Gap::UNKNOWN);
     for taken in 0..settings.steps(MAX_STEPS) {
         let newton_steps = descent.step(Sizes { sigma: first * growth, growth })?;
@@ -128,9 +135,7 @@ fn descend<'a>(
             Ok(solution) => return Ok(Ok(solution)),
             Err(gap) => gap,
         };
-        let is_rounding = cost.properties().has_sharp_knot
-            && last.relative < SMALL_GAP
-            && gap.relative > 2.0 * last.relative;
+        let is_rounding = knots_round && last.relative < SMALL_GAP && gap.relative > 2.0 * last.relative;
         // The first step is easy since it starts without an active set, and says nothing of the next.
         let difficulty = newton_steps.clamp(if taken == 0 { 2 } else { 1 }, GROWTH.len());
         growth = most.min(growth * if is_rounding { RETREAT } else { GROWTH[difficulty - 1] });

@@ -11,7 +11,7 @@ use smc_core::linalg::{add_scaled, dot, nonzero, sum_over, zeros};
 
 use super::envelope::{Curvature, Envelope, projected};
 use super::system::{System, Workspace};
-use super::{Attack, certificate};
+use super::{Attack, certificate, has_rounding_knots};
 use crate::solver::certificate::{Gap, Iterate, Problem};
 use crate::solver::descent::{SHARE_OF_GAP, UNDERSHOOT};
 use crate::solver::dual_step::DualStep;
@@ -158,7 +158,14 @@ impl<'a> Descent<'a> {
     /// The gap by the running sums, which only says when the certificate is worth a try.
     pub fn running_gap(&self) -> Gap {
         let w = self.envelope.with_exact_zeros(&self.w);
-        certificate::gap(&self.problem, self.attack, (&w, &self.slacks), &self.b, (&self.combination, self.attack.threshold(self.problem.design, &self.b))).0
+        certificate::gap(
+            &self.problem,
+            self.attack,
+            (&w, &self.slacks),
+            &self.b,
+            (&self.combination, self.attack.threshold(self.problem.design, &self.b)),
+        )
+        .0
     }
 
     fn recompute(&mut self) {
@@ -217,7 +224,7 @@ impl<'a> Descent<'a> {
             sigma: if is_singular { sigma } else { f64::INFINITY },
             a: self.b.clone(),
             origin: self.w.clone(),
-            damping: DAMPING * design.l1 * scales.typical.sqrt() / growth,
+            damping: DAMPING * design.l1 * scales.typical.sqrt() / (self.problem.units.slack * growth),
             l1: design.l1,
         };
         if !self.knows_active_set {
@@ -297,10 +304,13 @@ impl<'a> Descent<'a> {
         self.problem.design.rows().combine(&which, &changes, &mut self.combination);
     }
 
-    /// κ·Σω, by which the last digits of the slacks enter the dual variables. On the margin they keep all their digits.
+    /// κ·Σω, by which the last digits of the slacks enter the dual variables.
     fn exposure(&self, step: &Step) -> f64 {
-        let has_other_knots = self.problem.cost.properties().has_sharp_knot;
-        if has_other_knots { step.dual.scale() * self.curvatures.iter().sum::<f64>() } else { 0.0 }
+        if has_rounding_knots(&self.problem) {
+            step.dual.scale() * self.curvatures.iter().sum::<f64>()
+        } else {
+            0.0
+        }
     }
 
     /// T = θ + εΣb.
