@@ -26,7 +26,7 @@ impl Workload {
         8.0 * (40.0 + 4.0 * self.learners) * (self.patterns + features)
     }
 
-    /// An L1 penalty or an attack cannot rotate its rows. It copies the active columns, and keeps three matrices of them.
+    /// An L1 penalty or an attack cannot rotate its rows. It copies the active columns, and keeps three or four matrices of them.
     pub fn with_penalty(self, features: f64, Objective { l1, attack, .. }: Objective) -> f64 {
         if l1 == 0.0 && attack == 0.0 {
             return self.with_rows(features);
@@ -34,7 +34,8 @@ impl Workload {
         let active =
             if l1 == 1.0 && attack == 0.0 { features.min(3.0 * self.patterns) } else { features } + 72.0;
         let rows = 8.0 * self.patterns * (features + 8.0) * (1.0 + f64::from(self.chooses_c));
-        rows + 8.0 * active * (2.0 * self.patterns + 3.0 * active) + self.vectors(features)
+        rows + 8.0 * active * (2.0 * self.patterns + (3.0 + f64::from(attack > 0.0)) * active)
+            + self.vectors(features)
     }
 
     /// The rows, Newton's matrices and the vectors. Choosing C takes a fold, or a rotation, besides.

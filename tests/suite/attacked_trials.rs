@@ -89,6 +89,21 @@ fn every_loss_closes_the_gap_that_is_recomputed_from_the_data() {
     assert!(constant < 80 && with_zeros > 10, "{constant} {with_zeros}");
 }
 
+#[test]
+fn the_lasso_is_certified_on_flat_faces_and_at_a_huge_c() {
+    let lasso = |loss| Model::builder().loss(loss).l1(1.0).attack_norm(AttackNorm::Infinity);
+    // With fewer patterns than weights, these sets lead to faces that are flat in some direction.
+    let flat = [17, 75, 93].map(|seed| (lasso(Loss::HINGE).attack(1.2), 0.5, 1e3, seed));
+    // Here θ is below the last digits of εΣa.
+    let huge = [Loss::HINGE, Loss::Logistic].map(|loss| (lasso(loss).attack(0.6).noise(0.1), 8.0, 1e11, 0));
+    for (builder, alpha, c, seed) in flat.into_iter().chain(huge) {
+        let model = builder.build().unwrap();
+        let (set, found) = first_trial(&simulation(&model, 30, alpha, Learner::Soft(c)).seed(seed));
+        let [primal, dual] = objectives(&model, 30, &set, &found);
+        assert!((primal - dual).abs() <= 1.1e-8 * primal, "{model:?} at C = {c}: {primal} {dual}");
+    }
+}
+
 /// Without a bias, every dual variable is the same at w = 0. So w vanishes once the mean row lies within the attack's reach.
 #[test]
 fn the_weights_vanish_exactly_at_the_threshold() {

@@ -32,6 +32,8 @@ const SMALL_GAIN: f64 = 0.003;
 /// The most that a direction may leave of the gradient, with a line search and without one.
 const DIRECTION_ACCURACY: f64 = 0.3;
 const PREDICTION_ACCURACY: f64 = 0.04;
+/// A step without a line search moves w by at most this many times its length.
+const MAX_PREDICTION: f64 = 2.0;
 /// The first μ over θ, for rows of unit length. The penalty then about equals the proximal term for weights of the usual size.
 const DAMPING: f64 = 0.3;
 /// The first curvature of a weight at 0, over that of the rest: with proximal steps for the loss, and without. A larger one
@@ -289,6 +291,11 @@ impl<'a> Descent<'a> {
         self.add_to_combination(&changes);
         let of_weights = self.with_penalty(step, of_norm);
         let direction = self.direction(step, (&signs, of_weights), &self.gradient(step), PREDICTION_ACCURACY);
+        // The lasso's face may be flat in some direction, which only a line search can follow.
+        if design.weight_square(&direction) > MAX_PREDICTION.powi(2) * design.weight_square(&self.w) {
+            self.envelope.advance(&[], 0.0);
+            return false;
+        }
         self.advance(&direction, &design.fields(&direction), 1.0);
         true
     }
