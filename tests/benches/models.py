@@ -1,4 +1,4 @@
-"""The theory of the further models against the plain one, trials under attack against plain ones, and L1 training against its peers."""
+"""Further models and attacks against the plain ones, and L1 training against its peers."""
 
 import json
 import subprocess
