@@ -3,7 +3,7 @@
 use smc_core::loss::duals_at;
 use smc_core::{Observable, Observables, Target};
 
-use crate::loss_side::{Fields, Regime, Trained};
+use crate::loss_side::{Fields, REACH, Regime, Trained, flat_slacks};
 use crate::{Prediction, Status, Theory, limits};
 
 /// An m or a b that was extrapolated is this close to its limit, in units of the target's size.
@@ -71,9 +71,10 @@ pub fn noiseless(theory: &Theory, alpha: f64, (m, bias): (f64, f64), c: f64) -> 
 /// Whether the teacher itself fits every label at no cost.
 pub fn is_realizable(theory: &Theory, target: &Target) -> bool {
     let duals = theory.model.loss().ask(|loss| duals_at(loss, &loss.pieces(), 0.0));
+    let tube = flat_slacks(theory.model.loss()).map_or(0.0, |(from, to)| to.min(-from).max(0.0));
     target.is_linear()
         && (target.moments().mean == 0.0 || theory.model.has_bias())
-        && target.kinds().all(|kind| kind.noise == 0.0 && kind.gain == 1.0)
+        && target.kinds().all(|kind| REACH * kind.noise <= tube && kind.gain == 1.0)
         && (duals.0..=duals.1).contains(&0.0)
 }
 

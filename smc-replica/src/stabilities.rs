@@ -81,10 +81,4 @@ impl Stabilities {
     fn share_on(&self, kink: &Line) -> f64 {
         self.loss_side.probability(&self.fields, |v| (kink.ramp(v).from, kink.ramp(v).to))
     }
-
-    /// ε_t. A pattern with a field of exactly 0 is half an error.
-    pub(crate) fn training_error(&self) -> f64 {
-        let at_zero = self.kinks().into_iter().find(|kink| kink.slack == 1.0 && self.at_slack(1.0) == 0.0);
-        self.cdf(0.0) - at_zero.map_or(0.0, |kink| 0.5 * self.share_on(&kink))
-    }
 }

@@ -257,7 +257,7 @@ impl Theory {
         let prediction = Prediction::new(alpha, self.tests.errors(m, sigma, bias), Status::Ok)
             .with_calibration(&self.model, || self.tests.calibration(m, sigma, bias))
             .with(Observable::EpsAdv, self.model.test_attack().and_then(attacked))
-            .with(Observable::EpsT, stabilities.training_error())
+            .with(Observable::EpsT, stabilities.cdf(0.0))
             .with(Observable::R, fields.m / norm)
             .with(Observable::Q, norm * norm)
             .with(Observable::SvFraction, sv_fraction)

@@ -127,13 +127,30 @@ impl Student {
             Observables::default().with(Observable::TrainMse, squares.sum::<f64>() / design.count() as f64)
         } else {
             Observables::default()
-                .with(Observable::EpsT, mean_error(&fit.fields))
+                .with(
+                    Observable::EpsT,
+                    if has_weights { self.training_error(design) } else { mean_error(&fit.fields) },
+                )
                 .with(Observable::SvFraction, has_support.then(|| share_of_nonzeros(&fit.duals)))
         };
         let observables =
             of_task.with(Observable::Nonzero, (design.l1 > 0.0).then(|| share_of_nonzeros(&fit.weights)));
         let chosen_c = c.filter(|_| learner.chooses_c());
         Outcome { observables, gap: fit.gap, chosen_c, is_separable: fit.is_separable, ..Outcome::default() }
+    }
+
+    /// A pattern that training holds on a kink at h = 0 is an error. Its field is 0 only to rounding, so its dual variable tells.
+    fn training_error(&self, design: &Design) -> f64 {
+        /// The certificate leaves a dual variable this near to its bound.
+        const ON_BOUND: f64 = 1e-6;
+        let Self { fit, loss, .. } = self;
+        let has_kink_at_zero = Pieces::of_loss(*loss).kinks().any(|(slack, _)| slack == 1.0);
+        if !(has_kink_at_zero && fit.c.is_normal() && design.attack.is_none()) {
+            return mean_error(&fit.fields);
+        }
+        let if_right = fit.c * loss.pull(0.0) * (1.0 + ON_BOUND);
+        let is_wrong = |&i: &usize| fit.fields[i] <= 0.0 || fit.duals[i] > if_right * design.weights[i];
+        (0..design.count()).filter(is_wrong).count() as f64 / design.count() as f64
     }
 
     /// Its outcome on a model's fresh inputs. `unit` is N, or Nᴸ, by which the cost is divided.

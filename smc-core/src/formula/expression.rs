@@ -127,7 +127,7 @@ impl Expression {
             Binary(Operator::Sum, both) => inner(&both[0]).plus(inner(&both[1])),
             Binary(Operator::Product, both) => inner(&both[0]).times(inner(&both[1])),
             Binary(operator, both) => inner(&both[0]).binary(*operator, inner(&both[1])),
-            Power(base, k) => inner(base).to_the(Constant(*k)),
+            Power(base, k) => inner(base).raised(Constant(*k)),
             Call(function, argument) => inner(argument).call(*function),
         }
     }
@@ -183,20 +183,20 @@ impl Expression {
                     Linear { slope: slope * factor, root }
                 }
             }
-            (a, b) if a == b => a.to_the(Constant(2.0)),
+            (a, b) if a == b => a.raised(Constant(2.0)),
             (Call(Elementary::Exp, a), Call(Elementary::Exp, b)) => a.plus(*b).call(Elementary::Exp),
             (a, b) => a.binary(Operator::Product, b),
         }
     }
 
-    pub fn to_the(self, exponent: Self) -> Self {
+    pub fn raised(self, exponent: Self) -> Self {
         match (self, exponent) {
             (Constant(base), Constant(k)) => Constant(base.powf(k)),
             (_, Constant(0.0)) => Constant(1.0),
             (base, Constant(1.0)) => base,
             // The root of a square has a knot.
             (Power(base, 2.0), Constant(k)) if k.fract() != 0.0 => {
-                base.call(Elementary::Abs).to_the(Constant(2.0 * k))
+                base.call(Elementary::Abs).raised(Constant(2.0 * k))
             }
             (base, Constant(k)) => match base.logarithm().filter(|_| k < 0.0) {
                 Some(logarithm) => Constant(k).times(logarithm).call(Elementary::Exp),

@@ -18,7 +18,7 @@ const FUNCTIONS: [(&str, Unary); 18] = [
     ("exp", |x| x.call(Exp)),
     ("log", |x| x.call(Log)),
     ("log1p", |x| x.call(Log1p)),
-    ("sqrt", |x| x.to_the(Constant(0.5))),
+    ("sqrt", |x| x.raised(Constant(0.5))),
     ("abs", |x| x.call(Abs)),
     ("sign", |x| x.call(Sign)),
     ("step", |x| x.call(Step)),
@@ -142,7 +142,7 @@ impl<'a> Parser<'a> {
             if self.takes("*") {
                 product = product.times(self.signed()?);
             } else if self.takes("/") {
-                product = product.times(self.signed()?.to_the(Constant(-1.0)));
+                product = product.times(self.signed()?.raised(Constant(-1.0)));
             } else {
                 return Ok(product);
             }
@@ -160,7 +160,7 @@ impl<'a> Parser<'a> {
             self.signed()?
         } else {
             let base = self.atom()?;
-            if self.takes("^") || self.takes("**") { base.to_the(self.signed()?) } else { base }
+            if self.takes("^") || self.takes("**") { base.raised(self.signed()?) } else { base }
         };
         self.depth -= 1;
         Ok(expression)

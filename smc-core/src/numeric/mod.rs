@@ -4,11 +4,12 @@ pub mod normal;
 mod population;
 mod profile;
 mod slab;
+mod smoothing;
 
 use std::num::NonZeroUsize;
 use std::sync::OnceLock;
 
-pub use adaptive::{integrate, normal_means};
+pub use adaptive::{Adaptive, normal_means};
 pub use decay::decay;
 use gauss_quad::GaussLegendre;
 pub use population::{Cell, Population};

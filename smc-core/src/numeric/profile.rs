@@ -2,11 +2,12 @@
 //!
 //! w is cut into panels on which it is close to a polynomial. A mean is a Gauss rule on those that the normal reaches, each
 //! divided until it is a few deviations wide. The rule's values of w are kept for each such width.
+//! Where w is smooth throughout, the trapezoidal rule needs fewer nodes.
 
 use std::sync::OnceLock;
 
-use super::{adaptive, decay, legendre, normal};
-use crate::linalg::sum_over;
+use super::smoothing::SmoothingRule;
+use super::{adaptive, legendre, normal};
 use crate::{Formula, Rule};
 
 /// A polynomial of degree 16 is this close to w on each panel, so that a Gauss rule of 16 nodes has all digits.
@@ -14,6 +15,10 @@ const RESOLUTION: f64 = 1e-8;
 const NODES: usize = 16;
 /// That rule also integrates a normal density over this many deviations.
 const PANEL_IN_DEVIATIONS: f64 = 4.5;
+/// The trapezoidal rule has all digits with steps of this many deviations, and of this part of the narrowest panel.
+const EVEN_STEPS: (f64, f64) = (0.78, 0.125);
+/// With steps below this many deviations, it would take more nodes than the Gauss rules.
+const LEAST_EVEN_STEP: f64 = 0.08;
 /// A normal law has 1e-15 of its mass beyond this many deviations.
 const WINDOW: f64 = 8.0;
 /// Rules are kept for this many widths, each 1/√2 of the one before. A narrower normal gets nodes of its own.
@@ -95,8 +100,7 @@ pub struct Profile {
     edges: Vec<f64>,
     /// The edges across which w may not be smooth.
     knots: Vec<f64>,
-    /// The nodes, and their weights times w.
-    levels: [OnceLock<[Vec<f64>; 2]>; LEVELS],
+    levels: [OnceLock<SmoothingRule>; LEVELS],
 }
 
 impl Profile {
@@ -153,42 +157,10 @@ impl Profile {
     /// E w(y) and E x·w(y), for y = mean + deviation·x with a standard normal x. The deviation is at most 1.
     #[inline]
     pub fn smoothed(&self, mean: f64, deviation: f64) -> [f64; 2] {
-        self.smoothed_within(WINDOW * deviation, mean, deviation)
-    }
-
-    /// The same for a standard normal y, with the digits of a rare class.
-    pub fn moments(&self) -> [f64; 2] {
-        self.smoothed_within(f64::INFINITY, 0.0, 1.0)
-    }
-
-    fn smoothed_within(&self, window: f64, mean: f64, deviation: f64) -> [f64; 2] {
-        let sharpness = deviation.recip();
-        let term = move |offset: f64, weight: f64| {
-            let x = offset * sharpness;
-            let mass = weight * decay(0.5 * x * x);
-            [mass, x * mass]
-        };
-        let level = (-2.0 * deviation.log2()).ceil() as usize;
-        let mut sums = [0.0; 2];
-        if let Some(kept) = self.levels.get(level) {
-            let [nodes, weights] = kept.get_or_init(|| {
-                let (mut rule, width) =
-                    ([Vec::new(), Vec::new()], PANEL_IN_DEVIATIONS * (-0.5 * level as f64).exp2());
-                self.for_each_node(0.0, (f64::NEG_INFINITY, f64::INFINITY), width, |y, weight| {
-                    rule[0].push(y);
-                    rule[1].push(weight);
-                });
-                rule
-            });
-            let [first, end] = [mean - window, mean + window].map(|end| nodes.partition_point(|&y| y < end));
-            // Whole vectors: a few more nodes do no harm.
-            let end = (first + (end - first).next_multiple_of(crate::linalg::LANES)).min(nodes.len());
-            sums = sum_over(
-                [&nodes[first..end], &weights[first..end]],
-                #[inline(always)]
-                move |[y, weight]| term(y - mean, weight),
-            );
-        } else if self.is_smooth_within(WINDOW * deviation, mean) {
+        let (window, level) = (WINDOW * deviation, (-2.0 * deviation.log2()).ceil() as usize);
+        if level < LEVELS {
+            return self.rule(level).mean_within(window, mean, deviation);
+        } else if self.is_smooth_within(window, mean) {
             // The Gauss–Hermite rule of five nodes.
             let root = 10f64.sqrt();
             let mut sums = [8.0 / 15.0 * self.value(mean), 0.0];
@@ -197,12 +169,39 @@ impl Profile {
                 sums = [sums[0] + weight * (above + below), sums[1] + weight * x * (above - below)];
             }
             return sums;
-        } else {
-            self.for_each_node(mean, (-window, window), PANEL_IN_DEVIATIONS * deviation, |offset, weight| {
-                sums.iter_mut().zip(term(offset, weight)).for_each(|(sum, term)| *sum += term);
-            });
         }
-        sums.map(|sum| sum * sharpness * normal::density(0.0))
+        let mut sums = [0.0; 2];
+        self.for_each_node(mean, (-window, window), PANEL_IN_DEVIATIONS * deviation, |offset, weight| {
+            let mass = weight / deviation * normal::density(offset / deviation);
+            sums = [sums[0] + mass, sums[1] + mass * offset / deviation];
+        });
+        sums
+    }
+
+    /// The same for a standard normal y, with the digits of a rare class.
+    pub fn moments(&self) -> [f64; 2] {
+        self.rule(0).mean_within(f64::INFINITY, 0.0, 1.0)
+    }
+
+    /// The rule for deviations down to 2^(−level/2).
+    #[inline]
+    fn rule(&self, level: usize) -> &SmoothingRule {
+        self.levels[level].get_or_init(|| {
+            let deviation = (-0.5 * level as f64).exp2();
+            let narrowest = self.edges.windows(2).map(|pair| pair[1] - pair[0]).fold(f64::INFINITY, f64::min);
+            // The frequencies of w and of the normal density add in their squares.
+            let step = (EVEN_STEPS.0 * deviation).recip().hypot((EVEN_STEPS.1 * narrowest).recip()).recip();
+            let has_knots =
+                matches!(self.teacher, SoftTeacher::Formula(formula) if !formula.knots().is_empty());
+            if step > LEAST_EVEN_STEP * deviation && !has_knots {
+                return SmoothingRule::even(self.edges[self.edges.len() - 1], step, |y| self.value(y));
+            }
+            let (mut nodes, everywhere) = (Vec::new(), (f64::NEG_INFINITY, f64::INFINITY));
+            self.for_each_node(0.0, everywhere, PANEL_IN_DEVIATIONS * deviation, |y, weight| {
+                nodes.push((y, weight))
+            });
+            SmoothingRule::uneven(nodes)
+        })
     }
 
     /// Whether this distance from y reaches no knot, and is a small part of y's panel.

@@ -12,6 +12,7 @@ use smc_core::kinds::ChannelKind;
 use smc_core::numeric::{Population, compact};
 use smc_core::{Error, Model, Observable, Result};
 
+use crate::numerics::interpolate;
 use crate::numerics::scalar::root_between;
 use crate::{Prediction, Status};
 
@@ -21,6 +22,9 @@ const SPACING: f64 = 0.25;
 const REGRESSION_STRIDES: (i32, i32) = (2, 8);
 /// Below the scan, ln α is linear in the log-odds to 1%, so each step along that line gains two digits.
 const ONSET_STEPS: usize = 6;
+/// Interpolation gets so many tries to bring ln α within this, before a bracketed solve takes over.
+const INTERPOLATIONS: usize = 5;
+const TOLERANCE: f64 = 1e-11;
 
 pub struct Bayes<'a> {
     teacher: Teacher<'a>,
@@ -86,6 +90,23 @@ impl<'a> Bayes<'a> {
         })
     }
 
+    /// The root of `miss` just below this point of the scan, and its residual. The scan's own points make that quick.
+    fn by_interpolation(&self, above: usize, alpha: f64, miss: impl Fn(f64) -> f64) -> Option<(f64, f64)> {
+        let around = &self.branch[above.saturating_sub(3)..self.branch.len().min(above + 3)];
+        let mut known: Vec<(f64, f64)> =
+            around.iter().map(|&(odds, log_alpha)| (log_alpha - alpha.ln(), odds)).collect();
+        for _ in 0..INTERPOLATIONS {
+            let odds = Some(interpolate(&known, 0.0))
+                .filter(|odds| (self.branch[above - 1].0..=self.branch[above].0).contains(odds))?;
+            let missed = miss(odds);
+            if missed.abs() < TOLERANCE {
+                return Some((odds, missed.abs()));
+            }
+            known.push((missed, odds));
+        }
+        None
+    }
+
     /// With the residual of its equation.
     fn posterior(&self, alpha: f64) -> Result<(Posterior<'_>, f64)> {
         let miss = |odds: f64| log_alpha(&self.teacher, odds).unwrap_or(f64::NAN) - alpha.ln();
@@ -104,10 +125,17 @@ impl<'a> Bayes<'a> {
                 (f64::NEG_INFINITY, alpha * information(&self.teacher, f64::NEG_INFINITY)?.abs())
             });
         }
-        for pair in self.branch.windows(2).filter(|pair| pair[0].1 < alpha.ln() && alpha.ln() <= pair[1].1) {
-            let odds = root_between(|odds| Some(miss(odds)), pair[0].0, pair[1].0, 1e-13)
-                .ok_or_else(|| failure(alpha))?;
-            maxima.push((odds, miss(odds).abs()));
+        for i in (1..self.branch.len())
+            .filter(|&i| self.branch[i - 1].1 < alpha.ln() && alpha.ln() <= self.branch[i].1)
+        {
+            let by_bracket = || {
+                let odds =
+                    root_between(|odds| Some(miss(odds)), self.branch[i - 1].0, self.branch[i].0, 1e-13)?;
+                Some((odds, miss(odds).abs()))
+            };
+            maxima.push(
+                self.by_interpolation(i, alpha, miss).or_else(by_bracket).ok_or_else(|| failure(alpha))?,
+            );
         }
         let free_entropy = |&(odds, _): &(f64, f64)| {
             let (posterior, target) = (Posterior::new(&self.teacher, odds), self.teacher.model.target());

@@ -3,7 +3,7 @@
 //! Z is a mixture of normal laws. On a straight target there is one for each kind of labels, and else one for each node in s.
 
 use smc_core::linalg::sum_over;
-use smc_core::numeric::{decay, integrate, legendre, normal, normal_means};
+use smc_core::numeric::{Adaptive, decay, legendre, normal, normal_means};
 use smc_core::{Error, LabelKind, Observable, Observables, Result, Target};
 
 /// s and a label's noise are followed over so many of their deviations.
@@ -15,6 +15,8 @@ const NODES: f64 = 15.0;
 const NO_MASS: f64 = 1e-13;
 /// With more panels in s than this, a curve would take minutes.
 const MAX_PANELS: usize = 1500;
+/// The noise makes every integrand smooth, so its quadrature has about twice these digits.
+const SMOOTH: Adaptive = Adaptive(1e-7);
 /// This times Z is added to Z′²/Z while it is integrated, so that an integrand of pure rounding counts as resolved.
 const FLOOR: f64 = 1e-12;
 
@@ -121,7 +123,7 @@ fn average(target: &Target, odds: f64, term: impl Fn(f64, f64) -> f64) -> Result
         let mixtures = mixtures.unwrap_or_default();
         let mut edges: Vec<f64> = mixtures.iter().flat_map(|mixture| mixture.edges.iter().copied()).collect();
         edges.sort_by(f64::total_cmp);
-        integrate(&edges, |y| {
+        SMOOTH.integrate(&edges, |y| {
             let [density, slope] = mixtures
                 .iter()
                 .map(|mixture| mixture.at(y))
@@ -135,7 +137,7 @@ fn average(target: &Target, odds: f64, term: impl Fn(f64, f64) -> f64) -> Result
     let [mean] = if is_uniform {
         over_labels(0.0)
     } else {
-        normal_means(&knots, |xi| if xi.abs() < REACH { over_labels(xi) } else { [0.0] })
+        SMOOTH.normal_means(&knots, |xi| if xi.abs() < REACH { over_labels(xi) } else { [0.0] })
     };
     let reason = "the Bayes optimum of this target needs more noise in its labels: its range is over a thousand times the noise";
     if is_too_fine { Err(Error::TooLarge(reason.into())) } else { Ok(mean) }

@@ -1,6 +1,5 @@
 //! One normal field, and what training does to it. A site is a row in the cavity theory, and a class in the Gaussian one.
 
-use smc_core::loss::duals_at;
 use smc_core::numeric::normal;
 use smc_core::{Dataset, Objective, Observable, Observables};
 
@@ -125,16 +124,10 @@ pub fn summary(
         let reach = |is_kink: bool| if is_kink && site.deviation < PINNED { PINNED } else { 0.0 };
         site.below(1.0 - to + reach(is_kink_above)) + (1.0 - site.below(1.0 - from - reach(is_kink_below)))
     };
-    // Patterns that end on a kink at h = 0 count half.
-    let duals_at_zero = loss.ask(|loss| duals_at(loss, &pieces, 1.0));
-    let training_error = |site: &Site| {
-        let wrong_with = |dual: f64| site.below(-site.weight * site.v * dual);
-        0.5 * (wrong_with(duals_at_zero.0) + wrong_with(duals_at_zero.1))
-    };
     let has_support = loss.properties().has_support_vectors() && !(is_kinked && status == Status::Constant);
     let observables = Observables::default()
         .with(Observable::EpsG, total(&Site::error) / count)
-        .with(Observable::EpsT, total(&training_error) / count)
+        .with(Observable::EpsT, total(&|site| site.below(-site.weight * site.v * loss.pull(0.0))) / count)
         .with(Observable::EpsPos, of_class(1.0))
         .with(Observable::EpsNeg, of_class(-1.0))
         .with(Observable::SvFraction, has_support.then(|| total(&support) / count));

@@ -21,7 +21,7 @@ mod smooth;
 
 pub use constant::Constant;
 pub use line::Line;
-pub use normal::moments;
+pub use normal::{REACH, moments};
 use piecewise::Piecewise;
 pub use quadrature::Moments;
 use quadrature::{NEGLIGIBLE, Node, Wanted, for_each_node};

@@ -10,7 +10,7 @@ use super::response::Response;
 use super::smooth::{SmoothCurve, SmoothPiece};
 
 /// Nothing counts beyond this many deviations: the mass there is 6e-16.
-const REACH: f64 = 8.0;
+pub const REACH: f64 = 8.0;
 /// On a ramp narrower than this many deviations, the closed form cancels.
 const NARROW_RAMP: f64 = 0.1;
 /// Below this deviation, a smooth f is its value at the mean to 1e-12.
@@ -21,8 +21,8 @@ const SPANS: (f64, f64) = (7.0, 10.0);
 const DENSITY_STEP: f64 = 0.9;
 /// Its largest step in the scale of the loss, for V below 1 and above. A large V sharpens the bends of u.
 const LOSS_STEPS: (f64, f64) = (0.22, 0.14);
-/// The same for a formula, whose factor may make any V a large one.
-const FORMULA_STEP: f64 = 0.1;
+/// Both steps for a formula, whose factor may make any V a large one, and whose f may be steepest in the density's middle.
+const FORMULA_STEPS: (f64, f64) = (0.7, 0.1);
 /// It is trusted if it gives the whole mass to this error.
 const MASS_ERROR: f64 = 1e-9;
 /// Past this many nodes, Gauss rules on panels are the quicker.
@@ -122,13 +122,11 @@ impl Pass for Trapezoid<'_> {
         let span = |limit: f64| deviation * if limit.is_finite() { SPANS.0 } else { SPANS.1 };
         let (lo, hi) = (curve.parameter(mean - span(lower)), curve.parameter(mean + span(upper)));
         let steepest = curve.at(smooth.most_curved.max(lo).min(hi)).deficit_slope;
-        let loss_step = smooth.scale
-            * match loss.properties().tail {
-                Tail::Unknown => FORMULA_STEP,
-                _ if v < 1.0 => LOSS_STEPS.0,
-                _ => LOSS_STEPS.1,
-            };
-        let step = (DENSITY_STEP * deviation / steepest).min(loss_step);
+        let (density_step, loss_step) = match loss.properties().tail {
+            Tail::Unknown => FORMULA_STEPS,
+            _ => (DENSITY_STEP, if v < 1.0 { LOSS_STEPS.0 } else { LOSS_STEPS.1 }),
+        };
+        let step = (density_step * deviation / steepest).min(loss_step * smooth.scale);
         let nodes = Some((hi - lo) / step).filter(|&nodes| nodes <= MAX_NODES)?;
         let (mut sums, sharpness) = ([0.0; 4], deviation.recip());
         // Whole vectors: a few more nodes past `hi` do no harm.

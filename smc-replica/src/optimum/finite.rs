@@ -3,11 +3,12 @@
 //! The grid runs from where the first weights appear to a large C. Its best point competes with each limit that the model
 //! has, with w = 0, and with any solution that is pinned to a kink.
 
-use std::f64::consts::LN_10;
+use std::f64::consts::{LN_2, LN_10};
 
 use smc_core::{Learner, Observable, Result};
 
 use super::global::{COARSE_SPACING, GlobalSearch, HEBB_LIKE_C, grid_top};
+use super::local::{Sample, lost_bracket};
 use super::{INF, MAX_LOG_C};
 use crate::loss_side::Constant;
 use crate::numerics::track::Track;
@@ -23,6 +24,8 @@ const REQUIRED_LOG_C: f64 = 6.0 * LN_10;
 const TOP_LOG_C: f64 = 8.0 * LN_10;
 /// It spans at least this in ln C, however late the weights set in.
 const MIN_RANGE: f64 = 7.0;
+/// The least C of an exact recovery is found to this in ln C. Any C above it is as good.
+const THRESHOLD_RESOLUTION: f64 = 5e-3;
 /// A limit is taken for the end of the grid beside it, unless it is worse by more than this part.
 const AS_GOOD: f64 = 1e-9;
 
@@ -45,6 +48,30 @@ fn first_c(theory: &Theory, alpha: f64) -> f64 {
 }
 
 impl GlobalSearch<'_> {
+    /// The solution at twice the least C that is exact, whose logarithm lies between these.
+    fn safely_exact(&self, setting: Setting, mut below: f64, mut above: f64) -> Option<Prediction> {
+        let exact_at = |log_c: f64| {
+            let (theory, saddle) = (self.local.theory, &self.local.saddle);
+            match pinning::follow(
+                theory,
+                saddle,
+                &mut Track::default(),
+                |log_c| setting.with_log_c(log_c),
+                log_c,
+            ) {
+                Ok(Solution::Pinned(found)) if found.status == Status::Exact => {
+                    Some(Prediction { c: Some(log_c.exp()), ..*found })
+                }
+                _ => None,
+            }
+        };
+        while above - below > THRESHOLD_RESOLUTION {
+            let middle = 0.5 * (below + above);
+            *(if exact_at(middle).is_some() { &mut above } else { &mut below }) = middle;
+        }
+        exact_at(above + LN_2)
+    }
+
     pub(super) fn on_finite_grid(&mut self, setting: Setting) -> Result<Prediction> {
         let (theory, alpha) = (self.local.theory, setting.alpha);
         let admits = |c: f64| theory.model.admits(Learner::Soft(c)).is_ok();
@@ -93,7 +120,10 @@ impl GlobalSearch<'_> {
                 Err(error) => return Err(error),
                 Ok(Solution::Root(root)) => samples.push(self.local.sample(setting, log_c, root)?),
                 Ok(Solution::Pinned(prediction)) if prediction.status == Status::Exact => {
-                    return Ok(at(log_c.exp(), *prediction));
+                    let below = samples.last().map_or(log_c - COARSE_SPACING, |sample: &Sample| sample.log_c);
+                    return Ok(self
+                        .safely_exact(setting, below, log_c)
+                        .unwrap_or(at(log_c.exp(), *prediction)));
                 }
                 Ok(Solution::Pinned(prediction)) => {
                     rivals.push(at(log_c.exp(), *prediction));
@@ -130,6 +160,6 @@ impl GlobalSearch<'_> {
             );
         }
         let best_rival = rivals.into_iter().min_by(|a, b| measure(a).total_cmp(&measure(b)));
-        best_rival.or(found).ok_or_else(super::local::lost_bracket)
+        best_rival.or(found).ok_or_else(lost_bracket)
     }
 }

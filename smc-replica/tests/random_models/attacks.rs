@@ -27,7 +27,7 @@ fn a_faint_attack_is_none() {
     let faint = |rng: &mut Rng| attacked(rng).to_builder().attack(1e-13).test_attack(0.3).build().unwrap();
     for_all(100, faint, |rng, theory, _| {
         let plain = theory.model().to_builder().attack(0.0).build().unwrap();
-        // A kink at h = 0 is moved off it.
+        // A kink at h = 0 is moved off 0.
         let factor = |observable| (observable != Observable::EpsT).then_some(1.0);
         compared(theory, plain, [log_uniform(rng, 0.1, 100.0); 2], log_uniform(rng, 0.1, 100.0), factor)
     });
