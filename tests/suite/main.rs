@@ -22,6 +22,7 @@ mod further_models;
 mod long_runs;
 mod no_panics;
 mod own_data;
+mod own_models;
 mod plots;
 mod raw_data;
 mod reference;

@@ -6,8 +6,9 @@ use serde_json::Value;
 
 use crate::common::{Run, assert_close, binary, number, root, rows};
 
-fn run_cases(name: &str) {
-    let text = std::fs::read_to_string(root().join("tests/reference").join(name)).unwrap();
+fn run_cases(names: &str) {
+    let read = |name| std::fs::read_to_string(root().join("tests/reference").join(name)).unwrap();
+    let text: String = names.split(' ').map(read).collect();
     assert!(text.lines().count() > 15);
     for line in text.lines() {
         let case: Value = serde_json::from_str(line).unwrap();
@@ -48,6 +49,11 @@ fn beyond_the_papers() {
 fn further_models() {
     run_cases("more-models.jsonl");
     run_cases("features.jsonl");
+}
+
+#[test]
+fn formulas_regressions_and_attacks() {
+    run_cases("formulas.jsonl regression.jsonl attacks.jsonl");
 }
 
 #[test]

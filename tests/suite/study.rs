@@ -75,9 +75,17 @@ fn each_parameter_is_in_the_manual_and_the_help_and_keeps_its_limits() {
                 "{flag}"
             );
         }
+        let regression = || Arguments::new().with("target", "s");
         let context = match name {
             "delta" => Arguments::new().with("rule", "shifted"),
             "scale" | "N" => Arguments::new().with("kernel", 1),
+            "target-noise" => regression(),
+            "outliers" | "outlier-noise" | "outlier-gain" => {
+                regression().with("outliers", 0.1).with("outlier-noise", 1)
+            }
+            "huber" => regression().with("loss", "huber"),
+            "tube" => regression().with("loss", "insensitive"),
+            "quantile" => regression().with("loss", "pinball"),
             "balance" => Arguments::new().with("mixture", 1),
             "rbf-gamma" => heart.clone().with("kernel", "rbf"),
             _ => Arguments::new(),

@@ -35,6 +35,18 @@ SAME_AS_THE_COMMAND_LINE = [
     ("check --alpha 2 --trials 40", dict(alpha=2, trials=40)),
     ("stabilities --alpha 4 --gamma 0:2:5", dict(alpha=4, gamma=np.linspace(0, 2, 5))),
     ("rule --rule wedge:0.3", dict(rule="wedge:0.3")),
+    (
+        "theory --loss max(0,1-h,1-a*h),logistic --set a=2,3 --set c=0.1 --probability Phi(s+c) --alpha 2",
+        dict(loss=["max(0,1-h,1-a*h)", "logistic"], set={"a": np.arange(2, 4), "c": 0.1}, probability="Phi(s+c)", alpha=2),
+    ),
+    (
+        "theory --target s --outliers 0.1 --outlier-noise 5 --loss square,huber --alpha 2",
+        dict(target="s", outliers=0.1, outlier_noise=5, loss=["square", "huber"], alpha=2, set={}),
+    ),
+    (
+        "theory --attack 0.1 --attack-norm inf --loss logistic --measure brier,log_loss --alpha 2",
+        dict(attack=0.1, attack_norm=np.inf, loss="logistic", measure=["brier", "log_loss"], alpha=2),
+    ),
 ]
 
 
@@ -42,8 +54,24 @@ SAME_AS_THE_COMMAND_LINE = [
 @pytest.mark.parametrize(("line", "keywords"), SAME_AS_THE_COMMAND_LINE)
 def test_the_numbers_are_those_of_the_command_line(cli, line, keywords):
     ours = getattr(smc, line.split()[0])(**keywords)
-    printed = pd.read_csv(io.StringIO(cli(f"{line} --format csv").stdout), float_precision="round_trip")
+    text = io.StringIO(cli(f"{line} --format csv").stdout)
+    printed = pd.read_csv(text, float_precision="round_trip", dtype={"attack_norm": str})
     pd.testing.assert_frame_equal(ours.replace("", np.nan), printed, check_dtype=False, check_exact=True)
+
+
+@pytest.mark.parametrize("keywords", [dict(loss=lambda h: h), dict(loss=["hinge", abs]), dict(target=np.tanh)])
+def test_a_function_in_place_of_a_formula_gets_an_example(keywords):
+    with pytest.raises(TypeError, match=r"Python function: write it as a formula, as in \w+='.*\(.*', set="):
+        smc.theory(**keywords)
+
+
+def test_a_regression_draws_the_real_labels_that_it_trains_on():
+    model = dict(target="tanh(2*s)", alpha=3, N=10)
+    X, y, teacher = smc.draw(**model)
+    np.testing.assert_allclose(y, np.tanh(2 * X @ teacher), atol=1e-6)
+    weights = np.linalg.solve(2 * X.T @ X + np.eye(10), 2 * X.T @ y)
+    trial = smc.simulate(**model, trials=1, per_trial=True).iloc[0]
+    assert trial["train_mse"] == pytest.approx(np.mean((y - X @ weights) ** 2), rel=1e-3)
 
 
 def test_the_claims_hold():

@@ -1,15 +1,17 @@
 //! Decides what the doubtful columns of a user's table mean, and says so.
 
+use smc_core::Observable;
+
 use super::measurements::{means_over_trials, with_standard_errors};
 use crate::ingest::Typed;
+use crate::parameters::headings::is_order;
 use crate::parameters::{Arguments, Kind, Measurements, Parameter, SheetRow, is_value_of};
 use crate::table::Table;
 use crate::warning::WarningKind;
 use crate::wording::{plain_name, suggestion};
 
 /// Columns of smc's own output that there is no need to warn of.
-const UNJUDGED: [&str; 9] =
-    ["M", "status", "max_gap", "not_separable", "constant", "C_se", "C_opt", "eps_g_lost", "eps_g_lost_se"];
+const UNJUDGED: [&str; 7] = ["M", "status", "max_gap", "not_separable", "constant", "C_se", "C_opt"];
 
 /// The rows, each one point with its means.
 pub fn understood(
@@ -27,11 +29,12 @@ pub fn understood(
 }
 
 fn warn_of_ignored(headings: &[String], notes: &mut Table) {
-    let is_order = |heading: &str| {
-        heading.strip_prefix("R_").is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
-    };
+    let is_lost =
+        |heading: &str| heading.split_once("_lost").and_then(|(error, _)| Observable::named(error)).is_some();
     let is_own = |heading: &str| {
-        is_order(heading) || UNJUDGED.iter().any(|name| plain_name(name) == plain_name(heading))
+        is_order(heading)
+            || is_lost(heading)
+            || UNJUDGED.iter().any(|name| plain_name(name) == plain_name(heading))
     };
     for heading in headings.iter().filter(|heading| !is_own(heading)) {
         let hint = match plain_name(heading).as_str() {

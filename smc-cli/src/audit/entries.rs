@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use smc_core::numeric::checked_alpha;
+use smc_core::observables::Place;
 use smc_core::{Error as ModelError, Learner, Model};
 use smc_replica::{Prediction, Theory};
 
@@ -11,6 +12,7 @@ use super::measurements::Quantity;
 use crate::cell::{Cell, Record};
 use crate::host::Host;
 use crate::ingest::Typed;
+use crate::parameters::formulas::assignments;
 use crate::parameters::{
     Arguments, Command, Measurements, Method, Parameter, Plan, Request, SheetRow, Variant, cell_of,
 };
@@ -144,10 +146,21 @@ impl Reading<'_> {
                 let setting = setting.map_err(|error| if is_plain { error } else { at_line(error) })?;
                 settings.insert(key.clone(), Arc::new(setting));
             }
-            let entry = self.entry(row, Arc::clone(&settings[&key])).map_err(at_line)?;
+            let mut entry = self.entry(row, Arc::clone(&settings[&key])).map_err(at_line)?;
             if entry.learner.given_c().zip(row.get("C")).is_some_and(|(c, typed)| !is_same(c, typed.value)) {
                 let message = "the table's C column differs from ⟨C⟩; the model comes from the flags";
                 notes.warn(WarningKind::Input, message);
+            }
+            let places = [Place::Judged, Place::Leading, Place::Trailing, Place::WithL1, Place::OnRequest];
+            let known = entry.setting.variant.model.observables(&places);
+            let is_foreign =
+                |datum: &mut Datum| datum.quantity.observable().is_some_and(|own| !known.contains(&own));
+            for datum in entry.data.extract_if(.., is_foreign) {
+                let why = "this model has no such value; see ⟨target⟩, ⟨test-attack⟩ and ⟨measure⟩";
+                notes.warn(
+                    WarningKind::Input,
+                    format!("the column `{}` is not judged: {why}", datum.quantity.name()),
+                );
             }
             entries.push(entry);
         }
@@ -158,6 +171,7 @@ impl Reading<'_> {
     fn setting(&self, row: &SheetRow, is_simulated: bool, notes: &mut Table) -> Result<Setting> {
         let mut arguments = self.flags.clone();
         let mut saved = self.measurements.saved.as_ref().map_or(Ok(Arguments::new()), Request::arguments)?;
+        let names_its_model = ["rule", "target", "probability"].iter().any(|name| row.text(name).is_some());
         let is_given = |parameter: &Parameter| parameter.rivals().any(|rival| self.flags.has(rival.name()));
         for parameter in Parameter::of_model().filter(|parameter| !is_given(parameter)) {
             let name = parameter.name();
@@ -167,7 +181,9 @@ impl Reading<'_> {
                 }
                 (Some(text), _) if name != "spectrum" => Some(text.into()),
                 (None, _) if parameter.rivals().any(|rival| row.text(rival.name()).is_some()) => None,
-                (_, saved) => saved.filter(|_| !parameter.can_be_swept() || row.text("rule").is_none()),
+                // In a row that names its model, an empty cell is a parameter that the model lacks.
+                _ if names_its_model && (parameter.can_be_swept() || name == "measure") => None,
+                (_, saved) => saved,
             };
             value.into_iter().for_each(|value| arguments.set(name, value, true));
         }
@@ -304,6 +320,18 @@ fn names(parameter: &Parameter, text: &str, variant: &Variant) -> bool {
                 rule == *variant.model.rule()
             })
         }
-        (cell, _) => parameter.name() == "spectrum" || cell.to_string() == text.replace('_', "-"),
+        _ if parameter.name() == "set" => {
+            assignments(&text.into()).into_iter().flatten().all(|(name, typed)| {
+                variant
+                    .assigned(&name)
+                    .zip(typed.parse().ok())
+                    .is_none_or(|(value, typed)| is_same(value, typed))
+            })
+        }
+        (cell, Ok(typed)) if cell.to_string().parse() == Ok(typed) => true,
+        (cell, _) => {
+            let plain = |text: &str| text.replace('_', "-").replace(' ', "");
+            parameter.name() == "spectrum" || plain(&cell.to_string()) == plain(text)
+        }
     }
 }

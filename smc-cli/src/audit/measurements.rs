@@ -9,7 +9,7 @@ use smc_replica::Prediction;
 use smc_sim::Estimate;
 
 use crate::ingest::Typed;
-use crate::parameters::{Measurements, Parameter, SheetRow};
+use crate::parameters::{Kind, Measurements, Parameter, SheetRow};
 use crate::table::Table;
 use crate::warning::WarningKind;
 use crate::wording::plain_name;
@@ -22,11 +22,14 @@ const FEW_TRIALS: usize = 10;
 pub const ASSUMED_TRIALS: usize = 30;
 
 /// The columns that a table may have.
+#[derive(Default)]
 pub struct Layout {
     pub required: &'static [&'static str],
     pub optional: Vec<String>,
     /// Columns that are kept as text.
     pub text: Vec<&'static str>,
+    /// The parameters of the formulas in the flags. A row has those of its own, with these, as one text for `set`.
+    pub assigned: Vec<String>,
 }
 
 impl SheetRow {
@@ -58,8 +61,11 @@ impl Quantity {
 
     /// Those that are judged in any table. A `cost` or a `slack` may well be something else.
     pub fn usual() -> impl Iterator<Item = Self> {
-        let usual = Observable::of_model(&[Place::Judged, Place::Leading]);
-        usual.into_iter().map(Self::Observable).chain([Self::X])
+        let places = [Place::Judged, Place::Leading, Place::OnRequest];
+        let is_usual = move |own: &Observable| {
+            places.contains(&own.entry().in_model) || places.contains(&own.entry().in_regression)
+        };
+        Observable::ALL.iter().copied().filter(is_usual).map(Self::Observable).chain([Self::X])
     }
 
     pub fn observable(self) -> Option<Observable> {
@@ -77,8 +83,9 @@ impl Quantity {
 
 impl Measurements {
     pub(crate) fn layout(is_full: bool) -> Layout {
-        let of_model =
-            Parameter::of_model().filter(|parameter| !parameter.needs_data_set()).map(Parameter::name);
+        let has_column =
+            |parameter: &&Parameter| !parameter.needs_data_set() && parameter.kind() != Kind::Assignments;
+        let of_model = Parameter::of_model().filter(has_column).map(Parameter::name);
         let quantities =
             Quantity::all().filter(|any| is_full || Quantity::usual().any(|usual| usual == *any));
         Layout::new(&["alpha"], quantities, &["N", "n"], of_model)
@@ -105,7 +112,9 @@ impl Measurements {
         let (judged, ignored): (Vec<String>, _) =
             self.ignored.iter().cloned().partition(|heading| is_judged(heading));
         let present: Vec<Observable> = judged.iter().filter_map(|heading| Self::trailing(heading)).collect();
-        if let Some(absent) = asked.iter().find(|wanted| !present.contains(wanted)) {
+        let has_values = |name| self.by_alpha.iter().flatten().any(|row| row.get(name).is_some());
+        let is_there = |wanted: &Observable| present.contains(wanted) || has_values(wanted.name());
+        if let Some(absent) = asked.iter().find(|wanted| !is_there(wanted)) {
             return Err(format!("there is no column `{}` to judge", absent.name()));
         }
         let mut rows =
@@ -141,7 +150,12 @@ impl Layout {
         };
         let others = sizes.iter().chain(&["C", "trials"]).map(|&name| name.into());
         let text = of_model.chain(["learner", "C_choice", "residual"]).chain(TRIAL_COLUMNS).collect();
-        Self { required, optional: quantities.flat_map(statistics).chain(others).collect(), text }
+        Self {
+            required,
+            optional: quantities.flat_map(statistics).chain(others).collect(),
+            text,
+            assigned: Vec::new(),
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! The usual reasons for which a correct program disagrees with the theory's conventions.
 
+use smc_core::loss::{NAMED, REGRESSION};
 use smc_core::{Learner, Loss, Observable};
 
 use super::entries::{Allowance, Entry, THEORY_ACCURACY, miss, predict};
@@ -37,7 +38,7 @@ const NONE: Mixup = Mixup { loss: None, rescaling: |c, _, _| c, power_of_n: 0 };
 
 fn candidates(stated: Loss) -> impl Iterator<Item = (String, Mixup)> {
     let of_c = RESCALINGS.into_iter().map(|(name, rescaling)| (name.into(), Mixup { rescaling, ..NONE }));
-    let of_loss = smc_core::loss::NAMED.iter().map(|named| named.loss).map(move |loss| {
+    let of_loss = NAMED.iter().chain(&REGRESSION[1..]).map(|named| named.loss).map(move |loss| {
         let name =
             loss.exponent().map_or(format!("the {loss} loss"), |k| format!("k = {k} (the {loss} loss)"));
         (format!("{name} in place of the {stated} loss"), Mixup { loss: Some(loss), ..NONE })

@@ -17,8 +17,9 @@ use sheet::Sheet;
 pub(crate) use text::decode;
 
 use crate::Result;
+use crate::audit::Layout;
 use crate::ingest::FileLayout;
-use crate::parameters::{Arguments, Measurements, Value};
+use crate::parameters::{Arguments, Measurements, Value, formulas};
 
 /// The value of a [`Kind::File`](crate::study::Kind::File) or [`Kind::Data`](crate::study::Kind::Data)
 /// parameter, from the contents of the file `name`. A data set may take `memory_limit` bytes.
@@ -37,7 +38,7 @@ pub fn load_with(
     let load = || {
         Ok(match parameter {
             "spectrum" => Value::Spectrum(name.into(), spectrum::parse_spectrum(&decode(bytes))?.into()),
-            "data" => Value::Measurements(measurements(name, &decode(bytes))?.into()),
+            "data" => Value::Measurements(measurements(name, &decode(bytes), arguments)?.into()),
             "dataset" => {
                 data::read(name, bytes, &FileLayout::take(&mut arguments.clone())?, memory_limit)?.into()
             }
@@ -49,9 +50,10 @@ pub fn load_with(
 }
 
 /// Whether it is a model's curve or a data set's is known only to the study, so it is read as both.
-fn measurements(name: &str, text: &str) -> Result<Measurements> {
+fn measurements(name: &str, text: &str, arguments: &Arguments) -> Result<Measurements> {
     let saved = text.trim_start().starts_with(['{', '[']).then(|| json::parse_saved(text)).transpose()?;
-    let read = |layout| {
+    let read = |layout: Layout| {
+        let layout = Layout { assigned: formulas::parameters_among(arguments), ..layout };
         saved.as_ref().map_or_else(|| Sheet::parse(text, &layout), |saved| Sheet::from_json(saved, &layout))
     };
     let rows = |layout| read(layout).map(|sheet| sheet.rows).map_err(|error| error.to_string());

@@ -15,8 +15,12 @@ use crate::{ClaimVerdict, Result, Verdict};
 const KEPT_IN_CSV: [char; 2] = ['\n', '\t'];
 
 /// Whether a spreadsheet would run this text, so that an apostrophe must go before it.
-fn is_formula(text: &str) -> bool {
+fn needs_apostrophe(text: &str) -> bool {
     text.trim_start().starts_with(['=', '+', '-', '@'])
+}
+
+pub(super) fn unescaped(text: &str) -> &str {
+    text.strip_prefix('\'').filter(|rest| needs_apostrophe(rest)).unwrap_or(text)
 }
 
 /// How a table is written.
@@ -83,7 +87,7 @@ pub(crate) fn to_json(table: &Table, shard: Option<(String, impl Iterator<Item =
 fn separated(table: &Table, separator: u8) -> String {
     let mut writer = csv::WriterBuilder::new().delimiter(separator).from_writer(Vec::new());
     let field = |cell: &Cell| match cell {
-        Cell::Text(text) if is_formula(text) && text.parse::<f64>().is_err() => {
+        Cell::Text(text) if needs_apostrophe(text) && text.parse::<f64>().is_err() => {
             format!("'{}", visible(text, &KEPT_IN_CSV))
         }
         Cell::Text(text) => visible(text, &KEPT_IN_CSV),
@@ -98,9 +102,11 @@ fn separated(table: &Table, separator: u8) -> String {
 }
 
 /// Whether a column would only repeat a default or the command line.
-fn says_nothing(column: &Column, index: usize) -> bool {
+fn says_nothing(column: &Column, index: usize, of_formulas: &[&str]) -> bool {
     let is_default = |cell: &Cell| *cell == Cell::Missing || matches!(cell.text(), Some("smc" | "given"));
-    let is_of_model = index > 0 && Parameter::of_model().any(|parameter| parameter.column() == column.name());
+    let mut of_model = Parameter::of_model().map(Parameter::column);
+    let is_of_model =
+        index > 0 && (of_model.any(|name| name == column.name()) || of_formulas.contains(&column.name()));
     let is_idle = |cell: &Cell| is_default(cell) || (column.name() == "constant" && *cell == Cell::Count(0));
     column.cells().iter().all(is_idle) || (is_of_model && !column.varies())
 }
@@ -116,7 +122,9 @@ fn is_echo(table: &Table, column: &Column) -> bool {
 }
 
 fn aligned(table: &Table) -> String {
-    let is_shown = |&(i, column): &(usize, &Column)| !says_nothing(column, i) && !is_echo(table, column);
+    let of_formulas = table.formula_parameters();
+    let is_shown =
+        |&(i, column): &(usize, &Column)| !says_nothing(column, i, &of_formulas) && !is_echo(table, column);
     let shown = table.columns().iter().enumerate().filter(is_shown);
     let entry = |column: &Column, line: usize| {
         let is_error = column.name().ends_with("_se")
@@ -235,6 +243,5 @@ fn cell_from_text(name: &str, text: &str) -> Cell {
         (_, Some(ColumnKind::Text)) => None,
         (_, Some(ColumnKind::Number) | None) => text.parse().ok().map(Cell::Number),
     };
-    let unescaped = text.strip_prefix('\'').filter(|rest| is_formula(rest));
-    parsed.unwrap_or_else(|| Cell::Text(unescaped.unwrap_or(text).into()))
+    parsed.unwrap_or_else(|| Cell::Text(unescaped(text).into()))
 }

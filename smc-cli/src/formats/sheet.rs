@@ -5,10 +5,12 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::records::{Dialect, Record, Records, SEPARATORS, after_comment_mark, decimal_comma_hint};
+use super::results::unescaped;
 use crate::audit::Layout;
 use crate::ingest::{Marks, is_spreadsheet_error};
-use crate::parameters::SheetRow;
-use crate::wording::{excerpt, plain_name, suggestion};
+use crate::parameters::formulas::{WITH_FORMULAS, assignment, is_name, parameters_in};
+use crate::parameters::{SheetRow, headings};
+use crate::wording::{excerpt, joined, plain_name, suggestion};
 use crate::{Error, Result};
 
 /// The header is looked for in so many lines.
@@ -48,7 +50,8 @@ impl Layout {
     }
 
     fn column(&self, heading: &str) -> Option<&str> {
-        let plain = plain_name(heading);
+        // A kernel's R_2 is not a regression's r2.
+        let plain = plain_name(Some(heading).filter(|heading| !headings::is_order(heading))?);
         let is_plural = |name: &str| name.len() > 3 && plain.strip_suffix('s') == Some(name);
         self.known()
             .find(|name| *name == heading)
@@ -61,6 +64,19 @@ impl Layout {
         let (name, last) = heading.rsplit_once(['_', '.', ' '])?;
         let ending = STATISTICS.iter().find(|statistic| statistic.0.eq_ignore_ascii_case(last))?.1;
         self.column(&format!("{name}{ending}"))
+    }
+
+    /// The places of the columns that hold a parameter of some formula, in the flags or in the table itself.
+    fn assigned_among(&self, headings: &[String], records: &[Record]) -> Vec<usize> {
+        let has_formulas =
+            |&i: &usize| self.column(&headings[i]).is_some_and(|name| WITH_FORMULAS.contains(&name));
+        let cells = |i: usize| records.iter().filter_map(move |record| record.cells.get(i));
+        let formulas: HashSet<&String> = (0..headings.len()).filter(has_formulas).flat_map(cells).collect();
+        let names = formulas.into_iter().flat_map(|formula| parameters_in(unescaped(formula)));
+        let names: HashSet<String> = names.chain(self.assigned.clone()).collect();
+        (0..headings.len())
+            .filter(|&i| names.contains(&headings[i]) && headings::is_free(&headings[i]))
+            .collect()
     }
 
     /// The last record before the numbers that names every required column. A title may name them too, but comes first.
@@ -198,6 +214,8 @@ impl Sheet {
             columns[i] =
                 columns[i].or(layout.statistic(heading).filter(|&name| !columns.contains(&Some(name))));
         }
+        let assigned = layout.assigned_among(&header.headings, records);
+        assigned.iter().for_each(|&i| columns[i] = None);
         if let Some(name) =
             layout.known().find(|name| columns.iter().filter(|column| **column == Some(name)).count() > 1)
         {
@@ -212,29 +230,43 @@ impl Sheet {
                 marks.observe(cell);
             }
         }
+        let of_parameters =
+            records.iter().flat_map(|record| assigned.iter().filter_map(|&i| record.cells.get(i)));
+        of_parameters.for_each(|cell| marks.observe(cell));
         let read_row = |Record { line, cells }: &Record| {
             let mut row = SheetRow { line: *line, ..SheetRow::default() };
-            for (column, cell) in columns.iter().zip(cells) {
-                let Some(name) = *column else { continue };
-                if layout.text.contains(&name) {
-                    row.texts
-                        .extend((marks.parse(cell) != Ok(None)).then(|| (name.into(), cell.to_lowercase())));
-                } else {
-                    let refusal =
-                        |cause| bad_input!("line {line}: {name} cannot be '{}': {cause}", excerpt(cell));
-                    row.numbers.extend(marks.parse(cell).map_err(refusal)?.map(|typed| (name.into(), typed)));
+            let number = |name: &str, cell: &str| {
+                let refusal =
+                    |cause| bad_input!("line {line}: {name} cannot be '{}': {cause}", excerpt(cell));
+                marks.parse(cell).map_err(refusal)
+            };
+            let mut assignments = Vec::new();
+            for (i, (column, cell)) in columns.iter().zip(cells).enumerate() {
+                match (*column, &header.headings[i]) {
+                    (None, name) if assigned.contains(&i) => {
+                        assignments.extend(number(name, cell)?.map(|typed| assignment(name, typed.value)));
+                    }
+                    (Some(name), _) if !layout.text.contains(&name) => {
+                        row.numbers.extend(number(name, cell)?.map(|typed| (name.into(), typed)));
+                    }
+                    (Some(name), _) if marks.parse(cell) != Ok(None) => {
+                        let is_formula = WITH_FORMULAS.contains(&name) && !is_name(cell);
+                        let text = if is_formula { unescaped(cell).into() } else { cell.to_lowercase() };
+                        row.texts.push((name.into(), text));
+                    }
+                    _ => {}
                 }
             }
+            row.texts.extend((!assignments.is_empty()).then(|| ("set".into(), joined(assignments, ","))));
             Ok(row)
         };
-        let unknown = header
-            .headings
-            .iter()
-            .zip(&columns)
-            .filter(|(heading, column)| column.is_none() && !heading.is_empty());
+        let is_unknown = |&(i, heading): &(usize, &String)| {
+            columns[i].is_none() && !assigned.contains(&i) && !heading.is_empty()
+        };
+        let unknown = header.headings.iter().enumerate().filter(is_unknown);
         Ok(Self {
             rows: records.iter().map(read_row).collect::<Result<_>>()?,
-            ignored: unknown.map(|(heading, _)| heading.clone()).collect(),
+            ignored: unknown.map(|(_, heading)| heading.clone()).collect(),
         })
     }
 }

@@ -6,7 +6,7 @@ use crate::audit::Layout;
 use crate::parameters::SheetRow;
 
 pub fn parse_spectrum(text: &str) -> Result<Spectrum> {
-    let layout = Layout { required: &["eigenvalue", "teacher"], optional: Vec::new(), text: Vec::new() };
+    let layout = Layout { required: &["eigenvalue", "teacher"], ..Layout::default() };
     let sheet = Sheet::parse(text, &layout)?;
     let column = |name: &str, least: f64, allowed: &str| -> Result<Vec<f64>> {
         let value = |row: &SheetRow| match row.get(name).map(|typed| typed.value) {

@@ -29,8 +29,9 @@ static PARAMETERS: &[Parameter] = &[
         .enters(always, Draft::set_data, |variant| Some(Value::Examples(variant.data.as_ref()?.examples.clone()))),
     entry("target", Kind::Formulas(&[]), "FORMULAS", CURVES)
         .helps("Makes it a regression, whose label is this formula in the teacher's field s, such as s or tanh(2*s)")
-        .shown_as("regression on the target", "g(s)", "s")
+        .shown_as("a regression's target", "g(s)", "s")
         .suggesting(&["s", "tanh(2*s)", "relu(s)"])
+        .in_group("channel")
         .not_elsewhere(OF_CLASSIFIERS)
         .enters(Draft::has_data, Draft::set_target, |variant| Some(variant.model.target()?.formula().text().into())),
     entry("target-noise", Kind::Numbers, "GRID", CURVES)
@@ -52,7 +53,7 @@ static PARAMETERS: &[Parameter] = &[
         ),
     entry("outliers", Kind::Numbers, "GRID", CURVES)
         .helps("The share of a regression's labels that are outliers")
-        .shown_as("share of outliers", "", "0.1")
+        .shown_as("share of outliers", "", "0")
         .sliding(0.0, 0.5)
         .written("share of outliers")
         .within(0.0, 1.0)
@@ -323,7 +324,7 @@ static PARAMETERS: &[Parameter] = &[
         }),
     entry("attack", Kind::Numbers, "GRID", CURVES)
         .helps("Train against an adversary of this strength, and report eps_adv")
-        .shown_as("attack in training", "E", "0.2")
+        .shown_as("attack in training", "E", "0")
         .sliding(0.0, 1.0)
         .written("attack E")
         .within(0.0, AttackNorm::MAX_STRENGTH)
@@ -336,7 +337,7 @@ static PARAMETERS: &[Parameter] = &[
         ),
     entry("test-attack", Kind::Numbers, "GRID", CURVES)
         .helps("The strength under which eps_adv is measured; that of ⟨attack⟩ unless given")
-        .shown_as("attack in testing", "E′", "0.2")
+        .shown_as("attack in testing", "E′", "")
         .sliding(0.0, 1.0)
         .written("test attack E′")
         .in_column("test_attack")
@@ -360,12 +361,11 @@ static PARAMETERS: &[Parameter] = &[
         ),
     entry("measure", Kind::Texts, "NAMES", CURVES)
         .helps("Report and judge any of eps_g, balanced_error, log_loss and brier. Plots draw the first, and ⟨C⟩ opt, cv and loo minimise it")
-        .shown_as("what C is chosen by", "", "eps_g")
+        .shown_as("measure", "", "eps_g")
         .suggesting(&MEASURES)
         .enters(Draft::has_no_measure, Draft::set_measures, Variant::measure_names),
     entry("set", Kind::Assignments, "NAME=GRID", WITH_A_RULE)
         .helps("The values of a formula's parameter, which gets a column of its name")
-        .shown_as("parameters of the formulas", "", "")
         .enters(always, Draft::set_parameters, Variant::assignments),
     entry("approximation", Kind::Names(&["cavity", "gaussian"]), "NAMES", &[Theory])
         .helps("cavity, unless gaussian is named, which takes each class to be normal")

@@ -2,6 +2,8 @@
 
 use smc_core::{Formula, Role};
 
+use super::arguments::Arguments;
+use super::headings;
 use super::value::Value;
 use crate::wording::{excerpt, suggestion};
 use crate::{Error, Result};
@@ -43,6 +45,12 @@ pub fn parses(text: &str) -> bool {
 pub fn parameters_in(text: &str) -> Vec<String> {
     let mut parsed = ROLES.iter().filter_map(|&role| Formula::parameters_of(text, role).ok());
     if is_name(text) { Vec::new() } else { parsed.next().unwrap_or_default() }
+}
+
+/// Those of all the formulas among the arguments.
+pub fn parameters_among(arguments: &Arguments) -> Vec<String> {
+    let formulas = WITH_FORMULAS.iter().filter_map(|name| arguments.get(name)).flat_map(items);
+    formulas.flat_map(|formula| parameters_in(&formula)).collect()
 }
 
 /// The items of a list, which is split only at commas outside parentheses. A formula keeps its letter case.
@@ -123,7 +131,12 @@ impl Formulas {
         let values: Vec<_> = self.values.iter().map(|(name, value)| (name.as_str(), *value)).collect();
         if let Some(name) = names.iter().find(|name| values.iter().all(|given| given.0 != *name)) {
             let lack = format!("⟨{parameter}⟩ '{}' has no value for its parameter {name}", excerpt(text));
-            refuse!(parameter, "{lack}; give it in ⟨set⟩, or write the variable as {}", role.variable());
+            let remedy = if headings::is_free(name) {
+                "give it in ⟨set⟩"
+            } else {
+                "rename it, since smc has that name already"
+            };
+            refuse!(parameter, "{lack}; {remedy}, or write the variable as {}", role.variable());
         }
         Ok(Some(Formula::parse(text, *role, &values)?))
     }

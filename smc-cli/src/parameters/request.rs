@@ -49,7 +49,7 @@ impl Request {
             "data" => checked.map(|checked| checked.name.as_str().into()),
             "tolerance" => checked?.tolerance.map(Value::from),
             name if checked.is_some_and(|checked| checked.varying.contains(&name)) => {
-                plan.sweep.saved(name).filter(|value| matches!(value, Value::List(_)))
+                plan.sweep.saved(name).filter(|_| plan.sweep.is_swept(name))
             }
             name => plan.sweep.saved(name),
         };

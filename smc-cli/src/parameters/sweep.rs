@@ -55,8 +55,13 @@ impl Axis {
                 refuse!("set", "⟨set⟩ names {name} twice; give all of its values at once, as in {name}=1,2");
             }
             let numbers = grid::numbers("set", &grid.into())?.into_iter();
-            let values = numbers.map(|number| parameter.checked(number + 0.0).map(Value::from));
-            axes.push(axis(Some(name), values.collect::<Result<_>>()?));
+            let finite = |number: f64| {
+                smc_core::Error::require("set", number + 0.0, number.is_finite(), "finite numbers")
+            };
+            axes.push(axis(
+                Some(name),
+                numbers.map(|number| Ok(finite(number)?.into())).collect::<Result<_>>()?,
+            ));
         }
         Ok(axes)
     }
@@ -279,6 +284,12 @@ impl Sweep {
     pub fn assigned(&self) -> impl Iterator<Item = (&str, &[Value])> {
         let used = self.axes.iter().filter(|axis| axis.unused.is_none());
         used.filter_map(|axis| Some((axis.assigns.as_deref()?, &axis.values[..])))
+    }
+
+    pub fn is_swept(&self, name: &str) -> bool {
+        self.axes
+            .iter()
+            .any(|axis| axis.parameter.name() == name && axis.values.len() > 1 && axis.unused.is_none())
     }
 
     pub fn values(&self, name: &str) -> &[Value] {

@@ -163,11 +163,18 @@ fn curves(tables: &[&Table], x: &str, ys: &[&str], with_c: bool) -> Result<Vec<P
     let (mut series, mut of_c) = (Vec::new(), Vec::new());
     for table in tables {
         let is_level = is_level(table, x);
-        series.extend(levels(&rows_where(table, &is_level), x, ys[0])?);
+        // The training error shares its panel, where a second level would only confuse.
+        for y in ys.iter().filter(|&&y| y == ys[0] || y != "eps_t") {
+            series.extend(levels(&rows_where(table, &is_level), x, y)?);
+        }
         series.extend(Plotting::new(x, ys, None).series(&rows_where(table, |row| !is_level(row)))?);
         if with_c && x != "C" {
             let found = rows_where(table, |row| {
-                row.text("C_choice").is_some_and(|choice| choice != "given") && !is_level(row)
+                // A whole range of C gives an exact recovery, so the one that was found says nothing.
+                let is_one_of_many = row.text("C_choice") == Some("opt") && row.number("excess") == Some(0.0);
+                row.text("C_choice").is_some_and(|choice| choice != "given")
+                    && !is_level(row)
+                    && !is_one_of_many
             });
             of_c.extend(Plotting::new(x, &["C"], None).series(&found)?);
         }

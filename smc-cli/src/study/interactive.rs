@@ -6,8 +6,8 @@ use super::Study;
 use super::simulate::{Experiment, Trials};
 use crate::agreement::with_c_resolved;
 use crate::host::Host;
-use crate::parameters::formulas::{assignment, assignments};
-use crate::parameters::{Arguments, Command, Kind, Method, Parameter, Plan};
+use crate::parameters::formulas::{self, assignment, assignments};
+use crate::parameters::{Arguments, Command, Kind, Method, Parameter, Plan, Value, headings};
 use crate::subject::Setting;
 use crate::table::Table;
 use crate::wording::joined;
@@ -28,7 +28,23 @@ fn shell_quoted(text: &str) -> String {
 
 impl Chosen {
     /// Sets aside what has no effect, since a control keeps its value while it is hidden.
+    ///
+    /// A formula's parameter starts at 1, since it has no control before the formula is read.
     pub fn new(command: Command, mut arguments: Arguments) -> Result<Self> {
+        let mut assigned = arguments.get("set").map_or(Ok(Vec::new()), assignments)?;
+        for name in formulas::parameters_among(&arguments).into_iter().filter(|name| headings::is_free(name))
+        {
+            if assigned.iter().all(|own| own.0 != name) {
+                assigned.push((name, "1".into()));
+            }
+        }
+        if !assigned.is_empty() {
+            arguments.set(
+                "set",
+                Value::List(assigned.iter().map(|(name, grid)| assignment(name, grid)).collect()),
+                true,
+            );
+        }
         arguments.make_optional();
         let text =
             |parameter: &'static Parameter| Some((parameter, arguments.get(parameter.name())?.to_string()));
@@ -36,11 +52,22 @@ impl Chosen {
         let study = Study::taking(command, &mut arguments)?;
         given.retain(|(parameter, _)| !arguments.was_set_aside(parameter.name()) && study.uses(parameter));
         for (_, text) in given.iter_mut().filter(|entry| entry.0.kind() == Kind::Assignments) {
-            let is_used = |own: &(String, String)| study.plan.sweep.assigned().any(|used| used.0 == own.0);
-            let used = assignments(&text.as_str().into())?.into_iter().filter(is_used);
-            *text = joined(used.map(|(name, grid)| assignment(&name, grid)), ",");
+            let is_used = |own: &&(String, String)| study.plan.sweep.assigned().any(|used| used.0 == own.0);
+            let used = assigned.iter().filter(is_used);
+            *text = joined(used.map(|(name, grid)| assignment(name, grid)), ",");
         }
         Ok(Self { given, study })
+    }
+
+    /// The name and the grid of each formula's parameter among some that were `given`.
+    pub fn assignments(given: &[(&Parameter, String)]) -> Vec<(String, String)> {
+        let texts = given.iter().filter(|entry| entry.0.kind() == Kind::Assignments);
+        texts.flat_map(|entry| assignments(&entry.1.as_str().into()).unwrap_or_default()).collect()
+    }
+
+    /// What a plot draws unless it is told.
+    pub fn usual_y(&self) -> &'static str {
+        self.study.plan.reported.drawn.name()
     }
 
     /// The command line that gives the same numbers, for a POSIX shell.

@@ -23,8 +23,11 @@ pub fn run(plan: &Plan, host: &dyn Host) -> Result<Table> {
 fn implications(plan: &Plan, variant: &Variant, host: &dyn Host) -> Result<Table> {
     let (model, theory) = (&variant.model, Theory::new(&variant.model)?);
     let (best_overlap, best_error) = theory.best_student()?;
-    // Only a sharp teacher on isotropic inputs, without a bias, has a known law of decay.
-    let has_law = !model.has_bias() && *model.inputs() == Inputs::Isotropic && model.channel().is_sharp();
+    // Only a named loss, with a sharp teacher on isotropic inputs and no bias, has a known law of decay.
+    let has_law = !model.has_bias()
+        && *model.inputs() == Inputs::Isotropic
+        && model.channel().is_sharp()
+        && model.loss().as_formula().is_none();
     let mut table = Table::default();
     for learner in &plan.by_c {
         host.cancellation().check()?;

@@ -52,8 +52,10 @@ fn add_rows(setting: &Setting, table: &mut Table) -> Result<()> {
                 let message = format!("alpha = {alpha}: the student has no direction, and so no stabilities");
                 table.warn(WarningKind::LeftOut, message);
             }
-            let atom = law.and_then(|law| law.atom());
-            let count = |_| Histogram::of(setting, alpha, c.map_or(learner, Learner::Soft), atom.is_some());
+            let atoms = law.map_or(Vec::new(), |law| law.atoms());
+            let margin = solved.as_ref().ok().and_then(|prediction| prediction.get(Observable::Kappa));
+            let kinks = || atoms.iter().map(|atom| atom.0 / margin.unwrap_or(atom.0)).collect();
+            let count = |_| Histogram::of(setting, alpha, c.map_or(learner, Learner::Soft), kinks());
             let histogram = plan.sampling.map(count).transpose()?;
             if let Some(failure) = histogram.as_ref().and_then(|histogram| histogram.failure.as_ref()) {
                 table.warn(WarningKind::NotConverged, failure);
@@ -66,6 +68,10 @@ fn add_rows(setting: &Setting, table: &mut Table) -> Result<()> {
                 table.warn(WarningKind::Subset, format!("alpha = {alpha}: {subset}; {why}"));
             }
             for &gamma in &plan.abscissae {
+                // A formula's loss may have several kinks, and a row has room for the nearest.
+                let distance = |i: &usize| (atoms[*i].0 - gamma).abs();
+                let nearest = (0..atoms.len()).min_by(|i, j| distance(i).total_cmp(&distance(j)));
+                let atom = nearest.map(|i| atoms[i]);
                 let mut row = Record::default()
                     .with("alpha", alpha)
                     .with("C", c)
@@ -75,7 +81,7 @@ fn add_rows(setting: &Setting, table: &mut Table) -> Result<()> {
                     .with("atom_at", atom.map(|atom| atom.0))
                     .with("atom_weight", atom.map(|atom| atom.1));
                 if let Some(histogram) = &histogram {
-                    row = histogram.extend(row.with("N", dimension), gamma);
+                    row = histogram.extend(row.with("N", dimension), gamma, nearest);
                 }
                 table.push(row.with("status", status).with_learner(learner).followed_by(&columns));
             }
@@ -94,21 +100,22 @@ impl Tally {
     }
 }
 
-/// Bins centred on the grid. Patterns on the margin are counted apart, like the theory's atom.
+/// Bins centred on the grid. Patterns on a kink of the loss are counted apart, like the theory's atoms.
 #[derive(Default)]
 struct Histogram {
     centres: Vec<f64>,
     edges: Vec<f64>,
     bins: Vec<Tally>,
     below: Vec<Tally>,
-    atom: Option<Tally>,
+    /// Each kink's stability over the margin, and the patterns on it.
+    atoms: Vec<(f64, Tally)>,
     sets: usize,
     patterns: usize,
     failure: Option<String>,
 }
 
 impl Histogram {
-    fn of(setting: &Setting, alpha: f64, learner: Learner, has_atom: bool) -> Result<Self> {
+    fn of(setting: &Setting, alpha: f64, learner: Learner, kinks: Vec<f64>) -> Result<Self> {
         let (simulation, mut centres) =
             (setting.simulation(alpha, &[learner])?, setting.plan.abscissae.clone());
         centres.sort_by(f64::total_cmp);
@@ -118,9 +125,10 @@ impl Histogram {
         let top = edges.last().map_or(last + 0.5 * LONE_BIN, |edge| 2.0 * last - edge);
         edges.insert(0, edges.first().map_or(first - 0.5 * LONE_BIN, |edge| 2.0 * first - edge));
         edges.push(top);
-        let (bins, atom) = (vec![Tally::default(); centres.len()], has_atom.then(Tally::default));
+        let bins = vec![Tally::default(); centres.len()];
+        let atoms = kinks.into_iter().map(|kink| (kink, Tally::default())).collect();
         let (below, patterns) = (bins.clone(), simulation.patterns());
-        let mut histogram = Self { centres, edges, bins, below, atom, patterns, ..Self::default() };
+        let mut histogram = Self { centres, edges, bins, below, atoms, patterns, ..Self::default() };
 
         let trials: Vec<u64> = (0..setting.plan.trials() as u64).collect();
         simulation.run_with_stabilities(&trials, |_, found| -> Result<()> {
@@ -144,9 +152,10 @@ impl Histogram {
         for (tally, centre) in self.below.iter_mut().zip(&self.centres) {
             tally.add(stabilities.partition_point(|gamma| gamma <= centre));
         }
-        if let Some(atom) = &mut self.atom {
-            stabilities.retain(|gamma| (gamma / margin - 1.0).abs() > ON_MARGIN);
-            atom.add(self.patterns - stabilities.len());
+        for (kink, tally) in &mut self.atoms {
+            tally.add(
+                stabilities.extract_if(.., |gamma| (*gamma / margin - *kink).abs() <= ON_MARGIN).count(),
+            );
         }
         let below = |edge: f64| stabilities.partition_point(|&gamma| gamma < edge);
         for (tally, bin) in self.bins.iter_mut().zip(self.edges.windows(2)) {
@@ -155,7 +164,7 @@ impl Histogram {
         self.sets += 1;
     }
 
-    fn extend(&self, row: Record, gamma: f64) -> Record {
+    fn extend(&self, row: Record, gamma: f64, atom: Option<usize>) -> Record {
         let i = self.centres.partition_point(|&centre| centre < gamma);
         let with_share = |row: Record, column: &str, tally: Option<Tally>, width: f64| {
             let (sets, unit) = (self.sets as f64, self.patterns as f64 * width);
@@ -168,6 +177,11 @@ impl Histogram {
         };
         let width = self.edges[i + 1] - self.edges[i];
         let row = with_share(row.with("trials", self.sets), "sim_density", Some(self.bins[i]), width);
-        with_share(with_share(row, "sim_cdf", Some(self.below[i]), 1.0), "sim_atom_weight", self.atom, 1.0)
+        with_share(
+            with_share(row, "sim_cdf", Some(self.below[i]), 1.0),
+            "sim_atom_weight",
+            atom.map(|i| self.atoms[i].1),
+            1.0,
+        )
     }
 }
