@@ -26,6 +26,11 @@ const WORDS: Record<string, string> = {
   false: "no",
   "day-first": "day first",
   "month-first": "month first",
+  huber: "Huber",
+  eps_g: "error",
+  balanced_error: "balanced error",
+  log_loss: "log loss",
+  brier: "Brier score",
 };
 
 export interface Widget {
@@ -88,17 +93,20 @@ function slider(control: Control, id: string, change: Change): Widget {
   return { element, show };
 }
 
-/** For a text, the names are only suggestions, and another may be typed. */
+/** For a text or a formula, the names are only suggestions, and another may be typed. */
 function menu(control: Control, id: string, change: Change): Widget {
   const names = control.usual ? control.names : ["", ...control.names];
-  const other = html("option", { value: "other" }, control.kind === "text" ? "other…" : "several");
+  const isOpen = control.kind === "text" || control.kind === "formula";
+  const other = html("option", { value: "other" }, control.kind === "formula" ? "a formula…" : isOpen ? "other…" : "several");
   const unset = control.name === "missing" ? "refuse them" : "guess";
   const select = html("select", { id }, ...names.map((name) => html("option", { value: name }, WORDS[name] ?? (name || unset))), other);
   const typed = field(control, `${id}-text`, change);
   typed.box.setAttribute("aria-label", `${control.title}, typed`);
+  typed.box.classList.toggle("formula", control.kind === "formula");
   select.onchange = () => {
     typed.box.hidden = select.value !== "other";
     if (typed.box.hidden) change(control.name, select.value);
+    else typed.box.select();
   };
   let shown: string | undefined;
   const show = (values: Values) => {
@@ -106,7 +114,7 @@ function menu(control: Control, id: string, change: Change): Widget {
     if (text === shown) return;
     typed.show((shown = text));
     typed.box.hidden = names.includes(text);
-    other.hidden = typed.box.hidden && control.kind !== "text";
+    other.hidden = typed.box.hidden && !isOpen;
     select.value = typed.box.hidden ? text : "other";
   };
   return { element: html("div", { class: "wide" }, labelOf(control, id), select, typed.box), show };

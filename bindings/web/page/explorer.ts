@@ -6,7 +6,7 @@ import { Experiment } from "./experiment.ts";
 import { Form } from "./form.ts";
 import { Lane, type Shared } from "./lane.ts";
 import type { Catalogue, GalleryEntry, Picture, PictureRequest, Values } from "./protocol.ts";
-import { MAX_PINS, SAMPLING, type State, alongAxis, atMarkers, completed, firstState, sizeOf, textOf, withSliders, without } from "./state.ts";
+import { MAX_PINS, SAMPLING, type State, alongAxis, atMarkers, completed, controlOf, firstState, following, sizeOf, textOf, withSliders, without } from "./state.ts";
 import { Why } from "./why.ts";
 
 /** In milliseconds: how long the controls must rest before the link and the one classifier follow. */
@@ -87,14 +87,15 @@ export class Explorer {
   private isRangeOpen = false;
 
   private change(name: string, text: string): void {
-    const { group = name } = this.catalogue.controls.find((own) => own.name === name) ?? {};
+    const { group = name } = controlOf(name, this.catalogue) ?? {};
     const rivals = this.catalogue.controls.filter((own) => own.group === group && (text !== "" || own.name === name));
-    const kept = without(this.state.values, rivals.map((own) => own.name));
+    const kept = without(this.state.values, [name, ...rivals.map((own) => own.name)]);
     const values = withSliders(text ? { ...kept, [name]: text } : kept);
-    const losesAxis = this.state.x !== name && rivals.some((own) => own.name === this.state.x);
+    const changesTask = "target" in values !== "target" in this.state.values;
+    const losesAxis = changesTask ? this.state.x !== "alpha" : this.state.x !== name && rivals.some((own) => own.name === this.state.x);
     const { range, isXLog } = firstState();
     this.isRangeOpen ||= ["label", "positive", "negative", "missing", "header", "separator", "sheet"].includes(name);
-    this.update({ values, ...(!SAMPLING.includes(name) && name !== this.state.x && { figure: "" }), ...(losesAxis && { x: sizeOf(values), range, isXLog }) });
+    this.update({ ...following(this.state, values), ...(!SAMPLING.includes(name) && name !== this.state.x && { figure: "" }), ...(losesAxis && { x: sizeOf(values), range, isXLog }) });
   }
 
   /** N belongs to a simulation, and only a kernel's theory has a use for it. */
@@ -122,7 +123,7 @@ export class Explorer {
       values: curve(state.values),
       pins: state.pins.map(curve).filter((pin) => JSON.stringify(pin) !== JSON.stringify(curve(state.values))),
       markers: this.experiment.stageOf(this.key())?.markers ?? null,
-      x: catalogue.controls.find(({ name }) => name === state.x)?.column ?? state.x,
+      x: controlOf(state.x, catalogue)?.column ?? state.x,
       ys: state.ys,
       view: { ...viewIn(box("chart"), panels, height), isXLog: state.isXLog, isYLog: state.isYLog },
     };
@@ -168,8 +169,10 @@ export class Explorer {
     byId("state-text", HTMLTextAreaElement).value = text;
     const source = byId("source", HTMLSelectElement);
     source.value = dataset === "" || dataset.startsWith("sample:") ? dataset : "file";
-    box("why").hidden = dataset !== "";
-    if (!dataset && byId("why", HTMLDetailsElement).open) void this.why.show(this.state, completed(this.state.values, this.catalogue));
+    // Stabilities are those of a classifier that is trained on a model's inputs as they are.
+    const { values, x } = this.state;
+    box("why").hidden = dataset !== "" || "target" in values || x === "attack" || Number(values.attack ?? 0) !== 0;
+    if (!box("why").hidden && byId("why", HTMLDetailsElement).open) void this.why.show(this.state, completed(this.state.values, this.catalogue));
     else this.why.stop();
   }
 }

@@ -2,19 +2,22 @@
 
 import { type Change, type Widget, groupWidget, widgetOf } from "./controls.ts";
 import { box, byId, html, input, withSubscripts } from "./dom.ts";
-import type { Catalogue, Picture } from "./protocol.ts";
-import { SAMPLING, type State, rangeOf } from "./state.ts";
+import type { Catalogue, Control, Picture } from "./protocol.ts";
+import { SAMPLING, type State, controlOf, isAssigned, rangeOf } from "./state.ts";
 
 /** The controls that overrule a guess about a file. They are folded away until they are needed. */
 const READING = ["header", "separator", "sheet", "decimal", "dates", "categorical", "numeric"];
 /** Where a control goes, in this order. Any other goes with the data. */
 const SECTIONS: Record<string, string[]> = {
   "reading-controls": READING,
-  "student-controls": ["learner", "C", "loss", "k", "bias", "weight", "l1", "approximation"],
+  "student-controls": ["learner", "C", "loss", "k", "huber", "tube", "quantile", "bias", "weight", "l1", "approximation"],
+  "attack-controls": ["attack", "test-attack", "attack-norm", "measure"],
   "sampling-controls": SAMPLING,
 };
 /** The groups of which a model has one member or none, with the words for that choice and for none. */
 const GROUPS: Record<string, [string, string]> = { channel: ["labels", "sharp teacher"], inputs: ["inputs", "isotropic Gaussian"] };
+
+const axisOption = ({ name, title, symbol }: Control) => html("option", { value: name }, `${title} ${symbol}`);
 
 export class Form {
   private readonly widgets = new Map<string, Widget>();
@@ -24,7 +27,7 @@ export class Form {
 
   constructor(
     private readonly catalogue: Catalogue,
-    change: Change,
+    private readonly change: Change,
     changeView: (view: Partial<State>) => void,
   ) {
     const { controls, observables } = catalogue;
@@ -55,9 +58,9 @@ export class Form {
       box("observables").append(html("div", { class: "control switch" }, tick, html("label", { for: tick.id }, title, ...shown)));
     }
     const axes = controls.filter(({ name, range }) => range && !SAMPLING.includes(name) && name !== "scale");
-    this.axis.append(...axes.map(({ name, title, symbol }) => html("option", { value: name }, `${title} ${symbol}`)));
+    this.axis.append(...axes.map(axisOption));
     this.axis.onchange = () => {
-      const control = axes.find(({ name }) => name === this.axis.value);
+      const control = controlOf(this.axis.value, catalogue);
       if (control) changeView({ x: control.name, range: rangeOf(control), isXLog: control.isLog });
     };
     input("from").onchange = input("to").onchange = () => {
@@ -68,9 +71,22 @@ export class Form {
     };
   }
 
+  /** Makes a slider and an axis for each of these that is a formula's parameter, and has none yet. */
+  private addParameters(names: string[]): void {
+    for (const name of names.filter(isAssigned)) {
+      const control = controlOf(name, this.catalogue);
+      if (!control || this.widgets.has(name)) continue;
+      const widget = widgetOf(control, this.change, name.replace(".", "-"));
+      this.widgets.set(name, widget);
+      box("parameter-controls").append(widget.element);
+      this.axis.append(axisOption(control));
+    }
+  }
+
   /** `picture` is the last good one, which says what applies. After a refusal, what has a value shows too. */
   show(state: State, picture: Picture | undefined, isRefused: boolean): void {
     const { values } = state;
+    this.addParameters([...Object.keys(values), state.x, ...(picture?.controls ?? [])]);
     const applies = (name: string) => {
       const control = this.catalogue.controls.find((own) => own.name === name);
       if (control && control.group in GROUPS) return name in values;
@@ -81,9 +97,14 @@ export class Form {
     };
     for (const [name, widget] of this.widgets) {
       widget.element.hidden = !applies(name) || name === state.x;
-      widget.show(values);
+      widget.show("target" in values ? { loss: "square", ...values } : values);
     }
     box("reading").hidden = !("dataset" in values);
+    box("attacks").hidden = !applies("attack");
+    const { classifier, regression } = this.catalogue.losses;
+    for (const option of byId("loss", HTMLSelectElement).options) {
+      option.hidden = option.disabled = option.value !== "other" && !("target" in values ? regression : classifier).includes(option.value);
+    }
     for (const [group, widget] of this.groups) {
       widget.element.hidden = group === "channel" && "dataset" in values;
       for (const option of widget.element.querySelectorAll("option")) option.disabled = "dataset" in values && !["", "kernel"].includes(option.value);

@@ -10,7 +10,7 @@ export interface Control {
   help: string;
   /** Of the controls of one group, only one has a value. */
   group: string;
-  kind: "number" | "count" | "name" | "switch" | "text";
+  kind: "number" | "count" | "name" | "switch" | "text" | "formula";
   names: string[];
   /** What a number may be instead. */
   words: string[];
@@ -29,6 +29,8 @@ export interface Observable {
 export interface Catalogue {
   controls: Control[];
   observables: Observable[];
+  /** The losses that have names. */
+  losses: { classifier: string[]; regression: string[] };
 }
 
 export interface GalleryEntry {
@@ -73,7 +75,7 @@ export interface Picture {
   svg: string;
   panels: Panel[];
   warnings: string[];
-  /** The names of those that apply. */
+  /** The names of those that apply, with those of the formulas' parameters. */
   controls: string[];
   observables: string[];
   calls: Calls;

@@ -13,6 +13,19 @@ const SIMULATED_ALPHA = 12;
 /** These say how to simulate. The rest of the values describe the model. */
 export const SAMPLING = ["N", "trials", "seed"];
 
+/** A formula's parameter `a` is the value `set.a`. */
+const ASSIGNED = /^set\.(\w{1,40})$/;
+
+/** The control with this name. That of a formula's parameter is made here. */
+export function controlOf(name: string, { controls }: Catalogue): Control | undefined {
+  const [, symbol] = ASSIGNED.exec(name) ?? [];
+  if (!symbol) return controls.find((own) => own.name === name);
+  const texts = { name, column: symbol, title: "parameter", symbol, help: `The value of ${symbol} in the formulas.`, group: name };
+  return { ...texts, kind: "number", names: [], words: [], usual: "1", hasDefault: false, range: [0.1, 10], isLog: true };
+}
+
+export const isAssigned = (name: string): boolean => ASSIGNED.test(name);
+
 export interface State {
   values: Values;
   pins: Values[];
@@ -46,6 +59,17 @@ export function stateOf(figure: string, { curves, x, range, isLog, ys }: Start):
   return { values, pins, x, range: [from > 0 ? from : to / CURVE_POINTS, to], isXLog: isLog[0], isYLog: isLog[1], ys, figure };
 }
 
+/** What must change with the task or with what is measured, so that the picture shows it. */
+export function following(state: State, values: Values): Partial<State> {
+  const isRegression = "target" in values;
+  if (isRegression !== "target" in state.values) {
+    return { values: without(values, ["loss", "k"]), pins: [], ys: isRegression ? ["excess"] : firstState().ys };
+  }
+  const asked = (own: Values) => [...("attack" in own || "test-attack" in own ? ["eps_adv"] : []), ...(own.measure?.split(",") ?? [])];
+  const added = asked(values).filter((name) => !asked(state.values).includes(name));
+  return { values, ys: [...new Set([...state.ys, ...added])] };
+}
+
 export function without(values: Values, names: string[]): Values {
   return Object.fromEntries(Object.entries(values).filter(([name]) => !names.includes(name)));
 }
@@ -55,7 +79,7 @@ export const sizeOf = (values: Values): string => (values.dataset ? "M" : "alpha
 
 /** The values with a start for each number that a choice calls for, and only the one size. */
 export function completed(values: Values, { controls }: Catalogue): Values {
-  const starts = controls.filter(({ name }) => ["delta", "rbf-gamma", "alpha", "M"].includes(name));
+  const starts = controls.filter(({ name }) => ["delta", "rbf-gamma", "outlier-noise", "alpha", "M"].includes(name));
   const all = { ...Object.fromEntries(starts.map(({ name, usual }) => [name, usual])), ...values };
   return without(all, [values.dataset ? "alpha" : "M"]);
 }
@@ -97,17 +121,17 @@ export function textOf({ values, pins, x, range, isXLog, isYLog, ys }: State): s
 }
 
 /** The state in a link, or in the part of one after its #. Throws if there is none. Unknown names are dropped. */
-export function parsed(link: string, { controls, observables }: Catalogue): State {
+export function parsed(link: string, catalogue: Catalogue): State {
   if (link.length > MAX_LINK) throw new Error("this link is too long to be one of this page's");
   const fields = new URLSearchParams(link.slice(link.indexOf("#") + 1).trim());
-  const isKnown = ([name]: [string, string]) => name === "dataset" || controls.some((own) => own.name === name);
+  const isKnown = ([name]: [string, string]) => name === "dataset" || controlOf(name, catalogue) !== undefined;
   const valuesOf = (own: URLSearchParams) => withSliders(Object.fromEntries([...own].filter(isKnown)));
   const [values, pins] = [valuesOf(fields), fields.getAll("pin").slice(0, MAX_PINS).map((pin) => valuesOf(new URLSearchParams(pin)))];
   if (Object.keys(values).length === 0 && !fields.has("x")) throw new Error("this text holds no settings of this page");
-  const axis = controls.find(({ name, range }) => range && name === (fields.get("x") ?? sizeOf(values)));
-  if (!axis) throw new Error("this link's x axis is no parameter of a model");
+  const axis = controlOf(fields.get("x") ?? sizeOf(values), catalogue);
+  if (!axis?.range) throw new Error("this link's x axis is no parameter of a model");
   const [from = NaN, to = NaN] = fields.get("range")?.split(":").map(Number) ?? [];
-  const ys = (fields.get("y") ?? "eps_g").split(",").filter((name) => observables.some((own) => own.name === name));
+  const ys = (fields.get("y") ?? "eps_g").split(",").filter((name) => catalogue.observables.some((own) => own.name === name));
   const log = fields.get("log") ?? (axis.isLog ? "x" : "");
   const range: [number, number] = from < to && Number.isFinite(to - from) ? [from, to] : rangeOf(axis);
   return { values, pins, x: axis.name, range, isXLog: log.includes("x"), isYLog: log.includes("y"), ys: [...new Set(ys)], figure: "" };

@@ -1,26 +1,31 @@
 // The section that shows one classifier beside the distribution of stabilities.
 
 import { viewIn } from "./chart.ts";
-import { widgetOf } from "./controls.ts";
+import { type Change, type Widget, widgetOf } from "./controls.ts";
 import { box, button, drawing, sentence } from "./dom.ts";
 import { Lane, type Shared } from "./lane.ts";
 import { description, plane } from "./portrait.ts";
 import type { Catalogue, Values } from "./protocol.ts";
-import type { State } from "./state.ts";
+import { type State, controlOf } from "./state.ts";
+
+/** The first item of a list. A comma inside a formula's parentheses ends none. */
+function firstOf(list: string): string {
+  let depth = 0;
+  const end = list.split("").findIndex((letter) => (depth += Number(letter === "(") - Number(letter === ")")) <= 0 && letter === ",");
+  return end < 0 ? list : list.slice(0, end);
+}
 
 export class Why {
   private readonly lane: Lane;
-  private readonly sliders;
+  private slider?: [name: string, Widget];
   private asked = "";
 
   constructor(
     shared: Shared,
     private readonly catalogue: Catalogue,
-    change: (name: string, text: string) => void,
+    private readonly change: Change,
   ) {
     this.lane = new Lane(shared);
-    const axes = catalogue.controls.filter(({ range }) => range);
-    this.sliders = new Map(axes.map((control) => [control.name, widgetOf(control, change, `why-${control.name}`)]));
     button("another").onclick = () => {
       change("seed", String((Number(this.seed) || 0) + 1));
     };
@@ -30,17 +35,19 @@ export class Why {
 
   /** `values` are those of the curve, with one value of the parameter along its axis. */
   async show({ x }: State, values: Values): Promise<void> {
-    const slider = this.sliders.get(x);
-    if (slider && !slider.element.isConnected) box("why-controls").replaceChildren(slider.element);
-    slider?.show(values);
+    const axis = controlOf(x, this.catalogue);
+    if (axis && this.slider?.[0] !== x) {
+      this.slider = [x, widgetOf(axis, this.change, `why-${x}`)];
+      box("why-controls").replaceChildren(this.slider[1].element);
+    }
+    this.slider?.[1].show(values);
     this.seed = values.seed ?? "0";
 
     // Of a list, the first value is drawn.
-    const isList = (name: string) => this.catalogue.controls.some((own) => own.name === name && own.kind !== "text");
-    const single = Object.entries(values).map(([name, text]): [string, string] => [name, isList(name) ? text.replace(/,.*/, "") : text]);
-    const usual = this.catalogue.controls.find(({ name }) => name === x)?.usual ?? "";
+    const isList = (name: string) => (controlOf(name, this.catalogue)?.kind ?? "text") !== "text";
+    const single = Object.entries(values).map(([name, text]): [string, string] => [name, isList(name) ? firstOf(text) : text]);
     const fields = {
-      values: { N: "100", [x]: usual, ...Object.fromEntries(single), trials: "1", gamma: "-3:4:57" },
+      values: { N: "100", [x]: axis?.usual ?? "", ...Object.fromEntries(single), trials: "1", gamma: "-3:4:57" },
       view: { ...viewIn(box("stabilities"), 1, 0.85 * box("stabilities").clientWidth), isXLog: false, isYLog: false },
     };
     if (JSON.stringify(fields) === this.asked) return;

@@ -1,6 +1,7 @@
 //! What the page builds its controls from: the table of parameters, the observables, and the gallery.
 
 use serde_json::{Value as Json, json};
+use smc_cli::smc_core::loss::{NAMED, Named, REGRESSION};
 use smc_cli::study::{Kind, Parameter};
 use smc_cli::{Error, Figure, Observable, Recipe, Result, Spelling};
 
@@ -12,7 +13,8 @@ pub fn catalogue() -> Json {
         let (kind, names): (_, &[&str]) = match parameter.kind() {
             Kind::Numbers | Kind::Number => ("number", &[]),
             Kind::Counts | Kind::Count => ("count", &[]),
-            Kind::Names(names) | Kind::Name(names) | Kind::Formulas(names @ [_, ..]) => ("name", names),
+            Kind::Names(names) | Kind::Name(names) => ("name", names),
+            Kind::Formulas(names) => ("formula", if names.is_empty() { control.suggestions } else { names }),
             // A switch with suggestions may also be left to smc.
             Kind::Switch if !control.suggestions.is_empty() => ("name", control.suggestions),
             Kind::Switch => ("switch", &[]),
@@ -28,7 +30,9 @@ pub fn catalogue() -> Json {
     let observable =
         |name: &str, title: &str| json!({"name": name, "title": title, "symbol": Figure::symbol_of(name)});
     let observables = Observable::ALL.iter().map(|entry| observable(entry.name(), entry.title()));
+    let names = |losses: &[Named]| losses.iter().map(|entry| entry.name).collect::<Vec<_>>();
     json!({
+        "losses": {"classifier": names(NAMED), "regression": names(REGRESSION)},
         "controls": Parameter::all().iter().filter_map(control).collect::<Vec<_>>(),
         "observables": observables.chain([observable("C", "the C that is used")]).collect::<Vec<_>>(),
     })

@@ -4,7 +4,7 @@ use serde_json::{Value as Json, json};
 use smc_cli::study::{Command, Parameter, Table};
 use smc_cli::{Axes, Figure, Observable, Placed, Result, View, formats};
 
-use crate::session::{Session, Tab, calls, warnings};
+use crate::session::{Session, Tab, assigned, calls, warnings};
 
 /// More than this would hide one another.
 const MAX_PATTERNS: usize = 4000;
@@ -51,16 +51,13 @@ pub fn curves(session: &mut Session, request: &Json) -> Result<Json> {
 
     let has = |table: &Table, name: &str| table.rows().any(|row| row.number(name).is_some());
     let wanted = request["ys"].as_array().into_iter().flatten().filter_map(Json::as_str);
-    let ys: Vec<&str> = wanted.filter(|name| has(&shown.table, name)).collect();
+    let mut ys: Vec<&str> = wanted.filter(|name| has(&shown.table, name)).collect();
+    ys.extend(ys.is_empty().then(|| shown.chosen.usual_y()));
     let x = request["x"].as_str().unwrap_or_default();
     let is_drawable = |table: &&Table| ys.iter().chain([&x]).all(|name| table.column(name).is_some());
     let others = pinned.iter().flatten().map(|curve| &curve.table).chain(&markers).filter(is_drawable);
     let tables: Vec<&Table> = [&shown.table].into_iter().chain(others).collect();
-    let axes = if ys.is_empty() {
-        Axes::default().y(Observable::EpsG.name())
-    } else {
-        ys.iter().fold(Axes::default(), |axes, y| axes.y(y))
-    };
+    let axes = ys.iter().fold(Axes::default(), |axes, y| axes.y(y));
     let figure = Figure::of(&tables, &axes.x(x))?.in_view(view_of(request));
     if request["kind"] == "csv" {
         return Ok(json!({"csv": figure.to_csv()}));
@@ -70,11 +67,15 @@ pub fn curves(session: &mut Session, request: &Json) -> Result<Json> {
     let available =
         Observable::ALL.iter().map(|entry| entry.name()).chain(["C"]).filter(|name| has(&shown.table, name));
     let warnings = [warnings(&shown.table), notes].concat();
+    let used = Parameter::all().iter().filter(|parameter| study.uses(parameter));
+    let controls = used
+        .map(|parameter| parameter.name().to_owned())
+        .chain(assigned(&shown.chosen.given).map(|own| own.0));
     Ok(json!({
         "svg": svg,
         "panels": panels.iter().map(placed).collect::<Vec<_>>(),
         "warnings": warnings,
-        "controls": Parameter::all().iter().filter(|p| study.uses(p)).map(Parameter::name).collect::<Vec<_>>(),
+        "controls": controls.collect::<Vec<_>>(),
         "observables": available.collect::<Vec<_>>(),
         "calls": calls(&shown.chosen),
         "data": study.examples().map(|set| json!({"summary": set.provenance().summary, "rows": set.provenance().rows})),

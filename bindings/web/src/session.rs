@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use serde_json::{Value as Json, json};
 use smc_cli::formats::{self, Format};
-use smc_cli::study::{Arguments, Chosen, Command, Host, Parameter, Table, Value};
+use smc_cli::study::{Arguments, Chosen, Command, Host, Kind, Parameter, Table, Value};
 use smc_cli::{Error, Result, Spelling};
 
 /// A quarter of what WebAssembly can address.
@@ -16,6 +16,9 @@ const MAX_ROWS: f64 = 5000.0;
 const REMEMBERED_CURVES: usize = 16;
 /// The parameters on which the cells of a data set depend.
 const READ_WITH: [&str; 4] = ["dataset", "header", "separator", "sheet"];
+
+/// Each parameter of a formula has a control of its own, so the page's `set.a` is the `a` in `set`.
+const ASSIGNED: &str = "set.";
 
 /// One thread, which tells the page of every hundredth of its progress if that is wanted.
 #[derive(Default)]
@@ -88,9 +91,16 @@ impl Session {
     }
 
     pub fn study(&mut self, command: Command, values: &Json) -> Result<Chosen> {
-        let mut arguments = Arguments::new();
+        let (mut arguments, mut assignments) = (Arguments::new(), Vec::new());
         for (name, value) in values.as_object().into_iter().flatten() {
-            arguments = arguments.with(name, value.as_str().unwrap_or_default());
+            let text = value.as_str().unwrap_or_default();
+            match name.strip_prefix(ASSIGNED) {
+                Some(name) => assignments.push(format!("{name}={text}")),
+                None => arguments = arguments.with(name, text),
+            }
+        }
+        if !assignments.is_empty() {
+            arguments = arguments.with("set", assignments);
         }
         if let Some(name) = values["dataset"].as_str() {
             let data = self.data_set(name, values, &arguments)?;
@@ -157,5 +167,14 @@ pub fn calls(chosen: &Chosen) -> Json {
 }
 
 pub fn values_of(given: &[(&Parameter, String)]) -> Json {
-    given.iter().map(|(parameter, text)| (parameter.name(), text.as_str())).collect()
+    let plain = given.iter().filter(|entry| entry.0.kind() != Kind::Assignments);
+    plain
+        .map(|(parameter, text)| (parameter.name().to_owned(), text.clone()))
+        .chain(assigned(given))
+        .collect()
+}
+
+/// The parameters of formulas among them, as the page names them, with their values.
+pub fn assigned(given: &[(&Parameter, String)]) -> impl Iterator<Item = (String, String)> {
+    Chosen::assignments(given).into_iter().map(|(name, grid)| (format!("{ASSIGNED}{name}"), grid))
 }

@@ -164,6 +164,45 @@ onPage("pins, axes and exports go along in a link", "", async (page) => {
   assert.match(await text(page, "python"), /smc\.theory\(rule="sandwich", delta=0\.5, noise="0:0\.5:81", C=1, alpha=2\)/);
 });
 
+onPage("a formula gets a slider for its parameter, and its faults are text", "", async (page) => {
+  await page.selectOption("#loss", "other");
+  await type(page, "loss-text", "max(0,1-h,1-a_1*h)+0");
+  await type(page, "set-a_1", "3");
+  await choose(page, "channel", "probability");
+  assert.match(await page.locator("#chart").textContent(), /a_1 = 3/);
+  await page.waitForFunction(() => location.hash.includes("set.a_1=3") && location.hash.includes("probability"));
+  const other = await open(browser, await page.inputValue("#state-text"));
+  assert.equal(await picture(other), await picture(page));
+  await other.close();
+
+  await unfold(page);
+  await choose(page, "x", "set.a_1");
+  const plotted = (await saved(page, "save-csv")).split("\n").filter((line) => /C = 1.*,eps_g,/.test(line));
+  const env = { PATH: `${dirname(process.env.SMC_BINARY)}:${process.env.PATH}` };
+  const { rows } = JSON.parse(execFileSync("sh", ["-c", `${await text(page, "command")} --format json`], { env }));
+  assert.ok(difference(plotted.map((line) => ({ eps_g: Number(line.split(",").at(-2)) })), rows, ["eps_g"]) < 1e-7);
+
+  await type(page, "loss-text", "exp(-h)<img src=x>");
+  assert.match(await text(page, "refusal"), /<img src=x>.*character 8/);
+  assert.equal(await page.locator("img").count(), 0);
+});
+
+onPage("an attack and a regression bring their own errors", "N=40&trials=20&range=1.5:6&y=eps_g", async (page) => {
+  assert.equal(await page.isVisible("#attack"), false);
+  await unfold(page);
+  await type(page, "attack", "0.2");
+  assert.ok(await page.isChecked("#y-eps_adv"));
+  await choose(page, "channel", "target");
+  await type(page, "outliers", "0.1");
+  await choose(page, "loss", "huber");
+  assert.match(await page.locator("#chart").textContent(), /excess error/);
+  assert.match(await text(page, "command"), /^smc theory --target s --outliers 0.1 --outlier-noise 5 --loss huber --alpha/);
+  await page.waitForSelector("#why", { state: "hidden" });
+  assert.deepEqual([await page.isVisible("#huber"), await page.isVisible("#noise"), await page.isVisible("#attack")], [true, false, false]);
+  await page.click("#simulate");
+  await page.waitForSelector("#verdict.agree");
+});
+
 const released = (name) => readFileSync(new URL(`../../../tests/fixtures/9746a4a/${name}`, import.meta.url), "utf8");
 
 onPage("a link of the last release gives its settings and its curves", released("link.txt").trim(), async (page) => {
