@@ -1,7 +1,7 @@
 //! What combines, as one table. A converged solve outside it could be far off.
 
 use super::{AttackNorm, Channel, Inputs, Model, Objective};
-use crate::{Error, Learner, Result};
+use crate::{Error, Learner, Result, numeric};
 use Part::*;
 
 /// A part of a model or of its learner, beyond the plain perceptron.
@@ -28,6 +28,8 @@ enum Part {
     Noise,
     /// A teacher that is given as a probability.
     Probability,
+    /// One whose label +1 at s is not as likely as −1 at −s.
+    UnevenProbability,
     FormulaLoss,
     RisingLoss,
     /// A loss that only a classifier can have, and one that only a regression can.
@@ -54,6 +56,12 @@ const CONFLICTS: &[(&[Part], &[Part], &str)] = &[
         &[NonlinearRule],
         "a kernel needs the linear rule: with another, its constant feature would act as a bias, which the \
          theory leaves out",
+    ),
+    (
+        &[Kernel],
+        &[UnevenProbability],
+        "a kernel needs a probability with P(-s) = 1 - P(s): with another, its constant feature would act as a bias, \
+         which the theory leaves out",
     ),
     (&[Kernel], &[Bias], "a kernel cannot have a bias: the theory of kernels is derived without one"),
     (
@@ -173,7 +181,12 @@ pub fn check(model: &Model, learner: Option<Learner>) -> Result<()> {
     } = model;
     let Objective { loss, l1, bias, weight, attack, attack_norm, measure } = objective;
     let is_attacked = model.test_attack().is_some();
+    // Only a kernel asks, and the answer takes a scan of the formula.
+    let is_uneven =
+        |formula| model.kernel().is_some() && !numeric::SoftTeacher::Formula(formula).is_symmetric();
     let parts = [
+        matches!(*channel, Channel::Probability { formula } if is_uneven(formula))
+            .then_some(UnevenProbability),
         Some(if target.is_some() { Regression } else { Classifier }),
         target.filter(|target| !target.is_linear() || target.moments().mean != 0.0).map(|_| OtherTarget),
         target.filter(|target| target.kinds().any(|kind| kind.noise == 0.0)).map(|_| CleanLabels),
