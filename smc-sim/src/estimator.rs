@@ -1,4 +1,4 @@
-//! [`Training`] for any number of classes, each against the rest at one C, on the inputs or through the RBF kernel.
+//! [`Training`] for any number of classes, each against the rest at one C, or for a regression; on the inputs or through the RBF kernel.
 
 use std::ops::Range;
 
@@ -26,7 +26,7 @@ pub enum Gamma {
     Scale,
 }
 
-/// What `SoftMarginClassifier` trains with.
+/// What `SoftMarginClassifier` and `SoftMarginRegressor` train with.
 #[derive(Debug, Clone)]
 pub struct Estimator {
     pub training: Training,
@@ -35,11 +35,11 @@ pub struct Estimator {
     pub gamma: Option<Gamma>,
 }
 
-/// One classifier for each class; of two classes, for the second alone.
+/// One classifier for each class; of two classes, for the second alone. Or one regressor.
 #[derive(Debug, Clone)]
-pub struct OneAgainstRest {
+pub struct Trained {
     /// Their duals are multiplied by the labels. With a kernel those predict, and the weights are of no use.
-    pub classifiers: Vec<Classifier>,
+    pub students: Vec<Classifier>,
     pub gamma: Option<f64>,
     /// Whether any classifier's weights are only a direction, as at C = 0.
     pub is_direction: bool,
@@ -61,13 +61,11 @@ impl Estimator {
         (classes, weights): (&[usize], Option<&[f64]>),
         cancellation: &Cancellation,
         on_classifier: impl Fn(),
-    ) -> Result<OneAgainstRest> {
+    ) -> Result<Trained> {
         let data =
             self.weights(classes, weights).iter().try_fold(data, |data, all| data.with_weights(all))?;
         let totals = class_totals(classes, data.weights());
-        let gamma = self.gamma.map(|gamma| gamma.of(&data));
-        let features =
-            gamma.map_or(Ok(data.clone()), |gamma| self.kernel_factor(&data, gamma, cancellation))?;
+        let (features, gamma) = self.features(&data, cancellation)?;
         let against_rest = |positive: usize| {
             let labels: Vec<f64> =
                 classes.iter().map(|&class| if class == positive { 1.0 } else { -1.0 }).collect();
@@ -80,7 +78,7 @@ impl Estimator {
             if sets.len() > 1 { self.training.with_shared_c(&sets, cancellation)? } else { self.training };
 
         let is_constant = totals.iter().filter(|&&total| total > 0.0).count() > 1;
-        let mut found = OneAgainstRest { classifiers: Vec::new(), gamma, is_direction: false, is_constant };
+        let mut found = Trained { students: Vec::new(), gamma, is_direction: false, is_constant };
         for (set, positive) in sets.iter().zip(positives) {
             let (mut classifier, is_direction) =
                 training.solve(set, gamma.map(|gamma| (&data, gamma)), cancellation)?;
@@ -94,10 +92,24 @@ impl Estimator {
             }
             found.is_direction |= is_direction;
             found.is_constant &= !has_weights;
-            found.classifiers.push(classifier);
+            found.students.push(classifier);
             on_classifier();
         }
         Ok(found)
+    }
+
+    /// `data` has the targets. `weights` may be 0.
+    pub fn regress(
+        &self,
+        data: Dataset,
+        weights: Option<&[f64]>,
+        cancellation: &Cancellation,
+    ) -> Result<Trained> {
+        let data = weights.iter().try_fold(data, |data, all| data.with_weights(all))?;
+        let (features, gamma) = self.features(&data, cancellation)?;
+        let (regressor, is_direction) =
+            self.training.solve(&features, gamma.map(|gamma| (&data, gamma)), cancellation)?;
+        Ok(Trained { students: vec![regressor], gamma, is_direction, is_constant: false })
     }
 
     /// Each pattern's weight times its class's, unless there are neither.
@@ -114,15 +126,16 @@ impl Estimator {
         Some(classes.iter().enumerate().map(|(i, &class)| weight_of(given, i) * factors[class]).collect())
     }
 
-    /// Features whose products are the kernel.
-    fn kernel_factor(&self, data: &Dataset, gamma: f64, cancellation: &Cancellation) -> Result<Dataset> {
+    /// The inputs themselves; or features whose products are the kernel, and its γ.
+    fn features(&self, data: &Dataset, cancellation: &Cancellation) -> Result<(Dataset, Option<f64>)> {
+        let Some(gamma) = self.gamma.map(|gamma| gamma.of(data)) else { return Ok((data.clone(), None)) };
         let (runner, rows) = (self.training.runner, data.shape().0);
         let l1 = runner.objective.l1;
         Error::require("l1", l1, l1 == 0.0, "0 with a kernel, whose features have no basis of their own")?;
         memory::check(Dataset::gram_memory(rows)?, runner.memory_limit, || {
             format!("the kernel of {rows} rows")
         })?;
-        data.rbf_features(gamma, cancellation)
+        Ok((data.rbf_features(gamma, cancellation)?, Some(gamma)))
     }
 }
 

@@ -1,7 +1,8 @@
 """Measures smc against its peers, and prints Markdown: bench.py [PART...]
 
-The parts are linear, large, kernel, real, sparse, released, avx2, figures, threads, theory, models, attacks, sweep,
-python and memory, and for data sets resampling, cavity, reading and accuracy. The default is all of them.
+The parts are linear, large, kernel, real, sparse, regressor, released, avx2, figures, threads, theory, models, attacks,
+formulas, sweep, python and memory, and for data sets resampling, cavity, reading and accuracy. The default is all of
+them.
 """
 
 import json
@@ -16,6 +17,7 @@ from statistics import geometric_mean
 import pandas as pd
 
 import softmargin
+from any_loss import formulas, regressor
 from data_sets import accuracy, cavity, reading, resampling
 from models import attacks, models, sparse
 from races import kernel, large, linear, real
@@ -94,8 +96,8 @@ def memory() -> None:
 
 
 def main() -> None:
-    races = [linear, large, kernel, real, sparse, released, avx2, figures]
-    of_models = [threads, theory, models, attacks, sweep, python, memory]
+    races = [linear, large, kernel, real, sparse, regressor, released, avx2, figures]
+    of_models = [threads, theory, models, attacks, formulas, sweep, python, memory]
     of_data = [resampling, cavity, reading, accuracy]
     parts: dict[str, Callable[[], None]] = {part.__name__: part for part in races + of_models + of_data}
     if os.environ.get("OMP_NUM_THREADS") != "1" or not set(sys.argv[1:]) <= set(parts):

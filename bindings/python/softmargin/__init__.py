@@ -17,6 +17,7 @@ if _TYPE_CHECKING:
     from ._estimator import SoftMarginClassifier
     from ._figure import Figure, figure
     from ._plot import plot
+    from ._regressor import SoftMarginRegressor
     from ._tables import read
 
 __version__: str = _native.VERSION
@@ -27,6 +28,7 @@ __all__ = [
     "NotSeparableError",
     "SmcWarning",
     "SoftMarginClassifier",
+    "SoftMarginRegressor",
     "check",
     "claims",
     "draw",
@@ -44,6 +46,7 @@ __all__ = [
 if not _TYPE_CHECKING:
     _MODULES = {
         "SoftMarginClassifier": "_estimator",
+        "SoftMarginRegressor": "_regressor",
         "Figure": "_figure",
         "figure": "_figure",
         "plot": "_plot",
@@ -56,7 +59,7 @@ if not _TYPE_CHECKING:
         try:
             found = getattr(_import_module(f"{__name__}.{_MODULES.get(name, '_commands')}"), name)
         except ImportError as error:
-            if name != "SoftMarginClassifier":
+            if not name.startswith("SoftMargin"):
                 raise
             from ._errors import needing
 

@@ -56,11 +56,12 @@ def plain(keyword: str, value: object, depth: int = 0) -> object:
     raise TypeError(f"{keyword} cannot hold a {type(value).__name__}: expected a number, a text, or a sequence of them")
 
 
-def formulas(keyword: str, value: object) -> object:
+def formulas(keyword: str, value: object, is_regression: bool = False) -> object:
     """A formula is a text, since the library must differentiate it, examine it, and save it with the result."""
     items = list(value) if isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping | set) else value
     if any(map(callable, items if isinstance(items, list) else [items])):
-        example = "log(1 + exp(-a*h))" if keyword == "loss" else "sigmoid(a*s)"
+        of_loss = "log(cosh(a*r))" if is_regression else "log(1 + exp(-a*h))"
+        example = of_loss if keyword == "loss" else "sigmoid(a*s)"
         raise TypeError(
             f"{keyword} cannot be a Python function: write it as a formula, as in {keyword}={example!r}, set={{'a': 2}}"
         )

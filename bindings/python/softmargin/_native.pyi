@@ -20,7 +20,7 @@ class Table(TypedDict):
 @type_check_only
 class Fitted(TypedDict):
     # Each one's weights, bias, duals times labels, C, and duality gap.
-    classifiers: list[tuple[_Numbers, float, _Numbers, float | None, float]]
+    students: list[tuple[_Numbers, float, _Numbers, float | None, float]]
     gamma: float | None
     is_direction: bool
     is_constant: bool
@@ -49,7 +49,7 @@ def draw(arguments: Mapping[str, object], trial: int, job: Job) -> list[_Numbers
 def figure(name: str | PathLike[str], quick: bool, theory_only: bool, job: Job) -> tuple[str, Table, list[str]]: ...
 def fit(
     inputs: _Numbers,
-    classes: NDArray[np.uintp],
+    labels: NDArray[np.uintp] | _Numbers,
     weights: _Numbers | None,
     arguments: Mapping[str, object],
     options: Mapping[str, object],

@@ -1,11 +1,11 @@
-//! The certified solver behind `SoftMarginClassifier`.
+//! The certified solver behind `SoftMarginClassifier` and `SoftMarginRegressor`.
 
 use numpy::{IntoPyArray, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use smc_cli::smc_core::{Error as ModelError, RbfExpansion};
-use smc_cli::smc_sim::estimator::{ClassWeights, Estimator, Gamma, OneAgainstRest};
+use smc_cli::smc_sim::estimator::{ClassWeights, Estimator, Gamma, Trained};
 use smc_cli::study::{Arguments, Host, training};
 use smc_cli::{Classifier, Dataset, Error, Precision};
 
@@ -13,10 +13,10 @@ use crate::Numbers;
 use crate::convert::arguments_of;
 use crate::worker::{Job, guarded};
 
-/// A [`OneAgainstRest`], as a dict. Each classifier is its weights, bias, duals, C, and duality gap.
+/// A [`Trained`], as a dict. Each student is its weights, bias, duals, C, and duality gap.
 #[derive(IntoPyObject)]
 pub struct Fitted<'py> {
-    classifiers: Vec<(Numbers<'py>, f64, Numbers<'py>, Option<f64>, f64)>,
+    students: Vec<(Numbers<'py>, f64, Numbers<'py>, Option<f64>, f64)>,
     gamma: Option<f64>,
     is_direction: bool,
     is_constant: bool,
@@ -38,11 +38,19 @@ enum NameOr<T> {
     Value(T),
 }
 
+/// Each row's class, numbered from 0, or its target.
+#[derive(FromPyObject)]
+pub enum LabelArray<'py> {
+    Classes(PyReadonlyArray1<'py, usize>),
+    Targets(PyReadonlyArray1<'py, f64>),
+}
+
 /// One solve on no more numbers than this takes milliseconds.
 const BRIEF_ENTRIES: usize = 120_000;
 
 /// The library's names for what the estimator calls otherwise.
-const KEYWORDS: [(&str, &str); 7] = [
+const KEYWORDS: [(&str, &str); 8] = [
+    ("targets", "y"),
     ("l1", "l1_ratio"),
     ("rbf-gamma", "gamma"),
     ("inputs", "X"),
@@ -62,11 +70,11 @@ fn in_the_estimators_words(error: Error) -> Error {
     }
 }
 
-/// Trains on `inputs`, in C order, whose `classes` are numbered from 0.
+/// Trains on `inputs`, in C order.
 #[pyfunction]
 pub fn fit<'py>(
     inputs: PyReadonlyArray2<'py, f64>,
-    classes: PyReadonlyArray1<'py, usize>,
+    labels: LabelArray<'py>,
     weights: Option<PyReadonlyArray1<'py, f64>>,
     arguments: &Bound<'py, PyDict>,
     options: Options,
@@ -75,7 +83,11 @@ pub fn fit<'py>(
     let (py, shape) = (arguments.py(), (inputs.shape()[0], inputs.shape()[1]));
     let is_one_solve = arguments.get_item("C")?.is_none_or(|c| c.extract::<f64>().is_ok());
     // Copies, since another Python thread may write to the arrays once the GIL is released.
-    let (inputs, classes) = (inputs.to_vec()?, classes.to_vec()?);
+    let inputs = inputs.to_vec()?;
+    let (classes, targets) = match labels {
+        LabelArray::Classes(classes) => (classes.to_vec()?, None),
+        LabelArray::Targets(targets) => (Vec::new(), Some(targets.to_vec()?)),
+    };
     let (weights, arguments) =
         (weights.map(|weights| weights.to_vec()).transpose()?, arguments_of(arguments)?);
     let gamma = options.gamma.map(|gamma| match gamma {
@@ -87,27 +99,30 @@ pub fn fit<'py>(
         NameOr::Value(factors) => ClassWeights::Given(factors),
         NameOr::Name(_) => ClassWeights::Balanced,
     });
-    let solves = Estimator::positive_classes(&classes).len();
+    let solves = if targets.is_some() { 1 } else { Estimator::positive_classes(&classes).len() };
     let is_brief =
         solves * inputs.len() <= BRIEF_ENTRIES && gamma.is_none() && options.effort <= 1.0 && is_one_solve;
     let work = move |host: &dyn Host| {
-        let train = |arguments: Arguments| -> Result<OneAgainstRest, Error> {
+        let train = |arguments: Arguments| -> Result<Trained, Error> {
             let precision = Precision::default().tolerance(options.tol)?.effort(options.effort)?;
             let training = training(arguments)?.precision(precision).memory_limit(host.memory_limit());
+            let (estimator, weights) = (Estimator { training, class_weights, gamma }, weights.as_deref());
+            if let Some(targets) = targets {
+                let data = Dataset::regression(inputs, shape, &targets)?;
+                return Ok(estimator.regress(data, weights, &host.cancellation())?);
+            }
             let data = Dataset::new(inputs, shape, &vec![1.0; classes.len()])?;
             host.expect(solves as u64);
-            let estimator = Estimator { training, class_weights, gamma };
-            Ok(estimator
-                .train(data, (&classes, weights.as_deref()), &host.cancellation(), || host.advance())?)
+            Ok(estimator.train(data, (&classes, weights), &host.cancellation(), || host.advance())?)
         };
         arguments(host).and_then(train).map_err(in_the_estimators_words)
     };
-    let OneAgainstRest { classifiers, gamma, is_direction, is_constant } =
+    let Trained { students, gamma, is_direction, is_constant } =
         if is_brief { job.run_here(py, work) } else { job.run(py, work) }?;
     let parts = |Classifier { weights, bias, duals, c, gap, .. }| {
         (weights.into_pyarray(py), bias, duals.into_pyarray(py), c, gap)
     };
-    Ok(Fitted { classifiers: classifiers.into_iter().map(parts).collect(), gamma, is_direction, is_constant })
+    Ok(Fitted { students: students.into_iter().map(parts).collect(), gamma, is_direction, is_constant })
 }
 
 /// Σⱼ cⱼ·exp(−γ|x − xⱼ|²) for each row x of `inputs` and each column c of `coefficients`, summed as `fit` certified it.

@@ -58,7 +58,7 @@ def test_the_manuals_code_runs(python, page):
 
 def test_the_manual_names_all_that_is_public():
     page = (ROOT / "docs/python.md").read_text(encoding="utf-8")
-    names = [*smc.__all__, *smc.SoftMarginClassifier().get_params()]
+    names = [*smc.__all__, *smc.SoftMarginClassifier().get_params(), *smc.SoftMarginRegressor().get_params()]
     assert [name for name in names if not re.search(rf"`{name}\b", page)] == []
 
 

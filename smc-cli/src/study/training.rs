@@ -14,6 +14,6 @@ pub fn training(mut arguments: Arguments) -> Result<Training> {
         (Some(sampling), 1, &[learner]) => {
             Ok(Training::of(variant.model.objective(), learner).solver(sampling.solver).seed(sampling.seed))
         }
-        _ => refuse!("C", "a classifier needs one value of ⟨C⟩, of ⟨loss⟩, and of every other parameter"),
+        _ => refuse!("C", "a fit needs one value of ⟨C⟩, of ⟨loss⟩, and of every other parameter"),
     }
 }
