@@ -15,6 +15,8 @@ use smc_core::linalg::dot;
 const CANDIDATES: usize = 15;
 /// The most decades by which the smallest feature can lengthen that list.
 const MAX_EXTRA_DECADES: f64 = 40.0;
+/// A C that cannot be certified also rules out those within this factor below it, since each failure takes long.
+const RETREAT: f64 = 20.0;
 
 /// The candidates for C, in half decades. They go on until C is large for the smallest features too.
 fn grid_of_c(design: &Design, loss: Loss) -> Vec<f64> {
@@ -97,6 +99,20 @@ impl<'a> Selection<'a> {
 /// The candidate with the fewest errors. Of several, the smallest.
 pub fn best(candidates: Vec<(f64, f64)>) -> f64 {
     candidates.into_iter().min_by(|a, b| a.1.total_cmp(&b.1)).map_or(1.0, |best| best.0)
+}
+
+/// Trains at the [`best`] candidate that can be certified on the whole set.
+///
+/// Without noise, a regression's errors fall with C for ever, and a kernel's expansion cannot follow it so far.
+pub fn best_certified<T>(mut candidates: Vec<(f64, f64)>, train: impl Fn(f64) -> Solved<T>) -> Solved<T> {
+    loop {
+        let c = best(candidates.clone());
+        candidates.retain(|candidate| candidate.0 < c / RETREAT);
+        match train(c) {
+            Err(Failure::NotConverged { .. }) if !candidates.is_empty() => {}
+            other => return other,
+        }
+    }
 }
 
 /// Adds to each candidate's errors. Past the usual ones, the first that cannot be certified ends the list.

@@ -125,13 +125,10 @@ impl Training {
         cancellation: &Cancellation,
     ) -> Result<(Classifier, bool)> {
         let set = self.prepare(data, cancellation)?;
-        let solve = || {
-            let mut selection = set.selection(&set.settings);
-            let c = selection.c_of(self.learner)?;
+        let solve_at = |c: Option<f64>| {
             let exact =
                 c.and_then(|c| solve_to_rounding(&set.design, set.runner.objective.loss, c, &set.settings));
-            let mut fit = exact.map_or_else(|| selection.train_at(c), Ok)?;
-            drop(selection);
+            let mut fit = exact.map_or_else(|| set.selection(&set.settings).train_at(c), Ok)?;
             // A regressor has no use for a direction.
             if data.is_regression() && c == Some(0.0) {
                 fit.weights.iter_mut().chain(&mut fit.duals).for_each(|value| *value = 0.0);
@@ -144,7 +141,13 @@ impl Training {
                 Classifier { weights: fit.weights, bias, duals: scattered(&duals, &set.kept, data), c, gap };
             Ok((classifier, (c == Some(0.0) && !data.is_regression()) || fit.scale.is_infinite()))
         };
-        solve().map_err(Failure::into_error)
+        let solved = if self.learner.chooses_c() {
+            let candidates = set.selection(&set.settings).errors_by_c(self.learner);
+            candidates.and_then(|candidates| selection::best_certified(candidates, |c| solve_at(Some(c))))
+        } else {
+            solve_at(self.learner.given_c())
+        };
+        solved.map_err(Failure::into_error)
     }
 
     /// If C is to be chosen from the data, the trainer at the one C with the fewest errors on all of `sets`.

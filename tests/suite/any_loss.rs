@@ -275,6 +275,14 @@ fn the_absolute_loss_recovers_the_teacher_exactly_among_outliers() {
 }
 
 #[test]
+fn an_exact_fit_is_certified_although_its_targets_are_rounded() {
+    let data = targets(&mut Rng::seed_from_u64(8), (60, 3), 0.0, 0.0);
+    let moved: Vec<f64> = data.labels().iter().map(|y| 1e-6 * (y + 1e3)).collect();
+    let student = train("pinball:0.9", 1e4, true, &data.with_targets(&moved).unwrap());
+    student.weights.iter().for_each(|&weight| assert_close(weight, 1e-6, 1e-7));
+}
+
+#[test]
 fn every_named_loss_has_its_limit_of_a_large_c() {
     let rng = &mut Rng::seed_from_u64(6);
     let (few, many) = (targets(rng, (15, 30), 0.5, 3.0), targets(rng, (90, 10), 0.5, 3.0));

@@ -64,6 +64,13 @@ def test_a_chosen_c_suits_prices(rows, loss, C):
     assert SoftMarginRegressor(C, loss=loss).fit(rows[0], prices).score(rows[0], prices) > 0.8
 
 
+@pytest.mark.parametrize("loss", ["square", "huber", "absolute"])
+def test_a_curve_without_noise_gets_a_c_that_can_be_certified(loss):
+    x = np.linspace(0, 6, 50)[:, None]
+    model = SoftMarginRegressor("cv:5", loss=loss, kernel="rbf").fit(x, np.sin(x[:, 0]))
+    np.testing.assert_allclose(model.predict(x[1:] - 0.06), np.sin(x[1:, 0] - 0.06), atol=1e-3)
+
+
 def test_at_c_zero_it_predicts_the_best_constant(rows):
     for kernel in ["linear", "rbf"]:
         found = SoftMarginRegressor(0, loss="absolute", kernel=kernel).fit(*rows).predict(rows[0])

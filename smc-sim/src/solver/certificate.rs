@@ -31,7 +31,7 @@ const BALANCED: f64 = 1e-13;
 const KINK_CURVATURE: f64 = 1e6;
 /// An unbounded ℓ″ is cut off at this, unless a kink's curvature is larger.
 const MAX_CURVATURE: f64 = 1e3;
-/// A quadratic piece that curves this many times as much as the loss does overall is as good as a kink.
+/// Where a loss curves this many times as much as it does overall, it has as good as a kink.
 const STEEP: f64 = 100.0;
 /// A dual variable this near to that of a linear piece is on it, since restoring Στa = 0 moves them all a little.
 const ON_BOUND: f64 = 1e-6;

@@ -22,6 +22,8 @@ const FIXED: f64 = 1e-3;
 const MAX_STEPS: usize = 12;
 /// The C·|x|² from which the penalty is so weak that the solution may have stopped changing.
 const FIRST_STAGE: f64 = 1e4;
+/// The range of the lower stages with a sharp knot. An exact fit is reached early there, and its rounding soon outweighs the tolerance.
+const KINKED_STAGES: (f64, f64) = (10.0, 2e3);
 /// Each solve is still a good start for one at this many times its C.
 const STAGE_FACTOR: f64 = 100.0;
 /// Past so many stages, the gap that a large feature's weight needs is lost in rounding.
@@ -108,8 +110,14 @@ pub fn stages(problem: &Problem, c: f64) -> Vec<f64> {
 /// Those below the [`stages`]. A classifier that rests on a large feature or an offset reaches its limit sooner.
 pub fn lower_stages(problem: &Problem, c: f64) -> Vec<f64> {
     let (scales, unit) = (&problem.design.scales, problem.design.heaviest() * problem.units.curvature);
-    let last = (FIRST_STAGE / (STAGE_FACTOR * unit * scales.typical)).min(0.5 * c);
-    geometric(FIRST_STAGE / (unit * scales.row_square), last).take(LOWER_STAGES).collect()
+    let (first, last) = if problem.cost.properties().has_sharp_knot {
+        KINKED_STAGES
+    } else {
+        (FIRST_STAGE, FIRST_STAGE / STAGE_FACTOR)
+    };
+    geometric(first / (unit * scales.row_square), (last / (unit * scales.typical)).min(0.5 * c))
+        .take(LOWER_STAGES)
+        .collect()
 }
 
 fn geometric(first: f64, last: f64) -> impl Iterator<Item = f64> {
@@ -156,7 +164,7 @@ fn duals_of_loss(problem: &Problem, w: &[f64], duals: Vec<f64>) -> Option<Vec<f6
         slacks.iter().all(|u| (from - ON_MARGIN * size..=to + ON_MARGIN * size).contains(u))
     };
     if Pieces::of(cost).minimisers().is_some_and(holds_all) {
-        return Some(duals);
+        return Some(vec![0.0; duals.len()]);
     }
     let duals = problem.cancelling(duals, CANCELLED)?;
     let [total] = sum_over([&duals, &design.weights], |[a, weight]| [a.abs() * weight]);

@@ -60,9 +60,11 @@ impl Pieces {
         self.pieces.iter().all(|piece| piece.curvature == Some(0.0))
     }
 
-    /// The largest ℓ″ of a quadratic piece.
+    /// The largest ℓ″ where a loss is likely to turn: on a quadratic piece, at the slack 0, and at its minimum.
     pub fn largest_curvature(&self) -> f64 {
-        self.pieces.iter().filter_map(|piece| piece.curvature).fold(0.0, f64::max)
+        let slacks = self.minimisers().map(|ends| ends.1).into_iter().chain([0.0]);
+        let sampled = slacks.map(|u| self.loss.ask(|loss| loss.derivatives(u).1));
+        self.pieces.iter().filter_map(|piece| piece.curvature).chain(sampled).fold(0.0, f64::max)
     }
 
     fn bounds(&self) -> (f64, f64) {
