@@ -145,10 +145,11 @@ impl Student {
         const ON_BOUND: f64 = 1e-6;
         let Self { fit, loss, .. } = self;
         let has_kink_at_zero = Pieces::of_loss(*loss).kinks().any(|(slack, _)| slack == 1.0);
-        if !(has_kink_at_zero && fit.c.is_normal() && design.attack.is_none()) {
+        if !(has_kink_at_zero && fit.c.is_finite() && design.attack.is_none()) {
             return mean_error(&fit.fields);
         }
-        let if_right = fit.c * loss.pull(0.0) * (1.0 + ON_BOUND);
+        // At C = 0 the dual variables are in units of C.
+        let if_right = if fit.c == 0.0 { 1.0 } else { fit.c } * loss.pull(0.0) * (1.0 + ON_BOUND);
         let is_wrong = |&i: &usize| fit.fields[i] <= 0.0 || fit.duals[i] > if_right * design.weights[i];
         (0..design.count()).filter(is_wrong).count() as f64 / design.count() as f64
     }

@@ -456,3 +456,20 @@ fn the_share_of_support_vectors_is_that_of_the_patterns_with_a_slope() {
     assert_eq!((share("abs(1-h)", 1.0), share("softplus(-h)", 1.0)), (None, None));
     assert!((0.5..0.95).contains(&share("pos(1-h)+pos(h-2)", 1.0).unwrap()));
 }
+
+#[test]
+fn tied_targets_on_a_knot_of_unbounded_curvature_need_no_weights() {
+    let (inputs, mut targets) = ([vec![0.0; 55], vec![1.0; 22]].concat(), [0.0; 77]);
+    (targets[0], targets[1]) = (-1.0, 1.0);
+    let student = train("abs(r)^1.5", 1.0, true, &Dataset::regression(inputs, (77, 1), &targets).unwrap());
+    assert!(student.weights == [0.0] && student.bias.abs() < 1e-14, "{student:?}");
+}
+
+#[test]
+fn a_kink_at_zero_has_the_same_errors_at_c_zero_as_at_a_small_c() {
+    let model = Model::builder().loss(loss("max(0,1-h,1-3*h)")).noise(0.1).build().unwrap();
+    let found = Simulation::new(&model, 30, 3.0, &[0.0, 1e-4].map(Learner::Soft)).unwrap().run(3).unwrap();
+    for observable in [Observable::EpsG, Observable::EpsT, Observable::R] {
+        assert_close(mean(&found[0], observable), mean(&found[1], observable), 1e-3);
+    }
+}

@@ -89,6 +89,13 @@ def contents(keyword: str, source: object) -> tuple[str, bytes]:
     raise TypeError(f"{keyword} cannot be a {type(source).__name__}: expected a DataFrame or a path")
 
 
+CONVERTERS: dict[str, Callable[[str, object], object]] = {
+    "Source": contents,
+    "Formulas": formulas,
+    "Assignments": assignments,
+}
+
+
 class Keywords:
     """Those of one function."""
 
@@ -111,8 +118,7 @@ class Keywords:
         def convert(keyword: str, value: object) -> object:
             if self._types[keyword] == "Data":
                 return data_set(keyword, value, job.max_memory)
-            converters = {"Source": contents, "Formulas": formulas, "Assignments": assignments}
-            return converters.get(self._types[keyword], plain)(keyword, value)
+            return CONVERTERS.get(self._types[keyword], plain)(keyword, value)
 
         converted = {keyword: convert(keyword, value) for keyword, value in given.items() if value is not None}
         return {keyword: value for keyword, value in converted.items() if value is not None}, job

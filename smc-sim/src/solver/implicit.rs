@@ -36,7 +36,9 @@ pub fn solve(problem: Problem, start: Option<&Iterate>, hessian: &mut Hessian) -
         }
         *hessian = Hessian::default();
     }
-    descend(problem, Descent::new(problem, start, hessian, Strategy::SAFE))?.map_err(|gap| {
+    let outcome = descend(problem, Descent::new(problem, start, hessian, Strategy::SAFE))?;
+    // Where ℓ″ is unbounded the steps near w = 0 too slowly, but the best constant's own dual variables may prove it.
+    outcome.or_else(|gap| problem.as_constant(&problem.constant_duals(), 0.0).ok_or(gap)).map_err(|gap| {
         let cause = if gap.relative <= problem.settings.precision.tolerance {
             "the implicit solver found the cost, but could not prove the weights".into()
         } else {

@@ -4,10 +4,14 @@
 //! C·|x|² times the loss's usual curvature.
 
 use smc_core::Loss;
-use smc_core::linalg::median;
+use smc_core::linalg::{largest_over, median};
 
 use super::Design;
 use super::constant::Constant;
+use super::pieces::Pieces;
+
+/// A residual that is within this part of the largest from the loss's minimum lies there but for rounding, as tied targets do.
+const ROUNDING: f64 = 1e-13;
 
 /// Powers of ten, so that they do not wander from one training set to the next. A classifier's named loss has 1 for both.
 #[derive(Debug, Clone, Copy)]
@@ -28,6 +32,7 @@ impl Units {
             size.filter(|size| size.is_normal()).map_or(1.0, |size| 10f64.powf(round(size.log10())))
         };
         let has_margin = loss.properties().knot_order.is_some();
+        let minimisers = || Pieces::of_loss(loss).minimisers().unwrap_or_default();
         loss.ask(|loss| {
             let cost = |u: f64| loss.cost_and_gap(1.0, loss.derivatives(u).0, u).0;
             if !design.is_regression {
@@ -36,7 +41,9 @@ impl Units {
                 let slack = rounded(reach, f64::trunc);
                 return Self { slack, curvature: rounded(Some(cost(1.0) / (slack * slack)), f64::round) };
             }
-            let residuals = constant.slacks(design).into_iter();
+            let (residuals, (from, to)) = (constant.slacks(design), minimisers());
+            let rounding = ROUNDING * largest_over([&residuals], |[u]| u.abs());
+            let residuals = residuals.into_iter().filter(|u| !(from - rounding..=to + rounding).contains(u));
             let (mut sizes, mut curvatures): (Vec<f64>, Vec<f64>) =
                 residuals.map(|u| (u.abs(), cost(u) / (u * u))).filter(|pair| pair.1.is_normal()).unzip();
             Self {
