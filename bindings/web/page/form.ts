@@ -7,6 +7,9 @@ import { SAMPLING, type State, controlOf, isAssigned, rangeOf } from "./state.ts
 
 /** The controls that overrule a guess about a file. They are folded away until they are needed. */
 const READING = ["header", "separator", "sheet", "decimal", "dates", "categorical", "numeric"];
+/** Those that follow the choice of the labels, and that of the inputs. */
+const LABELS = ["target", "target-noise", "outliers", "outlier-noise", "outlier-gain", "probit", "logit", "mixture", "balance", "probability"];
+const INPUTS = ["block", "kernel", "teacher", "scale", "rbf-gamma", "features", "activation"];
 /** Where a control goes, in this order. Any other goes with the data. */
 const SECTIONS: Record<string, string[]> = {
   "reading-controls": READING,
@@ -33,7 +36,7 @@ export class Form {
     const { controls, observables } = catalogue;
     const placed = Object.values(SECTIONS).flat();
     const rest = controls.filter(({ name }) => !placed.includes(name));
-    const rank = (name: string) => (["alpha", "M"].includes(name) ? 0 : ["block", "kernel", "teacher", "scale", "rbf-gamma", "features", "activation"].includes(name) ? 2 : 1);
+    const rank = (name: string) => (["alpha", "M"].includes(name) ? 0 : LABELS.includes(name) ? 1 : INPUTS.includes(name) ? 3 : 2);
     const sections = { ...SECTIONS, "data-controls": rest.map(({ name }) => name).sort((a, b) => rank(a) - rank(b)) };
     for (const [section, names] of Object.entries(sections)) {
       for (const control of names.flatMap((name) => controls.filter((own) => own.name === name))) {
@@ -90,6 +93,7 @@ export class Form {
     const applies = (name: string) => {
       const control = this.catalogue.controls.find((own) => own.name === name);
       if (control && control.group in GROUPS) return name in values;
+      if (name === "rule" && "probability" in values) return (values.rule ?? "linear") !== "linear";
       if (name === "alpha" || name === "M") return (name === "M") === "dataset" in values;
       if (SAMPLING.includes(name)) return name !== "N" || !values.dataset;
       const isForData = ["label", "positive", "negative", "ignore", "missing", ...READING].includes(name) && "dataset" in values;

@@ -29,7 +29,7 @@ static PARAMETERS: &[Parameter] = &[
         .enters(always, Draft::set_data, |variant| Some(Value::Examples(variant.data.as_ref()?.examples.clone()))),
     entry("target", Kind::Formulas(&[]), "FORMULAS", CURVES)
         .helps("Makes it a regression, whose label is this formula in the teacher's field s, such as s or tanh(2*s)")
-        .shown_as("a regression's target", "g(s)", "s")
+        .shown_as("regression target", "g(s)", "s")
         .suggesting(&["s", "tanh(2*s)", "relu(s)"])
         .in_group("channel")
         .not_elsewhere(OF_CLASSIFIERS)
@@ -276,7 +276,7 @@ static PARAMETERS: &[Parameter] = &[
         .enters(Draft::has_no_clusters, Draft::set_balance, |variant| Some(variant.clusters()?.1.into())),
     entry("probability", Kind::Formulas(&[]), "FORMULAS", WITH_A_RULE)
         .helps("Any teacher in place of a rule: the chance of the label +1, as a formula in its field s")
-        .shown_as("teacher's chance of +1", "P(s)", "Phi(s^3)")
+        .shown_as("chance of +1", "P(s)", "Phi(s^3)")
         .suggesting(&["Phi(s^3)", "sigmoid(4*s-1)", "(1+sin(2*s))/2"])
         .in_group("channel")
         .enters(Draft::has_no_rule, Draft::set_probability, |variant| Some(variant.probability()?.text().into())),
