@@ -37,7 +37,9 @@ SAME_AS_THE_COMMAND_LINE = [
     ("rule --rule wedge:0.3", dict(rule="wedge:0.3")),
     (
         "theory --loss max(0,1-h,1-a*h),logistic --set a=2,3 --set c=0.1 --probability Phi(s+c) --alpha 2",
-        dict(loss=["max(0,1-h,1-a*h)", "logistic"], set={"a": np.arange(2, 4), "c": 0.1}, probability="Phi(s+c)", alpha=2),
+        dict(
+            loss=["max(0,1-h,1-a*h)", "logistic"], set={"a": np.arange(2, 4), "c": 0.1}, probability="Phi(s+c)", alpha=2
+        ),
     ),
     (
         "theory --target s --outliers 0.1 --outlier-noise 5 --loss square,huber --alpha 2",
