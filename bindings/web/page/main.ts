@@ -89,8 +89,9 @@ async function start(): Promise<void> {
   button("restore").onclick = () => {
     restore(byId("state-text", HTMLTextAreaElement).value);
   };
-  window.onhashchange = () => {
-    restore(location.hash);
+  // By the time of the event, the page may have written its own settings over the address.
+  window.onhashchange = ({ newURL }) => {
+    restore(new URL(newURL).hash);
   };
   if (location.hash.length > 1 && location.hash !== `#${textOf(firstState())}`) restore(location.hash);
   else explorer.update({});
