@@ -13,7 +13,7 @@ use crate::numerics::scalar::root_between;
 const ALIGNED: f64 = 300.0;
 /// A profile is smoothed over no less than this, since its slope would be lost in rounding. Below the second, it has none.
 const LEAST_SINE: f64 = 1e-7;
-const NO_LEAN: f64 = 1e-15;
+const NO_LEAN: f64 = 1e-13;
 
 #[derive(Clone, Copy)]
 struct Step {

@@ -6,14 +6,14 @@
 
 use std::f64::consts::LN_10;
 
-use smc_core::{Observable, Result};
+use smc_core::{Observable, Result, Target};
 
 use crate::loss_side::Regime;
 use crate::numerics::newton::{self, Root};
 use crate::numerics::track::Track;
 use crate::saddle::{AtSetting, Saddle, Setting, failure};
 use crate::soft_margin::describe;
-use crate::{Prediction, Theory, limits, regression};
+use crate::{Prediction, Status, Theory, limits, regression};
 
 /// The first blur, in units of the margin or of the target's deviation. It falls by decades, at most so many.
 const FIRST_BLUR: f64 = 0.3;
@@ -31,7 +31,7 @@ pub enum Solution {
 }
 
 /// Whether a solution can be pinned, and no closed form tells where.
-pub fn is_possible(theory: &Theory, setting: Setting) -> bool {
+fn is_possible(theory: &Theory, setting: Setting) -> bool {
     let side = &theory.loss_side;
     let Some(target) = side.target else {
         return side.constant().is_on_kink
@@ -64,39 +64,39 @@ pub fn follow(
     let tested =
         if is_free_of_c { Setting { ridge: theory.loss_side.dual_unit(), ..setting } } else { setting };
     let blurred = as_the_blur_falls(theory, saddle, tested);
-    let root = match &blurred {
-        Some(last) if last.slope > SLOPES.1 && last.decades >= LEAST_DECADES => None,
-        _ => {
-            let unblurred = blurred
-                .as_ref()
-                .and_then(|last| newton::solve(&AtSetting(saddle, tested), last.roots[1].1.x, None));
-            let moved = |root| {
-                Track::starting_at(-tested.ridge.ln(), root)
-                    .advance(|log_c| AtSetting(saddle, setting.with_log_c(log_c)), -setting.ridge.ln())
-            };
-            (if is_free_of_c { unblurred.and_then(moved) } else { unblurred })
-                .or_else(|| saddle.cold_start(setting))
+    let unblurred = || {
+        let root = newton::solve(&AtSetting(saddle, tested), blurred.as_ref()?.roots[1].1.x, None)?;
+        let at_c = |log_c| AtSetting(saddle, setting.with_log_c(log_c));
+        if is_free_of_c {
+            Track::starting_at(-tested.ridge.ln(), root).advance(at_c, -setting.ridge.ln())
+        } else {
+            Some(root)
         }
     };
-    if let Some(root) = root {
+    if !blurred.as_ref().is_some_and(Blurred::is_surely_pinned)
+        && let Some(root) = unblurred().or_else(|| saddle.cold_start(setting))
+    {
         *track = Track::starting_at(target, root);
         return Ok(Solution::Root(root));
     }
-    let is_pinned = |last: &Blurred| {
-        last.decades >= LEAST_DECADES
-            && (last.slope > SLOPES.1 || (last.slope > SLOPES.0 && last.sigma < NEGLIGIBLE_SIGMA))
+    let blurred = blurred.filter(Blurred::is_as_good_as_pinned).ok_or_else(|| failure(setting))?;
+    let prediction = match &theory.loss_side.target {
+        Some(target) => without_blur(theory, saddle, target, setting, &blurred)?,
+        None => limits::constant(theory, setting.alpha, setting.ridge.recip()),
     };
-    let last = blurred.filter(is_pinned).ok_or_else(|| failure(setting))?;
-    let c = setting.ridge.recip();
-    if theory.loss_side.target.is_none() {
-        return Ok(Solution::Pinned(Box::new(Prediction {
-            residual: last.roots[1].1.residual,
-            ..limits::constant(theory, setting.alpha, c)
-        })));
-    }
-    // All that is left of the blur is linear in it.
+    Ok(Solution::Pinned(Box::new(Prediction { residual: blurred.roots[1].1.residual, ..prediction })))
+}
+
+/// A regression's limit, by Richardson's extrapolation: all that is left of the blur is linear in it.
+fn without_blur(
+    theory: &Theory,
+    saddle: &Saddle,
+    target: &Target,
+    setting: Setting,
+    blurred: &Blurred,
+) -> Result<Prediction> {
     let [coarse, fine] =
-        last.roots.map(|(blur, root)| describe(theory, saddle, Setting { blur, ..setting }, &root));
+        blurred.roots.map(|(blur, root)| describe(theory, saddle, Setting { blur, ..setting }, &root));
     let (coarse, fine) = (coarse?, fine?);
     let limit = |of: &dyn Fn(&Prediction) -> Option<f64>| {
         let (coarse, fine) = (of(&coarse).unwrap_or(f64::NAN), of(&fine).unwrap_or(f64::NAN));
@@ -105,10 +105,8 @@ pub fn follow(
     let m = limit(&|found| Some(found.get(Observable::R)? * found.get(Observable::Q)?.sqrt()));
     let [bias, cost] =
         [Observable::B, Observable::Cost].map(|observable| limit(&|found| found.get(observable)));
-    let pinned = regression::noiseless(theory, setting.alpha, (m, bias), c);
-    let pinned =
-        if pinned.get(Observable::R).is_some() { pinned.with(Observable::Cost, cost) } else { pinned };
-    Ok(Solution::Pinned(Box::new(Prediction { residual: fine.residual, ..pinned })))
+    let pinned = regression::noiseless(theory, target, setting.alpha, (m, bias), setting.ridge.recip());
+    Ok(if pinned.status == Status::Constant { pinned } else { pinned.with(Observable::Cost, cost) })
 }
 
 struct Blurred {
@@ -118,6 +116,17 @@ struct Blurred {
     slope: f64,
     sigma: f64,
     decades: i32,
+}
+
+impl Blurred {
+    fn is_surely_pinned(&self) -> bool {
+        self.decades >= LEAST_DECADES && self.slope > SLOPES.1
+    }
+
+    fn is_as_good_as_pinned(&self) -> bool {
+        self.is_surely_pinned()
+            || (self.decades >= LEAST_DECADES && self.slope > SLOPES.0 && self.sigma < NEGLIGIBLE_SIGMA)
+    }
 }
 
 fn as_the_blur_falls(theory: &Theory, saddle: &Saddle, setting: Setting) -> Option<Blurred> {

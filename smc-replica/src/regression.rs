@@ -58,8 +58,7 @@ pub fn constant(theory: &Theory, target: &Target, alpha: f64, c: f64) -> Predict
 }
 
 /// The student without noise whose m and b were extrapolated to these. It lies along some of the labels.
-pub fn noiseless(theory: &Theory, alpha: f64, (m, bias): (f64, f64), c: f64) -> Prediction {
-    let target = theory.model.target().expect("it is a regression");
+pub fn noiseless(theory: &Theory, target: &Target, alpha: f64, (m, bias): (f64, f64), c: f64) -> Prediction {
     let moments = target.moments();
     let size = moments.mean.hypot(moments.slope).hypot(moments.rest.sqrt());
     let rounded = |value: f64, likely: f64| {

@@ -58,6 +58,7 @@ fn knots_are_the_sign_changes_that_count() {
     assert_eq!(knots("max(0,1-h,1-3*h)"), [0.0, 1.0]);
     assert_eq!(knots("abs(abs(h)-2)+step(h-5)"), [-2.0, 0.0, 2.0, 5.0]);
     assert_eq!(knots("sqrt((1-h)^2)"), [1.0]);
+    assert!("pos(r^2-1e10)".parse::<Loss>().is_ok_and(|loss| loss.at_residual(2e5) == 3e10));
     assert!(knots("abs(h^2)+pos(-exp(h))").is_empty());
     assert!((knots("pos(2-exp(h))")[0] - 2f64.ln()).abs() < 1e-15);
 }

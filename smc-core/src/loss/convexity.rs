@@ -9,7 +9,7 @@ use crate::{Formula, Result, Role};
 const ROUNDING: f64 = 1e-10;
 /// From this value on, an infinity at the next point is an overflow, and no pole.
 const OVERFLOW: f64 = 1e100;
-/// A loss that still falls at the second of these is bounded if x·ℓ′ has at least halved since the first.
+/// A loss that still falls at the second of these distances past its knots is bounded if x·ℓ′ has at least halved since the first.
 const FAR: (f64, f64) = (1e4, 1e8);
 
 #[derive(Clone, Copy)]
@@ -26,11 +26,13 @@ pub fn check(formula: Formula) -> Result<f64> {
     let nearest = samples.iter().min_by(|a, b| a.x.abs().total_cmp(&b.x.abs()));
     let unit = nearest.map_or(1.0, |origin| origin.value.abs() + origin.slope.abs()).max(f64::MIN_POSITIVE);
     check_convexity(formula, &samples, unit)?;
+    let outermost = formula.knots().iter().fold(0.0, |most: f64, knot| most.max(knot.abs()));
+    let [near, far] = [FAR.0, FAR.1].map(|x| x + outermost);
     for side in [1.0, -1.0] {
         let fall = |x: f64| -side * x * formula.derivatives(side * x)[1];
-        if fall(FAR.1) > 0.5 * fall(FAR.0) + 10.0 * f64::EPSILON * FAR.1 * unit {
-            let seen = format!("it is {} and still falling", short(formula.value(side * FAR.1)));
-            return Err(formula.fault("a loss that is bounded below", &seen, side * FAR.1));
+        if fall(far) > 0.5 * fall(near) + 10.0 * f64::EPSILON * far * unit {
+            let seen = format!("it is {} and still falling", short(formula.value(side * far)));
+            return Err(formula.fault("a loss that is bounded below", &seen, side * far));
         }
     }
     let slope = formula.derivatives(0.0)[1];
@@ -38,12 +40,12 @@ pub fn check(formula: Formula) -> Result<f64> {
         let expected = "a loss that falls at h = 0, since otherwise w = 0 is as good as any classifier";
         return Err(formula.fault(expected, &format!("its slope is {}", short(slope)), 0.0));
     }
-    let is_one_sided = |side: f64| side * formula.derivatives(side * FAR.0)[1] <= 0.0;
+    let is_one_sided = |side: f64| side * formula.derivatives(side * near)[1] <= 0.0;
     if let Some(side) =
         [1.0, -1.0].into_iter().find(|&side| formula.role() != Role::Loss && is_one_sided(side))
     {
         let expected = "a loss that rises on both sides, so that it has a best fit";
-        return Err(formula.fault(expected, "it does not rise", side * FAR.0));
+        return Err(formula.fault(expected, "it does not rise", side * near));
     }
     Ok(samples.iter().map(|sample| sample.value).fold(f64::INFINITY, f64::min))
 }

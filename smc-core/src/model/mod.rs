@@ -254,9 +254,9 @@ impl Model {
     /// ε_g of a student whose field is m·s + σ·η + b, for the teacher's field s and a normal η.
     ///
     /// For an overlap R, take m = R and σ = √(1 − R²). Small values keep their relative accuracy.
-    /// The result is NaN if an argument is not finite.
+    /// The result is NaN if an argument is not finite, and for a regression.
     pub fn generalization_error(&self, m: f64, sigma: f64, b: f64) -> f64 {
-        if !(m.is_finite() && sigma.is_finite() && b.is_finite()) {
+        if !(m.is_finite() && sigma.is_finite() && b.is_finite()) || self.target.is_some() {
             return f64::NAN;
         }
         let population = if b == 0.0 { Population::folded(self) } else { Population::by_label(self) };

@@ -6,7 +6,7 @@
 
 use std::sync::OnceLock;
 
-use super::smoothing::SmoothingRule;
+use super::smoothing::{Smoother, SmoothingRule, WINDOW};
 use super::{adaptive, legendre, normal};
 use crate::{Formula, Rule};
 
@@ -19,8 +19,6 @@ const PANEL_IN_DEVIATIONS: f64 = 4.5;
 const EVEN_STEPS: (f64, f64) = (0.78, 0.125);
 /// With steps below this many deviations, it would take more nodes than the Gauss rules.
 const LEAST_EVEN_STEP: f64 = 0.08;
-/// A normal law has 1e-15 of its mass beyond this many deviations.
-const WINDOW: f64 = 8.0;
 /// Rules are kept for this many widths, each 1/√2 of the one before. A narrower normal gets nodes of its own.
 const LEVELS: usize = 18;
 /// Over this part of a panel, a polynomial of degree 9 has all digits of w.
@@ -157,9 +155,9 @@ impl Profile {
     /// E w(y) and E x·w(y), for y = mean + deviation·x with a standard normal x. The deviation is at most 1.
     #[inline]
     pub fn smoothed(&self, mean: f64, deviation: f64) -> [f64; 2] {
-        let (window, level) = (WINDOW * deviation, (-2.0 * deviation.log2()).ceil() as usize);
-        if level < LEVELS {
-            return self.rule(level).mean_within(window, mean, deviation);
+        let window = WINDOW * deviation;
+        if let Some(smoother) = self.smoother(deviation) {
+            return smoother.at(mean);
         } else if self.is_smooth_within(window, mean) {
             // The Gauss–Hermite rule of five nodes.
             let root = 10f64.sqrt();
@@ -176,6 +174,12 @@ impl Profile {
             sums = [sums[0] + mass, sums[1] + mass * offset / deviation];
         });
         sums
+    }
+
+    /// Does the same for many means, unless the deviation is too small for any rule that is kept.
+    pub fn smoother(&self, deviation: f64) -> Option<Smoother<'_>> {
+        let level = (-2.0 * deviation.log2()).ceil() as usize;
+        (level < LEVELS).then(|| self.rule(level).smoother(deviation))
     }
 
     /// The same for a standard normal y, with the digits of a rare class.

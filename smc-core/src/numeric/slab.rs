@@ -7,6 +7,7 @@
 //!
 //! With a soft teacher, s has a weight w(s) ≤ 1 in place of the slab's edges. The density is then φ(t) times the mean of w.
 
+use super::smoothing::Smoother;
 use super::{Profile, legendre, normal};
 
 /// An edge this many conditional deviations away changes a probability by less than rounding.
@@ -21,6 +22,7 @@ const POLYNOMIAL_NODES: f64 = 12.0;
 #[derive(Debug, Clone, Copy)]
 pub struct Slab<'a> {
     profile: Option<&'a Profile>,
+    smoother: Option<Smoother<'a>>,
     lo: f64,
     hi: f64,
     /// −1 if s was mirrored to make the slope positive.
@@ -56,6 +58,7 @@ impl<'a> Slab<'a> {
         let (lo, hi, orientation) = if slope < 0.0 { (-hi, -lo, -1.0) } else { (lo, hi, 1.0) };
         Self {
             profile: None,
+            smoother: None,
             lo,
             hi,
             orientation,
@@ -69,7 +72,7 @@ impl<'a> Slab<'a> {
 
     /// With this weight on s, if there is one.
     pub fn weighted_by(self, profile: Option<&'a Profile>) -> Self {
-        Self { profile, ..self }
+        Self { profile, smoother: profile.and_then(|profile| profile.smoother(self.spread)), ..self }
     }
 
     /// √Q.
@@ -92,7 +95,10 @@ impl<'a> Slab<'a> {
         let mean = self.overlap * t;
         if let Some(profile) = self.profile {
             let (mean, height) = (self.orientation * mean, normal::density(t));
-            let [weight, lean] = profile.smoothed(mean, self.spread);
+            let [weight, lean] = self
+                .smoother
+                .as_ref()
+                .map_or_else(|| profile.smoothed(mean, self.spread), |smoother| smoother.at(mean));
             return (height * weight, height * (mean * weight + self.spread * lean));
         }
         let (below, above) = ((self.lo - mean) * self.sharpness, (self.hi - mean) * self.sharpness);

@@ -1,7 +1,10 @@
 //! A function's values at fixed nodes, from which its mean under any normal law that is wide enough follows.
 
 use super::{decay, normal};
-use crate::linalg::{LANES, sum_over, vectorized};
+use crate::linalg::{LANES, sum_over};
+
+/// A normal law has 1e-15 of its mass beyond this many deviations.
+pub const WINDOW: f64 = 8.0;
 
 #[derive(Debug)]
 pub struct SmoothingRule {
@@ -27,62 +30,84 @@ impl SmoothingRule {
         Self { step: Some(step), ..Self::uneven(nodes.collect()) }
     }
 
+    /// For normal laws of this deviation.
+    pub fn smoother(&self, deviation: f64) -> Smoother<'_> {
+        let step = self.step.map_or(0.0, |step| step / deviation);
+        let shrinkage = [1.0, LANES as f64].map(|nodes| (-nodes * step * step).exp());
+        Smoother { rule: self, deviation, step, shrinkage }
+    }
+
     /// The means of the function and of x times it, at y = mean + deviation·x, from the nodes within `window` of the mean.
-    #[inline]
     pub fn mean_within(&self, window: f64, mean: f64, deviation: f64) -> [f64; 2] {
-        let (sharpness, ends) = (deviation.recip(), [mean - window, mean + window]);
-        let sums = if let Some(step) = self.step.filter(|_| window.is_finite()) {
-            let [first, end] =
-                ends.map(|end| (((end - self.nodes[0]) / step + 1.0) as usize).min(self.nodes.len() - 1));
-            // Whole vectors: a few more nodes do no harm.
-            let chunks = self.weights[first..].as_chunks().0;
-            let chunks = &chunks[..(end - first).div_ceil(LANES).min(chunks.len())];
-            by_recurrence(chunks, (self.nodes[first] - mean) * sharpness, step * sharpness)
-        } else {
-            let [first, end] = ends.map(|end| self.nodes.partition_point(|&y| y < end));
-            sum_over(
-                [&self.nodes[first..end], &self.weights[first..end]],
-                #[inline(always)]
-                move |[y, weight]| {
-                    let x = (y - mean) * sharpness;
-                    let mass = weight * decay(0.5 * x * x);
-                    [mass, x * mass]
-                },
-            )
-        };
+        let sharpness = deviation.recip();
+        let [first, end] = [mean - window, mean + window].map(|end| self.nodes.partition_point(|&y| y < end));
+        let sums = sum_over(
+            [&self.nodes[first..end], &self.weights[first..end]],
+            #[inline(always)]
+            move |[y, weight]| {
+                let x = (y - mean) * sharpness;
+                let mass = weight * decay(0.5 * x * x);
+                [mass, x * mass]
+            },
+        );
         sums.map(|sum| sum * sharpness * normal::density(0.0))
     }
 }
 
-/// Σ weight·exp(−x²/2) and the same times x, for x = first, first + step, ….
-///
-/// The ratio of one exponential to the next is itself a geometric sequence, so only the first few are computed.
-#[inline]
-fn by_recurrence(weights: &[[f64; LANES]], first: f64, step: f64) -> [f64; 2] {
-    vectorized(
-        #[inline(always)]
-        move || {
-            let stride = LANES as f64 * step;
-            let [mut x, mut height, mut ratio, mut masses, mut moments] = [[0.0; LANES]; 5];
-            for lane in 0..LANES {
-                x[lane] = first + f64::from(lane as i32) * step;
-                height[lane] = decay(0.5 * x[lane] * x[lane]);
-                ratio[lane] = decay(stride * (x[lane] + 0.5 * stride));
-            }
-            let shrinkage = decay(stride * stride);
-            for weights in weights {
-                for lane in 0..LANES {
-                    let mass = weights[lane] * height[lane];
-                    masses[lane] += mass;
-                    moments[lane] += mass * x[lane];
-                    height[lane] *= ratio[lane];
-                    ratio[lane] *= shrinkage;
-                    x[lane] += stride;
-                }
-            }
-            [masses.iter().sum(), moments.iter().sum()]
-        },
-    )
+/// A rule at one deviation.
+#[derive(Debug, Clone, Copy)]
+pub struct Smoother<'a> {
+    rule: &'a SmoothingRule,
+    deviation: f64,
+    /// The distance δ between the nodes in deviations, or 0 if it varies.
+    step: f64,
+    /// exp(−δ²), and that to the power of a vector's lanes.
+    shrinkage: [f64; 2],
+}
+
+impl Smoother<'_> {
+    /// As [`SmoothingRule::mean_within`], over the usual window.
+    ///
+    /// At even nodes, the ratio of one value of the normal density to the next is a geometric sequence. So two exponentials do.
+    #[inline]
+    pub fn at(&self, mean: f64) -> [f64; 2] {
+        let Self { rule, deviation, step, shrinkage: [per_node, per_vector] } = *self;
+        if step == 0.0 {
+            return rule.mean_within(WINDOW * deviation, mean, deviation);
+        }
+        let start = ((mean - rule.nodes[0]) / deviation - WINDOW) / step;
+        let first = ((start + 1.0) as usize).min(rule.nodes.len() - 1);
+        // Whole vectors: a few more nodes do no harm.
+        let chunks = rule.weights[first..].as_chunks::<LANES>().0;
+        let chunks = &chunks[..((2.0 * WINDOW / step) as usize / LANES + 1).min(chunks.len())];
+        let origin = (rule.nodes[first] - mean) / deviation;
+        if origin.abs() > 2.0 * WINDOW {
+            return [0.0; 2];
+        }
+        let mut ratio = (-step * (origin + 0.5 * step)).exp();
+        let mut leap = ratio.powi(LANES as i32)
+            * per_vector.powi(LANES as i32 / 2 - 1)
+            * per_node.powi(LANES as i32 / 2);
+        let (mut height, [mut heights, mut leaps]) = (normal::density(origin) / deviation, [[0.0; LANES]; 2]);
+        for lane in 0..LANES {
+            (heights[lane], leaps[lane]) = (height, leap);
+            (height, ratio, leap) = (height * ratio, ratio * per_node, leap * per_vector);
+        }
+        let per_leap = per_vector.powi(LANES as i32);
+        // Summing the running sums weighs each vector by how many are left.
+        let (mut masses, mut running) = ([0.0; LANES], [0.0; LANES]);
+        for weights in chunks {
+            masses = std::array::from_fn(|lane| masses[lane] + weights[lane] * heights[lane]);
+            running = std::array::from_fn(|lane| running[lane] + masses[lane]);
+            heights = std::array::from_fn(|lane| heights[lane] * leaps[lane]);
+            leaps = leaps.map(|leap| leap * per_leap);
+        }
+        let past_the_end = origin + step * (LANES * chunks.len()) as f64;
+        (0..LANES).fold([0.0; 2], |[mass, moment], lane| {
+            let x = past_the_end + step * f64::from(lane as i32);
+            [mass + masses[lane], moment + (x * masses[lane] - LANES as f64 * step * running[lane])]
+        })
+    }
 }
 
 #[cfg(test)]
@@ -95,8 +120,8 @@ mod tests {
         for (mean, deviation) in [(0.3, 0.2), (-2.0, 1.0), (4.4, 0.5)] {
             let damping = f64::exp(-2.0 * deviation * deviation);
             let expected = [damping * f64::sin(2.0 * mean), 2.0 * deviation * damping * f64::cos(2.0 * mean)];
-            for window in [8.5 * deviation, f64::INFINITY] {
-                let found = rule.mean_within(window, mean, deviation);
+            for found in [rule.smoother(deviation).at(mean), rule.mean_within(f64::INFINITY, mean, deviation)]
+            {
                 assert!((found[0] - expected[0]).abs() + (found[1] - expected[1]).abs() < 1e-13, "{found:?}");
             }
         }

@@ -23,7 +23,7 @@ const DENSITY_STEP: f64 = 0.9;
 const LOSS_STEPS: (f64, f64) = (0.22, 0.14);
 /// Both steps for a formula, whose factor may make any V a large one, and whose f may be steepest in the density's middle.
 const FORMULA_STEPS: (f64, f64) = (0.7, 0.1);
-/// It is trusted if it gives the whole mass to this error.
+/// It is trusted if it gives the whole mass to this error, and a growing f² adds no more than this at its ends.
 const MASS_ERROR: f64 = 1e-9;
 /// Past this many nodes, Gauss rules on panels are the quicker.
 const MAX_NODES: f64 = 400.0;
@@ -154,7 +154,11 @@ impl Pass for Trapezoid<'_> {
         );
         let weight = step * sharpness / std::f64::consts::TAU.sqrt();
         let [mass, dual, square, slope] = sums.map(|sum| weight * sum);
-        ((mass - 1.0).abs() < MASS_ERROR).then_some(Moments { dual, square, slope })
+        let is_cut_off = |(limit, end): (f64, f64)| {
+            limit.is_infinite() && curve.at(end).dual.powi(2) * normal::density(SPANS.1) > MASS_ERROR * square
+        };
+        ((mass - 1.0).abs() < MASS_ERROR && ![(lower, lo), (upper, hi)].into_iter().any(is_cut_off))
+            .then_some(Moments { dual, square, slope })
     }
 }
 

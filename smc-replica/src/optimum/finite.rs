@@ -47,41 +47,47 @@ fn first_c(theory: &Theory, alpha: f64) -> f64 {
     if best > 0.0 { HEBB_LIKE_C * theory.input_side.c_scales().0 * best } else { c }
 }
 
-impl GlobalSearch<'_> {
-    /// The solution at twice the least C that is exact, whose logarithm lies between these.
-    fn safely_exact(&self, setting: Setting, mut below: f64, mut above: f64) -> Option<Prediction> {
-        let exact_at = |log_c: f64| {
-            let (theory, saddle) = (self.local.theory, &self.local.saddle);
-            match pinning::follow(
-                theory,
-                saddle,
-                &mut Track::default(),
-                |log_c| setting.with_log_c(log_c),
-                log_c,
-            ) {
-                Ok(Solution::Pinned(found)) if found.status == Status::Exact => {
-                    Some(Prediction { c: Some(log_c.exp()), ..*found })
-                }
-                _ => None,
-            }
-        };
-        while above - below > THRESHOLD_RESOLUTION {
-            let middle = 0.5 * (below + above);
-            *(if exact_at(middle).is_some() { &mut above } else { &mut below }) = middle;
-        }
-        exact_at(above + LN_2)
-    }
+/// The values of ln C to solve at.
+struct Grid {
+    points: Vec<f64>,
+    /// From here on, the student has all but stopped changing.
+    saturated: f64,
+    /// Past this, a failed solve ends the grid.
+    required: f64,
+}
 
+impl Grid {
+    /// Weights begin to matter at the C `first`. Unless a rival stands for all C below, the grid goes on towards 0.
+    fn new(theory: &Theory, alpha: f64, first: f64, has_lower_rival: bool) -> Result<Self> {
+        let log_unit = theory.loss_side.dual_unit().ln();
+        let fits_up_to = if theory.model.target().is_some() { INF } else { theory.alpha_msp()? };
+        let bottom = first.ln().clamp(1.0 - MAX_LOG_C, MAX_LOG_C - MIN_RANGE);
+        let least_range = if theory.input_side.has_l1() { 0.0 } else { 2.0 * MIN_RANGE };
+        let saturated = (grid_top(theory, fits_up_to)(alpha) - log_unit).max(bottom + least_range);
+        let top = (bottom + MIN_RANGE).max(TOP_LOG_C - log_unit);
+        let start = if has_lower_rival { bottom } else { (bottom + AS_GOOD.ln()).max(1.0 - MAX_LOG_C) };
+        let next = |&log_c: &f64| {
+            let is_changing = (bottom - COARSE_SPACING..saturated).contains(&log_c);
+            (log_c < top).then(|| (log_c + if is_changing { FINE_SPACING } else { COARSE_SPACING }).min(top))
+        };
+        let points = std::iter::successors(Some(start), next).collect();
+        Ok(Self { points, saturated, required: REQUIRED_LOG_C - log_unit })
+    }
+}
+
+fn at(c: f64, prediction: Prediction) -> Prediction {
+    Prediction { c: Some(c), ..prediction }
+}
+
+impl GlobalSearch<'_> {
     pub(super) fn on_finite_grid(&mut self, setting: Setting) -> Result<Prediction> {
         let (theory, alpha) = (self.local.theory, setting.alpha);
         let admits = |c: f64| theory.model.admits(Learner::Soft(c)).is_ok();
-        let at = |c: f64, prediction: Prediction| Prediction { c: Some(c), ..prediction };
         if limits::degenerate(theory, setting.regime, alpha, MAX_LOG_C.exp())?.is_some() {
-            return self
-                .zero_c
-                .soft(alpha, if admits(0.0) && !theory.model.has_calibration() { 0.0 } else { 1.0 });
+            // Every C above 0 gives the same, and so does C = 0 unless the fields' size counts.
+            let least_c = if admits(0.0) && !theory.model.has_calibration() { 0.0 } else { 1.0 };
+            return self.zero_c.soft(alpha, least_c);
         }
-        // Those that win a tie come first.
         let (mut rivals, mut first) = (Vec::new(), first_c(theory, alpha));
         if setting.l1 > 0.0 {
             let Vanishing { c, onset } = vanishing(theory, alpha)?;
@@ -91,42 +97,19 @@ impl GlobalSearch<'_> {
         } else if admits(0.0) {
             rivals.push(self.zero_c.soft(alpha, 0.0)?);
         }
-        let log_unit = theory.loss_side.dual_unit().ln();
-        let fits_up_to = if theory.model.target().is_some() { INF } else { theory.alpha_msp()? };
-        let bottom = first.ln().clamp(1.0 - MAX_LOG_C, MAX_LOG_C - MIN_RANGE);
-        let saturated = (grid_top(theory, fits_up_to)(alpha) - log_unit)
-            .max(bottom + 2.0 * MIN_RANGE * f64::from(setting.l1 == 0.0));
-        let top = (bottom + MIN_RANGE).max(TOP_LOG_C - log_unit);
-        // Where C = 0 is no rival, the grid must come as close to it as makes a difference.
-        let start = if rivals.is_empty() { (bottom + AS_GOOD.ln()).max(1.0 - MAX_LOG_C) } else { bottom };
-        let next = |&log_c: &f64| {
-            let spacing = if (bottom - COARSE_SPACING..saturated).contains(&log_c) {
-                FINE_SPACING
-            } else {
-                COARSE_SPACING
-            };
-            (log_c < top).then(|| (log_c + spacing).min(top))
-        };
-        let (mut track, mut samples) = (Track::default(), Vec::new());
-        for log_c in std::iter::successors(Some(start), next) {
-            match pinning::follow(
-                theory,
-                &self.local.saddle,
-                &mut track,
-                |log_c| setting.with_log_c(log_c),
-                log_c,
-            ) {
-                Err(_) if log_c > REQUIRED_LOG_C - log_unit && samples.len() > 3 => break,
+        let grid = Grid::new(theory, alpha, first, !rivals.is_empty())?;
+        let (mut track, mut samples) = (Track::default(), Vec::<Sample>::new());
+        for &log_c in &grid.points {
+            match self.solution_at(setting, &mut track, log_c) {
+                Err(_) if log_c > grid.required && samples.len() > 3 => break,
                 Err(error) => return Err(error),
                 Ok(Solution::Root(root)) => samples.push(self.local.sample(setting, log_c, root)?),
-                Ok(Solution::Pinned(prediction)) if prediction.status == Status::Exact => {
-                    let below = samples.last().map_or(log_c - COARSE_SPACING, |sample: &Sample| sample.log_c);
-                    return Ok(self
-                        .safely_exact(setting, below, log_c)
-                        .unwrap_or(at(log_c.exp(), *prediction)));
+                Ok(Solution::Pinned(exact)) if exact.status == Status::Exact => {
+                    let below = samples.last().map_or(log_c - COARSE_SPACING, |sample| sample.log_c);
+                    return Ok(self.safely_exact(setting, below, log_c).unwrap_or(at(log_c.exp(), *exact)));
                 }
-                Ok(Solution::Pinned(prediction)) => {
-                    rivals.push(at(log_c.exp(), *prediction));
+                Ok(Solution::Pinned(pinned)) => {
+                    rivals.push(at(log_c.exp(), *pinned));
                     // Only an L1 penalty pins the student below some C, and frees it above.
                     if setting.l1 == 0.0 || !samples.is_empty() {
                         break;
@@ -137,29 +120,58 @@ impl GlobalSearch<'_> {
         if admits(INF) {
             rivals.push(self.infinite_c.soft(alpha, INF)?);
         }
-        let measure = |prediction: &Prediction| prediction.get(theory.measure()).unwrap_or(INF);
-        let mut found = None;
+        self.best_of(setting, samples, rivals, grid.saturated)
+    }
+
+    fn solution_at(&self, setting: Setting, track: &mut Track, log_c: f64) -> Result<Solution> {
+        pinning::follow(
+            self.local.theory,
+            &self.local.saddle,
+            track,
+            |log_c| setting.with_log_c(log_c),
+            log_c,
+        )
+    }
+
+    /// The solution at twice the least C that is exact, whose logarithm lies between these.
+    fn safely_exact(&self, setting: Setting, mut below: f64, mut above: f64) -> Option<Prediction> {
+        let exact_at = |log_c: f64| match self.solution_at(setting, &mut Track::default(), log_c) {
+            Ok(Solution::Pinned(found)) if found.status == Status::Exact => Some(at(log_c.exp(), *found)),
+            _ => None,
+        };
+        while above - below > THRESHOLD_RESOLUTION {
+            let middle = 0.5 * (below + above);
+            *(if exact_at(middle).is_some() { &mut above } else { &mut below }) = middle;
+        }
+        exact_at(above + LN_2)
+    }
+
+    /// The best C among and between the samples, unless a rival is better. Of equal rivals the first wins.
+    fn best_of(
+        &mut self,
+        setting: Setting,
+        samples: Vec<Sample>,
+        mut rivals: Vec<Prediction>,
+        saturated: f64,
+    ) -> Result<Prediction> {
+        let observable = self.local.theory.measure();
+        let measure = |prediction: &Prediction| prediction.get(observable).unwrap_or(INF);
+        let mut on_grid = None;
         if let [lowest, _, .., highest] = samples[..] {
             let best = self.choose(setting, samples, None)?;
-            let prediction = self.local.describe(setting, best)?;
-            let is_beside = |rival: &Prediction| match rival.c {
-                Some(0.0) => best.log_c == lowest.log_c,
-                Some(INF) => best.log_c == highest.log_c || best.log_c > saturated,
-                _ => false,
+            let found = on_grid.insert(self.local.describe(setting, best)?);
+            let allowance = |rival: &Prediction| match rival.c {
+                Some(0.0) if best.log_c == lowest.log_c => AS_GOOD,
+                Some(INF) if best.log_c == highest.log_c || best.log_c > saturated => AS_GOOD,
+                _ => 0.0,
             };
-            rivals.retain(|rival| {
-                measure(rival) < measure(&prediction) * if is_beside(rival) { 1.0 + AS_GOOD } else { 1.0 }
-            });
-            found = Some(prediction);
+            rivals.retain(|rival| measure(rival) < measure(found) * (1.0 + allowance(rival)));
         } else {
-            rivals.extend(
-                samples
-                    .into_iter()
-                    .map(|sample| self.local.describe(setting, sample))
-                    .collect::<Result<Vec<_>>>()?,
-            );
+            for sample in samples {
+                rivals.push(self.local.describe(setting, sample)?);
+            }
         }
         let best_rival = rivals.into_iter().min_by(|a, b| measure(a).total_cmp(&measure(b)));
-        best_rival.or(found).ok_or_else(lost_bracket)
+        best_rival.or(on_grid).ok_or_else(lost_bracket)
     }
 }
