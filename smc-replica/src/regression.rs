@@ -17,13 +17,19 @@ pub fn observe(theory: &Theory, target: &Target, alpha: f64, fields: Fields) -> 
     let (trained, bias) = (side.trained(&fields), side.bias(&fields));
     let observables = square_errors(theory, target, &fields)
         .with(Observable::Mae, target.absolute_error(fields.m, fields.sigma, bias))
-        .with(Observable::R, fields.m / norm)
+        .with(Observable::R, overlap(&fields))
         .with(Observable::Q, norm * norm)
         .with(Observable::B, bias)
         .with(Observable::TrainLoss, trained.loss)
         .with(Observable::TrainMse, trained.square_slack);
     let sine = Some(fields.sigma / norm).filter(|sine| !sine.is_nan());
     (Prediction { sine, ..Prediction::of(alpha, observables, Status::Ok) }, trained)
+}
+
+/// R. That of an even target is 0 but for the rounding in E[sf].
+fn overlap(fields: &Fields) -> f64 {
+    let overlap = fields.m / fields.norm();
+    if overlap.abs() < 10.0 * f64::EPSILON { 0.0 } else { overlap }
 }
 
 /// `mse`, `r2` and `excess`.
@@ -87,7 +93,7 @@ pub fn exact(theory: &Theory, target: &Target, alpha: f64) -> Prediction {
 pub fn hebb(theory: &Theory, target: &Target, alpha: f64) -> Prediction {
     let at_zero = theory.loss_side.constant();
     let (fields, parts) = limits::hebb_direction(theory, alpha, at_zero.along, at_zero.square);
-    let prediction = constant(theory, target, alpha, 0.0).with(Observable::R, fields.m / fields.norm());
+    let prediction = constant(theory, target, alpha, 0.0).with(Observable::R, overlap(&fields));
     if prediction.get(Observable::R).is_none() {
         return prediction;
     }
