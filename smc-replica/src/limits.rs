@@ -60,7 +60,9 @@ pub fn degenerate(theory: &Theory, regime: Regime, alpha: f64, c: f64) -> Result
     // A gap can swallow a whole class.
     let is_one_class = theory.loss_side.log_odds.is_infinite();
     let is_outweighed = theory.loss_side.has_unequal_classes()
-        && (is_one_class || (regime != Regime::Hard && (c == 0.0 || alpha >= theory.alpha_constant())));
+        && (is_one_class
+            || (regime != Regime::Hard
+                && ((c == 0.0 && !starts_on_kink(theory)) || alpha >= theory.alpha_constant())));
     let is_inside_tube = theory.loss_side.has_tube()
         && theory.loss_side.constant().square < NO_DUALS * theory.loss_side.dual_unit().powi(2);
     let is_constant = is_outweighed
@@ -68,6 +70,42 @@ pub fn degenerate(theory: &Theory, regime: Regime, alpha: f64, c: f64) -> Result
         || is_overwhelmed(theory, alpha)
         || (inputs.has_l1() && c <= vanishing(theory, alpha)?.c);
     Ok(is_constant.then(|| constant(theory, alpha, c)))
+}
+
+/// Whether w = 0 puts every pattern on a kink at h = 0. The limit C → 0 is then not Hebb's rule.
+pub fn starts_on_kink(theory: &Theory) -> bool {
+    let constant = theory.loss_side.constant();
+    constant.is_on_kink && constant.bias == 0.0
+}
+
+/// That limit, by Richardson's extrapolation from two solutions whose fields are so small that only this kink counts.
+pub fn from_the_kink(
+    theory: &Theory,
+    alpha: f64,
+    solve: impl Fn(f64) -> Result<Prediction>,
+) -> Result<Prediction> {
+    /// About the size of those fields. Its square is the error, and the last digit of 1 over it is their rounding.
+    const FAINT: f64 = 1e-5;
+    let c = FAINT * theory.input_side.c_scales().0 / ((alpha + alpha.sqrt()) * theory.loss_side.dual_unit());
+    let (fine, coarse) = (solve(c)?, solve(2.0 * c)?);
+    if fine.status == Status::Constant {
+        return Ok(constant(theory, alpha, 0.0));
+    }
+    let mut limit = weightless(theory, fine.clone()).with_costs([theory.model.loss().value(0.0), 1.0, 0.0]);
+    for observable in [
+        Observable::EpsG,
+        Observable::EpsT,
+        Observable::EpsPos,
+        Observable::EpsNeg,
+        Observable::EpsAdv,
+        Observable::R,
+    ] {
+        limit = limit.with(
+            observable,
+            fine.get(observable).zip(coarse.get(observable)).map(|(fine, coarse)| 2.0 * fine - coarse),
+        );
+    }
+    Ok(limit)
 }
 
 fn weightless(theory: &Theory, prediction: Prediction) -> Prediction {

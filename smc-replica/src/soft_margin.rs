@@ -45,6 +45,8 @@ impl<'a> SoftCurve<'a> {
         let theory = self.theory;
         let prediction = if let Some(prediction) = limits::degenerate(theory, Regime::Soft, alpha, c)? {
             prediction
+        } else if c == 0.0 && limits::starts_on_kink(theory) {
+            limits::from_the_kink(theory, alpha, |c| Self::new(theory)?.with_errors(alpha, c))?
         } else if c == 0.0 {
             limits::hebb(theory, alpha)
         } else if c.is_infinite() && theory.loss_side.has_tube() {

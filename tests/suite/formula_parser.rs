@@ -8,6 +8,8 @@ use crate::common::seeded;
 
 /// A formula's text, with its value at `POINTS` as Rust computes it.
 type Written = (String, [f64; 3]);
+type Unary = fn(f64) -> f64;
+type Binary = fn(f64, f64) -> f64;
 const POINTS: [f64; 3] = [-1.37, 0.21, 2.63];
 
 fn written() -> impl Strategy<Value = Written> {
@@ -15,7 +17,7 @@ fn written() -> impl Strategy<Value = Written> {
         (1..400).prop_map(|i| f64::from(i) / 100.0).prop_map(|number| (number.to_string(), [number; 3]));
     let leaf = prop_oneof![Just(("s".to_owned(), POINTS)), Just(("a".to_owned(), [0.7; 3])), number];
     leaf.prop_recursive(4, 16, 2, |inner| {
-        let functions: Vec<(&str, fn(f64) -> f64)> = vec![
+        let functions: Vec<(&str, Unary)> = vec![
             ("-(#)", |x| -x),
             ("exp(#/9)", |x| (x / 9.0).exp()),
             ("log(1+exp(#/9))", |x| (x / 9.0).exp().ln_1p()),
@@ -27,7 +29,7 @@ fn written() -> impl Strategy<Value = Written> {
             ("sigmoid(#)", |x| 1.0 / (1.0 + (-x).exp())),
             ("2^tanh(#)", |x| x.tanh().exp2()),
         ];
-        let operators: Vec<(&str, fn(f64, f64) -> f64)> = vec![
+        let operators: Vec<(&str, Binary)> = vec![
             ("# + @", |a, b| a + b),
             ("#-@", |a, b| a - b),
             ("#*@", |a, b| a * b),

@@ -256,6 +256,8 @@ pub fn finite_size_obstacle(summary: &Summary) -> Option<&'static str> {
     if summary.constant > 0 && summary.constant < summary.trials {
         return Some("some classifiers are constant and some are not; raise N");
     }
+    // A regression's errors are smooth in b, however small the fields are.
+    summary.get(Observable::EpsG)?;
     let variance = summary.get(Observable::B)?.se?.powi(2) * summary.trials as f64;
     (variance > LOOSE_BIAS * summary.get(Observable::Q)?.mean)
         .then_some("the bias varies between samples as much as the fields do; raise N or C")

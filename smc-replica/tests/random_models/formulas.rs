@@ -145,6 +145,19 @@ fn random_convex_formulas_solve_and_have_their_c_opt() {
 }
 
 #[test]
+fn c_zero_is_the_limit_of_small_c_with_a_kink_at_zero_too() {
+    let kinked =
+        |rng: &mut Rng| channel_model(rng).to_builder().loss(loss("max(0,1-h,1-3*h)")).build().unwrap();
+    for_all(30, kinked, |rng, theory, _| {
+        let alpha = log_uniform(rng, 0.1, 100.0);
+        let [zero, small] =
+            [0.0, 1e-5].map(|c| theory.predict(Learner::Soft(c), alpha).map(|found| found.eps_g()));
+        let is_close = matches!((&zero, &small), (Ok(zero), Ok(small)) if (zero - small).abs() < 1e-6);
+        (!is_close).then(|| format!("at {alpha}: {zero:?} against {small:?}"))
+    });
+}
+
+#[test]
 fn a_teacher_written_as_a_probability_gives_its_own_numbers() {
     let shifted = |rng: &mut Rng| {
         let channel = match rng.random_range(0..3) {
