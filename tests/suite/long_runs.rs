@@ -127,9 +127,9 @@ fn resume_never_replaces_the_result_of_other_parameters() {
 fn a_failed_write_leaves_the_earlier_result() {
     let folder = Folder::new();
     folder.write("out.csv", "an earlier result");
-    // A limit on file size fails a write just as a full disk does.
+    // A limit on file size fails a write just as a full disk does. The first line of a journal fits in it.
     for command in ["theory --alpha 1:2:100", SHORT] {
-        folder.shell(&format!("ulimit -f 1; smc {command} -o out.csv")).is_refused(&["out.csv"]);
+        folder.shell(&format!("ulimit -f 2; smc {command} -o out.csv")).is_refused(&["out.csv"]);
         assert_eq!(folder.shell("find . -name '.smc-*'").succeeds().stdout, "");
         assert_eq!(folder.read("out.csv"), "an earlier result");
     }
