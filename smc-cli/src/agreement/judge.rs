@@ -251,14 +251,24 @@ fn obstacle(
     }
 }
 
-/// Why these trials are too far from the limit for any expansion in 1/N, if a bias makes them so.
+/// A regression whose mean squared residual is below this part of Q fits exactly, to the solver's tolerance.
+const EXACT_FIT: f64 = 1e-6;
+
+/// Why these trials are too far from the limit for any expansion in 1/N, if a bias or the labels' tails make them so.
 pub fn finite_size_obstacle(summary: &Summary) -> Option<&'static str> {
     if summary.constant > 0 && summary.constant < summary.trials {
         return Some("some classifiers are constant and some are not; raise N");
     }
-    // A regression's errors are smooth in b, however small the fields are.
-    summary.get(Observable::EpsG)?;
-    let variance = summary.get(Observable::B)?.se?.powi(2) * summary.trials as f64;
-    (variance > LOOSE_BIAS * summary.get(Observable::Q)?.mean)
+    let variance_of = |observable| Some(summary.get(observable)?.se?.powi(2) * summary.trials as f64);
+    if let Some(training) = summary.get(Observable::TrainMse) {
+        // Where the fit is exact, these errors are rounding.
+        let scale = training.mean.max(EXACT_FIT * summary.get(Observable::Q)?.mean);
+        if variance_of(Observable::TrainMse)? > scale * scale {
+            return Some("a few extreme labels make up the errors; raise N");
+        }
+        return (variance_of(Observable::B)? > LOOSE_BIAS * summary.get(Observable::Mse)?.mean.max(scale))
+            .then_some("the bias varies between samples as much as the residuals do; raise N or C");
+    }
+    (variance_of(Observable::B)? > LOOSE_BIAS * summary.get(Observable::Q)?.mean)
         .then_some("the bias varies between samples as much as the fields do; raise N or C")
 }

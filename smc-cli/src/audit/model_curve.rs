@@ -61,7 +61,9 @@ impl ModelCurve {
         let most = entries.iter().map(|entry| entry.data.len()).max().unwrap_or(0);
         if most == 0 {
             let names = joined(Quantity::usual().map(Quantity::name), ", ");
-            bail!("{name}: there is nothing to check; expected values under one of {names}");
+            bail!(
+                "{name}: there is nothing to check; expected values under one of {names}. A regression's columns need ⟨target⟩"
+            );
         }
         if let Some(short) = entries.iter().find(|entry| entry.data.len() < most && !measurements.is_own()) {
             notes.warn(

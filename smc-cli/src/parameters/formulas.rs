@@ -11,6 +11,14 @@ use crate::{Error, Result};
 /// The parameters that take formulas. Each has a column of the same name.
 pub const WITH_FORMULAS: [&str; 4] = ["target", "loss", "probability", "activation"];
 const ROLES: [Role; 3] = [Role::Loss, Role::RegressionLoss, Role::Target];
+/// What scikit-learn calls our losses.
+const SYNONYMS: [(&str, &str); 5] = [
+    ("squared_error", "square"),
+    ("absolute_error", "absolute"),
+    ("epsilon_insensitive", "insensitive"),
+    ("quantile", "pinball"),
+    ("log_loss", "logistic"),
+];
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !(c.is_ascii_alphanumeric() || c == '_'))
@@ -30,7 +38,15 @@ pub fn is_name(text: &str) -> bool {
 pub fn with_suggestion(error: smc_core::Error, name: &str, known: &[&str]) -> Error {
     match error {
         smc_core::Error::Invalid { name: parameter, allowed, .. } if !name.contains(':') => {
-            Error::invalid(parameter, name, allowed + &suggestion(name, known.iter().copied()))
+            let as_formula = format!("{name}(s)");
+            let meant = match SYNONYMS.iter().find(|synonym| synonym.0 == name) {
+                Some((_, ours)) if parameter == "loss" => format!("; did you mean `{ours}`?"),
+                _ if parameter == "activation" && parses(&as_formula) => {
+                    format!("; did you mean `{as_formula}`?")
+                }
+                _ => suggestion(name, known.iter().copied()),
+            };
+            Error::invalid(parameter, name, allowed + &meant)
         }
         other => other.into(),
     }
@@ -131,7 +147,9 @@ impl Formulas {
         let values: Vec<_> = self.values.iter().map(|(name, value)| (name.as_str(), *value)).collect();
         if let Some(name) = names.iter().find(|name| values.iter().all(|given| given.0 != *name)) {
             let lack = format!("⟨{parameter}⟩ '{}' has no value for its parameter {name}", excerpt(text));
-            let remedy = if headings::is_free(name) {
+            let remedy = if name == "e" {
+                "write a power of e as exp(...), give e in ⟨set⟩"
+            } else if headings::is_free(name) {
                 "give it in ⟨set⟩"
             } else {
                 "rename it, since smc has that name already"

@@ -158,6 +158,7 @@ impl Expression {
                 Linear { slope: a + b, root: if p == q { p } else { (a * p + b * q) / (a + b) } }
             }
             (Constant(1.0), other) if let Some(complement) = other.complement() => complement,
+            (Constant(a), other) | (other, Constant(a)) if let Some(sum) = other.above_its_limit(a) => sum,
             (a, b) => a.binary(Operator::Sum, b),
         }
     }
@@ -169,6 +170,21 @@ impl Expression {
             return None;
         };
         Some(x.clone().negated().call(*function))
+    }
+
+    /// a + this, if this is ±a·tanh(x) or ±a·erf(x). That is 2a times a distribution function, which keeps its digits.
+    fn above_its_limit(&self, a: f64) -> Option<Self> {
+        let (factor, call) = match (self, self.operands()) {
+            (Binary(Operator::Product, _), [Constant(factor), call]) => (*factor, call),
+            _ => (1.0, self),
+        };
+        let (function, scale, x) = match call {
+            Call(Elementary::Tanh, x) => (Elementary::Sigmoid, 2.0, x),
+            Call(Elementary::Erf, x) => (Elementary::Phi, std::f64::consts::SQRT_2, x),
+            _ => return None,
+        };
+        let argument = Constant(scale * factor / a).times((**x).clone());
+        (factor.abs() == a).then(|| Constant(2.0 * a).times(argument.call(function)))
     }
 
     pub fn times(self, other: Self) -> Self {

@@ -62,14 +62,11 @@ impl Role {
     /// How far from 0 a formula is examined.
     fn reach(self) -> f64 {
         match self {
-            Self::Loss | Self::RegressionLoss => 1e4,
+            Self::Loss => 1e4,
+            // Residuals come in any unit.
+            Self::RegressionLoss => 1e12,
             Self::Probability | Self::Target | Self::Activation => crate::numeric::normal::REACH,
         }
-    }
-
-    /// How far from 0 a knot is looked for, unless it is the root of a straight line. Residuals come in any unit.
-    fn reach_of_knots(self) -> f64 {
-        if self == Self::RegressionLoss { 1e12 } else { self.reach() }
     }
 }
 
@@ -155,8 +152,8 @@ impl Formula {
         }
         let key = (text.to_owned(), role, used.iter().map(|(_, value)| value.to_bits()).collect());
         let define = || {
-            let (knots, pieces) = knots::smooth_pieces(expression, role.reach_of_knots())
-                .ok_or_else(|| too_many_knots(role, text))?;
+            let (knots, pieces) =
+                knots::smooth_pieces(expression, role.reach()).ok_or_else(|| too_many_knots(role, text))?;
             Ok(Definition { text: text.into(), role, parameters: used, knots, body: Body::Pieces(pieces) })
         };
         KNOWN.get_or_try(key, define).map(Self)

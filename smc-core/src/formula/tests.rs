@@ -36,9 +36,14 @@ fn exponentials_neither_overflow_nor_lose_their_digits() {
     let close = |found: [f64; 3], expected: [f64; 3]| {
         found.iter().zip(expected).all(|(a, b)| (a - b).abs() <= 1e-13 * b.abs())
     };
-    for text in
-        ["log(1+exp(-h))", "log1p(exp(-h))", "-log(sigmoid(h))", "-log(1/(1+exp(-h)))", "-log(1-sigmoid(-h))"]
-    {
+    for text in [
+        "log(1+exp(-h))",
+        "log1p(exp(-h))",
+        "-log(sigmoid(h))",
+        "-log(1/(1+exp(-h)))",
+        "-log(1-sigmoid(-h))",
+        "-log((1+tanh(h/2))/2)",
+    ] {
         assert!(close(at(text, -1000.0), [1000.0, -1.0, 0.0]), "{text}: {:?}", at(text, -1000.0));
         assert!(
             close(at(text, 50.0), [1.0, -1.0, 1.0].map(|sign| sign * (-50f64).exp())),
@@ -100,7 +105,9 @@ fn a_formula_that_is_unfit_gets_a_point_that_shows_it() {
         ("1/(h-2.3)^2", Role::Loss, "a convex loss"),
         ("h^2", Role::Loss, "its slope is 0 at h = 0"),
         ("sqrt(abs(r))", Role::RegressionLoss, "its slope is"),
-        ("pos(r)", Role::RegressionLoss, "it does not rise at r = -10000"),
+        ("pos(r)", Role::RegressionLoss, "it does not rise at r = -100000000"),
+        ("log(1+(r/2e4)^2)", Role::RegressionLoss, "a convex loss"),
+        ("1-exp(-(r/2e4)^2)", Role::RegressionLoss, "a convex loss"),
         ("0.5+s", Role::Probability, "a probability from 0 to 1, but it is"),
         ("sqrt(s)", Role::Target, "it is undefined at s = -0.0"),
         ("1/(s-0.3)", Role::Target, "can be averaged"),
@@ -131,6 +138,8 @@ fn the_steps_and_the_gap_of_a_loss_follow_from_its_pieces() {
         "insensitive:0.3:2",
         "insensitive:0.3:1.5",
         "log(cosh(r))",
+        "r^2-pos(abs(r)-1e-3)^2",
+        "-log(0.5+0.5*erf(h))",
     ];
     let least = |of: &dyn Fn(f64) -> f64| {
         (-12_000..=12_000).map(|i| of(f64::from(i) / 1e3)).fold(f64::INFINITY, f64::min)

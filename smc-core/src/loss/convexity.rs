@@ -40,20 +40,35 @@ pub fn check(formula: Formula) -> Result<f64> {
         let expected = "a loss that falls at h = 0, since otherwise w = 0 is as good as any classifier";
         return Err(formula.fault(expected, &format!("its slope is {}", short(slope)), 0.0));
     }
-    let is_one_sided = |side: f64| side * formula.derivatives(side * near)[1] <= 0.0;
+    let is_one_sided = |side: f64| side * formula.derivatives(side * far)[1] <= 0.0;
     if let Some(side) =
         [1.0, -1.0].into_iter().find(|&side| formula.role() != Role::Loss && is_one_sided(side))
     {
         let expected = "a loss that rises on both sides, so that it has a best fit";
-        return Err(formula.fault(expected, "it does not rise", side * near));
+        return Err(formula.fault(expected, "it does not rise", side * far));
     }
     Ok(samples.iter().map(|sample| sample.value).fold(f64::INFINITY, f64::min))
+}
+
+/// A parabola is known by a few points, and far out its terms may cancel.
+fn points_of(formula: Formula, piece: usize) -> Vec<f64> {
+    if !formula.is_polynomial(piece, 2.0) {
+        return formula.scan(piece);
+    }
+    let (from, to) = formula.ends_of(piece);
+    let near_zero = 0f64.clamp(from, to);
+    let [_, slope, curvature] = formula.on_piece(piece, near_zero, 0.0);
+    let vertex = if curvature > 0.0 { near_zero - slope / curvature } else { near_zero };
+    let mut points = vec![from, near_zero - 1.0, near_zero, near_zero + 1.0, vertex, to];
+    points.retain(|x| x.is_finite() && (from..=to).contains(x));
+    points.sort_by(f64::total_cmp);
+    points
 }
 
 /// In ascending order, and from both sides of each knot. They end where the loss overflows.
 fn finite_samples(formula: Formula) -> Result<Vec<Sample>> {
     let of_piece = |piece| {
-        formula.scan(piece).into_iter().map(move |x| {
+        points_of(formula, piece).into_iter().map(move |x| {
             let [value, slope, curvature] = formula.on_piece(piece, x, 0.0);
             Sample { x, value, slope, curvature }
         })
@@ -84,7 +99,9 @@ fn check_convexity(formula: Formula, samples: &[Sample], unit: f64) -> Result<()
     }
     for pair in samples.windows(2) {
         let (left, right) = (pair[0], pair[1]);
-        let slopes = ROUNDING * (unit + left.slope.abs() + right.slope.abs());
+        // Far out, the terms that cancel grow with x.
+        let slopes =
+            ROUNDING * (unit + left.slope.abs() + right.slope.abs()) * (left.x.abs() / FAR.0).max(1.0);
         let values = ROUNDING * left.value.abs() + slopes * (1.0 + left.x.abs());
         let (rise, width) = (right.value - left.value, right.x - left.x);
         if rise < left.slope * width - values || rise > right.slope * width + values {

@@ -71,7 +71,7 @@ fn piece_of(formula: Formula, index: usize) -> Piece {
         None => {
             let [near, far] = [FAR.0, FAR.1].map(|u| on_piece(formula, index, anchor + u.copysign(end))[1]);
             // A loss that is bounded below and does not rise at the end has levelled off.
-            if near * end.signum() <= 0.0 {
+            if (if in_residual { far } else { near }) * end.signum() <= 0.0 {
                 0.0
             } else if far.abs() <= GROWTH * near.abs() && far.is_finite() {
                 far

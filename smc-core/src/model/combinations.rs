@@ -114,7 +114,11 @@ const CONFLICTS: &[(&[Part], &[Part], &str)] = &[
         &[InfiniteC],
         "C = inf is for the named losses, since that limit depends on the tail of the loss; give a formula a finite C",
     ),
-    (&[Classifier], &[ResidualLoss], "this loss is a regression's, and needs a target"),
+    (
+        &[Classifier],
+        &[ResidualLoss],
+        "this loss is a regression's, and needs a target; on your own data, only the regressor fits real labels",
+    ),
     (
         &[Regression],
         &[MarginLoss],

@@ -6,8 +6,12 @@ use std::{fmt, str::FromStr};
 use super::{Block, NormalMoments};
 use crate::{Error, Formula, Result, Role};
 
-/// The nodes of the Gauss–Radau rule for Marchenko and Pastur's law.
-const NODES: u32 = 64;
+/// The nodes of the Gauss–Radau rule for Marchenko and Pastur's law: the usual number, and the most.
+const NODES: (f64, f64) = (64.0, 4000.0);
+/// The rule's error falls as exp(−2·nodes·d), for the distance d of the gains' pole. This many times 1/d leave 1e-12.
+const NODES_PER_DISTANCE: f64 = 14.0;
+/// A hidden share below this is the rounding of a sum.
+const ROUNDING: f64 = 1e-12;
 
 /// The nonlinearity of a random feature.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
@@ -145,18 +149,29 @@ impl RandomFeatures {
         if ratio.is_infinite() {
             return Ok(vec![Block::new(1.0, linear, 1.0)?, Block::new(ratio, rest, 0.0)?]);
         }
+        let distance =
+            ((rest / (ratio * linear) + (1.0 - ratio.sqrt().recip()).powi(2)) * ratio.sqrt()).sqrt();
+        let nodes = (NODES_PER_DISTANCE / distance).ceil().max(NODES.0);
+        if nodes > NODES.1 {
+            let reason = "with as many features as inputs, an activation this close to a straight line has a spectrum that \
+                          the theory cannot resolve; move the number of features away from 1";
+            return Err(Error::Unsupported(reason.into()));
+        }
         let block = |j: u32| {
-            let angle = f64::from(j) * PI / f64::from(NODES + 1);
+            let angle = f64::from(j) * PI / (nodes + 1.0);
             let eigenvalue =
                 (1.0 - ratio.sqrt().recip()).powi(2) + 4.0 * (0.5 * angle).sin().powi(2) / ratio.sqrt();
-            let size = 2.0 * angle.sin().powi(2) / (f64::from(NODES + 1) * eigenvalue);
+            let size = 2.0 * angle.sin().powi(2) / ((nodes + 1.0) * eigenvalue);
             let variance = linear * eigenvalue + rest / ratio;
             Block::new(size, size * variance, size * linear * eigenvalue / variance)
         };
-        let mut blocks = (1..=NODES).map(block).collect::<Result<Vec<_>>>()?;
+        let mut blocks = (1..=nodes as u32).map(block).collect::<Result<Vec<_>>>()?;
         let left = |whole: f64, of: fn(&Block) -> f64| (whole - blocks.iter().map(of).sum::<f64>()).max(0.0);
         // The features beyond N are noise alone, and part of the teacher is beyond any student.
-        let (spare, hidden) = (left(ratio, Block::size), left(1.0, Block::share));
+        let (spare, hidden) = (
+            left(ratio, Block::size),
+            Some(left(1.0, Block::share)).filter(|&hidden| hidden > ROUNDING).unwrap_or(0.0),
+        );
         blocks.extend([Block::new(spare, spare * rest / ratio, 0.0)?, Block::new(0.0, 0.0, hidden)?]);
         Ok(blocks)
     }
