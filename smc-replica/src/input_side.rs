@@ -158,6 +158,11 @@ impl InputSide {
         share(false) / share(true)
     }
 
+    /// The share of the teacher's variance that a finite α reveals, with its digits if it is small.
+    pub fn learnable_share(&self) -> f64 {
+        self.blocks.iter().filter(|block| is_free(block) || is_learning(block)).map(Block::share).sum()
+    }
+
     /// The share of the teacher's variance that no finite α reveals.
     pub fn unlearnable_share(&self) -> f64 {
         self.blocks

@@ -60,6 +60,8 @@ pub struct Prediction {
     pub status: Status,
     /// The distribution of the training patterns' stabilities, if the student is a classifier with weights.
     pub stabilities: Option<Stabilities>,
+    /// M times the variance of b between training sets, if that was found on the way.
+    pub(crate) bias_variance: Option<f64>,
 }
 
 impl Prediction {
@@ -79,6 +81,7 @@ impl Prediction {
             residual: 0.0,
             status,
             stabilities: None,
+            bias_variance: None,
         }
     }
 

@@ -29,6 +29,8 @@ use crate::unknowns::Unknowns;
 
 /// The angle that stands in for σ = 0, which the unknowns cannot reach.
 const ALIGNED: f64 = 30.0;
+/// Where less of the teacher than this can be learnt, m is as small, and needs a unit of its own.
+const ALL_BUT_HIDDEN: f64 = 1e-3;
 /// Outside this range of an unknown, the squares in the equations underflow or overflow.
 const RANGE: Range<f64> = -330.0..150.0;
 /// A cold start at √Q = 1 is too far from a solution with ln √Q below this.
@@ -160,10 +162,11 @@ impl Equations for AtSetting<'_> {
 impl<'a> Saddle<'a> {
     pub fn new(loss_side: &'a LossSide, input_side: &'a InputSide) -> Self {
         let is_aligned = input_side.is_teacher_free() && !input_side.has_learning_block();
-        let unknowns = loss_side
-            .target
-            .filter(|_| !is_aligned)
-            .map_or(Unknowns::Direction, |target| Unknowns::Distance(target.moments().slope));
+        let unknowns = match (loss_side.target, input_side.learnable_share()) {
+            (_, share) if 0.0 < share && share < ALL_BUT_HIDDEN => Unknowns::Direction(share),
+            (Some(target), _) if !is_aligned => Unknowns::Distance(target.moments().slope),
+            _ => Unknowns::ANGLE,
+        };
         let saddle =
             Self { loss_side, input_side, unknowns, is_aligned, last_majority_slack: Cell::default() };
         saddle.forget_bias();
@@ -179,7 +182,7 @@ impl<'a> Saddle<'a> {
     /// The student before and after any threshold, with the last bias.
     fn unbalanced(&self, setting: Setting, x: &Vector) -> (Fields, Thresholded) {
         let mut student = self.unknowns.student(x, setting.regime);
-        if self.is_aligned {
+        if matches!(self.unknowns, Unknowns::Direction(_)) {
             student = self.loss_side.fields(student.m, student.sigma, student.v, setting.regime);
         }
         let fields = Fields { majority_slack: self.last_majority_slack.get(), blur: setting.blur, ..student };
@@ -201,7 +204,7 @@ impl<'a> Saddle<'a> {
         // Scaling m, σ and V alike keeps the threshold's place, and makes the first unknown the norm that is left.
         let left = net.apply(&fields, setting.l1 * setting.ridge + attack * x.w.exp());
         let is_linear_program = net.ratio == 1.0
-            && self.unknowns == Unknowns::Direction
+            && self.loss_side.target.is_none()
             && setting.blur == 0.0
             && self.loss_side.response(fields.regime).is_piecewise_linear();
         let factor = if is_linear_program { fields.norm() / left.fields.norm() } else { 1.0 };

@@ -4,7 +4,7 @@ use smc_core::loss::Tail;
 use smc_core::{AttackNorm, Error, Inputs, Observable, Result};
 
 use crate::elastic_net::Thresholded;
-use crate::loss_side::Regime;
+use crate::loss_side::{Averages, Fields, Regime};
 use crate::numerics::newton::Root;
 use crate::numerics::track::Track;
 use crate::pinning::{self, Solution};
@@ -16,6 +16,8 @@ const AT_THRESHOLD: f64 = 1e-9;
 /// At a kink only the patterns on the margin fix the bias. It is undetermined if they are below this share of the
 /// patterns, and below this share of the features: at large α they are a small part of M, yet about N.
 const TOO_FEW_ON_MARGIN: (f64, f64) = (0.01, 0.1);
+/// A regression's bias is undetermined if it would vary as much as the labels do even between samples of this many.
+const LOOSE_BIAS: f64 = 1e4;
 
 pub struct SoftCurve<'a> {
     theory: &'a Theory,
@@ -136,12 +138,19 @@ impl<'a> SoftCurve<'a> {
 
 /// The prediction that a root of the saddle-point equations stands for.
 pub fn describe(theory: &Theory, saddle: &Saddle, setting: Setting, root: &Root) -> Result<Prediction> {
-    let Thresholded { fields, nonzero, length, .. } = saddle.student(setting, &root.x)?;
-    let sums = || saddle.evaluate(setting, &root.x).ok_or_else(|| failure(setting));
-    let sensitivity = || match sums() {
-        _ if theory.input_side.attack_norm != AttackNorm::Two && length.is_finite() => length,
-        Ok(found) => theory.input_side.sensitivity(&fields, found.ridge, setting.alpha * found.sums.slope),
-        Err(_) => f64::NAN,
+    // Most predictions need no averages at the root, and the others need them once.
+    let is_evaluated =
+        theory.model.has_bias() || theory.model.test_attack().is_some() || theory.model.orders() > 0;
+    let (Thresholded { fields, nonzero, length, .. }, sums, ridge) = if is_evaluated {
+        let found = saddle.evaluate(setting, &root.x).ok_or_else(|| failure(setting))?;
+        (found.left, found.sums, found.ridge)
+    } else {
+        (saddle.student(setting, &root.x)?, Averages::default(), setting.ridge)
+    };
+    let v_hat = setting.alpha * sums.slope;
+    let sensitivity = || {
+        let is_thresholded = theory.input_side.attack_norm != AttackNorm::Two && length.is_finite();
+        if is_thresholded { length } else { theory.input_side.sensitivity(&fields, ridge, v_hat) }
     };
     let (prediction, trained) = theory.observe(setting.alpha, fields, sensitivity);
     // Σ f·h is |w|² over C for the ridge, and θ|w|₁ + (1 − θ)|w|² over C for the elastic net.
@@ -163,20 +172,22 @@ pub fn describe(theory: &Theory, saddle: &Saddle, setting: Setting, root: &Root)
         .with(Observable::Nonzero, (setting.l1 > 0.0).then_some(nonzero));
     prediction.x = Some(fields.v * setting.ridge);
     prediction.residual = root.residual;
-    let is_piecewise_linear = theory.loss_side.response(setting.regime).is_piecewise_linear();
-    if let Some(stabilities) = &prediction.stabilities
-        && theory.model.has_bias()
-        && setting.regime == Regime::Soft
-        && is_piecewise_linear
-    {
-        let on_margin: f64 = stabilities.atoms().iter().map(|atom| atom.1).sum();
-        let (of_patterns, of_features) = TOO_FEW_ON_MARGIN;
-        if on_margin < of_patterns
-            && setting.alpha * on_margin < of_features * theory.input_side.capacity().min(1.0)
-        {
+    if theory.model.has_bias() {
+        prediction.bias_variance = Some(sums.bias_variance());
+        if setting.regime == Regime::Soft && is_bias_undetermined(theory, setting.alpha, &fields, &sums) {
             prediction.status = Status::BiasUndetermined;
         }
     }
-    let v_hat = || setting.alpha * theory.loss_side.averages(&fields).slope;
-    Ok(theory.with_orders(prediction, || theory.input_side.overlap_parts(setting.ridge, v_hat())))
+    Ok(theory.with_orders(prediction, || theory.input_side.overlap_parts(setting.ridge, v_hat)))
+}
+
+fn is_bias_undetermined(theory: &Theory, alpha: f64, fields: &Fields, sums: &Averages) -> bool {
+    if let Some(target) = theory.model.target() {
+        return sums.bias_variance() > LOOSE_BIAS * target.variance();
+    }
+    // Without curvature, only the patterns on a kink have an f′, which is 1/V.
+    let (on_margin, (of_patterns, of_features)) = (fields.v * sums.slope, TOO_FEW_ON_MARGIN);
+    theory.loss_side.response(Regime::Soft).is_piecewise_linear()
+        && on_margin < of_patterns
+        && alpha * on_margin < of_features * theory.input_side.capacity().min(1.0)
 }

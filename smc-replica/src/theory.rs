@@ -149,13 +149,12 @@ impl Theory {
     }
 
     /// M times the variance of b between training sets, over Q. `None` without a bias, or without weights.
-    ///
-    /// b balances the dual variables of M patterns, so it moves by their chance sum over its slope: E f²/(M·S²).
     #[doc(hidden)]
     pub fn bias_variance(&self, prediction: &Prediction) -> Option<f64> {
         let fields = prediction.stabilities.as_ref().filter(|_| self.model.has_bias())?.fields;
-        let sums = self.loss_side.averages(&fields);
-        Some(sums.square / (sums.slope * fields.norm()).powi(2)).filter(|variance| !variance.is_nan())
+        let variance =
+            prediction.bias_variance.unwrap_or_else(|| self.loss_side.averages(&fields).bias_variance());
+        Some(variance / fields.norm().powi(2)).filter(|variance| !variance.is_nan())
     }
 
     /// α_MSP, up to which a training set is separable. Infinite for a realizable rule.

@@ -80,9 +80,9 @@ impl<'a> Slab<'a> {
         self.norm
     }
 
-    /// σ, the least distance in x over which the density can change much.
-    pub fn finest_scale(&self) -> f64 {
-        self.norm * self.spread
+    /// The law of x − `origin`.
+    pub fn measured_from(self, origin: f64) -> Self {
+        Self { centre: self.centre - origin, ..self }
     }
 
     pub fn standardise(&self, x: f64) -> f64 {
@@ -90,17 +90,12 @@ impl<'a> Slab<'a> {
     }
 
     /// The joint density of t and the slab, and the same weighted by s.
-    #[inline]
+    #[inline(always)]
     pub fn density(&self, t: f64) -> (f64, f64) {
-        let mean = self.overlap * t;
         if let Some(profile) = self.profile {
-            let (mean, height) = (self.orientation * mean, normal::density(t));
-            let [weight, lean] = self
-                .smoother
-                .as_ref()
-                .map_or_else(|| profile.smoothed(mean, self.spread), |smoother| smoother.at(mean));
-            return (height * weight, height * (mean * weight + self.spread * lean));
+            return self.weighted_density(profile, t);
         }
+        let mean = self.overlap * t;
         let (below, above) = ((self.lo - mean) * self.sharpness, (self.hi - mean) * self.sharpness);
         let outside = below.max(-above).max(0.0);
         // φ(t)φ(edge), and the signed mass beyond that edge.
@@ -116,6 +111,17 @@ impl<'a> Slab<'a> {
             if below.is_sign_negative() && above.is_sign_positive() { normal::density(t) } else { 0.0 };
         let mass = inside + (mass_below - mass_above);
         (mass, self.orientation * (mean * mass + self.spread * (height_below - height_above)))
+    }
+
+    /// Out of line, so that the loops over a sharp teacher's nodes stay small.
+    #[inline(never)]
+    fn weighted_density(&self, profile: &Profile, t: f64) -> (f64, f64) {
+        let (mean, height) = (self.orientation * self.overlap * t, normal::density(t));
+        let [weight, lean] = self
+            .smoother
+            .as_ref()
+            .map_or_else(|| profile.smoothed(mean, self.spread), |smoother| smoother.at(mean));
+        (height * weight, height * (mean * weight + self.spread * lean))
     }
 
     /// The probability that s lies in the slab and from < x < to.
@@ -149,8 +155,15 @@ impl<'a> Slab<'a> {
         } else {
             (end, end)
         };
-        let is_sliver = t_from == t_to;
-        let mut cover = |left: f64, right: f64, scale: f64, more_nodes: f64| {
+        // A range that has rounded to one t still has its width in x.
+        let (mut left, mut is_sliver) = (start, t_from == t_to);
+        while left < end || std::mem::take(&mut is_sliver) {
+            let (right, scale, more_nodes) = match self.profile {
+                Some(profile) => self.smooth_stretch(profile, left, end),
+                None if left < inner_start => (inner_start, self.spread, 0.0),
+                None if left < inner_end => (inner_end, 1.0, 0.0),
+                None => (end, self.spread, 0.0),
+            };
             let x = if left == t_from { from } else { self.centre + left * self.norm };
             let width = if left == t_from && right == t_to { (to - from) / self.norm } else { right - left };
             let fall =
@@ -162,32 +175,22 @@ impl<'a> Slab<'a> {
                 let offset = part as f64 * width;
                 visit(Panel { x: x + offset * self.norm, t: left + offset, width, nodes });
             }
-        };
-        if is_sliver {
-            return cover(start, end, self.spread, 0.0);
+            left = right;
         }
-        let Some(profile) = self.profile else {
-            let pieces = [
-                (start, inner_start, self.spread),
-                (inner_start, inner_end, 1.0),
-                (inner_end, end, self.spread),
-            ];
-            for (left, right, scale) in pieces.into_iter().filter(|piece| piece.0 < piece.1) {
-                cover(left, right, scale, 0.0);
-            }
-            return;
-        };
-        // Each panel is smooth either on the scale c, or as the profile itself is, whichever goes further.
-        let (mut left, to_y) = (start, self.orientation * self.overlap);
-        while left < end {
-            let blurred = (left + MAX_SPAN * self.spread).max(left.next_up());
-            let polynomial = profile.polynomial_until(to_y * left, self.orientation, margin) / to_y;
-            if polynomial > blurred && blurred < end {
-                cover(left, polynomial.min(end), 1.0, POLYNOMIAL_NODES);
-            } else {
-                cover(left, blurred.min(end), self.spread, 0.0);
-            }
-            left = blurred.max(polynomial);
+    }
+
+    /// How far from `left` the density is smooth: on the scale c, or as the profile itself is, whichever goes further.
+    ///
+    /// Returns that end, the scale, and the nodes that the profile adds.
+    fn smooth_stretch(&self, profile: &Profile, left: f64, end: f64) -> (f64, f64, f64) {
+        let (blurred, to_y) =
+            ((left + MAX_SPAN * self.spread).max(left.next_up()), self.orientation * self.overlap);
+        let polynomial =
+            profile.polynomial_until(to_y * left, self.orientation, SATURATION * self.spread) / to_y;
+        if polynomial > blurred && blurred < end {
+            (polynomial.min(end), 1.0, POLYNOMIAL_NODES)
+        } else {
+            (blurred.min(end), self.spread, 0.0)
         }
     }
 

@@ -1,7 +1,7 @@
 //! A function's values at fixed nodes, from which its mean under any normal law that is wide enough follows.
 
 use super::{decay, normal};
-use crate::linalg::{LANES, sum_over};
+use crate::linalg::{LANES, sum_over, vectorized};
 
 /// A normal law has 1e-15 of its mass beyond this many deviations.
 pub const WINDOW: f64 = 8.0;
@@ -95,13 +95,21 @@ impl Smoother<'_> {
         }
         let per_leap = per_vector.powi(LANES as i32);
         // Summing the running sums weighs each vector by how many are left.
-        let (mut masses, mut running) = ([0.0; LANES], [0.0; LANES]);
-        for weights in chunks {
-            masses = std::array::from_fn(|lane| masses[lane] + weights[lane] * heights[lane]);
-            running = std::array::from_fn(|lane| running[lane] + masses[lane]);
-            heights = std::array::from_fn(|lane| heights[lane] * leaps[lane]);
-            leaps = leaps.map(|leap| leap * per_leap);
-        }
+        let [masses, running] = vectorized(
+            #[inline(always)]
+            move || {
+                let [mut masses, mut running] = [[0.0; LANES]; 2];
+                for weights in chunks {
+                    for lane in 0..LANES {
+                        masses[lane] += weights[lane] * heights[lane];
+                        running[lane] += masses[lane];
+                        heights[lane] *= leaps[lane];
+                        leaps[lane] *= per_leap;
+                    }
+                }
+                [masses, running]
+            },
+        );
         let past_the_end = origin + step * (LANES * chunks.len()) as f64;
         (0..LANES).fold([0.0; 2], |[mass, moment], lane| {
             let x = past_the_end + step * f64::from(lane as i32);

@@ -113,6 +113,13 @@ pub struct Trained {
 }
 
 impl Averages {
+    /// M times the variance of b between training sets.
+    ///
+    /// b balances the dual variables of M patterns, so it moves by their chance sum over its slope: E f²/(M·S²).
+    pub fn bias_variance(&self) -> f64 {
+        self.square / (self.slope * self.slope)
+    }
+
     /// E[τsf].
     pub fn along_teacher(&self) -> f64 {
         self.toward_teacher - self.away_from_teacher

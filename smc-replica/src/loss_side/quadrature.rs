@@ -15,8 +15,7 @@ use super::smooth::{SmoothCurve, SmoothPiece};
 pub const NEGLIGIBLE: f64 = 1e-17;
 /// A panel over which f grows by fewer e-folds than this is integrated over t, which would round badly if found from p.
 const NARROW: f64 = 0.2;
-/// A ramp that is this part of its origin would lose digits between its ends. If it is as small a part of the density's
-/// scale, it is one panel of its exact width.
+/// A ramp that is this part of its origin would lose digits between its ends.
 const SLIVER: f64 = 1e-3;
 /// The nodes that f needs beyond those of the density: on a ramp, on a narrow panel, and between two cuts.
 const RAMP_NODES: f64 = 5.0;
@@ -139,24 +138,27 @@ pub fn for_each_node(slab: &Slab, response: &Response, v: f64, wanted: Wanted, m
 #[inline]
 fn along_line(line: &Line, v: f64, slab: &Slab, range: (f64, f64), mut visit: impl FnMut(Node)) {
     let Ramp { from, to, width, origin, gain, kept } = line.ramp(v);
-    // `start` is the panel's first deficit, less the origin.
-    let mut integrate = |panel: Panel, start: f64| {
+    let is_sliver = width < SLIVER * origin.abs();
+    if is_sliver && !(range.0..range.1).contains(&(0.5 * (from + to))) {
+        return;
+    }
+    // A sliver is laid out from its own origin, beside which its ends keep their digits.
+    let (slab, origin, from, to) = if is_sliver {
+        let start = line.span.0 * (line.run + v * line.rise);
+        (&slab.measured_from(origin), 0.0, start, start + width)
+    } else {
+        (slab, origin, from.max(range.0), to.min(range.1))
+    };
+    slab.panels(from, to, Slab::DEPTH, |panel| {
         for &(node, weight) in legendre(panel.nodes + RAMP_NODES) {
             let (offset, weight) = (node * panel.width, weight * panel.width);
-            let (past, (mass, moment)) = (start + offset * slab.norm(), slab.density(panel.t + offset));
+            let (past, (mass, moment)) =
+                ((panel.x - origin) + offset * slab.norm(), slab.density(panel.t + offset));
             let (dual, slack) = (line.dual + gain * past, line.slack + kept * past);
             let loss = line.loss + 0.5 * kept * past * (line.dual + dual);
             visit(Node { mass: weight * mass, moment: weight * moment, dual, slope: gain, slack, loss });
         }
-    };
-    if width > SLIVER * slab.finest_scale().min(origin.abs()) {
-        slab.panels(from.max(range.0), to.min(range.1), Slab::DEPTH, |panel| {
-            integrate(panel, panel.x - origin)
-        });
-    } else if (range.0..range.1).contains(&(0.5 * (from + to))) {
-        let panel = Panel { x: from, t: slab.standardise(from), width: width / slab.norm(), nodes: 0.0 };
-        integrate(panel, line.span.0 * (line.run + v * line.rise));
-    }
+    });
 }
 
 fn along_curve(curve: &impl Curve, slab: &Slab, wanted: Wanted, visit: impl FnMut(Node)) {

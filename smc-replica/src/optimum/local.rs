@@ -12,6 +12,7 @@ use crate::numerics::scalar::root_between;
 use crate::numerics::track::Track;
 use crate::saddle::{Saddle, Setting};
 use crate::soft_margin::describe;
+use crate::unknowns::Unknowns;
 use crate::{Prediction, Theory};
 
 /// A sample whose score is this near to the best needs all of its digits.
@@ -62,7 +63,7 @@ impl LocalSearch<'_> {
             || self.saddle.student(setting.with_log_c(log_c), &root.polished).map(|student| student.fields);
         let score = if !scores_by_angle(self.theory) {
             error_score(self.theory.measured(&fields()?))
-        } else if setting.l1 > 0.0 || setting.attack.is_some() {
+        } else if setting.l1 > 0.0 || setting.attack.is_some() || self.saddle.unknowns != Unknowns::ANGLE {
             fields().map(|fields| (fields.m / fields.sigma).asinh())?
         } else {
             root.polished[1]

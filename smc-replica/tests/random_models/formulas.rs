@@ -215,12 +215,13 @@ fn an_activation_written_as_a_formula_gives_its_own_numbers() {
         assert_eq!(compared(&Theory::new(&named).unwrap(), formula, [3.0; 2], 2.0, |_| Some(1.0)), None);
     }
     // Features without a linear part see nothing of the teacher, and those without any other are inputs again.
-    for (text, overlap) in [("cos(s)", 0.0..1e-12), ("s", 0.7..0.9)] {
+    for (text, overlap) in [("cos(s)", 0.0..1e-12), ("sin(5*s)", 1e-12..1e-8), ("s", 0.7..0.9)] {
         let features = RandomFeatures::new(3.0, text.parse().unwrap()).unwrap();
         let theory =
             Theory::new(&Model::builder().inputs(Inputs::Features(features)).build().unwrap()).unwrap();
         let found = theory.predict(Learner::Soft(1.0), 2.0).unwrap().get(Observable::R).unwrap();
         assert!(overlap.contains(&found.abs()), "{text}: {found}");
+        assert_eq!(theory.alpha_msp().unwrap().is_infinite(), text == "s");
     }
 }
 

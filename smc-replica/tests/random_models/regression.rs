@@ -147,6 +147,15 @@ fn the_absolute_loss_recovers_the_teacher_despite_outliers() {
 }
 
 #[test]
+fn the_median_of_two_equal_values_is_undetermined() {
+    let status = |text| {
+        let model = Model::builder().target(target(text)).loss(Loss::Absolute).bias(true).build().unwrap();
+        Theory::new(&model).unwrap().predict(Learner::Soft(0.01), 2.0).unwrap().status
+    };
+    assert_eq!([status("sign(s)"), status("tanh(s)")], [Status::BiasUndetermined, Status::Ok]);
+}
+
+#[test]
 fn bayes_learns_an_even_target_that_no_convex_loss_does() {
     let theory = theory(target("abs(s)").with_noise(0.5).unwrap(), Loss::Square);
     let overlap = |learner| theory.predict(learner, 20.0).unwrap().get(Observable::R).unwrap();
