@@ -20,6 +20,8 @@ pub enum Status {
     NotSeparable,
     /// No number could be proved.
     NotConverged,
+    /// No size within the forecast reaches the goal.
+    OutOfReach,
 }
 
 impl Status {
@@ -32,6 +34,7 @@ impl Status {
             Self::Solved(status) => status.name(),
             Self::NotSeparable => "not-separable",
             Self::NotConverged => "not-converged",
+            Self::OutOfReach => "out-of-reach",
         }
     }
 }
@@ -167,6 +170,13 @@ impl Record {
     pub fn with_cell(mut self, column: impl Into<Cow<'static, str>>, kind: ColumnKind, cell: Cell) -> Self {
         self.0.push((column.into(), kind, cell));
         self
+    }
+
+    /// Adds one of the labels, or none of them. Those of one data set are all numbers or all texts.
+    #[must_use]
+    pub fn with_label(self, column: &'static str, labels: &[Cell], index: Option<usize>) -> Self {
+        let kind = if labels[0].number().is_some() { ColumnKind::Number } else { ColumnKind::Text };
+        self.with_cell(column, kind, index.map_or(Cell::Missing, |index| labels[index].clone()))
     }
 
     /// Adds a mean and its `_se` twin.

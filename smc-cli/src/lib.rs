@@ -47,16 +47,16 @@ pub use agreement::{Check, Comparison, Verdict};
 pub use claims::{Claim, ClaimVerdict, claims};
 pub use error::{Error, Result};
 pub use smc_core::{
-    self, Activation, Block, Cancellation, Channel, Dataset, Inputs, Kernel, Learner, Loss, Model,
+    self, Activation, Block, Cancellation, Channel, Confusion, Dataset, Inputs, Kernel, Learner, Loss, Model,
     ModelBuilder, Observable, Observables, RandomFeatures, Rule, Spectrum,
 };
 pub use smc_replica::{
-    self, Approximation, Asymptote, DataPrediction, DataTheory, Decay, Prediction, Stabilities, Status,
-    Theory,
+    self, Approximation, Asymptote, DataPrediction, DataTheory, Decay, Forecast, Prediction, RowPrediction,
+    Stabilities, Status, Theory,
 };
 pub use smc_sim::{
-    self, Classifier, Estimate, HeldOut, Outcome, Precision, Resampling, Simulation, Solver, Summary,
-    Training, TrainingSet,
+    self, Classifier, Estimate, HeldOut, Multiclass, Outcome, Precision, Resampling, Simulation, Solver,
+    Summary, Training, TrainingSet,
 };
 pub use wording::{Spelling, Wording};
 

@@ -168,7 +168,7 @@ impl Table {
         self.add_warning(Warning::new(kind, message));
     }
 
-    fn add_warning(&mut self, warning: Warning) {
+    pub(crate) fn add_warning(&mut self, warning: Warning) {
         if self.warnings.contains(&warning) {
         } else if self.warnings.len() < LISTED_WARNINGS {
             self.warnings.push(warning);

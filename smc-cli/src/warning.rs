@@ -22,6 +22,8 @@ pub enum WarningKind {
     Picture,
     /// There are more warnings than are listed.
     More,
+    /// No student on a data set beats the constant that ignores its features.
+    NoGain,
 }
 
 /// Something about a result that calls for care. It displays with flags.

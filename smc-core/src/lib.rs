@@ -18,6 +18,7 @@ mod error;
 mod formula;
 mod learner;
 mod model;
+mod scores;
 
 /// Exhaustive views of the enums. Not public API: they may change in any release.
 #[doc(hidden)]
@@ -40,16 +41,19 @@ pub mod observables;
 pub use cancellation::Cancellation;
 pub use dataset::Dataset;
 #[doc(hidden)]
-pub use dataset::RbfExpansion;
+pub use dataset::{RbfExpansion, Scaling, TargetUnit, rbf};
 pub use error::{Error, Result};
 pub use formula::{Formula, Function, Role};
 pub use learner::Learner;
 #[doc(inline)]
 pub use loss::{FormulaLoss, Loss};
 pub use model::{
-    Activation, AttackNorm, Block, Channel, FormulaActivation, Inputs, Kernel, LabelKind, Model,
-    ModelBuilder, RandomFeatures, Rule, Spectrum, Target,
+    Activation, AttackNorm, Block, Channel, Inputs, Kernel, LabelKind, Model, ModelBuilder, RandomFeatures,
+    Rule, Spectrum, Target,
 };
 #[doc(hidden)]
 pub use model::{NormalMoments, Objective};
 pub use observables::{Observable, Observables};
+pub use scores::Confusion;
+#[doc(hidden)]
+pub use scores::Scores;

@@ -57,6 +57,8 @@ pub struct Entry {
     pub in_model: Place,
     pub in_data: Place,
     pub in_regression: Place,
+    /// Whether it rises towards 1 as the student improves, where an error falls towards 0.
+    pub is_merit: bool,
     /// Another observable that it often equals. A table for reading by eye then leaves it out.
     pub often_equals: Option<Observable>,
     /// If it follows from others, in theory and in each trial alike.
@@ -74,12 +76,22 @@ const fn entry(name: &'static str, title: &'static str, symbol: &'static str, do
         in_model,
         in_data,
         in_regression: Place::Absent,
+        is_merit: false,
         often_equals: None,
         formula: None,
     }
 }
 
 impl Entry {
+    /// The least and the greatest value of a measure.
+    pub fn range(&self) -> (f64, f64) {
+        let is_bounded = self.is_merit || self.domain == Domain::Share;
+        (
+            if self.domain == Domain::Real { f64::NEG_INFINITY } else { 0.0 },
+            if is_bounded { 1.0 } else { f64::INFINITY },
+        )
+    }
+
     const fn placed(self, in_model: Place, in_data: Place) -> Self {
         Self { in_model, in_data, ..self }
     }
@@ -91,6 +103,10 @@ impl Entry {
     /// One that no classifier has.
     const fn only_regressed(self, in_regression: Place) -> Self {
         self.placed(Place::Absent, Place::Absent).regressed(in_regression)
+    }
+
+    const fn merit(self) -> Self {
+        Self { is_merit: true, ..self }
     }
 
     const fn over(self, mean_over: MeanOver) -> Self {
@@ -154,7 +170,7 @@ observables! {
     Slack => entry("slack", "mean slack", "slack", NonNegative).over(TrainingSet).like(Observable::TrainLoss),
     /// The minimised objective, over N (over Nᴸ for a kernel).
     Cost => entry("cost", "cost", "cost", OfLoss).regressed(Trailing),
-    /// The mean of the errors on the two classes.
+    /// The mean of the errors on the classes.
     BalancedError => Entry {
         formula: Some(|known| Some(0.5 * (known.get(Observable::EpsPos)? + known.get(Observable::EpsNeg)?))),
         ..entry("balanced_error", "balanced error", "balanced error", Share)
@@ -163,23 +179,35 @@ observables! {
     /// The probability of an error on a fresh input that an adversary has moved.
     EpsAdv => entry("eps_adv", "error under attack", "ε_{adv}", Share).over(FreshInputs(None)).placed(OnRequest, Absent),
     /// The mean of −ln of the chance that the logistic loss gives to a fresh input's label.
-    LogLoss => entry("log_loss", "log loss", "log loss", NonNegative).placed(OnRequest, Absent),
-    /// The mean square of the chance that it gives to the other label.
-    Brier => entry("brier", "Brier score", "Brier score", Share).placed(OnRequest, Absent),
+    LogLoss => entry("log_loss", "log loss", "log loss", NonNegative).placed(OnRequest, OnRequest),
+    /// The mean square of the chance that it gives to the other label. Of several classes, the squared errors of all add up.
+    Brier => entry("brier", "Brier score", "Brier score", NonNegative).placed(OnRequest, OnRequest),
     /// A regression's mean squared error on a fresh label, with its noise and outliers.
     Mse => entry("mse", "mean squared error", "mean squared error", NonNegative).only_regressed(Judged),
     /// Its mean absolute error there.
     Mae => entry("mae", "mean absolute error", "mean absolute error", NonNegative).only_regressed(Judged),
     /// 1 − `mse`/Var y.
-    R2 => entry("r2", "explained share of the variance", "r²", Real).only_regressed(Leading),
+    R2 => entry("r2", "explained share of the variance", "r²", Real).merit().only_regressed(Leading),
     /// Its mean squared distance from the target, without noise or outliers.
     Excess => entry("excess", "excess error", "excess error", NonNegative).only_regressed(Judged),
     /// Its mean squared residual on the training set.
     TrainMse => entry("train_mse", "mean squared training error", "training error", NonNegative)
         .over(TrainingSet).only_regressed(Judged),
+    /// The area under the ROC curve. Of several classes, the mean over each against the rest.
+    Auc => entry("auc", "area under the ROC curve", "AUC", Share).merit().placed(Absent, OnRequest),
+    /// The harmonic mean of the positive class's precision and recall. Of several classes, the mean over them.
+    F1 => entry("f1", "F1 score", "F_{1}", Share).merit().placed(Absent, OnRequest),
 }
 
 impl Observable {
+    /// Those by which a classifier can be judged, and its C chosen. The first is the usual one.
+    #[doc(hidden)]
+    pub const CLASSIFIER_MEASURES: [Self; 6] =
+        [Self::EpsG, Self::BalancedError, Self::Auc, Self::F1, Self::LogLoss, Self::Brier];
+    /// The same for a regression on a data set.
+    #[doc(hidden)]
+    pub const REGRESSION_MEASURES: [Self; 3] = [Self::Mse, Self::Mae, Self::R2];
+
     /// What it is, in plain words.
     pub fn title(self) -> &'static str {
         self.entry().title
@@ -200,6 +228,12 @@ impl Observable {
         Self::ALL.iter().copied().find(|observable| observable.name() == name)
     }
 
+    /// How far this value is from a perfect one.
+    #[doc(hidden)]
+    pub fn shortfall(self, value: f64) -> f64 {
+        if self.entry().is_merit { 1.0 - value } else { value }
+    }
+
     /// Those that have these places in a classifier's rows, in the order of their columns.
     #[doc(hidden)]
     pub fn of_model(places: &[Place]) -> Vec<Self> {
@@ -215,11 +249,19 @@ impl Observable {
         found
     }
 
-    /// The same for a data set, whose columns go by place first.
+    /// The same for a data set of so many classes, whose columns go by place first. A regression has none.
     #[doc(hidden)]
-    pub fn of_data(places: &[Place]) -> Vec<Self> {
-        let at =
-            |place| Self::ALL.iter().copied().filter(move |observable| observable.entry().in_data == place);
+    pub fn of_data(places: &[Place], classes: usize) -> Vec<Self> {
+        let place_of = move |observable: Self| match (observable.entry(), classes) {
+            // A data set has no teacher to compare with.
+            (_, 0) if observable == Self::Excess => Place::Absent,
+            (Entry { in_model: Place::Absent, in_regression, .. }, 0) => *in_regression,
+            (Entry { in_data, .. }, _) if *in_data == Place::WithL1 => *in_data,
+            (_, 0) | (Entry { mean_over: MeanOver::FreshInputs(Some(_)), .. }, 3..) => Place::Absent,
+            (_, 3..) if observable == Self::SvFraction => Place::Absent,
+            (entry, _) => entry.in_data,
+        };
+        let at = |place| Self::ALL.iter().copied().filter(move |&observable| place_of(observable) == place);
         places.iter().copied().flat_map(at).collect()
     }
 }
@@ -265,6 +307,12 @@ impl Observables {
     /// The value, if it exists.
     pub fn get(&self, observable: Observable) -> Option<f64> {
         self.0[observable as usize].or_else(|| observable.entry().formula?(self))
+    }
+
+    /// The value, unless it only follows from others.
+    #[doc(hidden)]
+    pub fn stored(&self, observable: Observable) -> Option<f64> {
+        self.0[observable as usize]
     }
 
     /// A copy with ε_g and the errors on the classes +1 and −1.

@@ -38,7 +38,7 @@ mod unknowns;
 mod vanishing;
 
 pub use asymptotics::{Asymptote, Decay};
-pub use data::{Approximation, DataPrediction, DataTheory};
+pub use data::{Approximation, DataPrediction, DataTheory, Forecast, RowPrediction};
 pub use prediction::{Prediction, Status};
 pub use stabilities::Stabilities;
 #[doc(hidden)]

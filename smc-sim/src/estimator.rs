@@ -1,10 +1,10 @@
-//! [`Training`] for any number of classes, each against the rest at one C, or for a regression; on the inputs or through the RBF kernel.
-
-use std::ops::Range;
+//! [`Training`] for any number of classes at one C, or for a regression; on the inputs or through the RBF kernel.
 
 use smc_core::{Cancellation, Dataset, Error, Result, memory};
 
-use crate::{Classifier, Training};
+use crate::multiclass::Subproblem;
+use crate::solver::SharedFactors;
+use crate::{Classifier, Multiclass, Training};
 
 /// Factors on the weights of each class's patterns.
 #[derive(Debug, Clone, PartialEq)]
@@ -31,11 +31,12 @@ pub enum Gamma {
 pub struct Estimator {
     pub training: Training,
     pub class_weights: ClassWeights,
+    pub multiclass: Multiclass,
     /// `None` for no kernel.
     pub gamma: Option<Gamma>,
 }
 
-/// One classifier for each class; of two classes, for the second alone. Or one regressor.
+/// One classifier for each class or each pair; of two classes, for the second alone. Or one regressor.
 #[derive(Debug, Clone)]
 pub struct Trained {
     /// Their duals are multiplied by the labels. With a kernel those predict, and the weights are of no use.
@@ -48,50 +49,97 @@ pub struct Trained {
 }
 
 impl Estimator {
-    /// The classes that get a classifier.
-    pub fn positive_classes(classes: &[usize]) -> Range<usize> {
-        let count = class_totals(classes, None).len();
-        usize::from(count == 2)..count
+    /// How many classifiers so many classes take.
+    pub fn classifier_count(multiclass: Multiclass, classes: usize) -> usize {
+        if classes > 2 && multiclass == Multiclass::Pairs {
+            classes * (classes - 1) / 2
+        } else {
+            multiclass.subproblems(classes).len()
+        }
     }
 
-    /// `classes` numbers each pattern's class from 0, and replaces the labels of `data`. `weights` may be 0.
+    /// `data` has the classes. `weights` may be 0.
     pub fn train(
         &self,
         data: Dataset,
-        (classes, weights): (&[usize], Option<&[f64]>),
+        weights: Option<&[f64]>,
         cancellation: &Cancellation,
         on_classifier: impl Fn(),
     ) -> Result<Trained> {
-        let data =
-            self.weights(classes, weights).iter().try_fold(data, |data, all| data.with_weights(all))?;
-        let totals = class_totals(classes, data.weights());
-        let (features, gamma) = self.features(&data, cancellation)?;
-        let against_rest = |positive: usize| {
-            let labels: Vec<f64> =
-                classes.iter().map(|&class| if class == positive { 1.0 } else { -1.0 }).collect();
-            features.clone().with_labels(&labels)
+        let data = weights.iter().try_fold(data, |data, all| data.with_weights(all))?;
+        let data = match &self.class_weights {
+            ClassWeights::Equal => data,
+            ClassWeights::Given(factors) => data.with_class_weights(factors)?,
+            ClassWeights::Balanced => data.balanced()?,
         };
-        let positives = Self::positive_classes(classes);
-        let sets = positives.clone().map(against_rest).collect::<Result<Vec<_>>>()?;
+        self.multiclass.admits(&data, self.training.runner.objective, &[])?;
+        let (all, totals) = (Vec::from_iter(0..data.shape().0), data.class_totals(data.weights()));
+        let (gamma, subproblems) =
+            (self.gamma.map(|gamma| gamma.of(&data)), self.multiclass.subproblems(totals.len()));
+        let (has_several, is_pairwise) = (totals.len() > 2, subproblems[0].negative.is_some());
+        // A pair has the kernel of its own rows.
+        let needs_all = !is_pairwise || self.training.learner.chooses_c();
+        let features = self.features(&data, gamma.filter(|_| needs_all), cancellation)?;
+        let against_rest = |subproblem: Subproblem| match has_several {
+            true => features.clone().with_labels(&subproblem.labelled(&data, &all).1),
+            false => Ok(features.clone()),
+        };
         // The fields of several classifiers can be compared only at one C.
-        let training =
-            if sets.len() > 1 { self.training.with_shared_c(&sets, cancellation)? } else { self.training };
+        let training = match (
+            has_several && self.training.learner.chooses_c(),
+            self.training.runner.objective.measure,
+        ) {
+            (false, _) => self.training,
+            (true, None) if !is_pairwise => {
+                let sets = subproblems.iter().copied().map(against_rest).collect::<Result<Vec<_>>>()?;
+                self.training.with_shared_c(&sets, cancellation)?
+            }
+            (true, _) => self.training.with_joint_c(&features, self.multiclass, cancellation)?,
+        };
 
         let is_constant = totals.iter().filter(|&&total| total > 0.0).count() > 1;
         let mut found = Trained { students: Vec::new(), gamma, is_direction: false, is_constant };
-        for (set, positive) in sets.iter().zip(positives) {
-            let (mut classifier, is_direction) =
-                training.solve(set, gamma.map(|gamma| (&data, gamma)), cancellation)?;
-            let has_weights = classifier.weights.iter().any(|&weight| weight != 0.0);
-            classifier.duals.iter_mut().zip(set.labels()).for_each(|(dual, label)| *dual *= label);
+        let mut factors = (has_several && !is_pairwise).then(SharedFactors::default);
+        for subproblem in subproblems {
+            let (rows, labels) = subproblem.labelled(&data, &all);
+            let (mut classifier, is_direction) = if is_pairwise {
+                // A pair without any weight still needs a classifier in its place. Its bias is replaced below.
+                let pair = data.subset(&rows).with_labels(&labels)?;
+                let is_weightless =
+                    pair.weights().is_some_and(|weights| weights.iter().all(|&weight| weight == 0.0));
+                let pair = if is_weightless { pair.with_weights(&vec![1.0; rows.len()])? } else { pair };
+                training.solve(
+                    &self.features(&pair, gamma, cancellation)?,
+                    gamma.map(|gamma| (&pair, gamma)),
+                    None,
+                    cancellation,
+                )?
+            } else {
+                training.solve(
+                    &against_rest(subproblem)?,
+                    gamma.map(|gamma| (&data, gamma)),
+                    factors.as_mut(),
+                    cancellation,
+                )?
+            };
+            let mut duals = vec![0.0; all.len()];
+            rows.iter()
+                .zip(&classifier.duals)
+                .zip(&labels)
+                .for_each(|((&row, dual), label)| duals[row] = dual * label);
+            classifier.duals = duals;
             // A class without any weight is never predicted.
-            if totals[positive] == 0.0 {
+            if totals[subproblem.positive] == 0.0 {
                 classifier.bias = f64::NEG_INFINITY;
-            } else if sets.len() == 1 && totals[0] == 0.0 {
+            } else if subproblem
+                .negative
+                .or((!has_several).then_some(0))
+                .is_some_and(|other| totals[other] == 0.0)
+            {
                 classifier.bias = f64::INFINITY;
             }
             found.is_direction |= is_direction;
-            found.is_constant &= !has_weights;
+            found.is_constant &= classifier.weights.iter().all(|&weight| weight == 0.0);
             found.students.push(classifier);
             on_classifier();
         }
@@ -106,36 +154,23 @@ impl Estimator {
         cancellation: &Cancellation,
     ) -> Result<Trained> {
         let data = weights.iter().try_fold(data, |data, all| data.with_weights(all))?;
-        let (features, gamma) = self.features(&data, cancellation)?;
+        let gamma = self.gamma.map(|gamma| gamma.of(&data));
+        let features = self.features(&data, gamma, cancellation)?;
         let (regressor, is_direction) =
-            self.training.solve(&features, gamma.map(|gamma| (&data, gamma)), cancellation)?;
+            self.training.solve(&features, gamma.map(|gamma| (&data, gamma)), None, cancellation)?;
         Ok(Trained { students: vec![regressor], gamma, is_direction, is_constant: false })
     }
 
-    /// Each pattern's weight times its class's, unless there are neither.
-    fn weights(&self, classes: &[usize], given: Option<&[f64]>) -> Option<Vec<f64>> {
-        let factors = match &self.class_weights {
-            ClassWeights::Equal => return given.map(<[f64]>::to_vec),
-            ClassWeights::Given(factors) => factors.clone(),
-            ClassWeights::Balanced => {
-                let totals = class_totals(classes, given);
-                let mean = totals.iter().sum::<f64>() / totals.len() as f64;
-                totals.iter().map(|&total| if total > 0.0 { mean / total } else { 0.0 }).collect()
-            }
-        };
-        Some(classes.iter().enumerate().map(|(i, &class)| weight_of(given, i) * factors[class]).collect())
-    }
-
-    /// The inputs themselves; or features whose products are the kernel, and its γ.
-    fn features(&self, data: &Dataset, cancellation: &Cancellation) -> Result<(Dataset, Option<f64>)> {
-        let Some(gamma) = self.gamma.map(|gamma| gamma.of(data)) else { return Ok((data.clone(), None)) };
+    /// The inputs themselves; or features whose products are the kernel of this γ.
+    fn features(&self, data: &Dataset, gamma: Option<f64>, cancellation: &Cancellation) -> Result<Dataset> {
+        let Some(gamma) = gamma else { return Ok(data.clone()) };
         let (runner, rows) = (self.training.runner, data.shape().0);
         let l1 = runner.objective.l1;
         Error::require("l1", l1, l1 == 0.0, "0 with a kernel, whose features have no basis of their own")?;
         memory::check(Dataset::gram_memory(rows)?, runner.memory_limit, || {
             format!("the kernel of {rows} rows")
         })?;
-        Ok((data.rbf_features(gamma, cancellation)?, Some(gamma)))
+        data.rbf_features(gamma, cancellation)
     }
 }
 
@@ -165,11 +200,4 @@ impl Gamma {
 
 fn weight_of(weights: Option<&[f64]>, pattern: usize) -> f64 {
     weights.map_or(1.0, |weights| weights[pattern])
-}
-
-/// The total weight of each class.
-fn class_totals(classes: &[usize], weights: Option<&[f64]>) -> Vec<f64> {
-    let mut totals = vec![0.0; classes.iter().max().map_or(0, |last| last + 1)];
-    classes.iter().enumerate().for_each(|(i, &class)| totals[class] += weight_of(weights, i));
-    totals
 }

@@ -18,10 +18,12 @@ mod classifier;
 mod data;
 mod measure;
 mod memory;
+mod multiclass;
 mod portrait;
 mod resampling;
 mod runner;
 mod selection;
+mod shared_c;
 mod simulation;
 mod solver;
 mod statistics;
@@ -39,6 +41,7 @@ pub use classifier::Classifier;
 #[doc(hidden)]
 pub use data::TEST_INPUTS;
 pub use memory::DEFAULT_MEMORY_LIMIT;
+pub use multiclass::Multiclass;
 #[doc(hidden)]
 pub use portrait::{Dot, Portrait};
 pub use resampling::Resampling;

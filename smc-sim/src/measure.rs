@@ -1,46 +1,61 @@
-//! What a C that is chosen from the data minimises, over patterns that were not trained on.
+//! What a C that is chosen from the data minimises, over patterns of two classes or of a regression that were not trained on.
 
 use smc_core::loss::{calibration_of, error_of};
-use smc_core::{Objective, Observable};
+use smc_core::{Observable, Scores};
 
 use crate::solver::Design;
 
-/// A sum over the patterns of one set: by default their errors, each with its weight in the cost. A regression's
-/// errors are its squared residuals.
-pub struct Measure {
+/// By default the errors, each with its weight in the cost. A regression's errors are its squared residuals.
+pub struct Measure<'a> {
+    design: &'a Design,
+    named: Option<Observable>,
     weights: Vec<f64>,
-    targets: Vec<f64>,
-    /// A pattern's term, from its aligned field and its target.
-    term: fn(f64, f64) -> f64,
 }
 
-impl Measure {
-    pub fn new(design: &Design, objective: Objective) -> Self {
-        let divided_by = |of_class: &dyn Fn(f64) -> f64| {
-            let [positive, negative] = [1.0, -1.0].map(of_class);
-            let weights = design.weights.iter().zip(&design.labels);
-            weights.map(|(weight, &label)| weight / if label > 0.0 { positive } else { negative }).collect()
+impl<'a> Measure<'a> {
+    pub fn new(design: &'a Design, named: Option<Observable>) -> Self {
+        let divisors = match named {
+            None => [1.0; 2],
+            Some(Observable::BalancedError) => [-1.0, 1.0].map(|label| design.class_weight(label)),
+            // A class weight shapes the training, and is no part of a measure that is named.
+            Some(_) => design.class_factors,
         };
-        // A class weight shapes the training, and is no part of a measure that is named.
-        let unweighted = || divided_by(&|label| objective.class_weight(label));
-        let (weights, term): (_, fn(f64, f64) -> f64) = match objective.measure {
-            Some(Observable::BalancedError) => {
-                (divided_by(&|label| design.class_weight(label)), |h, _| error_of(h))
-            }
-            Some(Observable::LogLoss) => (unweighted(), |h, _| calibration_of(h)[0]),
-            Some(Observable::Brier) => (unweighted(), |h, _| calibration_of(h)[1]),
-            _ if design.is_regression => (design.weights.clone(), |h, y| (y - h).powi(2)),
-            _ => (design.weights.clone(), |h, _| error_of(h)),
-        };
-        Self { weights, targets: design.targets.clone(), term }
+        let weights = design
+            .weights
+            .iter()
+            .zip(&design.labels)
+            .map(|(weight, &label)| weight / divisors[usize::from(label > 0.0)]);
+        Self { design, named, weights: weights.collect() }
     }
 
     /// The part of the patterns `which`, whose aligned fields these are.
     pub fn of(&self, fields: Vec<f64>, which: &[u32]) -> f64 {
+        // A pattern's term, from its aligned field and its target.
+        let term: fn(f64, f64) -> f64 = match self.named {
+            Some(measure @ (Observable::Auc | Observable::F1)) => {
+                return self.of_scores(measure, fields, which);
+            }
+            Some(Observable::LogLoss) => |h, _| calibration_of(h)[0],
+            Some(Observable::Brier) => |h, _| calibration_of(h)[1],
+            Some(Observable::Mae) => |h, y| (y - h).abs(),
+            _ if self.design.is_regression => |h, y| (y - h).powi(2),
+            _ => |h, _| error_of(h),
+        };
         which
             .iter()
             .zip(fields)
-            .map(|(&i, h)| self.weights[i as usize] * (self.term)(h, self.targets[i as usize]))
+            .map(|(&i, h)| self.weights[i as usize] * term(h, self.design.targets[i as usize]))
             .sum()
+    }
+
+    /// The shortfall of a measure that is no sum. A fold that lacks a class has no `auc`, and adds nothing.
+    fn of_scores(&self, measure: Observable, fields: Vec<f64>, which: &[u32]) -> f64 {
+        let labels = &self.design.labels;
+        let (classes, mut values) =
+            (Vec::from_iter(labels.iter().map(|&label| u32::from(label > 0.0))), vec![0.0; labels.len()]);
+        which.iter().zip(fields).for_each(|(&i, h)| values[i as usize] = labels[i as usize] * h);
+        let scores =
+            Scores { classes: &classes, class_count: 2, values: &values, weights: Some(&self.weights) };
+        scores.measured(which, &[measure]).0.get(measure).map_or(0.0, |value| measure.shortfall(value))
     }
 }

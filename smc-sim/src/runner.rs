@@ -45,10 +45,11 @@ impl Runner {
 
     /// Refuses a learner that cannot be trained on so many `patterns`, which may have weights of their own.
     pub fn admits(&self, learners: &[Learner], patterns: usize, has_weights: bool) -> Result<()> {
-        let loss = self.objective.validated()?.loss;
+        // A data set has measures of its own, which are admitted with its classes.
+        let objective = Objective { measure: None, ..self.objective }.validated()?;
         let unsupported = |reason: &str| Err(Error::Unsupported(reason.into()));
         let target = self.is_regression.then(Target::linear);
-        let model = Model::builder().objective(self.objective).target(target).build()?;
+        let model = Model::builder().objective(objective).target(target).build()?;
         for &learner in learners {
             match learner.validated()?.kind() {
                 LearnerKind::Msp => Ok(()),
@@ -57,7 +58,7 @@ impl Runner {
                     Err(Error::invalid("C", format!("cv:{folds}"), allowed))
                 }
                 LearnerKind::Soft(_) | LearnerKind::CrossValidated(_) | LearnerKind::LeaveOneOut => {
-                    self.solver.check_loss(loss)
+                    self.solver.check_loss(objective.loss)
                 }
                 LearnerKind::Optimal => {
                     unsupported("C_opt comes from theory: compute it first, and pass the number")

@@ -19,7 +19,7 @@ const MAX_EXTRA_DECADES: f64 = 40.0;
 const RETREAT: f64 = 20.0;
 
 /// The candidates for C, in half decades. They go on until C is large for the smallest features too.
-fn grid_of_c(design: &Design, loss: Loss) -> Vec<f64> {
+pub fn grid_of_c(design: &Design, loss: Loss) -> Vec<f64> {
     // The nearest power of ten, so that the grid does not wander from one training set to the next.
     let unit = (design.heaviest() * design.scales.row_square).log10().round()
         + Units::of(design, loss).curvature.log10().round();
@@ -78,7 +78,7 @@ impl<'a> Selection<'a> {
         let design = rotation.as_ref().map_or(self.design, |rotation| &rotation.design);
         let mut candidates: Vec<(f64, f64)> =
             grid_of_c(self.design, self.objective.loss).into_iter().map(|c| (c, 0.0)).collect();
-        let measure = Measure::new(design, self.objective);
+        let measure = Measure::new(self.design, self.objective.measure);
         if let Learner::CrossValidated(folds) = learner {
             for (held_out, kept) in stratified(&design.labels, folds, self.shuffler.clone()) {
                 let part = design.subset(&kept);
@@ -104,7 +104,10 @@ pub fn best(candidates: Vec<(f64, f64)>) -> f64 {
 /// Trains at the [`best`] candidate that can be certified on the whole set.
 ///
 /// Without noise, a regression's errors fall with C for ever, and a kernel's expansion cannot follow it so far.
-pub fn best_certified<T>(mut candidates: Vec<(f64, f64)>, train: impl Fn(f64) -> Solved<T>) -> Solved<T> {
+pub fn best_certified<T>(
+    mut candidates: Vec<(f64, f64)>,
+    mut train: impl FnMut(f64) -> Solved<T>,
+) -> Solved<T> {
     loop {
         let c = best(candidates.clone());
         candidates.retain(|candidate| candidate.0 < c / RETREAT);
@@ -116,7 +119,10 @@ pub fn best_certified<T>(mut candidates: Vec<(f64, f64)>, train: impl Fn(f64) ->
 }
 
 /// Adds to each candidate's errors. Past the usual ones, the first that cannot be certified ends the list.
-fn add_errors(candidates: &mut Vec<(f64, f64)>, mut errors: impl FnMut(f64) -> Solved<f64>) -> Solved<()> {
+pub fn add_errors(
+    candidates: &mut Vec<(f64, f64)>,
+    mut errors: impl FnMut(f64) -> Solved<f64>,
+) -> Solved<()> {
     for i in 0..candidates.len() {
         match errors(candidates[i].0) {
             Err(Failure::NotConverged { .. }) if i >= CANDIDATES => {
@@ -130,10 +136,14 @@ fn add_errors(candidates: &mut Vec<(f64, f64)>, mut errors: impl FnMut(f64) -> S
 }
 
 /// For each fold, the patterns held out and those kept. Each class is shuffled, and dealt out in turn.
-fn stratified(labels: &[f64], folds: usize, mut shuffler: Rng) -> impl Iterator<Item = (Vec<u32>, Vec<u32>)> {
+pub fn stratified(
+    labels: &[f64],
+    folds: usize,
+    mut shuffler: Rng,
+) -> impl Iterator<Item = (Vec<u32>, Vec<u32>)> {
     let mut order: Vec<usize> = (0..labels.len()).collect();
     order.shuffle(&mut shuffler);
-    order.sort_by_key(|&i| labels[i] > 0.0);
+    order.sort_by(|&i, &j| labels[i].total_cmp(&labels[j]));
     let mut fold_of = vec![0; labels.len()];
     order.into_iter().enumerate().for_each(|(place, i)| fold_of[i] = place % folds);
     (0..folds).map(move |fold| (0..fold_of.len() as u32).partition(|&i| fold_of[i as usize] == fold))

@@ -1,15 +1,18 @@
 //! Trains one classifier or regressor on a user's patterns.
 
 use rand::SeedableRng;
-use smc_core::{Cancellation, Dataset, Learner, Loss, Objective, RbfExpansion, Result, memory};
+use smc_core::{
+    Cancellation, Dataset, Error, Learner, Loss, Objective, Observable, RbfExpansion, Result, memory,
+};
 
 use crate::data::{Centring, Rng};
 use crate::memory::Workload;
 use crate::runner::Runner;
 use crate::selection::{self, Selection};
+use crate::shared_c::SharedC;
 use crate::solver::expansion::{self, Expansion};
-use crate::solver::{Design, Failure, Fit, Settings, Solved, solve_to_rounding};
-use crate::{Classifier, Precision, Solver};
+use crate::solver::{Design, Failure, Fit, Settings, SharedFactors, Solved, solve_to_rounding};
+use crate::{Classifier, Multiclass, Precision, Solver};
 
 /// A kernel's expansion that cannot be certified is tried from so many more solves, each this much finer.
 const FINER_SOLVES: usize = 2;
@@ -45,7 +48,7 @@ const ROWS_BETWEEN_CHECKS: usize = 64;
 #[must_use]
 pub struct Training {
     pub(crate) runner: Runner,
-    learner: Learner,
+    pub(crate) learner: Learner,
 }
 
 impl Training {
@@ -72,6 +75,12 @@ impl Training {
     /// Makes the penalty θ|w|₁ + ½(1 − θ)|w|². Above 0, it needs a finite C.
     pub fn l1(mut self, l1: f64) -> Self {
         self.runner.objective.l1 = l1;
+        self
+    }
+
+    /// What a C that is chosen from the data is the best by: an error, `Auc`, `F1`, `LogLoss` or `Brier`.
+    pub fn measure(mut self, measure: Observable) -> Self {
+        self.runner.objective.measure = Some(measure);
         self
     }
 
@@ -111,7 +120,7 @@ impl Training {
 
     /// As [`train`](Self::train), and can be stopped from another thread.
     pub fn train_until(&self, data: &Dataset, cancellation: &Cancellation) -> Result<Classifier> {
-        Ok(self.solve(data, None, cancellation)?.0)
+        Ok(self.solve(data, None, None, cancellation)?.0)
     }
 
     /// The classifier, and whether its weights are only a direction.
@@ -122,12 +131,16 @@ impl Training {
         &self,
         data: &Dataset,
         rbf: Option<(&Dataset, f64)>,
+        factors: Option<&mut SharedFactors>,
         cancellation: &Cancellation,
     ) -> Result<(Classifier, bool)> {
         let set = self.prepare(data, cancellation)?;
-        let solve_at = |c: Option<f64>| {
-            let exact =
-                c.and_then(|c| solve_to_rounding(&set.design, set.runner.objective.loss, c, &set.settings));
+        let (loss, settings) = (set.runner.objective.loss, &set.settings);
+        let mut shared = factors
+            .zip(self.learner.given_c())
+            .and_then(|(factors, c)| factors.solve(&set.design, loss, c, settings));
+        let mut solve_at = |c: Option<f64>| {
+            let exact = shared.take().or_else(|| solve_to_rounding(&set.design, loss, c?, settings));
             let mut fit = exact.map_or_else(|| set.selection(&set.settings).train_at(c), Ok)?;
             // A regressor has no use for a direction.
             if data.is_regression() && c == Some(0.0) {
@@ -170,9 +183,38 @@ impl Training {
         })
     }
 
-    /// Refuses what cannot be trained.
+    /// The trainer at the one C with which the classifiers of several classes predict best together.
+    pub(crate) fn with_joint_c(
+        self,
+        data: &Dataset,
+        multiclass: Multiclass,
+        cancellation: &Cancellation,
+    ) -> Result<Self> {
+        let (runner, kept, bytes) = self.admitted(data)?;
+        let (centring, trainer) =
+            (&Centring::new(data, &kept, runner.objective), &runner.trainer(bytes, 1, cancellation));
+        let errors = SharedC { data, rows: &kept, centring, multiclass, trainer }
+            .errors_by_c(self.learner, &Rng::seed_from_u64(runner.seed))
+            .map_err(Failure::into_error)?;
+        Ok(Self { learner: Learner::Soft(selection::best(errors)), ..self })
+    }
+
     fn prepare(&self, data: &Dataset, cancellation: &Cancellation) -> Result<Prepared> {
+        let allowed = "two classes, or a regression's targets; train each class against the rest";
+        Error::require("labels", data.class_count() as f64, data.class_count() <= 2, allowed)?;
+        let (runner, kept, bytes) = self.admitted(data)?;
+        let (centring, settings) =
+            (Centring::new(data, &kept, runner.objective), runner.trainer(bytes, 1, cancellation).settings);
+        let design = centring.design(data, &kept, kept.iter().map(|&row| data.labels()[row]).collect());
+        Ok(Prepared { runner, settings, design, centring, kept })
+    }
+
+    /// Refuses what cannot be trained. Otherwise returns the runner, the patterns whose weight is above 0, and the bytes needed.
+    fn admitted(&self, data: &Dataset) -> Result<(Runner, Vec<usize>, f64)> {
         let runner = Runner { is_regression: data.is_regression(), ..self.runner };
+        if runner.objective.measure.is_some() {
+            runner.objective.admit_on_data(&[], data.class_count())?;
+        }
         let (patterns, features) = data.shape();
         let kept: Vec<usize> =
             (0..patterns).filter(|&i| data.weights().is_none_or(|weights| weights[i] > 0.0)).collect();
@@ -181,9 +223,7 @@ impl Training {
         memory::check(bytes, runner.memory_limit, || {
             format!("training on {patterns} patterns of {features} features")
         })?;
-        let (centring, settings) =
-            (Centring::new(data, &kept, runner.objective), runner.trainer(bytes, 1, cancellation).settings);
-        Ok(Prepared { runner, settings, design: centring.design(data, &kept), centring, kept })
+        Ok((runner, kept, bytes))
     }
 }
 

@@ -1,11 +1,11 @@
 //! One trial: trains every learner on one training set, and has each classifier tested.
 
-use smc_core::{Error, Learner, Loss, Objective, Observable, Observables, Result};
+use smc_core::{Confusion, Error, Learner, Loss, Objective, Observable, Observables, Result};
 
 use crate::data::{Assessment, Rng};
 use crate::portrait::Detail;
 use crate::selection::{Selection, mean_error};
-use crate::solver::{Design, Failure, Fit, Pieces, Settings, Solved};
+use crate::solver::{Design, Failure, Fit, Pieces, Settings, SharedFactors, Solved};
 
 /// What one learner made of one training set.
 #[derive(Debug, Clone, PartialEq, Default)]
@@ -25,6 +25,11 @@ pub struct Outcome {
     pub failure: Option<String>,
     /// For a classifier that was trained on part of a data set.
     pub held_out: Option<HeldOut>,
+    /// What it took the other rows for, if that was [asked for](crate::Resampling::listing_classes).
+    pub confusion: Option<Confusion>,
+    /// The field of each of those rows, in order, if they were [asked for](crate::Resampling::listing_errors). With
+    /// several classes it is the score of the row's own, and in a regression the prediction in the targets' first unit.
+    pub scores: Vec<f64>,
 }
 
 /// How a classifier did on the rows of a data set that it was not trained on.
@@ -37,6 +42,8 @@ pub struct HeldOut {
     pub misclassified: Vec<u32>,
     /// Likewise the rows whose field is exactly 0. It guesses there, so each is half an error.
     pub undecided: Vec<u32>,
+    /// With several classes, the one that each misclassified row was taken for.
+    pub taken_for: Vec<u32>,
 }
 
 impl Outcome {
@@ -50,7 +57,7 @@ impl Outcome {
             })
     }
 
-    fn without_classifier(failure: Failure) -> Result<Self> {
+    pub(crate) fn without_classifier(failure: Failure) -> Result<Self> {
         match failure {
             Failure::NotSeparable => Ok(Self { is_separable: Some(false), ..Self::default() }),
             Failure::NotConverged { gap, cause } => {
@@ -79,13 +86,28 @@ pub struct Student {
 impl Trainer {
     /// In order of rising C, so that each solve is the warm start of the next. `folds` shuffles for a cross-validation.
     pub fn train(&self, design: &Design, learners: &[Learner], folds: &Rng) -> Vec<Solved<Student>> {
+        self.train_sharing(design, learners, folds, None)
+    }
+
+    /// The same for one of several sets that differ only in their labels, and share `factors`.
+    pub fn train_sharing(
+        &self,
+        design: &Design,
+        learners: &[Learner],
+        folds: &Rng,
+        mut factors: Option<&mut SharedFactors>,
+    ) -> Vec<Solved<Student>> {
         let rank = |i: &usize| learners[*i].given_c().unwrap_or(f64::INFINITY);
         let mut order: Vec<usize> = (0..learners.len()).collect();
         order.sort_by(|i, j| rank(i).total_cmp(&rank(j)));
         let mut selection = Selection::new(design, self.objective, &self.settings, folds.clone());
         let mut train = |learner| {
-            let c = selection.c_of(learner)?;
-            Ok(Student { fit: selection.train_at(c)?, c, learner, loss: self.objective.loss })
+            let (c, loss) = (selection.c_of(learner)?, self.objective.loss);
+            let shared = factors
+                .as_mut()
+                .zip(c)
+                .and_then(|(factors, c)| factors.solve(design, loss, c, &self.settings));
+            Ok(Student { fit: shared.map_or_else(|| selection.train_at(c), Ok)?, c, learner, loss })
         };
         let mut trained: Vec<_> = order.into_iter().map(|i| (i, train(learners[i]))).collect();
         trained.sort_by_key(|entry| entry.0);

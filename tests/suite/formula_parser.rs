@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 use proptest::sample::select;
-use smc_core::{Activation, Channel, Formula, Loss, Role, Target};
+use smc_core::{Activation, Channel, Formula, Loss, RandomFeatures, Role, Target};
 
 use crate::common::seeded;
 
@@ -55,7 +55,9 @@ fn use_in_every_role(text: &str) {
         parsed(Role::RegressionLoss).and_then(Loss::formula).err(),
         parsed(Role::Probability).and_then(Channel::probability).err(),
         parsed(Role::Target).and_then(Target::new).err(),
-        parsed(Role::Activation).and_then(Activation::formula).err(),
+        parsed(Role::Activation)
+            .and_then(|formula| RandomFeatures::new(1.0, Activation::Relu)?.with_formula(formula))
+            .err(),
     ];
     for message in errors.into_iter().flatten().map(|error| error.to_string()) {
         assert!(message.contains("expected") && !message.contains(char::is_control), "{message}");

@@ -16,6 +16,7 @@ if _TYPE_CHECKING:
     from ._commands import check, claims, draw, overlap, rule, simulate, stabilities, theory
     from ._estimator import SoftMarginClassifier
     from ._figure import Figure, figure
+    from ._learning_curve import learning_curve
     from ._plot import plot
     from ._regressor import SoftMarginRegressor
     from ._tables import read
@@ -33,6 +34,7 @@ __all__ = [
     "claims",
     "draw",
     "figure",
+    "learning_curve",
     "overlap",
     "plot",
     "read",
@@ -49,6 +51,7 @@ if not _TYPE_CHECKING:
         "SoftMarginRegressor": "_regressor",
         "Figure": "_figure",
         "figure": "_figure",
+        "learning_curve": "_learning_curve",
         "plot": "_plot",
         "read": "_tables",
     }
@@ -59,7 +62,7 @@ if not _TYPE_CHECKING:
         try:
             found = getattr(_import_module(f"{__name__}.{_MODULES.get(name, '_commands')}"), name)
         except ImportError as error:
-            if not name.startswith("SoftMargin"):
+            if not name.startswith(("SoftMargin", "learning_curve")):
                 raise
             from ._errors import needing
 

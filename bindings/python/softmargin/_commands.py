@@ -14,6 +14,6 @@ claims = command("claims", "The quantitative statements of the two papers, recom
 draw = drawing(
     "The very set that `simulate` trains on in one trial, at one `alpha`.\n\n"
     "Returns X, the labels y, and the teacher's weights, whose field is `X @ teacher`.\n"
-    "The labels are +1 and -1, or with `target` real numbers.\n"
+    "The labels are +1 and -1; of several classes, their numbers from 0; and in a regression, real numbers.\n"
     "A kernel's teacher has them on the monomials of X instead, and a `dataset` has none."
 )

@@ -11,6 +11,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 
+from . import _native
 from ._errors import SmcWarning
 from ._fitting import Numbers, SoftMargin, number
 from ._keywords import plain
@@ -19,20 +20,26 @@ from ._keywords import plain
 def _is_logistic(estimator: "SoftMarginClassifier") -> bool:
     if str(estimator.loss).lower() != "logistic" or estimator.learner == "msp":
         raise AttributeError("probabilities need loss='logistic'")
+    if estimator.multiclass == "pairs" and len(getattr(estimator, "classes_", ())) > 2:
+        raise AttributeError("a vote of pairs gives no probabilities")
     return True
 
 
 class SoftMarginClassifier(ClassifierMixin, SoftMargin):  # type: ignore[misc]
     """Minimises |w|^2/2 + C * sum(weight * loss(y * (w.x + b))), and proves it by a duality gap.
 
-    With more than two classes, each is fitted against the rest. A fit that cannot be certified raises
-    `NotConvergedError`.
+    A fit that cannot be certified raises `NotConvergedError`.
 
     Parameters
     ----------
     C : float or str, default=1.0
         The weight of the loss, as in `SVC` and `LogisticRegression`. `"loo"` and `"cv:5"` choose it from the
         data. Infinity is the limit of a large C, which is the hard margin where there is one.
+    scoring : {"eps_g", "balanced_error", "auc", "f1", "log_loss", "brier"}, optional
+        What a C that is chosen is the best by. scikit-learn's names for these, such as `"roc_auc"`, work too. Unless
+        given, it is the errors with their class weights; against the rest, those of all the classifiers.
+    multiclass : {"rest", "pairs"}, default="rest"
+        Of more than two classes, each is fitted against the rest; or each pair is, and they vote, as in `SVC`.
     loss : str, default="hinge"
         A name that `simulate` takes, such as `"squared-hinge"` or `"logistic"`, or `"slack:K"` for any power. Or
         a convex formula in h = y * (w.x + b), such as `"softplus(a*(1-h))/a"`, which needs a finite C.
@@ -68,7 +75,8 @@ class SoftMarginClassifier(ClassifierMixin, SoftMargin):  # type: ignore[misc]
     Attributes
     ----------
     coef_ : ndarray of shape (1, n_features), or (n_classes, n_features)
-        Only for the linear kernel.
+        Only for the linear kernel. With `"pairs"`, this, `intercept_` and `dual_coef_` have a row for each pair:
+        (0, 1), (0, 2) and so on, positive for the first of the two.
     support_vectors_, gamma_
         Only for `"rbf"`: the rows in `support_`, and the gamma that was used.
     intercept_ : ndarray of shape (1,), or (n_classes,)
@@ -77,7 +85,7 @@ class SoftMarginClassifier(ClassifierMixin, SoftMargin):  # type: ignore[misc]
         sorts them by class.
     dual_coef_ : ndarray of shape (1, n_support), or (n_classes, n_support)
         Those dual variables, times their labels of +1 and -1. With `"rbf"` they are what predicts, and what the gap
-        was measured on. `SVC` has n_classes - 1 rows, since it fits each pair of classes.
+        was measured on. `SVC` packs those of its pairs into n_classes - 1 rows.
     duality_gap_ : float
         The relative gap; of several classifiers, the worst.
     C_ : float
@@ -86,10 +94,16 @@ class SoftMarginClassifier(ClassifierMixin, SoftMargin):  # type: ignore[misc]
         As everywhere in scikit-learn.
     """
 
+    # Pickles of earlier releases lack these.
+    multiclass = "rest"
+    _is_vote = False
+
     def __init__(
         self,
         C: float | str = 1.0,
         *,
+        scoring: str | None = None,
+        multiclass: str = "rest",
         loss: str = "hinge",
         set: Mapping[str, float] | None = None,
         k: float | None = None,
@@ -106,6 +120,8 @@ class SoftMarginClassifier(ClassifierMixin, SoftMargin):  # type: ignore[misc]
         max_memory: int | str | None = None,
     ) -> None:
         self.C = C
+        self.scoring = scoring
+        self.multiclass = multiclass
         self.loss = loss
         self.set = set
         self.k = k
@@ -128,7 +144,10 @@ class SoftMarginClassifier(ClassifierMixin, SoftMargin):  # type: ignore[misc]
         if len(classes) < 2:
             raise ValueError(f"y has one class only, {classes.tolist()[0]!r}; a classifier needs two or more")
         class_weights = self._class_weights(classes.tolist())
-        fit = self._solve(inputs, indices.astype(np.uintp), sample_weight, self._own_arguments(), class_weights)
+        if self.multiclass not in ("rest", "pairs"):
+            raise ValueError(f"multiclass cannot be {self.multiclass!r}: expected 'rest' or 'pairs'")
+        fit = self._solve(inputs, indices.astype(np.uintp), sample_weight, class_weights, self.multiclass)
+        self._is_vote = self.multiclass == "pairs" and len(classes) > 2
         self.classes_, self._is_direction = classes, fit["is_direction"]
         if fit["is_constant"]:
             message = "every weight is zero, so one class is always predicted; raise C, or balance unequal classes"
@@ -171,8 +190,14 @@ class SoftMarginClassifier(ClassifierMixin, SoftMargin):  # type: ignore[misc]
         return given
 
     def decision_function(self, X: ArrayLike) -> Numbers:
-        """w.x + b for each row: one number that is positive for `classes_[1]`, or one for each class."""
-        return self._values(X)
+        """w.x + b for each row: one number that is positive for `classes_[1]`, or one for each class.
+
+        With `"pairs"`, a class's number is its votes, and less than a third more or fewer by the fields that cast them.
+        """
+        fields = self._values(X)
+        if not self._is_vote:
+            return fields
+        return _native.votes(np.ascontiguousarray(fields.T), len(self.classes_)).reshape(len(self.classes_), -1).T
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """The class of each row."""

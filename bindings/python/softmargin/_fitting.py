@@ -22,6 +22,19 @@ Numbers = NDArray[np.float64]
 BYTES_PER_ENTRY = 24
 # A prediction looks for Ctrl-C after so many rows, and makes only so many of a sparse X dense at once.
 KERNEL_ROWS = 256
+# What scikit-learn calls our measures.
+SCORERS = {
+    "accuracy": "eps_g",
+    "balanced_accuracy": "balanced_error",
+    "roc_auc": "auc",
+    "roc_auc_ovr": "auc",
+    "f1_macro": "f1",
+    "neg_log_loss": "log_loss",
+    "neg_brier_score": "brier",
+    "neg_mean_squared_error": "mse",
+    "neg_mean_absolute_error": "mae",
+    "r2": "r2",
+}
 
 
 class SoftMargin(BaseEstimator):  # type: ignore[misc]
@@ -36,8 +49,9 @@ class SoftMargin(BaseEstimator):  # type: ignore[misc]
     effort: float
     random_state: int | np.random.RandomState | None
     max_memory: int | str | None
-    # Pickles of earlier releases lack it.
+    # Pickles of earlier releases lack these.
     set: Mapping[str, float] | None = None
+    scoring: str | None = None
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -76,6 +90,19 @@ class SoftMargin(BaseEstimator):  # type: ignore[misc]
             return None
         return self.gamma if self.gamma in ("auto", "scale") else number("gamma", self.gamma)
 
+    def _measure(self) -> str | None:
+        """The library's name for `scoring`."""
+        if self.scoring is None:
+            return None
+        known = list(dict.fromkeys(SCORERS.values()))
+        if not isinstance(self.scoring, str) or (self.scoring not in SCORERS and self.scoring not in known):
+            raise ValueError(f"scoring cannot be {self.scoring!r}: expected None or one of {', '.join(known)}")
+        return SCORERS.get(self.scoring, self.scoring)
+
+    def _own_arguments(self) -> dict[str, object]:
+        """The parameters of the loss and of C, in the words of `simulate`."""
+        raise NotImplementedError
+
     def _arguments(self, own: dict[str, object]) -> dict[str, object]:
         """A subclass's `own` parameters and the shared ones, in the words of `simulate`, which checks them."""
         seed: object = self.random_state
@@ -98,15 +125,15 @@ class SoftMargin(BaseEstimator):  # type: ignore[misc]
         inputs: Numbers,
         labels: NDArray[np.uintp] | Numbers,
         sample_weight: ArrayLike | None,
-        own: dict[str, object],
         class_weight: list[float] | str | None = None,
+        multiclass: str = "rest",
     ) -> "_native.Fitted":
         """Sets what a fit has, with a row of `coef_` and of `dual_coef_` for each function that was fitted."""
         weights = None if sample_weight is None else _sample_weights(sample_weight, len(labels))
         options = {"tol": number("tol", self.tol), "effort": number("effort", self.effort)}
-        parts = {"gamma": self._gamma(), "class_weight": class_weight}
+        parts = {"gamma": self._gamma(), "class_weight": class_weight, "multiclass": multiclass, "scoring": self._measure()}
         with Job(max_memory=self.max_memory) as job:
-            fit = _native.fit(inputs, labels, weights, self._arguments(own), options | parts, job)
+            fit = _native.fit(inputs, labels, weights, self._arguments(self._own_arguments()), options | parts, job)
         coefficients, biases, duals, values_of_c, gaps = map(np.array, zip(*fit["students"], strict=True))
         self.intercept_: Any = biases
         self.support_ = np.flatnonzero(duals.any(axis=0))

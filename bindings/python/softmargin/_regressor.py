@@ -23,8 +23,10 @@ class SoftMarginRegressor(RegressorMixin, SoftMargin):  # type: ignore[misc]
     Parameters
     ----------
     C : float or str, default=1.0
-        The weight of the loss, as in `SVR`; `Ridge` has alpha = 1/(2C). `"loo"` and `"cv:5"` choose it by the
-        squared error of held-out rows. Infinity is the fit without a penalty, or of several the shortest.
+        The weight of the loss, as in `SVR`; `Ridge` has alpha = 1/(2C). `"loo"` and `"cv:5"` choose it by
+        `scoring` on held-out rows. Infinity is the fit without a penalty, or of several the shortest.
+    scoring : {"mse", "mae", "r2"}, optional
+        What a C that is chosen is the best by; the squared error unless given. scikit-learn's names for these work too.
     loss : str, default="square"
         `"square"`, `"absolute"`, `"huber"`, `"insensitive"` or `"pinball"`. Or a convex formula in the residual r,
         such as `"log(cosh(a*r))"`, which needs a finite C.
@@ -80,6 +82,7 @@ class SoftMarginRegressor(RegressorMixin, SoftMargin):  # type: ignore[misc]
         self,
         C: float | str = 1.0,
         *,
+        scoring: str | None = None,
         loss: str = "square",
         set: Mapping[str, float] | None = None,
         huber: float = 1.0,
@@ -96,6 +99,7 @@ class SoftMarginRegressor(RegressorMixin, SoftMargin):  # type: ignore[misc]
         max_memory: int | str | None = None,
     ) -> None:
         self.C = C
+        self.scoring = scoring
         self.loss = loss
         self.set = set
         self.huber = huber
@@ -114,15 +118,18 @@ class SoftMarginRegressor(RegressorMixin, SoftMargin):  # type: ignore[misc]
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> "SoftMarginRegressor":
         """Trains on X and y. A weight of 2 is the row twice, and 0 leaves it out."""
         inputs, targets = self._checked(X, y)
-        # Any target makes the parameters those of a regression.
-        own = {"target": "s", "C": plain("C", self.C), "loss": self.loss, "k": self.k, "set": self.set}
-        if width := WIDTHS.get(str(self.loss).strip().lower()):
-            own[width] = getattr(self, width)
-        self._solve(inputs, np.require(targets, np.float64, ["C", "A"]), sample_weight, own)
+        self._solve(inputs, np.require(targets, np.float64, ["C", "A"]), sample_weight)
         self.intercept_ = float(self.intercept_[0])
         if hasattr(self, "coef_"):
             self.coef_ = self.coef_[0]
         return self
+
+    def _own_arguments(self) -> dict[str, object]:
+        # Any target makes the parameters those of a regression.
+        own = {"target": "s", "C": plain("C", self.C), "loss": self.loss, "k": self.k, "set": self.set}
+        if width := WIDTHS.get(str(self.loss).strip().lower()):
+            own[width] = getattr(self, width)
+        return own
 
     def _is_plain(self, y: NDArray[Any]) -> bool:
         return y.dtype.kind in "biuf"

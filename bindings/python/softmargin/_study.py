@@ -34,7 +34,7 @@ def drawing(summary: str) -> Callable[..., TrainingSet]:
     def draw(*positional: object, trial: int | None = None, **given: Any) -> TrainingSet:
         arguments, job = keywords.split(positional, given)
         with job:
-            inputs, labels, teacher = _native.draw(arguments, whole("trial", trial or 0, 0, 2**64 - 1), job)
-        return inputs.reshape(len(labels), -1), labels if "target" in arguments else labels.astype(np.int64), teacher
+            (inputs, labels, teacher), is_real = _native.draw(arguments, whole("trial", trial or 0, 0, 2**64 - 1), job)
+        return inputs.reshape(len(labels), -1), labels if is_real else labels.astype(np.int64), teacher
 
     return keywords.describe(draw, summary, "TrainingSet")

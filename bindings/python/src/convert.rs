@@ -170,6 +170,9 @@ pub fn table_into<'py>(py: Python<'py>, table: &Table) -> PyResult<Bound<'py, Py
         provenance.set_item("rows", data.rows)?;
         provenance.set_item("features", data.features)?;
         provenance.set_item("summary", &data.summary)?;
+        if !data.classes.is_empty() {
+            provenance.set_item("classes", &data.classes)?;
+        }
     }
     found.set_item("provenance", provenance)?;
     let warnings = table.warnings().into_iter();

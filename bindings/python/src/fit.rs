@@ -7,7 +7,7 @@ use pyo3::types::PyDict;
 use smc_cli::smc_core::{Error as ModelError, RbfExpansion};
 use smc_cli::smc_sim::estimator::{ClassWeights, Estimator, Gamma, Trained};
 use smc_cli::study::{Arguments, Host, training};
-use smc_cli::{Classifier, Dataset, Error, Precision};
+use smc_cli::{Classifier, Dataset, Error, Multiclass, Observable, Precision, Training};
 
 use crate::Numbers;
 use crate::convert::arguments_of;
@@ -30,6 +30,8 @@ pub struct Options {
     effort: f64,
     gamma: Option<NameOr<f64>>,
     class_weight: Option<NameOr<Vec<f64>>>,
+    multiclass: String,
+    scoring: Option<String>,
 }
 
 #[derive(FromPyObject)]
@@ -49,7 +51,8 @@ pub enum LabelArray<'py> {
 const BRIEF_ENTRIES: usize = 120_000;
 
 /// The library's names for what the estimator calls otherwise.
-const KEYWORDS: [(&str, &str); 8] = [
+const KEYWORDS: [(&str, &str); 9] = [
+    ("measure", "scoring"),
     ("targets", "y"),
     ("l1", "l1_ratio"),
     ("rbf-gamma", "gamma"),
@@ -99,21 +102,33 @@ pub fn fit<'py>(
         NameOr::Value(factors) => ClassWeights::Given(factors),
         NameOr::Name(_) => ClassWeights::Balanced,
     });
-    let solves = if targets.is_some() { 1 } else { Estimator::positive_classes(&classes).len() };
+    let multiclass: Multiclass = guarded(|| Ok(options.multiclass.parse()?))?;
+    let solves = Estimator::classifier_count(multiclass, classes.iter().max().map_or(0, |last| last + 1));
     let is_brief =
         solves * inputs.len() <= BRIEF_ENTRIES && gamma.is_none() && options.effort <= 1.0 && is_one_solve;
     let work = move |host: &dyn Host| {
         let train = |arguments: Arguments| -> Result<Trained, Error> {
             let precision = Precision::default().tolerance(options.tol)?.effort(options.effort)?;
             let training = training(arguments)?.precision(precision).memory_limit(host.memory_limit());
-            let (estimator, weights) = (Estimator { training, class_weights, gamma }, weights.as_deref());
+            let measure = |name: &String| {
+                Observable::named(name).ok_or_else(|| ModelError::invalid("measure", name, "a measure"))
+            };
+            let training = options
+                .scoring
+                .as_ref()
+                .map(measure)
+                .transpose()?
+                .into_iter()
+                .fold(training, Training::measure);
+            let (estimator, weights) =
+                (Estimator { training, class_weights, multiclass, gamma }, weights.as_deref());
             if let Some(targets) = targets {
                 let data = Dataset::regression(inputs, shape, &targets)?;
                 return Ok(estimator.regress(data, weights, &host.cancellation())?);
             }
-            let data = Dataset::new(inputs, shape, &vec![1.0; classes.len()])?;
+            let data = Dataset::new(inputs, shape, &vec![1.0; classes.len()])?.with_classes(&classes)?;
             host.expect(solves as u64);
-            Ok(estimator.train(data, (&classes, weights), &host.cancellation(), || host.advance())?)
+            Ok(estimator.train(data, weights, &host.cancellation(), || host.advance())?)
         };
         arguments(host).and_then(train).map_err(in_the_estimators_words)
     };
@@ -142,4 +157,13 @@ pub fn rbf_sums<'py>(
     let (inputs, centres, coefficients) = (inputs.to_vec()?, &centres.to_vec()?, &coefficients.to_vec()?);
     let expansion = RbfExpansion { gamma, centres, features, coefficients, functions };
     Ok(py.detach(|| guarded(|| Ok(expansion.at(&inputs))))?.into_pyarray(py))
+}
+
+/// Each class's score for each row, from `fields`, which has a row for each pair of classes.
+#[pyfunction]
+pub fn votes<'py>(fields: PyReadonlyArray2<'py, f64>, classes: usize) -> PyResult<Numbers<'py>> {
+    if classes < 3 || fields.shape()[0] != Estimator::classifier_count(Multiclass::Pairs, classes) {
+        return Err(PyValueError::new_err("intercept_ must have an entry for each pair of classes_"));
+    }
+    Ok(Multiclass::votes(classes, fields.as_slice()?).into_pyarray(fields.py()))
 }

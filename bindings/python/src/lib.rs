@@ -68,12 +68,12 @@ fn run<'py>(command: String, arguments: &Bound<'py, PyDict>, job: Job) -> PyResu
 type Numbers<'py> = Bound<'py, PyArray1<f64>>;
 
 #[pyfunction]
-fn draw<'py>(arguments: &Bound<'py, PyDict>, trial: u64, job: Job) -> PyResult<[Numbers<'py>; 3]> {
+fn draw<'py>(arguments: &Bound<'py, PyDict>, trial: u64, job: Job) -> PyResult<([Numbers<'py>; 3], bool)> {
     let (py, arguments) = (arguments.py(), arguments_of(arguments)?);
     let set =
         job.run(py, move |host| Study::new(Command::Simulate, arguments(host)?)?.training_set(trial, host))?;
-    Ok([set.data.inputs().to_vec(), set.data.labels().to_vec(), set.teacher]
-        .map(|numbers| numbers.into_pyarray(py)))
+    let parts = [set.data.inputs().to_vec(), set.data.labels().to_vec(), set.teacher];
+    Ok((parts.map(|numbers| numbers.into_pyarray(py)), set.data.is_regression()))
 }
 
 #[pyfunction]
@@ -129,7 +129,7 @@ fn command_line(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::fit::{fit, rbf_sums};
+    use super::fit::{fit, rbf_sums, votes};
     #[pymodule_export]
     use super::worker::{available_memory, panic};
     #[pymodule_export]

@@ -1,15 +1,15 @@
 //! Judges the cavity theory of a data set, which is an approximation, and has no drift in 1/N to fit.
 
-use smc_core::Observable;
-use smc_core::observables::MeanOver;
+use smc_core::observables::{Domain, MeanOver};
+use smc_core::{Dataset, Observable};
+use smc_replica::DataPrediction;
 
 use super::verdict::{Verdict, agreement_within, with_counting_error};
 
 /// With fewer patterns of a class than this in a training set, the fields are far from normal.
 const FEW_PATTERNS: f64 = 10.0;
-/// The theory may miss by this part of the error of counting m patterns, and of one pattern more. The measured
-/// misses on the sample data sets stay within that, and a C that is ten times off does not.
-const ALLOWANCE: f64 = 0.2;
+/// A regression needs this many in all.
+const FEW_TARGETS: usize = 20;
 
 /// A mean, and how far chance may have moved it.
 #[derive(Debug, Clone, Copy)]
@@ -18,54 +18,65 @@ pub struct Measured {
     pub margin: f64,
 }
 
-/// The part of the rows that an error is about.
-fn share_of_rows(observable: Observable, labels: &[f64]) -> f64 {
-    match observable.entry().mean_over {
-        MeanOver::FreshInputs(Some(class)) => share_of_class(class, labels),
-        _ => 1.0,
-    }
-}
-
-fn share_of_class(class: f64, labels: &[f64]) -> f64 {
-    labels.iter().filter(|&&label| label == class).count() as f64 / labels.len() as f64
-}
-
-/// The trials' own `se`, but no less than that of counting their tests. Near M = n those are few, and may all pass.
+/// The error of the difference between theory and so many `trials`, whose own is `se`.
+///
+/// It is no less than that of counting their tests. Near M = n those are few, and may all pass.
 pub fn standard_error(
     observable: Observable,
-    se: f64,
-    theory: f64,
-    (patterns, trials): (usize, usize),
-    labels: &[f64],
+    (se, trials): (f64, usize),
+    found: &DataPrediction,
+    data: &Dataset,
 ) -> f64 {
-    let is_of_training = observable.entry().mean_over == MeanOver::TrainingSet;
-    let rows = if is_of_training { patterns } else { labels.len().saturating_sub(patterns) };
-    let counted = (rows * trials) as f64 * share_of_rows(observable, labels);
+    let (entry, count, rate) = (observable.entry(), data.shape().0, found.get(observable).unwrap_or(0.0));
+    let rows = if entry.mean_over == MeanOver::TrainingSet {
+        found.patterns
+    } else {
+        count.saturating_sub(found.patterns)
+    };
+    let share = match entry.mean_over {
+        MeanOver::FreshInputs(Some(label)) => {
+            data.class_sizes()[usize::from(label > 0.0)] as f64 / count as f64
+        }
+        _ => 1.0,
+    };
     // The rows are drawn without replacement, so the more of them a trial counts, the less is left to chance.
-    let undrawn = 1.0 - rows as f64 / labels.len() as f64;
-    with_counting_error(se, undrawn * theory * (1.0 - theory), counted)
+    let undrawn = 1.0 - rows as f64 / count as f64;
+    let counted = with_counting_error(se, undrawn * rate * (1.0 - rate), (rows * trials) as f64 * share);
+    let is_count = entry.domain == Domain::Share && !entry.is_merit;
+    (if is_count { counted } else { se }).hypot(found.standard_errors.get(observable).unwrap_or(0.0))
 }
 
-/// The error that the approximation is allowed: 0.2·√(ε(1 − ε)/m) + 0.2/m, for the m patterns that ε is about.
-pub fn allowance(observable: Observable, theory: f64, patterns: usize, labels: &[f64]) -> f64 {
-    let count = patterns as f64 * share_of_rows(observable, labels);
-    ALLOWANCE * ((theory * (1.0 - theory) / count).sqrt() + 1.0 / count)
+/// Why the trials' mean is not that which the theory is about, if it is not.
+///
+/// The theory measures on all rows, and a trial on those that are left. That is the same for a mean over rows, but not for F1 of a few.
+pub fn test_obstacle(observable: Observable, patterns: usize, data: &Dataset) -> Option<&'static str> {
+    let left_out = 1.0 - patterns as f64 / data.shape().0 as f64;
+    let is_few = |rarest: usize| left_out * (rarest as f64) < FEW_PATTERNS;
+    let is_biased = observable == Observable::F1 && data.class_sizes().into_iter().min().is_some_and(is_few);
+    is_biased.then_some("with under 10 rows of a class in each test, F1 depends on their number; lower M")
 }
 
+/// The verdict on the theory at so many `patterns`, which has this `allowance`.
 pub fn verdict(
-    theory: f64,
-    allowance: f64,
+    observable: Observable,
+    (theory, allowance): (f64, f64),
     measured: Measured,
     patterns: usize,
-    labels: &[f64],
+    data: &Dataset,
 ) -> (Verdict, Option<&'static str>) {
-    let rarest = patterns as f64 * share_of_class(1.0, labels).min(share_of_class(-1.0, labels));
-    let miss = (measured.mean - theory).abs();
-    if miss <= allowance + measured.margin {
-        agreement_within(measured.margin, theory.max(measured.mean))
-    } else if rarest < FEW_PATTERNS {
-        (Verdict::Inconclusive, Some("with under 10 patterns of a class the approximation is rough; raise M"))
-    } else {
-        (Verdict::Disagree, None)
+    if (measured.mean - theory).abs() <= allowance + measured.margin {
+        let size = observable.shortfall(theory).max(observable.shortfall(measured.mean));
+        // A regression's errors have a unit.
+        let unit = if data.is_regression() { size } else { 1.0 };
+        return agreement_within(measured.margin / unit, size / unit);
     }
+    let is_rough = |rarest: usize| (patterns as f64) * (rarest as f64 / data.shape().0 as f64) < FEW_PATTERNS;
+    let obstacle = match data.class_sizes().into_iter().min() {
+        Some(rarest) if is_rough(rarest) => {
+            Some("with under 10 patterns of a class the approximation is rough; raise M")
+        }
+        None if patterns < FEW_TARGETS => Some("with under 20 patterns the approximation is rough; raise M"),
+        _ => test_obstacle(observable, patterns, data),
+    };
+    (if obstacle.is_some() { Verdict::Inconclusive } else { Verdict::Disagree }, obstacle)
 }

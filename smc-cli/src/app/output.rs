@@ -63,6 +63,13 @@ impl Output {
                 "plot",
                 format!("⟨plot⟩ {} has no effect on a single row; sweep a parameter", target.path.display()),
             )),
+            (Some((target, _)), _) if study.plan.goals.len() == 1 && study.plan.row_count() == 1.0 => {
+                refuse!(
+                    "plot",
+                    "⟨plot⟩ {} has no effect on the one row of ⟨goal⟩; plot the curve without it",
+                    target.path.display()
+                )
+            }
             (Some((_, axes)), Command::Simulate | Command::Stabilities) if study.trials() > 0 => {
                 Figure::of(&[&study.with_trials_at_most(0).run_on(machine)?], axes).map(drop)
             }
@@ -82,6 +89,12 @@ impl Output {
     /// The warnings and the plot. They follow the rows, so that a plot that fails costs no numbers.
     pub fn conclude(&self, study: &Study, table: &Table, machine: &Machine) -> Result<Exit> {
         table.warnings().iter().for_each(|warning| machine.tell(&format!("warning: {warning}")));
+        // On stderr, so that the table alone goes down a pipe.
+        if self.file.is_none() && self.format.unwrap_or(Format::Table) == Format::Table {
+            let sentences = study.summary(machine)?;
+            machine.finish();
+            sentences.iter().for_each(|sentence| machine.tell(&sentence.to_string()));
+        }
         if let Some((target, axes)) = &self.plot {
             let figure = match study.command() {
                 Command::Check if !axes.is_map() => {

@@ -112,7 +112,8 @@ impl Part {
         let mut row_names = Vec::new();
         if let Some(examples) = request.examples().filter(|_| request.get("per-row") == Some(&true.into())) {
             let (table, count) = (results::from_json(&saved)?, examples.provenance().rows);
-            let name = |row: Row| Some((row.number("line")? as usize, row.cell("label").clone()));
+            let label = if examples.provenance().is_regression { "target" } else { "label" };
+            let name = |row: Row| Some((row.number("line")? as usize, row.cell(label).clone()));
             row_names = table.rows().take(count).filter_map(name).collect();
             if row_names.len() < count {
                 bail!("it is damaged: some of its rows are missing");

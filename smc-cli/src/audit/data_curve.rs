@@ -12,7 +12,9 @@ use crate::agreement::resampled::Measured;
 use crate::agreement::verdict::threshold;
 use crate::cell::Status;
 use crate::host::Host;
-use crate::parameters::{Arguments, Checked, Command, Measurements, Parameter, Plan, SheetRow, screen};
+use crate::parameters::{
+    Arguments, Checked, Command, Measurements, Parameter, Plan, SheetRow, Value, measures, screen,
+};
 use crate::subject::{self, Setting};
 use crate::table::Table;
 use crate::warning::WarningKind;
@@ -38,19 +40,26 @@ impl DataCurve {
         flags.refuse(&["M", "alpha"], "with ⟨data⟩, whose table has its own M")?;
         flags
             .refuse(&["trials", "seed", "solver"], "with ⟨data⟩ and ⟨dataset⟩, since nothing is simulated")?;
-        let judged = Observable::of_data(&[Place::Judged]);
+        let classes = if let Some(Value::Examples(examples)) = flags.get("dataset") {
+            examples.provenance.class_count()
+        } else {
+            2
+        };
+        let judged = Observable::of_data(&[Place::Judged, Place::OnRequest], classes);
         let (name, mut notes) = (measurements.name.clone(), Table::default());
         let rows = measurements.by_size.as_ref().map_err(|cause| bad_input!("{name}: {cause}"))?;
         let rows = Measurements::means_of(rows, &mut notes);
         if rows.len() > MAX_POINTS {
             bail!("{name}: {} points exceed the limit of {MAX_POINTS}", rows.len());
         }
-        let point = |row: SheetRow| match theory_at(&row, flags.clone()) {
+        let point = |row: SheetRow| match theory_at(&row, flags.clone(), classes) {
             Ok(plan) => Ok((row, plan)),
             Err(error) => Err(error.at(format!("{name}: line {}", row.line))),
         };
-        let has_values =
-            |row: &SheetRow| judged.iter().any(|observable| row.get(observable.name()).is_some());
+        let asked = flags.get("measure").map_or(Ok(Vec::new()), |names| measures(names, true))?;
+        let has_values = |row: &SheetRow| {
+            judged.iter().chain(&asked).any(|observable| row.get(observable.name()).is_some())
+        };
         let points = rows.into_iter().filter(has_values).map(point).collect::<Result<Vec<_>>>()?;
         let Some((_, first)) = points.first() else {
             let names = joined(judged.iter().map(|observable| observable.name()), ", ");
@@ -66,7 +75,12 @@ impl DataCurve {
             );
         }
         let alphas = points.iter().map(|(_, plan)| plan.alphas[0]).collect();
-        let checked = Checked { name, tolerance, varying: Vec::new(), values: judged.len() * points.len() };
+        let checked = Checked {
+            name,
+            tolerance,
+            varying: Vec::new(),
+            values: first.reported.judged.len() * points.len(),
+        };
         let plan = Plan { command: Command::Check, alphas, checked: Some(checked), ..first.clone() };
         Ok((plan, Self { tolerance, points, notes }))
     }
@@ -75,13 +89,7 @@ impl DataCurve {
         let mut table = Table::for_plan(plan);
         table.take_warnings_of(&self.notes);
         host.expect(self.points.len() as u64);
-        let labels = plan
-            .examples
-            .as_ref()
-            .map(|examples| examples.data())
-            .transpose()?
-            .map_or(&[][..], |data| data.labels());
-        for (row, point) in &self.points {
+        for ((row, point), examples) in self.points.iter().zip(plan.examples.iter().cycle()) {
             let (setting, learner) = (Setting::new(point, 0, None, host)?, point.by_c[0]);
             let (subject, columns) =
                 (subject::of(&setting)?, point.sweep.columns(&setting.variant, &["approximation"]));
@@ -89,13 +97,14 @@ impl DataCurve {
                 subject.theory(learner, &point.alphas, &mut Default::default(), &mut table)?.swap_remove(0);
             let trials = row.get("trials").map_or(ASSUMED_TRIALS, |trials| trials.value as usize);
             let threshold = threshold(plan.row_count() as usize, trials);
-            for &observable in &plan.reported.judged {
+            for &observable in &point.reported.judged {
                 let Some(typed) = row.get(observable.name()) else { continue };
                 let se = row.get(&format!("{}_se", observable.name())).map(|se| se.value.abs());
                 let margin =
                     se.map_or(self.tolerance.unwrap_or(typed.unit.min(COARSEST_DIGIT)), |se| threshold * se);
                 let measured = Some(Measured { mean: typed.value, margin });
-                let mut compared = subject::compared(&predicted, learner, observable, measured, labels);
+                let mut compared =
+                    subject::compared(&predicted, learner, observable, measured, examples.data()?);
                 let excuse = if compared.status == Status::Solved(Regime::Approximate) {
                     Some("the theory fails its own test here; compare with `simulate`")
                 } else {
@@ -115,13 +124,19 @@ impl DataCurve {
     }
 }
 
-fn theory_at(row: &SheetRow, mut arguments: Arguments) -> Result<Plan> {
+fn theory_at(row: &SheetRow, mut arguments: Arguments, classes: usize) -> Result<Plan> {
     let flags = arguments.clone();
     for parameter in Parameter::all().iter().filter(|parameter| parameter.applies_to(Command::Theory)) {
         let is_given = parameter.rivals().any(|rival| flags.has(rival.name()));
         if let Some(text) = row.text(parameter.name()).filter(|_| !is_given) {
             arguments.set(parameter.name(), text.into(), true);
         }
+    }
+    let present = Observable::of_data(&[Place::OnRequest], classes).into_iter().map(Observable::name);
+    let present: Vec<&str> = present.filter(|name| row.get(name).is_some()).collect();
+    if !present.is_empty() && !arguments.has("measure") {
+        // The error stays first, so that it still chooses C.
+        arguments.set("measure", [&["eps_g"], &present[..]].concat().into(), true);
     }
     match (row.text("C_choice"), row.get("C")) {
         _ if flags.has("C") => {}

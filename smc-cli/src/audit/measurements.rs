@@ -126,9 +126,16 @@ impl Measurements {
     }
 
     pub(crate) fn layout_by_size() -> Layout {
-        let quantities =
-            Observable::of_data(&[Place::Judged, Place::Leading]).into_iter().map(Quantity::Observable);
-        Layout::new(&["M"], quantities, &[], ["loss", "k", "bias", "weight", "kernel"].into_iter())
+        let of_task = |classes| {
+            Observable::of_data(&[Place::Judged, Place::Leading, Place::Trailing, Place::OnRequest], classes)
+        };
+        let of_model = ["loss", "k", "huber", "tube", "quantile", "bias", "weight", "kernel", "measure"];
+        Layout::new(
+            &["M"],
+            [2, 0].into_iter().flat_map(of_task).map(Quantity::Observable),
+            &[],
+            of_model.into_iter(),
+        )
     }
 
     /// The rows with their standard errors, and one for each point if there was one for each trial.

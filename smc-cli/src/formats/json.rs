@@ -3,6 +3,7 @@
 use crc32fast::Hasher;
 use serde::Deserialize;
 use serde_json::{Map, Value as Json, json};
+use smc_core::Dataset;
 use smc_core::numeric::compact;
 
 use crate::Result;
@@ -65,7 +66,10 @@ pub fn request_to_json(request: &Request) -> Json {
 /// The data set as a request describes it, which is enough to merge its shards.
 fn examples_from_json(saved: &Json) -> Result<Examples> {
     let is_a_shape = |data: &Provenance| {
-        data.rows >= 3 && data.features >= 1 && data.rows.max(data.features) <= u32::MAX as usize
+        (data.classes.is_empty() || (3..=Dataset::MAX_CLASSES).contains(&data.classes.len()))
+            && data.rows >= 3
+            && data.features >= 1
+            && data.rows.max(data.features) <= u32::MAX as usize
     };
     let provenance = Provenance::deserialize(&saved[PROVENANCE]).ok().filter(is_a_shape);
     let (Some(name), Some(provenance)) = (saved["dataset"].as_str(), provenance) else {

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
-use smc_core::Observable;
 use smc_core::observables::Domain;
+use smc_core::{Confusion, Observable};
 use smc_sim::{GAP_TOLERANCE, HeldOut, Outcome};
 
 use super::json::{is_intact, number_to_json, sealed};
@@ -47,15 +47,22 @@ struct OutcomeRecord {
     misclassified: Vec<u32>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     undecided: Vec<u32>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    taken_for: Vec<u32>,
+    /// Those that are infinite, since a class is never predicted, are null.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    scores: Vec<Option<f64>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    confusion: Option<Vec<f64>>,
 }
 
 impl OutcomeRecord {
     fn of(outcome: &Outcome) -> Self {
-        let measured = Observable::ALL.iter().filter(|observable| observable.entry().formula.is_none());
-        let field = |&of: &Observable| Some((of.name().into(), number_to_json(outcome.observables.get(of)?)));
+        let field =
+            |&of: &Observable| Some((of.name().into(), number_to_json(outcome.observables.stored(of)?)));
         let held_out = outcome.held_out.clone().unwrap_or_default();
         Self {
-            observables: measured.filter_map(field).collect(),
+            observables: Observable::ALL.iter().filter_map(field).collect(),
             gap: if outcome.gap.is_nan() { 0.0 } else { outcome.gap },
             chosen_c: outcome.chosen_c,
             separable: outcome.is_separable,
@@ -64,6 +71,9 @@ impl OutcomeRecord {
             constant: outcome.held_out.as_ref().map(|rows| rows.is_constant),
             misclassified: held_out.misclassified,
             undecided: held_out.undecided,
+            taken_for: held_out.taken_for,
+            scores: outcome.scores.iter().map(|&score| score.is_finite().then_some(score)).collect(),
+            confusion: outcome.confusion.as_ref().map(|confusion| confusion.counts().to_vec()),
         }
     }
 
@@ -87,10 +97,14 @@ impl OutcomeRecord {
         (outcome.overlap_by_order, outcome.failure) = (self.overlap_by_order, self.failure);
         outcome.held_out = self.constant.map(|is_constant| {
             let mut held_out = HeldOut::default();
-            held_out.is_constant = is_constant;
+            (held_out.is_constant, held_out.taken_for) = (is_constant, self.taken_for);
             (held_out.misclassified, held_out.undecided) = (self.misclassified, self.undecided);
             held_out
         });
+        outcome.scores = self.scores.into_iter().map(|score| score.unwrap_or(f64::NEG_INFINITY)).collect();
+        if let Some(counts) = self.confusion {
+            outcome.confusion = Some(Confusion::of_counts(counts)?);
+        }
         migrate::gap(&mut outcome);
         is_valid.then_some(outcome)
     }

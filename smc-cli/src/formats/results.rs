@@ -208,9 +208,8 @@ pub(crate) fn from_json(saved: &Json) -> Result<Table> {
 /// What a column holds where its text alone would mislead: `1` may be a kernel, a count or a number.
 fn kind_of(name: &str) -> Option<ColumnKind> {
     match name {
-        "N" | "M" | "from_M" | "trials" | "trial" | "line" | "not_separable" | "constant" | "panel" => {
-            Some(ColumnKind::Count)
-        }
+        "N" | "M" | "M_low" | "M_high" | "from_M" | "trials" | "trial" | "line" | "not_separable"
+        | "constant" | "panel" => Some(ColumnKind::Count),
         "printed" | "series" => Some(ColumnKind::Text),
         _ => Parameter::of_model().find(|parameter| parameter.column() == name).map(Parameter::column_kind),
     }
@@ -229,7 +228,7 @@ fn cell_from_text(name: &str, text: &str) -> Cell {
     let statuses = REGIMES
         .map(Status::Solved)
         .into_iter()
-        .chain([Status::NotSeparable, Status::NotConverged])
+        .chain([Status::NotSeparable, Status::NotConverged, Status::OutOfReach])
         .map(Cell::Status);
     let verdicts = [Verdict::Agree, Verdict::Disagree, Verdict::Inconclusive].map(Cell::Verdict);
     let claims = [ClaimVerdict::Holds, ClaimVerdict::Erratum, ClaimVerdict::Fails].map(Cell::Claim);
@@ -240,6 +239,8 @@ fn cell_from_text(name: &str, text: &str) -> Cell {
         }
         (_, Some(ColumnKind::Count)) => text.parse().ok().map(Cell::Count),
         (_, Some(ColumnKind::Switch)) => text.to_lowercase().parse().ok().map(Cell::Switch),
+        // A row's target is a number, and a model's a formula, which is never constant.
+        ("target", _) => text.parse().ok().map(Cell::Number),
         (_, Some(ColumnKind::Text)) => None,
         (_, Some(ColumnKind::Number) | None) => text.parse().ok().map(Cell::Number),
     };

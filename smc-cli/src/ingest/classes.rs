@@ -1,9 +1,10 @@
-//! From a column of labels to the two classes.
+//! From a column of labels to classes.
 
 use std::fmt;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
+use smc_core::Dataset;
 use smc_core::numeric::compact;
 
 use super::content::{Content, Reading};
@@ -12,7 +13,7 @@ use super::vocabulary::{Entry, folded, is_called};
 use crate::wording::{excerpt, listed};
 use crate::{Error, Result};
 
-/// A column with more classes than this is probably not the label.
+/// A column with more numbers than this is a quantity, unless they count off its classes.
 const MANY_CLASSES: usize = 20;
 
 /// A label as its first row spells it.
@@ -66,8 +67,8 @@ struct Class {
     label: Label,
     count: usize,
     first_row: usize,
-    /// `None` if its rows are left out.
-    sign: Option<f64>,
+    /// The class of the data set that it is or belongs to, from 0; of two, 1 is the positive one. `None` if its rows are left out.
+    group: Option<usize>,
 }
 
 pub struct Classes {
@@ -78,12 +79,13 @@ pub struct Classes {
 }
 
 impl Classes {
-    /// `positive` and `negative` are the labels that were asked for, if any.
+    /// `positive` and `negative` are the labels that were asked for, if any. With `is_declared`, numbers are no quantity.
     pub fn new(
         table: &DataTable,
         column: usize,
         mut content: Content,
         [positive, negative]: [&[String]; 2],
+        is_declared: bool,
     ) -> Result<Self> {
         // A word among numbers is a mistake, unless the user knows of it, or leaves the other labels out.
         let names_word =
@@ -103,31 +105,54 @@ impl Classes {
                 found.list(table)
             );
         } else if count > 2 && positive.is_empty() && negative.is_empty() {
-            let advice = if count > MANY_CLASSES {
-                "name the labels' column with ⟨label⟩, or their file with ⟨labels⟩"
-            } else {
-                "choose two with ⟨positive⟩ and ⟨negative⟩"
-            };
-            refuse!(
-                "positive",
-                "{place} has {count} classes: {}; {advice}, or some against the rest with ⟨positive⟩",
-                found.list(table)
-            );
+            found.admit_several(table, &place, is_declared)?;
         } else if let Some(&both) = positive.iter().find(|i| negative.contains(i)) {
             let label = excerpt(&found.classes[both].label.to_string());
             refuse!("negative", "{label} is both ⟨positive⟩ and ⟨negative⟩");
         }
         for (i, class) in found.classes.iter_mut().enumerate() {
-            class.sign = match (&positive[..], &negative[..]) {
-                _ if positive.contains(&i) => Some(1.0),
-                _ if negative.contains(&i) => Some(-1.0),
-                ([], []) => Some(if i == 1 { 1.0 } else { -1.0 }),
-                ([], _) => Some(1.0),
-                (_, []) => Some(-1.0),
+            class.group = match (&positive[..], &negative[..]) {
+                _ if positive.contains(&i) => Some(1),
+                _ if negative.contains(&i) => Some(0),
+                ([], []) => Some(i),
+                ([], _) => Some(1),
+                (_, []) => Some(0),
                 _ => None,
             };
         }
         Ok(found)
+    }
+
+    /// Refuses too many classes, and those that look like a quantity or a name for each row.
+    fn admit_several(&self, table: &DataTable, place: &str, is_declared: bool) -> Result<()> {
+        let (count, rows) = (self.classes.len(), self.classes.iter().map(|class| class.count).sum::<usize>());
+        let number =
+            |class: &Class| if let Label::Number(number) = class.label { Some(number) } else { None };
+        let numbers: Option<Vec<f64>> = self.classes.iter().map(number).collect();
+        let counts_off = |numbers: &[f64]| {
+            [0.0, 1.0].contains(&numbers[0])
+                && numbers.iter().enumerate().all(|(i, &number)| number == numbers[0] + i as f64)
+        };
+        let is_quantity =
+            numbers.as_deref().is_some_and(|numbers| count > MANY_CLASSES && !counts_off(numbers));
+        if count <= Dataset::MAX_CLASSES && (is_declared || !(is_quantity || 2 * count > rows)) {
+            return Ok(());
+        }
+        let (found, most) =
+            (format!("{place} has {count} classes: {}", self.list(table)), Dataset::MAX_CLASSES);
+        let regression = if numbers.is_some() {
+            "if it is a quantity to predict, give ⟨task⟩ regression; "
+        } else {
+            ""
+        };
+        let otherwise = match count > most {
+            true => format!("smc takes up to {most} classes, so choose some with ⟨positive⟩ and ⟨negative⟩"),
+            false => "if they are classes, give ⟨task⟩ classification, or choose some with ⟨positive⟩".into(),
+        };
+        let message = format!(
+            "{found}; {regression}{otherwise}; or name the labels' column with ⟨label⟩, or their file with ⟨labels⟩"
+        );
+        Err(Error::about(if numbers.is_some() { "task" } else { "label" }, message))
     }
 
     fn found(table: &DataTable, column: usize, content: &Content) -> Result<Self> {
@@ -161,7 +186,7 @@ impl Classes {
             };
             match classes.last_mut().filter(|last| last.key == key) {
                 Some(last) => last.count += count,
-                None => classes.push(Class { key, label, count, first_row, sign: None }),
+                None => classes.push(Class { key, label, count, first_row, group: None }),
             }
             class_of_spelling[i] = classes.len() as u32 - 1;
         }
@@ -197,17 +222,18 @@ impl Classes {
         )
     }
 
-    /// The row's label and its sign, if it has the one and is in either class.
-    pub fn of(&self, row: usize) -> Option<(&Label, Option<f64>)> {
-        self.of_row[row].map(|i| &self.classes[i as usize]).map(|class| (&class.label, class.sign))
+    /// The row's label if it has one, and its class unless it is left out.
+    pub fn of(&self, row: usize) -> Option<(&Label, Option<usize>)> {
+        self.of_row[row].map(|i| &self.classes[i as usize]).map(|class| (&class.label, class.group))
     }
 
-    /// The labels that have this sign.
-    pub fn names(&self, sign: f64) -> Vec<String> {
-        self.classes
-            .iter()
-            .filter(|class| class.sign == Some(sign))
-            .map(|class| class.label.to_string())
-            .collect()
+    /// The labels of each class.
+    pub fn names(&self) -> Vec<Vec<String>> {
+        let mut names =
+            vec![Vec::new(); self.classes.iter().filter_map(|class| class.group).fold(1, usize::max) + 1];
+        self.classes.iter().for_each(|class| {
+            class.group.into_iter().for_each(|group| names[group].push(class.label.to_string()))
+        });
+        names
     }
 }

@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 
 use smc_core::Dataset;
 
-use super::classes::{Classes, Label};
+use super::classes::Label;
 use super::columns::ColumnName;
 use super::content::{Column, Declared, Reading};
 use super::date::DateOrder;
 use super::features::{Feature, Matrix};
+use super::labels::{Labels, Task};
 use super::number::Marks;
 use super::survey::Survey;
 use super::suspicions;
@@ -29,6 +30,7 @@ pub enum MissingCells {
 /// What the user has said of a table. Columns go by their headings, or by their numbers from 1.
 #[derive(Default)]
 pub struct Choices<'a> {
+    pub task: Option<Task>,
     pub label: Option<String>,
     /// The labels, if they are in a table of their own.
     pub labels: Option<&'a DataTable>,
@@ -49,8 +51,8 @@ pub struct Prepared {
     /// Each row's line and label.
     pub row_names: Vec<(usize, Label)>,
     pub label: Option<ColumnName>,
-    pub positive: Vec<String>,
-    pub negative: Vec<String>,
+    /// The labels of each class. Of two, the second is the positive one, and a regression has none.
+    pub classes: Vec<Vec<String>>,
     pub ignore: Vec<ColumnName>,
     pub categorical: Vec<ColumnName>,
     pub numeric: Vec<ColumnName>,
@@ -71,30 +73,20 @@ pub fn prepare(
     let (survey, mut dropped) = (Survey::new(table, choices.decimal, choices.dates), table.skipped.clone());
     let roles = Roles::new(table, &survey, choices, &mut dropped)?;
     let asked = [&choices.positive[..], &choices.negative[..]];
-    let (classes, label_name) = match (roles.label, choices.labels) {
-        (Some(label), _) => {
-            (Classes::new(table, label, survey.label(label), asked)?, table.column_name(label))
-        }
+    let (labels, label_name) = match (roles.label, choices.labels) {
+        (Some(label), _) => (
+            Labels::new((table, &survey), (label, roles.declared(label)), choices.task, asked)?,
+            table.column_name(label),
+        ),
         (None, Some(labels)) => (
-            classes_beside(table, labels, asked).map_err(|error| error.at(&labels.name))?,
+            labels_beside(table, labels, choices.task, asked).map_err(|error| error.at(&labels.name))?,
             labels.name.clone(),
         ),
         (None, None) => bail!("there is no column left for the label"),
     };
     let columns: Vec<Column> = roles.features.iter().map(|&i| survey.feature(i, roles.declared(i))).collect();
-    let rows = chosen_rows(table, &columns, &classes, choices.missing, &mut dropped)?;
-    let (labels, signs): (Vec<&Label>, Vec<f64>) = rows
-        .iter()
-        .filter_map(|&row| classes.of(row))
-        .filter_map(|(label, sign)| Some((label, sign?)))
-        .unzip();
-    let positives = signs.iter().filter(|&&sign| sign > 0.0).count();
-    let negatives = rows.len() - positives;
-    if positives == 0 || negatives == 0 || rows.len() < 3 {
-        bail!(
-            "{positives} positive and {negatives} negative rows are left; it takes both classes, and three rows"
-        );
-    }
+    let rows = chosen_rows(table, &columns, &labels, choices.missing, &mut dropped)?;
+    let chosen = labels.chosen(table, &rows, &label_name)?;
 
     let matrix = Matrix::new(table, &rows, columns, admit)?;
     let is_constant = || matrix.inputs.chunks(matrix.width).all(|row| row == &matrix.inputs[..matrix.width]);
@@ -112,14 +104,14 @@ pub fn prepare(
         .iter()
         .cloned()
         .chain(moved_label)
-        .chain(suspicions::warnings(table, &rows, &matrix, &signs));
+        .chain(chosen.warnings.iter().cloned())
+        .chain(suspicions::warnings(table, &rows, &matrix, &chosen));
     let warnings = warnings.map(|warning| format!("{}: {warning}", table.name)).collect();
-    let data = Dataset::new(matrix.inputs, (rows.len(), matrix.width), &signs)?;
+    let data = chosen.data_set(matrix.inputs, (rows.len(), matrix.width))?;
     let data = if choices.is_standardised { data.standardised()? } else { data };
     let features = data.shape().1;
     dropped.extend((features < matrix.width).then(|| counted(matrix.width - features, "constant feature")));
 
-    let class = |sign: f64| listed(classes.names(sign).iter().map(|name| excerpt(name)), 10);
     let list = |title: &str, items: Vec<String>| {
         (!items.is_empty()).then(|| format!("{title}: {}", listed(items.into_iter(), MAX_LISTED)))
     };
@@ -127,11 +119,7 @@ pub fn prepare(
     let summary = [
         Some(format!("{}: {} rows, {}", table.name, rows.len(), counted(features, "feature"))),
         indicators(table, &matrix.features),
-        Some(format!(
-            "labels from {label_name}: {positives} positive ({}), {negatives} negative ({})",
-            class(1.0),
-            class(-1.0)
-        )),
+        Some(chosen.summary),
         list("read", table.guesses.iter().cloned().chain(guesses).collect()),
         (matrix.filled > 0).then(|| format!("filled with means: {}", counted(matrix.filled, "missing cell"))),
         list("dropped", dropped),
@@ -139,10 +127,9 @@ pub fn prepare(
     let names = |columns: &BTreeSet<usize>| columns.iter().map(|&i| table.name_in_request(i)).collect();
     Ok(Prepared {
         data,
-        row_names: rows.iter().map(|&row| table.line(row)).zip(labels.into_iter().cloned()).collect(),
+        row_names: rows.iter().filter_map(|&row| Some((table.line(row), labels.label(row)?))).collect(),
         label: roles.label.map(|label| table.name_in_request(label)),
-        positive: classes.names(1.0),
-        negative: classes.names(-1.0),
+        classes: chosen.names,
         ignore: names(&roles.ignored),
         categorical: names(&roles.categorical),
         numeric: names(&roles.numeric),
@@ -212,11 +199,11 @@ impl Roles {
     }
 }
 
-/// The rows of the two classes, less those that lack a cell and are to be dropped.
+/// The rows that are used, less those that lack a cell and are to be dropped.
 fn chosen_rows(
     table: &DataTable,
     columns: &[Column],
-    classes: &Classes,
+    labels: &Labels,
     missing: Option<MissingCells>,
     dropped: &mut Vec<String>,
 ) -> Result<Vec<usize>> {
@@ -231,9 +218,9 @@ fn chosen_rows(
     };
     let (mut rows, mut of_others, mut incomplete) = (Vec::new(), 0, 0);
     for row in 0..table.rows() {
-        let gap = match classes.of(row) {
+        let gap = match labels.is_used(row) {
             None => Some("the label".into()),
-            Some((_, None)) => {
+            Some(false) => {
                 of_others += 1;
                 continue;
             }
@@ -281,8 +268,13 @@ fn guesses(table: &DataTable, feature: &Feature) -> impl Iterator<Item = String>
         .flatten()
 }
 
-/// The classes from a table of their own, which has a label for each row, in one column or in one row.
-fn classes_beside(table: &DataTable, labels: &DataTable, asked: [&[String]; 2]) -> Result<Classes> {
+/// The labels from a table of their own, which has one for each row, in one column or in one row.
+fn labels_beside(
+    table: &DataTable,
+    labels: &DataTable,
+    task: Option<Task>,
+    asked: [&[String]; 2],
+) -> Result<Labels> {
     let turned = || DataTable { headings: vec![String::new()], lines: Vec::new(), ..labels.clone() };
     // A short column may not show that it has a header, but the count does.
     let first = || labels.entries[0];
@@ -303,7 +295,7 @@ fn classes_beside(table: &DataTable, labels: &DataTable, asked: [&[String]; 2]) 
     }
     let index = labels.index_columns();
     match (0..labels.width()).filter(|column| !index.contains(column)).collect::<Vec<_>>()[..] {
-        [only] => Classes::new(labels, only, Survey::new(labels, None, None).label(only), asked),
+        [only] => Labels::new((labels, &Survey::new(labels, None, None)), (only, None), task, asked),
         ref several => {
             Err(Error::about("labels", format!("⟨labels⟩ has {} columns, and must have one", several.len())))
         }

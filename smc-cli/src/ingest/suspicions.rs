@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::content::{Content, MAX_LEVELS};
 use super::features::{Feature, Matrix};
+use super::labels::Chosen;
 use super::table::DataTable;
 use super::vocabulary::{folded, normalised};
 use crate::wording::excerpt;
@@ -18,12 +19,17 @@ const ID_SAMPLE: usize = 10_000;
 const ID_WORDS: [&str; 6] = ["id", "index", "idx", "row", "key", "uuid"];
 /// In a code as short as the genotype `Aa`, the letter case may be what matters.
 const SHORT_CODE: usize = 3;
+/// A column that explains this much of the targets' variance is the target again, in another unit.
+const SAME_QUANTITY: f64 = 0.9999;
 
-pub fn warnings(table: &DataTable, rows: &[usize], matrix: &Matrix, signs: &[f64]) -> Vec<String> {
-    let (ranges, has_enough_rows) = (Ranges::new(matrix, signs), rows.len() >= ENOUGH_ROWS);
+pub fn warnings(table: &DataTable, rows: &[usize], matrix: &Matrix, labels: &Chosen) -> Vec<String> {
+    let (ranges, has_enough_rows) = (Ranges::new(matrix, labels), rows.len() >= ENOUGH_ROWS);
     let of_feature = |feature: &Feature| {
         let fault = if has_enough_rows && is_id(table, rows, feature) {
             Some("looks like an ID, which says nothing about new rows")
+        } else if labels.names.is_empty() {
+            (has_enough_rows && feature.span.len() == 1 && is_target_again(matrix, feature, &labels.targets))
+                .then_some("gives the target away, since it is all but the same quantity")
         } else {
             (has_enough_rows && ranges.gives_label_away(feature, rows.len()))
                 .then_some("gives the label away, since it alone separates the classes")
@@ -100,14 +106,25 @@ fn is_id(table: &DataTable, rows: &[usize], feature: &Feature) -> bool {
         && (is_named || rows.len() >= ENOUGH_DISTINCT || values().is_sorted())
 }
 
+fn is_target_again(matrix: &Matrix, feature: &Feature, targets: &[f64]) -> bool {
+    let column =
+        || matrix.inputs[feature.span.start..].iter().step_by(matrix.width).zip(targets).take(ID_SAMPLE);
+    let count = column().count() as f64;
+    let (mean_x, mean_y) = column().fold((0.0, 0.0), |sums, (x, y)| (sums.0 + x / count, sums.1 + y / count));
+    let [xx, xy, yy] = column()
+        .map(|(x, y)| (x - mean_x, y - mean_y))
+        .fold([0.0; 3], |[xx, xy, yy], (x, y)| [xx + x * x, xy + x * y, yy + y * y]);
+    xy * xy > SAME_QUANTITY * xx * yy
+}
+
 /// The least and the greatest value of each column of the matrix, in each class.
-struct Ranges([Vec<[f64; 2]>; 2]);
+struct Ranges(Vec<Vec<[f64; 2]>>);
 
 impl Ranges {
-    fn new(matrix: &Matrix, signs: &[f64]) -> Self {
-        let mut ranges = [(); 2].map(|()| vec![[f64::INFINITY, f64::NEG_INFINITY]; matrix.width]);
-        for (pattern, &sign) in matrix.inputs.chunks_exact(matrix.width).zip(signs) {
-            for ([low, high], &x) in ranges[usize::from(sign > 0.0)].iter_mut().zip(pattern) {
+    fn new(matrix: &Matrix, labels: &Chosen) -> Self {
+        let mut ranges = vec![vec![[f64::INFINITY, f64::NEG_INFINITY]; matrix.width]; labels.names.len()];
+        for (pattern, &class) in matrix.inputs.chunks_exact(matrix.width).zip(&labels.classes) {
+            for ([low, high], &x) in ranges[class].iter_mut().zip(pattern) {
                 (*low, *high) = (if x < *low { x } else { *low }, if x > *high { x } else { *high });
             }
         }
@@ -115,12 +132,17 @@ impl Ranges {
     }
 
     fn gives_label_away(&self, feature: &Feature, rows: usize) -> bool {
-        let mut pairs = feature.span.clone().map(|j| (self.0[0][j], self.0[1][j]));
+        let mut columns =
+            feature.span.clone().map(|j| self.0.iter().map(|class| class[j]).collect::<Vec<_>>());
         if feature.is_categorical() {
             // Each category stands in one class only, and has five rows in the mean.
-            (2..=rows / 5).contains(&feature.span.len()) && pairs.all(|(a, b)| a[1] < 1.0 || b[1] < 1.0)
+            (2..=rows / 5).contains(&feature.span.len())
+                && columns.all(|ranges| ranges.iter().filter(|range| range[1] >= 1.0).count() <= 1)
         } else {
-            pairs.all(|(a, b)| a[1] < b[0] || b[1] < a[0])
+            columns.all(|mut ranges| {
+                ranges.sort_by(|a, b| a[0].total_cmp(&b[0]));
+                ranges.windows(2).all(|pair| pair[0][1] < pair[1][0])
+            })
         }
     }
 }

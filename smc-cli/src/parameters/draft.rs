@@ -78,6 +78,11 @@ impl Draft {
             refuse!("learner", "⟨learner⟩ {} needs a teacher, which ⟨dataset⟩ lacks", self.learner.name());
         }
         self.complete_formulas()?;
+        if self.classes() == Some(0) {
+            // Any target makes the model's objective a regression's.
+            self.try_change(|model| Ok(model.target(Target::linear())))?;
+        }
+        let classes = self.classes();
         let inputs = self.kernel.map(Inputs::Kernel).or(self.features.map(Inputs::Features));
         let model = self
             .model
@@ -88,6 +93,7 @@ impl Draft {
         if model.l1() > 0.0 && self.data.as_ref().is_some_and(|data| data.rbf_gamma.is_some()) {
             refuse!("l1", "⟨l1⟩ cannot go with ⟨kernel⟩, whose features have no basis of their own");
         }
+        classes.map_or(Ok(()), |classes| model.objective().admit_on_data(&self.measures, classes))?;
         self.learner.learners(&[]).iter().try_for_each(|&learner| model.admits(learner))?;
         Ok(Variant {
             model,
@@ -113,7 +119,10 @@ impl Draft {
         if let Some(formula) = self.formulas.of("probability")? {
             self.channel = Some(("probability", Channel::probability(formula)?));
         }
-        self.formulas.of("activation")?.map_or(Ok(()), |formula| self.activate(Activation::formula(formula)?))
+        if let Some(formula) = self.formulas.of("activation")? {
+            self.features = self.features.map(|features| features.with_formula(formula)).transpose()?;
+        }
+        Ok(())
     }
 
     pub fn try_change(&mut self, change: impl FnOnce(ModelBuilder) -> Result<ModelBuilder>) -> Result<()> {
@@ -152,8 +161,18 @@ impl Draft {
         self.has_no_loss().or((self.loss_name.as_deref() != Some(name)).then_some(because))
     }
 
+    /// How many the data set has, if there is one.
+    fn classes(&self) -> Option<usize> {
+        self.data.as_ref().map(|data| data.examples.provenance.class_count())
+    }
+
     pub fn has_no_classes(&self) -> Option<&'static str> {
-        self.formulas.has("target").then_some("with ⟨target⟩, since a regression has no classes")
+        let of_data = (self.classes() == Some(0)).then_some("in a regression, which has no classes");
+        of_data.or(self.formulas.has("target").then_some("with ⟨target⟩, since a regression has no classes"))
+    }
+
+    pub fn has_few_classes(&self) -> Option<&'static str> {
+        (self.classes() <= Some(2)).then_some("without three classes or more")
     }
 
     /// Why there is no teacher that gives labels of ±1.
@@ -184,9 +203,7 @@ impl Draft {
     }
 
     pub fn has_no_measure(&self) -> Option<&'static str> {
-        let of_data =
-            "with ⟨dataset⟩, where C is chosen by eps_g, and balanced_error is the only other measure";
-        self.has_no_classes().or(self.has_data().and(Some(of_data))).or(self.has_no_loss())
+        self.has_no_classes().or(self.has_no_loss()).filter(|_| self.data.is_none())
     }
 
     pub fn has_no_kernel(&self) -> Option<&'static str> {
@@ -240,7 +257,7 @@ impl Draft {
     pub fn set_loss(&mut self, name: &Value) -> Result<()> {
         let name = name.to_string();
         if !formulas::is_name(&name) {
-            let role = if self.formulas.has("target") { Role::RegressionLoss } else { Role::Loss };
+            let role = if self.has_no_classes().is_some() { Role::RegressionLoss } else { Role::Loss };
             self.formulas.add("loss", &name, role)?;
         } else {
             self.loss = if name == ANY_SLACK { Loss::HINGE } else { losses::named(&name)? };
@@ -281,11 +298,31 @@ impl Draft {
     }
 
     pub fn set_measures(&mut self, names: &Value) -> Result<()> {
-        self.measures = reported::measures(names)?;
+        self.measures = reported::measures(names, self.data.is_some())?;
+        if self.data.is_some() {
+            return Ok(());
+        }
         let first = self.measures.first().copied().filter(|&first| first != Observable::EpsG);
         let is_calibrated =
             [Observable::LogLoss, Observable::Brier].iter().any(|own| self.measures.contains(own));
         self.try_change(|model| Ok(model.measure(first).calibration(is_calibrated)))
+    }
+
+    pub fn set_weight(&mut self, weight: &Value) -> Result<()> {
+        match (weight, &mut self.data) {
+            (Value::Text(_), Some(data)) => data.is_balanced = true,
+            (Value::Text(_), None) => {
+                refuse!("weight", "⟨weight⟩ {weight} counts the rows of ⟨dataset⟩; give a model a number")
+            }
+            _ => self.give("weight", ModelBuilder::weight, weight)?,
+        }
+        Ok(())
+    }
+
+    pub fn set_multiclass(&mut self, name: &Value) -> Result<()> {
+        let multiclass = name.to_string().parse()?;
+        self.data.iter_mut().for_each(|data| data.multiclass = Some(multiclass));
+        Ok(())
     }
 
     /// One value for each name. A sweep gives them one by one instead.
@@ -360,10 +397,8 @@ impl Draft {
         if !formulas::is_name(&name) {
             return self.formulas.add("activation", &name, Role::Activation);
         }
-        self.activate(name.parse().map_err(|error| formulas::with_suggestion(error, &name, &ACTIVATIONS))?)
-    }
-
-    fn activate(&mut self, activation: Activation) -> Result<()> {
+        let activation =
+            name.parse().map_err(|error| formulas::with_suggestion(error, &name, &ACTIVATIONS))?;
         self.features = self.features.map(|old| RandomFeatures::new(old.ratio(), activation)).transpose()?;
         Ok(())
     }
@@ -372,7 +407,17 @@ impl Draft {
         let Value::Examples(examples) = value else {
             return Err(Error::invalid("dataset", &value.to_string(), "a data set that has been prepared"));
         };
-        self.data = Some(DataModel { examples: examples.clone(), rbf_gamma: None, approximation: None });
+        let examples = examples.clone();
+        self.data = Some(DataModel {
+            examples,
+            rbf_gamma: None,
+            approximation: None,
+            multiclass: None,
+            is_balanced: false,
+        });
+        if self.classes() == Some(0) {
+            self.set_loss(&Loss::Square.to_string().into())?;
+        }
         self.try_change(|model| Ok(model.bias(true)))
     }
 

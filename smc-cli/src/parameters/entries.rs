@@ -11,7 +11,7 @@ use super::losses;
 use super::parameter::{Kind, Parameter, data_entry, entry};
 use super::reported::{JUDGEABLE, MEASURES};
 use super::value::Value;
-use super::variant::Variant;
+use super::variant::{BALANCED, Variant};
 
 const CURVES: &[Command] = &[Theory, Simulate, Check];
 const LEARNING: &[Command] = &[Theory, Simulate, Check, Stabilities];
@@ -33,7 +33,7 @@ static PARAMETERS: &[Parameter] = &[
         .suggesting(&["s", "tanh(2*s)", "relu(s)"])
         .in_group("channel")
         .not_elsewhere(OF_CLASSIFIERS)
-        .enters(Draft::has_data, Draft::set_target, |variant| Some(variant.model.target()?.formula().text().into())),
+        .enters(Draft::has_data, Draft::set_target, |variant| Some(variant.target()?.formula().text().into())),
     entry("target-noise", Kind::Numbers, "GRID", CURVES)
         .helps("The deviation of the normal noise on a regression's labels")
         .shown_as("noise on the labels", "Δ", "")
@@ -49,7 +49,7 @@ static PARAMETERS: &[Parameter] = &[
                 draft.labels.noise = noise.number();
                 Ok(())
             },
-            |variant| Some(variant.model.target()?.noise().into()),
+            |variant| Some(variant.target()?.noise().into()),
         ),
     entry("outliers", Kind::Numbers, "GRID", CURVES)
         .helps("The share of a regression's labels that are outliers")
@@ -109,7 +109,7 @@ static PARAMETERS: &[Parameter] = &[
         .defaults_to("smc")
         .enters(always, Draft::set_learner, |variant| Some(variant.learner.name().into())),
     entry("loss", Kind::Formulas(&losses::NAMES), "LOSSES", WITH_A_STUDENT)
-        .helps("Any of {names}, or a convex formula in h (with ⟨target⟩, in r). The hinge is k = 1; a regression's default is square")
+        .helps("Any of {names}, or a convex formula in h (in a regression, in r). The hinge is k = 1; a regression's default is square")
         .shown_as("loss", "ℓ", "hinge")
         .in_group("loss")
         .always_shown()
@@ -293,17 +293,18 @@ static PARAMETERS: &[Parameter] = &[
         .shown_as("activation", "a", "")
         .defaults_to("relu")
         .enters(Draft::has_no_features, Draft::set_activation, |variant| {
-            Some(variant.random_features()?.activation().to_string().into())
+            let features = variant.random_features()?;
+            Some(features.formula().map_or(features.activation().to_string(), |formula| formula.text().into()).into())
         }),
     entry("weight", Kind::Numbers, "GRID", LEARNING)
-        .helps("Multiplies the loss of the positive class")
+        .helps("Multiplies the loss of the positive class. On a data set, balanced gives each class the same total weight")
         .shown_as("weight of the positive class", "W", "1")
         .sliding(0.1, 10.0)
+        .suggesting(&[BALANCED])
+        .or_word(BALANCED)
         .written("weight W")
         .within(Model::MAX_WEIGHT.recip(), Model::MAX_WEIGHT)
-        .enters(Draft::has_no_classes, |draft, weight| draft.give("weight", ModelBuilder::weight, weight), |variant| {
-            variant.if_given("weight", variant.model.class_weight(1.0))
-        }),
+        .enters(Draft::has_no_classes, Draft::set_weight, Variant::class_weight),
     entry("l1", Kind::Numbers, "GRID", LEARNING)
         .helps("The part of the penalty that is L1: 0 is the ridge, and 1 the lasso")
         .shown_as("share of L1 in the penalty", "θ", "0")
@@ -360,7 +361,7 @@ static PARAMETERS: &[Parameter] = &[
             |variant| variant.model.test_attack().map(|_| variant.model.attack_norm().to_string().into()),
         ),
     entry("measure", Kind::Texts, "NAMES", CURVES)
-        .helps("Report and judge any of eps_g, balanced_error, log_loss and brier. Plots draw the first, and ⟨C⟩ opt, cv and loo minimise it")
+        .helps("Report and judge any of eps_g, balanced_error, log_loss and brier; on a data set also auc and f1, or mse, mae and r2. Plots draw the first, and ⟨C⟩ opt, cv and loo optimise it")
         .shown_as("measure", "", "eps_g")
         .suggesting(&MEASURES)
         .enters(Draft::has_no_measure, Draft::set_measures, Variant::measure_names),
@@ -373,15 +374,22 @@ static PARAMETERS: &[Parameter] = &[
         .in_column("approximation_kind")
         .for_data_sets()
         .enters(always, Draft::set_approximation, |variant| Some(variant.data.as_ref()?.approximation?.name().into())),
+    data_entry("multiclass", Kind::Names(&["rest", "pairs"]), "NAMES")
+        .helps("rest trains each of several classes against the rest. In a simulation, pairs takes a vote of all pairs")
+        .shown_as("several classes", "", "rest")
+        .enters(Draft::has_few_classes, Draft::set_multiclass, |variant| Some(variant.data.as_ref()?.multiclass?.to_string().into())),
     data_entry("M", Kind::Counts, "GRID")
         .helps("Sizes of the training set; a logarithmic grid unless given. Theory forecasts up to four times the rows")
         .shown_as("training patterns", "M", "100")
         .sliding(10.0, 1000.0),
+    data_entry("task", Kind::Name(&["classification", "regression"]), "NAME")
+        .helps("classification, unless regression is named, or a loss that only a regression has")
+        .shown_as("task", "", ""),
     data_entry("label", Kind::Text, "COLUMN")
         .helps("The labels' column, by name or by number from 1; else the one named label, class, target or y, or the last")
         .shown_as("the labels' column", "", ""),
     data_entry("labels", Kind::Data, "FILE").helps("The labels, where the data are a bare matrix"),
-    data_entry("positive", Kind::Texts, "LABELS").helps("The labels of the class +1; else the greater of two")
+    data_entry("positive", Kind::Texts, "LABELS").helps("The labels of the class +1; else the greater of two, and several are classes of their own")
         .shown_as("the positive labels", "", ""),
     data_entry("negative", Kind::Texts, "LABELS")
         .helps("The labels of the class -1, so that other rows are left out; else all the rest")
@@ -391,8 +399,8 @@ static PARAMETERS: &[Parameter] = &[
     data_entry("missing", Kind::Name(&["mean", "drop"]), "NAME")
         .helps("mean fills a missing cell with its column's mean, and drop leaves its row out; else it is an error")
         .shown_as("missing cells", "", ""),
-    data_entry("scaling", Kind::Name(&["standard", "none"]), "NAME")
-        .helps("standard gives each of the N features the mean 0 and the variance 1/N, and none leaves them")
+    data_entry("scaling", Kind::Name(&["standard", "none", "subset"]), "NAME")
+        .helps("standard gives each of the N features the mean 0 and the variance 1/N, and none leaves them. In a simulation, subset standardises by each training set")
         .shown_as("scaling", "", "")
         .defaults_to("standard"),
     data_entry("categorical", Kind::Texts, "COLUMNS")
@@ -421,7 +429,14 @@ static PARAMETERS: &[Parameter] = &[
         .shown_as("sheet of the workbook", "", ""),
     data_entry("no-bias", Kind::Switch, "").helps("Take the bias away").in_group("bias"),
     entry("per-row", Kind::Switch, "", &[Theory, Simulate])
-        .helps("A row for each pattern, with its chance of being misclassified when it is left out")
+        .helps("A row for each pattern, with its chance of being misclassified when it is left out, or its prediction")
+        .for_data_sets(),
+    entry("per-class", Kind::Switch, "", &[Theory, Simulate])
+        .helps("A row for each class, with its error and the class that it is most often taken for")
+        .for_data_sets(),
+    entry("goal", Kind::Numbers, "GRID", &[Theory])
+        .helps("One row, with the M at which the error, or else the first ⟨measure⟩, reaches this value")
+        .shown_as("goal", "", "")
         .for_data_sets(),
     entry("N", Kind::Counts, "GRID", LEARNING)
         .helps("Dimension; 100 in simulations. On theory, it selects a kernel's finite-N spectrum")

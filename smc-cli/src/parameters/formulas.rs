@@ -24,8 +24,13 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !(c.is_ascii_alphanumeric() || c == '_'))
 }
 
+/// Whether the text has the variable of this role.
+pub fn mentions(text: &str, role: Role) -> bool {
+    words(text).any(|word| word == role.variable())
+}
+
 pub fn has_variable(text: &str) -> bool {
-    words(text).any(|word| ROLES.iter().any(|role| role.variable() == word))
+    ROLES.iter().any(|&role| mentions(text, role))
 }
 
 /// Whether the text is meant as a name, such as `squared-hinge` or `slack:1.5`, and not as a formula.

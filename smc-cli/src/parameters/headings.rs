@@ -9,10 +9,10 @@ use crate::wording::excerpt;
 /// Those that are neither a parameter nor an observable. A test runs every command to find any that are missing.
 const OTHERS: &str = "x residual status C_choice trial max_gap not_separable constant C_opt observable theory mean \
     drift extrapolated z verdict judged_against judged_as note theory_limit difference allowance line value mixup \
-    p_error from_M from_eps_g density cdf atom_at atom_weight mean_stability alpha_msp decay prefactor exponent rate \
+    p_error score taken_for class error predicted predicted_sd density cdf atom_at atom_weight mean_stability alpha_msp decay prefactor exponent rate \
     root_rate";
 /// What a column that is derived from another ends with.
-const ENDINGS: [&str; 8] = ["se", "std", "count", "lost", "low", "high", "best", "limit"];
+const ENDINGS: [&str; 9] = ["gain", "se", "std", "count", "lost", "low", "high", "best", "limit"];
 
 /// Whether it is one of a kernel's `R_0`, `R_1` and so on, or a statistic of one.
 pub fn is_order(heading: &str) -> bool {
@@ -24,7 +24,7 @@ fn is_taken(name: &str) -> bool {
         name.rsplit_once('_').is_some_and(|(base, end)| ENDINGS.contains(&end) && is_taken(base));
     is_derived
         || is_order(name)
-        || name.strip_prefix("sim_").is_some_and(is_taken)
+        || name.strip_prefix("sim_").or(name.strip_prefix("from_")).is_some_and(is_taken)
         || OTHERS.split(' ').any(|other| other == name)
         || Observable::named(name).is_some()
         || Parameter::named(name).or(Parameter::of_column(name)).is_some()

@@ -1,9 +1,10 @@
 //! How `loss`, `k` and the widths of a regression's losses make one loss.
 
-use smc_core::Loss;
 use smc_core::loss::{NAMED, REGRESSION};
+use smc_core::{Formula, Loss, Role};
 
-use super::formulas::with_suggestion;
+use super::formulas::{self, with_suggestion};
+use super::value::Value;
 use crate::Result;
 
 /// As a `loss`, the slack to the power `k`.
@@ -23,6 +24,18 @@ pub const NAMES: [&str; NAMED.len() + REGRESSION.len() - 1] = {
 
 pub fn named(name: &str) -> Result<Loss> {
     name.parse().map_err(|error| with_suggestion(error, name, &NAMES))
+}
+
+/// Whether some of these losses can only be a regression's.
+pub fn has_one_for_residuals_alone(losses: &Value) -> bool {
+    let is_one = |text: &String| match formulas::is_name(text) {
+        true => named(text).is_ok_and(|loss| !loss.classifies()),
+        false => {
+            formulas::mentions(text, Role::RegressionLoss)
+                && Formula::parameters_of(text, Role::RegressionLoss).is_ok()
+        }
+    };
+    formulas::items(losses).iter().any(is_one)
 }
 
 /// Its name without a regression's widths, which have columns of their own.

@@ -23,7 +23,7 @@ pub use command::Command;
 pub use parameter::{Control, Kind, Parameter};
 pub use plan::{Checked, Plan, Sampling, screen};
 pub use reading::READING;
-pub use reported::{Reported, take_judged};
+pub use reported::{Reported, measures, take_judged};
 pub use request::Request;
 pub use sizes::log_sizes;
 pub use sweep::{Sweep, cell_of, is_value_of};

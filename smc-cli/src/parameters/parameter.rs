@@ -88,6 +88,8 @@ pub struct Parameter {
     needs_data_set: bool,
     default: Option<&'static str>,
     limits: Option<[f64; 2]>,
+    /// What may stand in a grid in place of a number.
+    pub(super) word: Option<&'static str>,
     commands: &'static [Command],
     /// Why `stabilities` or `rule` has no use for it, where that is not plain.
     scope: &'static str,
@@ -115,6 +117,7 @@ pub(super) const fn entry(
         needs_data_set: false,
         default: None,
         limits: None,
+        word: None,
         commands,
         scope: "",
         group: name,
@@ -165,6 +168,10 @@ impl Parameter {
 
     pub(super) const fn within(self, least: f64, most: f64) -> Self {
         Self { limits: Some([least, most]), ..self }
+    }
+
+    pub(super) const fn or_word(self, word: &'static str) -> Self {
+        Self { word: Some(word), ..self }
     }
 
     pub(super) const fn in_group(self, group: &'static str) -> Self {

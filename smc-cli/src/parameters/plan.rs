@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use smc_core::numeric::checked_alpha;
+use smc_core::numeric::{checked_alpha, compact};
 use smc_core::{Learner, Model, Observable, memory};
 use smc_replica::Approximation;
 use smc_sim::{MAX_TRIALS, Simulation, Solver};
@@ -26,6 +26,8 @@ const MAX_OUTCOMES: f64 = 1e8;
 const ROW_BYTES: f64 = 2500.0;
 const OUTCOME_BYTES: f64 = 400.0;
 const PLAN_BYTES: f64 = 1000.0;
+/// An outcome that lists rows or classes has so many more for each.
+const LISTED_BYTES: f64 = 16.0;
 /// Each block of a spectrum adds its three numbers to that.
 const BLOCK_BYTES: f64 = 24.0;
 
@@ -75,6 +77,9 @@ pub struct Plan {
     pub sampling: Option<Sampling>,
     pub is_per_trial: bool,
     pub is_per_row: bool,
+    pub is_per_class: bool,
+    /// The values of the first measure whose M is asked for.
+    pub goals: Vec<f64>,
     /// What a check judges beyond the usual observables.
     pub also_judged: Vec<Observable>,
     pub reported: Reported,
@@ -121,6 +126,14 @@ fn settle_defaults(command: Command, arguments: &mut Arguments) -> Result<()> {
         }
         arguments.set("bias", false.into(), false);
     }
+    if command != Command::Simulate
+        && arguments.get("multiclass").is_some_and(|names| names.to_string().to_lowercase().contains("pairs"))
+    {
+        arguments.refuse(
+            &["multiclass"],
+            "on the theory, which is of each class against the rest; only `simulate` takes a vote",
+        )?;
+    }
     if command == Command::Theory && !arguments.has("approximation") {
         arguments.set("approximation", Approximation::default().name().into(), true);
     }
@@ -137,10 +150,7 @@ impl Plan {
             Command::Theory | Command::Rule | Command::Overlap | Command::Claims => false,
         };
         let mut plan = Self::of_models(command, arguments, is_simulated)?;
-        plan.is_per_row = arguments.take_switch("per-row")?;
-        if plan.is_per_row && arguments.get("per-trial") != Some(&Value::Switch(false)) {
-            arguments.refuse(&["per-trial"], "beside ⟨per-row⟩")?;
-        }
+        plan.take_kind_of_rows(arguments)?;
         if let Some(examples) = plan.examples.clone() {
             plan.take_sizes(&examples, arguments)?;
         } else if let Some(default) = command.default_alpha() {
@@ -196,10 +206,42 @@ impl Plan {
             sampling,
             is_per_trial: false,
             is_per_row: false,
+            is_per_class: false,
+            goals: Vec::new(),
             also_judged,
             examples: first.data.map(|data| data.examples),
             checked: None,
         })
+    }
+
+    /// `per-row`, `per-class`, `per-trial` and `goal` each say what a row is.
+    fn take_kind_of_rows(&mut self, arguments: &mut Arguments) -> Result<()> {
+        let is_given = |name: &&str| arguments.get(name).is_some_and(|value| *value != Value::Switch(false));
+        if let [first, ref others @ ..] =
+            ["goal", "per-row", "per-class", "per-trial"].into_iter().filter(is_given).collect::<Vec<_>>()[..]
+        {
+            arguments.refuse(others, &format!("beside ⟨{first}⟩"))?;
+        }
+        if self.class_count() == 0 && arguments.get("per-class") != Some(&Value::Switch(false)) {
+            arguments.refuse(&["per-class"], "in a regression, which has no classes")?;
+        }
+        (self.is_per_row, self.is_per_class) =
+            (arguments.take_switch("per-row")?, arguments.take_switch("per-class")?);
+        self.goals = arguments.take("goal").map_or(Ok(Vec::new()), |goals| grid::numbers("goal", &goals))?;
+        let (measure, (least, most)) = (self.reported.drawn.name(), self.reported.drawn.entry().range());
+        match self.goals.iter().find(|goal| !(goal.is_finite() && (least..=most).contains(goal))) {
+            Some(&goal) => Err(Error::invalid(
+                "goal",
+                &compact(goal),
+                format!("a value of {measure}, from {least} to {most}"),
+            )),
+            None => Ok(()),
+        }
+    }
+
+    /// Those of the data set. A regression and a model have none.
+    pub fn class_count(&self) -> usize {
+        self.examples.as_ref().map_or(0, |examples| examples.provenance.class_count())
     }
 
     fn check_limits(&self) -> Result<()> {
@@ -225,7 +267,8 @@ impl Plan {
 
     /// The bytes of one learner's outcome in one trial.
     pub fn outcome_bytes(&self) -> f64 {
-        OUTCOME_BYTES + 4.0 * self.rows_listed() as f64
+        let counts = if self.is_per_class { self.class_count().pow(2) } else { 0 };
+        OUTCOME_BYTES + LISTED_BYTES * (self.rows_listed() + counts) as f64
     }
 
     /// How many rows of the data set each point lists.
@@ -277,6 +320,10 @@ impl Plan {
     pub fn row_count(&self) -> f64 {
         let per_point = match self.command {
             _ if self.is_per_row => self.rows_listed(),
+            _ if self.is_per_class => self.class_count(),
+            _ if !self.goals.is_empty() => {
+                return self.point_count() / self.alphas.len() as f64 * self.goals.len() as f64;
+            }
             Command::Check => self.reported.judged.len(),
             Command::Stabilities | Command::Overlap => self.abscissae.len(),
             Command::Simulate if self.is_per_trial => self.trials(),

@@ -6,15 +6,17 @@ use smc_core::Dataset;
 
 use super::arguments::Arguments;
 use super::command::Command;
+use super::losses;
 use super::value::{Examples, Provenance, Value};
 use crate::cell::{Cell, Column};
 use crate::ingest::{
-    self, Choices, ColumnName, DataTable, DateOrder, FileLayout, Label, Marks, MissingCells,
+    self, Choices, ColumnName, DataTable, DateOrder, FileLayout, Label, Marks, MissingCells, Task,
 };
 use crate::{Error, Result};
 
 /// The parameters that say how a file is read.
-pub const READING: [&str; 15] = [
+pub const READING: [&str; 16] = [
+    "task",
     "label",
     "labels",
     "positive",
@@ -111,10 +113,21 @@ fn examples(table: &DataTable, command: Command, arguments: &mut Arguments) -> R
     if labels.is_some() {
         arguments.refuse(&["label"], "beside ⟨labels⟩")?;
     }
+    let is_by_subset =
+        arguments.get("scaling").is_some_and(|name| name.to_string().trim().eq_ignore_ascii_case("subset"));
+    if is_by_subset && command != Command::Simulate {
+        arguments.refuse(
+            &["scaling"],
+            "on the theory, whose rows are the same in every training set; only `simulate` has it",
+        )?;
+    }
     if !arguments.has("scaling") {
         arguments.set("scaling", "standard".into(), true);
     }
-    let mut choice = |name: &'static str, allowed: [&str; 2]| -> Result<Option<usize>> {
+    if !arguments.has("task") && arguments.get("loss").is_some_and(losses::has_one_for_residuals_alone) {
+        arguments.set("task", "regression".into(), true);
+    }
+    let mut choice = |name: &'static str, allowed: &[&str]| -> Result<Option<usize>> {
         let Some(text) = arguments.take_text(name).map(|text| text.trim().to_lowercase()) else {
             return Ok(None);
         };
@@ -124,19 +137,25 @@ fn examples(table: &DataTable, command: Command, arguments: &mut Arguments) -> R
         Ok(Some(place))
     };
     let orders = [DateOrder::DayFirst, DateOrder::MonthFirst];
-    let choices = Choices {
-        missing: choice("missing", ["mean", "drop"])?.map(|i| [MissingCells::Mean, MissingCells::Drop][i]),
-        is_standardised: choice("scaling", ["standard", "none"])? == Some(0),
-        decimal: choice("decimal", ["point", "comma"])?.map(|i| [Marks::POINT, Marks::COMMA][i]),
-        dates: choice("dates", orders.map(DateOrder::name))?.map(|i| orders[i]),
+    let mut choices = Choices {
+        task: choice("task", &["classification", "regression"])?
+            .map(|i| [Task::Classification, Task::Regression][i]),
+        missing: choice("missing", &["mean", "drop"])?.map(|i| [MissingCells::Mean, MissingCells::Drop][i]),
+        is_standardised: choice("scaling", &["standard", "subset", "none"])? != Some(2),
+        decimal: choice("decimal", &["point", "comma"])?.map(|i| [Marks::POINT, Marks::COMMA][i]),
+        dates: choice("dates", &orders.map(DateOrder::name))?.map(|i| orders[i]),
         label: arguments.take_text("label"),
         labels: labels.as_deref(),
-        positive: names(arguments, "positive"),
-        negative: names(arguments, "negative"),
+        positive: Vec::new(),
+        negative: Vec::new(),
         ignore: names(arguments, "ignore"),
         categorical: names(arguments, "categorical"),
         numeric: names(arguments, "numeric"),
     };
+    if choices.task == Some(Task::Regression) {
+        arguments.refuse(&["positive", "negative"], "in a regression, which has no classes")?;
+    }
+    (choices.positive, choices.negative) = (names(arguments, "positive"), names(arguments, "negative"));
     // The theory factors the smaller of its two Gram matrices.
     let admit = |rows: usize, features: usize| match command {
         Command::Simulate if !arguments.has("kernel") => Ok(()),
@@ -156,13 +175,17 @@ fn examples(table: &DataTable, command: Command, arguments: &mut Arguments) -> R
         (!names.is_empty()).then(|| Value::List(names.into_iter().map(column).collect()))
     };
     // The rest may be thousands of labels, and is saved only where it is one.
-    let class =
-        |found: Vec<String>, asked: &[String]| (found.len() == 1 || !asked.is_empty()).then(|| found.into());
+    let class = |class: usize, asked: &[String]| {
+        let found = prepared.classes.get(class).filter(|_| prepared.classes.len() == 2)?;
+        (found.len() == 1 || !asked.is_empty()).then(|| found.clone().into())
+    };
+    // Two classes are a classification without a word.
+    reading.retain(|entry| entry.0 != "task" || prepared.classes.len() != 2);
     reading.extend([
         ("label", prepared.label.map(column)),
         ("labels", choices.labels.map(|labels| labels.name.as_str().into())),
-        ("positive", class(prepared.positive, &choices.positive)),
-        ("negative", class(prepared.negative, &choices.negative)),
+        ("positive", class(1, &choices.positive)),
+        ("negative", class(0, &choices.negative)),
         ("ignore", columns(prepared.ignore)),
         ("categorical", columns(prepared.categorical)),
         ("numeric", columns(prepared.numeric)),
@@ -173,10 +196,19 @@ fn examples(table: &DataTable, command: Command, arguments: &mut Arguments) -> R
     };
     let (rows, features) = prepared.data.shape();
     let labels_sha256 = choices.labels.and_then(|labels| labels.sha256.clone());
-    let sha256 = table.sha256.clone();
+    let (sha256, is_regression) = (table.sha256.clone(), prepared.data.is_regression());
+    let classes = if prepared.classes.len() > 2 { prepared.classes.concat() } else { Vec::new() };
     Ok(Examples {
         name: table.name.clone(),
-        provenance: Provenance { sha256, labels_sha256, rows, features, summary: prepared.summary },
+        provenance: Provenance {
+            sha256,
+            labels_sha256,
+            rows,
+            features,
+            summary: prepared.summary,
+            classes,
+            is_regression,
+        },
         reading: reading.into_iter().filter_map(|(name, value)| Some((name, value?))).collect(),
         data: Some(prepared.data),
         row_names: prepared.row_names.into_iter().map(cell).collect(),

@@ -11,7 +11,10 @@ use crate::wording::{joined, suggestion};
 use crate::{Error, Result};
 
 /// What `measure` takes.
-pub const MEASURES: [&str; 4] = ["eps_g", "balanced_error", "log_loss", "brier"];
+pub const MEASURES: [&str; 9] =
+    ["eps_g", "balanced_error", "log_loss", "brier", "auc", "f1", "mse", "mae", "r2"];
+/// How many of those a model has.
+const OF_MODELS: usize = 4;
 
 /// The names of the observables that `check` judges only if asked, for a classifier or for a regression.
 pub const JUDGEABLE: &[&str] = {
@@ -42,8 +45,17 @@ fn named(parameter: &'static str, value: &Value, known: &[&str]) -> Result<Vec<O
     Ok(found)
 }
 
-pub fn measures(value: &Value) -> Result<Vec<Observable>> {
-    named("measure", value, &MEASURES)
+pub fn measures(value: &Value, has_data: bool) -> Result<Vec<Observable>> {
+    let found = named("measure", value, &MEASURES)?;
+    match found.iter().find(|measure| !has_data && MEASURES[OF_MODELS..].contains(&measure.name())) {
+        Some(measure) => refuse!(
+            "measure",
+            "⟨measure⟩ {} needs ⟨dataset⟩; a model has {}",
+            measure.name(),
+            MEASURES[..OF_MODELS].join(", ")
+        ),
+        None => Ok(found),
+    }
 }
 
 /// The observables that `judge` names, in the order of their table.
@@ -66,17 +78,19 @@ impl Reported {
     /// Every variant of a sweep has the same columns. `asked` are those that `judge` names.
     pub fn of(sweep: &Sweep, asked: &[Observable]) -> Result<Self> {
         let first = sweep.variant(0)?;
-        let at = |places: &[Place]| match first.data {
-            Some(_) => Observable::of_data(places),
+        let at = |places: &[Place]| match &first.data {
+            Some(data) => Observable::of_data(places, data.examples.provenance.class_count()),
             None => first.model.observables(places),
         };
-        let measures = sweep.saved("measure").map_or(Ok(Vec::new()), |value| measures(&value))?;
+        let measures =
+            sweep.saved("measure").map_or(Ok(Vec::new()), |value| measures(&value, first.data.is_some()))?;
         let attacked = first.model.test_attack().map(|_| Observable::EpsAdv);
         let requested: Vec<_> = attacked.into_iter().chain(measures.iter().copied()).collect();
         let ending = &[Place::WithL1, Place::Trailing][usize::from(sweep.saved("l1").is_none())..];
         let (leading, mut trailing) = (at(&[Place::Judged, Place::Leading]), at(ending));
-        trailing
-            .extend(Observable::of_model(&[Place::OnRequest]).iter().filter(|own| requested.contains(own)));
+        let on_request =
+            |own: &&Observable| [own.entry().in_model, own.entry().in_data].contains(&Place::OnRequest);
+        trailing.extend(Observable::ALL.iter().filter(on_request).filter(|own| requested.contains(own)));
 
         let is_regression = first.model.target().is_some();
         let judgeable = if is_regression { [at(&[Place::Leading]), at(ending)].concat() } else { at(ending) };
@@ -88,11 +102,6 @@ impl Reported {
         for &observable in requested.iter().chain(asked) {
             judged.extend((!judged.contains(&observable)).then_some(observable));
         }
-        Ok(Self {
-            leading,
-            trailing,
-            judged,
-            drawn: measures.first().copied().unwrap_or(first.model.criterion()),
-        })
+        Ok(Self { leading, trailing, judged, drawn: measures.first().copied().unwrap_or(first.criterion()) })
     }
 }

@@ -33,13 +33,15 @@ impl Request {
                 list(plan.by_c.iter().filter_map(c).collect())
             }
             "alpha" => numbers(&plan.alphas).filter(|_| examples.is_none()),
-            "M" => examples.and(list(plan.sizes().into_iter().map(Value::from).collect())),
+            "M" => examples
+                .filter(|_| plan.goals.is_empty())
+                .and(list(plan.sizes().into_iter().map(Value::from).collect())),
+            "goal" => numbers(&plan.goals),
+            "per-class" => plan.is_per_class.then_some(true.into()),
             "per-row" => {
                 examples.filter(|_| parameter.applies_to(plan.command)).map(|_| plan.is_per_row.into())
             }
-            name if READING.contains(&name) => {
-                examples?.reading.iter().find(|entry| entry.0 == name).map(|entry| entry.1.clone())
-            }
+            name if READING.contains(&name) => examples?.read_with(name).cloned(),
             "gamma" | "R" => numbers(&plan.abscissae).filter(|_| parameter.applies_to(plan.command)),
             "trials" => sampling.map(|sampling| sampling.trials.into()),
             "seed" => sampling.map(|sampling| sampling.seed.into()),

@@ -2,6 +2,7 @@
 
 use smc_core::numeric::compact;
 use smc_replica::{Approximation, DataTheory};
+use smc_sim::Multiclass;
 
 use super::arguments::Arguments;
 use super::command::Command;
@@ -9,6 +10,9 @@ use super::grid;
 use super::plan::Plan;
 use super::value::Examples;
 use crate::{Error, Result};
+
+/// A forecast is smooth, and so many sizes place a goal on it to a row in ten thousand.
+const FORECAST_SIZES: u32 = 100;
 
 /// `count` sizes in equal ratios, less those that round alike.
 pub fn log_sizes(first: f64, last: f64, count: u32) -> Vec<usize> {
@@ -22,7 +26,9 @@ impl Plan {
     /// Takes `M` or `alpha`, and refuses the sizes and the learners that the command has no answer for.
     pub(super) fn take_sizes(&mut self, examples: &Examples, arguments: &mut Arguments) -> Result<()> {
         let (rows, features) = (examples.provenance.rows, examples.provenance.features as f64);
-        if arguments.has("M") {
+        if !self.goals.is_empty() {
+            arguments.refuse(&["M", "alpha"], "beside ⟨goal⟩, which asks for the size")?;
+        } else if arguments.has("M") {
             arguments.refuse(&["alpha"], "beside ⟨M⟩")?;
         }
         let (name, unit) = if arguments.has("alpha") { ("alpha", features) } else { ("M", 1.0) };
@@ -38,12 +44,18 @@ impl Plan {
             (None, Command::Theory) => log_sizes(least.min(10.0), last, 16),
             (None, _) => log_sizes(least.min(20.0), last, 6),
         };
+        if !self.goals.is_empty() {
+            sizes.extend(log_sizes(rows as f64, (DataTheory::FORECAST_REACH * rows) as f64, FORECAST_SIZES));
+        }
         sizes.dedup();
         let beyond = sizes.iter().find(|&&size| size >= rows);
-        if let Some(size) = beyond.filter(|_| self.command != Command::Theory || self.is_per_row) {
-            let why = match self.is_per_row {
-                true => "⟨per-row⟩ is about rows that are left out",
-                false => "some are needed for the test; only `theory` forecasts past them",
+        if let Some(size) =
+            beyond.filter(|_| self.command != Command::Theory || self.is_per_row || self.is_per_class)
+        {
+            let why = match (self.is_per_row, self.is_per_class) {
+                (true, _) => "⟨per-row⟩ is about rows that are left out",
+                (_, true) => "⟨per-class⟩ is about rows that are left out",
+                _ => "some are needed for the test; only `theory` forecasts past them",
             };
             refuse!(name, "⟨{name}⟩ asks for {size} of the {rows} rows, and {why}");
         }
@@ -56,12 +68,21 @@ impl Plan {
             } else if variant.model.loss().as_formula().is_some() {
                 self.learners(&variant).iter().try_for_each(|&learner| variant.model.admits(learner))?;
             }
-            if is_simulated {
+            let is_pairwise =
+                variant.data.as_ref().is_some_and(|data| data.multiclass == Some(Multiclass::Pairs));
+            if is_pairwise && self.learners(&variant).contains(&smc_core::Learner::Optimal) {
+                refuse!(
+                    "C",
+                    "⟨C⟩ opt comes from the theory, which has no vote of pairs; choose it with cv:5 or loo"
+                );
+            } else if is_simulated {
                 continue;
             }
             let approximation = variant.data.as_ref().and_then(|data| data.approximation).unwrap_or_default();
             if self.is_per_row && approximation != Approximation::Cavity {
                 refuse!("per-row", "⟨per-row⟩ needs the cavity theory, since a Gaussian has no rows");
+            } else if !self.goals.is_empty() && approximation != Approximation::Cavity {
+                refuse!("goal", "⟨goal⟩ needs the cavity theory, which alone has a forecast");
             }
             for &learner in self.learners(&variant) {
                 DataTheory::admits(approximation, learner, &sizes, rows)?;

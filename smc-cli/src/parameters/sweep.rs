@@ -233,7 +233,7 @@ impl Sweep {
                 (Some(_), None) => {}
             }
         }
-        let uncorrelated = variant.model.target().filter(|target| target.correlation() == 0.0);
+        let uncorrelated = variant.target().filter(|target| target.correlation() == 0.0);
         self.uncorrelated_target =
             self.uncorrelated_target.or(uncorrelated.map(|target| target.formula().text()));
         self.choices.push(choice);
@@ -361,6 +361,7 @@ pub fn is_value_of(parameter: &Parameter, text: &str) -> bool {
     let is_valid = |value: &Value| match (parameter.limits(), &parameter.part) {
         (Some([least, most]), _) => {
             (least..=most).contains(&value.number())
+                || parameter.word == Some(text)
                 || (parameter.name() == "features" && value.number() == f64::INFINITY)
         }
         // A number would parse as a formula, but a column of numbers holds measurements.
@@ -398,6 +399,16 @@ fn values_of(parameter: &Parameter, given: Value) -> Result<Vec<Value>> {
         single => vec![single.to_string()],
     };
     match parameter.kind() {
+        Kind::Numbers
+            if let Some(word) =
+                parameter.word.filter(|word| given.to_string().to_lowercase().contains(word)) =>
+        {
+            let of_item = |item: &str| match item.trim().eq_ignore_ascii_case(word) {
+                true => Ok(vec![word.into()]),
+                false => Ok(grid::numbers(name, &item.into())?.into_iter().map(Value::from).collect()),
+            };
+            Ok(given.to_string().split(',').map(of_item).collect::<Result<Vec<Vec<Value>>>>()?.concat())
+        }
         Kind::Numbers | Kind::Counts => {
             Ok(grid::numbers(name, &given)?.into_iter().map(Value::from).collect())
         }

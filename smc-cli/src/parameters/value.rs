@@ -129,9 +129,22 @@ pub struct Provenance {
     pub features: usize,
     /// One line on what was read.
     pub summary: String,
+    /// The names of the classes, if there are more than two.
+    #[cfg_attr(feature = "figures", serde(default, skip_serializing_if = "Vec::is_empty"))]
+    pub classes: Vec<String>,
+    /// Whether the labels are real targets.
+    #[cfg_attr(feature = "figures", serde(default, skip_serializing_if = "std::ops::Not::not"))]
+    pub is_regression: bool,
 }
 
-/// The two classes of a data set, with their features. It is the value of `dataset` in a [`Request`](crate::study::Request).
+impl Provenance {
+    /// How many classes there are. A regression has none.
+    pub fn class_count(&self) -> usize {
+        if self.is_regression { 0 } else { self.classes.len().max(2) }
+    }
+}
+
+/// The labels of a data set, with their features. It is the value of `dataset` in a [`Request`](crate::study::Request).
 #[derive(Debug, Clone, Default)]
 pub struct Examples {
     pub(crate) name: String,
@@ -160,10 +173,31 @@ impl Examples {
         &self.provenance
     }
 
-    /// The features and the classes. Fails for a request that was read back from a result.
+    /// The features and the labels. Fails for a request that was read back from a result.
     pub fn data(&self) -> Result<&Dataset> {
         let message = || format!("{} is not at hand; give it with ⟨dataset⟩", self.name);
         self.data.as_ref().ok_or_else(|| Error::about("dataset", message()))
+    }
+
+    pub(crate) fn read_with(&self, parameter: &str) -> Option<&Value> {
+        self.reading.iter().find(|entry| entry.0 == parameter).map(|entry| &entry.1)
+    }
+
+    /// Whether each trial standardises by its own training set.
+    pub(crate) fn scales_subsets(&self) -> bool {
+        self.read_with("scaling") == Some(&"subset".into())
+    }
+
+    /// The name of each class, as its rows have it.
+    pub(crate) fn class_names(&self) -> Vec<Cell> {
+        let of_two = ["negative", "positive"]
+            .map(|class| self.read_with(class).map_or("the rest".into(), Value::to_string));
+        let names = if self.provenance.classes.is_empty() { &of_two[..] } else { &self.provenance.classes };
+        let numbers: Option<Vec<Cell>> = names
+            .iter()
+            .map(|name| name.parse().ok().filter(|x: &f64| !x.is_nan()).map(Cell::Number))
+            .collect();
+        numbers.unwrap_or_else(|| names.iter().map(|name| Cell::Text(name.as_str().into())).collect())
     }
 
     pub(crate) fn bytes(&self) -> f64 {

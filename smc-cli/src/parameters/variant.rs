@@ -4,14 +4,19 @@ use std::sync::Arc;
 
 use smc_core::kinds::{ChannelKind, InputKind, LearnerKind};
 use smc_core::numeric::compact;
-use smc_core::{Block, Formula, LabelKind, Learner, Loss, Model, Observable, RandomFeatures};
-
+use smc_core::{
+    Block, Formula, LabelKind, Learner, Loss, Model, Objective, Observable, RandomFeatures, Target,
+};
 use smc_replica::Approximation;
+use smc_sim::Multiclass;
 
 use super::formulas::assignment;
 use super::losses;
 use super::value::{Examples, Value};
 use crate::cell::Record;
+
+/// As a `weight`, the same total for each class.
+pub const BALANCED: &str = "balanced";
 
 /// A value of `learner`.
 #[derive(Debug, Clone, Copy, PartialEq, Default)]
@@ -103,6 +108,9 @@ pub struct DataModel {
     pub examples: Arc<Examples>,
     pub rbf_gamma: Option<f64>,
     pub approximation: Option<Approximation>,
+    pub multiclass: Option<Multiclass>,
+    /// Whether each class has the same total weight.
+    pub is_balanced: bool,
 }
 
 /// One combination of the model's parameters.
@@ -128,6 +136,36 @@ impl Variant {
         (self.data.is_none() && self.model.target().is_none()).then_some(&self.model)
     }
 
+    /// That of a model's regression. A data set has its own targets.
+    pub fn target(&self) -> Option<&Target> {
+        self.model.target().filter(|_| self.data.is_none())
+    }
+
+    /// What is trained, with what its C is chosen by.
+    pub fn objective(&self) -> Objective {
+        let Some(data) = &self.data else { return self.model.objective() };
+        // Without a measure, cv and loo would count each error with its weight.
+        Objective {
+            measure: self.measures.first().copied().or(data.is_balanced.then_some(Observable::EpsG)),
+            ..self.model.objective()
+        }
+    }
+
+    /// What C_opt is the best by, and what a plot draws unless it is told.
+    pub fn criterion(&self) -> Observable {
+        let is_of_targets = self.data.is_some() && self.model.target().is_some();
+        self.measures.first().copied().unwrap_or(if is_of_targets {
+            Observable::Mse
+        } else {
+            self.model.criterion()
+        })
+    }
+
+    pub fn class_weight(&self) -> Option<Value> {
+        let is_balanced = self.data.as_ref().is_some_and(|data| data.is_balanced);
+        is_balanced.then(|| BALANCED.into()).or(self.if_given("weight", self.model.class_weight(1.0)))
+    }
+
     pub fn has_rule(&self) -> bool {
         self.with_classes().is_some() && self.clusters().is_none() && self.probability().is_none()
     }
@@ -137,7 +175,7 @@ impl Variant {
     }
 
     pub fn outliers(&self) -> Option<LabelKind> {
-        Some(self.model.target()?.outliers())
+        Some(self.target()?.outliers())
     }
 
     pub fn loss_width(&self, parameter: &str) -> Option<Value> {

@@ -27,6 +27,8 @@ pub fn symbol(column: &str) -> String {
         "eps_g_limit" | "eps_g_best" => symbol("eps_g"),
         "not_separable" => "sets that are not separable".into(),
         "p_error" => "chance of an error".into(),
+        "predicted" => "predicted when left out".into(),
+        "error" => "error on the class".into(),
         "mean_stability" => "mean stability".into(),
         "density" | "atom_weight" => "density ρ(γ)".into(),
         other => match (Parameter::of_column(other), other.split_once('_')) {
@@ -121,6 +123,9 @@ impl Identity {
             ("rule", _) => Some(format!("{} rule", shown(cell))),
             ("loss", Cell::Text(formula)) if !formulas::is_name(formula) => Some(format!("loss {formula}")),
             ("loss", _) => Some(format!("{cell} loss")),
+            ("class", _) => Some(format!("class {cell}")),
+            ("multiclass", _) if cell.text() == Some("rest") => Some("each against the rest".into()),
+            ("multiclass", _) => Some("vote of pairs".into()),
             ("probability", _) => Some(format!("P(+1) = {cell}")),
             ("attack_norm", _) => Some(format!("attack norm {}", shown(cell).replace("inf", "∞"))),
             // A measure that is only reported tells no series from another.

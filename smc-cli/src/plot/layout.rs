@@ -2,6 +2,7 @@
 
 use indexmap::IndexSet;
 use plotters::style::{Color as _, RGBColor, WHITE};
+use smc_core::Observable;
 
 use super::area::{Area, Frame};
 use super::axis::{Axis, Scale};
@@ -87,10 +88,14 @@ pub fn render(figure: &Figure) -> (String, Vec<[f64; 4]>) {
 pub fn scales(panel: &Panel, series: &[Series]) -> (Scale, Scale, Scale) {
     let points =
         |minor: bool| series.iter().filter(move |s| s.is_training_error() == minor).flat_map(|s| &s.points);
+    let is_merit =
+        series.iter().filter_map(|series| Observable::named(&series.y_name)).any(|own| own.entry().is_merit);
     let heights = |minor| -> Vec<f64> {
         let with_bar = |point: &Point| {
             let y = point.y?;
-            Some([y, y + point.band.map_or(point.se.unwrap_or(0.0), |band| band.1 - y)])
+            // The axis ends near a perfect value anyway, so only the end of a band that is further from that counts.
+            let far_end = |band: (f64, f64)| if is_merit { band.0 } else { band.1 };
+            Some([y, point.band.map_or(y + point.se.unwrap_or(0.0), far_end)])
         };
         points(minor).filter_map(with_bar).flatten().collect()
     };

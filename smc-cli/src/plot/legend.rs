@@ -3,7 +3,7 @@
 use plotters::style::{Color as _, WHITE};
 
 use super::canvas::{Anchor, Canvas, INK, Stroke, Xy, text_width};
-use super::series::{Mark, Series};
+use super::series::{Mark, PAIRED, Series};
 use super::style::{Color, Dash, GREY};
 
 pub const FONT: f64 = 16.0;
@@ -93,10 +93,13 @@ impl Legend {
         let marks_of = |name: &str| {
             all.clone().filter(|series| series.y_name == name).map(|series| series.mark).collect::<Vec<_>>()
         };
-        if !marks_of("eps_g").is_empty() && !marks_of("eps_t").is_empty() {
-            for (name, label) in [("eps_g", "ε_{g}"), ("eps_t", "ε_{t}")] {
+        let drawn: Vec<_> =
+            PAIRED.iter().filter(|pair| pair.iter().all(|name| !marks_of(name).is_empty())).collect();
+        if let Some(pair) = drawn.first() {
+            let labels = if drawn == [&PAIRED[0]] { ["ε_{g}", "ε_{t}"] } else { ["test", "training"] };
+            for (name, label) in pair.iter().zip(labels) {
                 let look = Look { stroke: Stroke::solid(GREY, CURVE), shape: 0, is_filled: false }
-                    .for_training_error(name == "eps_t");
+                    .for_training_error(*name == pair[1]);
                 entries.push(Entry { label: label.into(), look, marks: marks_of(name) });
             }
         }

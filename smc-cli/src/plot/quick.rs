@@ -6,7 +6,7 @@ use super::axis::Axis;
 use super::figure::{Figure, Panel};
 use super::identity::symbol;
 use super::labels::{name_series, title};
-use super::series::{Mark, Plotting, Series, Source, column_named, parameter_of, usual_x, varying};
+use super::series::{Mark, PAIRED, Plotting, Series, Source, column_named, parameter_of, usual_x, varying};
 use super::style::Color;
 use crate::study::{Command, Row, Table};
 use crate::wording::joined;
@@ -55,6 +55,8 @@ impl Axes {
             None if table.command() == Command::Stabilities && self.z.is_none() => "gamma",
             None if !has("alpha") && has("R") => "R",
             None if has("p_error") => "line",
+            None if has("predicted") => "target",
+            None if has("goal") => "goal",
             None => in_patterns(table, usual_x(&table.rows().collect::<Vec<_>>())),
         };
         column_named(table, name)
@@ -78,8 +80,11 @@ impl Figure {
         let (usual, with_c): (&[&str], _) = match lead.command() {
             Command::Rule => (&["alpha_msp"], false),
             _ if has(lead, "p_error") => (&["p_error"], false),
+            _ if has(lead, "predicted") => (&["predicted"], false),
+            _ if has(lead, "class") => (&["error"], false),
+            _ if has(lead, "goal") => (&["M"], false),
             Command::Stabilities => (&["atom_weight"], false),
-            _ if has(lead, "eps_t") || has(lead, "excess") => (&errors(lead), axes.ys.is_empty()),
+            _ if has(lead, "eps_t") || has(lead, "train_mse") => (&errors(lead), axes.ys.is_empty()),
             _ => (&["eps_g"], false),
         };
         let mut panels = match &axes.z {
@@ -112,13 +117,19 @@ impl Figure {
     }
 }
 
+fn first_measure(table: &Table) -> Option<&str> {
+    table.rows().find_map(|row| row.text("measure")?.split(',').next())
+}
+
 /// What a learning curve shows unless it is told.
 fn errors(table: &Table) -> Vec<&str> {
-    let measure = table.rows().find_map(|row| row.text("measure")?.split(',').next());
-    let usual = match measure.filter(|&measure| measure != "eps_g" && table.column(measure).is_some()) {
+    let is_further =
+        |measure: &&str| PAIRED.iter().all(|pair| pair[0] != *measure) && table.column(measure).is_some();
+    let usual = match first_measure(table).filter(is_further) {
         Some(measure) => [measure, "eps_adv"].to_vec(),
         None if table.column("eps_t").is_some() => ["eps_g", "eps_t", "eps_adv"].to_vec(),
-        None => ["excess"].to_vec(),
+        None if table.column("excess").is_some() => ["excess"].to_vec(),
+        None => PAIRED[1].to_vec(),
     };
     usual.into_iter().filter(|&name| name != "eps_adv" || table.column(name).is_some()).collect()
 }
@@ -164,7 +175,7 @@ fn curves(tables: &[&Table], x: &str, ys: &[&str], with_c: bool) -> Result<Vec<P
     for table in tables {
         let is_level = is_level(table, x);
         // The training error shares its panel, where a second level would only confuse.
-        for y in ys.iter().filter(|&&y| y == ys[0] || y != "eps_t") {
+        for y in ys.iter().filter(|&&y| y == ys[0] || PAIRED.iter().all(|pair| pair[1] != y)) {
             series.extend(levels(&rows_where(table, &is_level), x, y)?);
         }
         series.extend(Plotting::new(x, ys, None).series(&rows_where(table, |row| !is_level(row)))?);
@@ -182,9 +193,9 @@ fn curves(tables: &[&Table], x: &str, ys: &[&str], with_c: bool) -> Result<Vec<P
     // One look for several quantities would not tell them apart, but for the two errors.
     let mut panels = Vec::new();
     while let Some(name) = series.first().map(|series: &Series| series.y_name.clone()) {
-        let is_error = |name: &str| ["eps_g", "eps_t"].contains(&name);
-        let alike = series
-            .extract_if(.., |series| series.y_name == name || (is_error(&name) && is_error(&series.y_name)));
+        let is_paired =
+            |other: &str| PAIRED.iter().any(|pair| pair.contains(&name.as_str()) && pair.contains(&other));
+        let alike = series.extract_if(.., |series| series.y_name == name || is_paired(&series.y_name));
         panels.push(panel(alike.collect()));
     }
     if !of_c.is_empty() {
@@ -228,7 +239,8 @@ fn maps(tables: &[&Table], x: &str, axes: &Axes, z: &str) -> Result<Vec<Panel>> 
 /// A panel for each observable: what was checked as points, over the theory.
 fn comparison(tables: &[&Table], x: &str, axes: &Axes) -> Result<Vec<Panel>> {
     let named = tables.iter().flat_map(|table| table.rows()).filter_map(|row| row.text("observable"));
-    let observables = Vec::from_iter(named.collect::<IndexSet<_>>());
+    let mut observables = Vec::from_iter(named.collect::<IndexSet<_>>());
+    observables.sort_by_key(|&name| Some(name) != first_measure(tables[0]));
     if let Some(unknown) = axes.ys.iter().find(|y| !observables.contains(&y.as_str())) {
         let allowed = format!("one of the observables {}", observables.join(", "));
         return Err(Error::invalid("y", unknown, allowed));

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use indexmap::IndexMap;
+use smc_core::Observable;
 
 use super::identity::{Identity, filled};
 use super::style::{Color, Dash};
@@ -11,6 +12,8 @@ use crate::study::{Cell, Command, Parameter, Row, Table};
 use crate::wording::{plain_name, suggestion};
 
 const MAX_CURVES: usize = 200;
+/// Errors on the test and on the training set, which share a panel.
+pub const PAIRED: [[&str; 2]; 2] = [["eps_g", "eps_t"], ["mse", "train_mse"]];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Mark {
@@ -61,7 +64,7 @@ pub enum Source {
 }
 
 impl Source {
-    /// In a simulation's rows every value is simulated. Elsewhere, those with a standard error are.
+    /// In a simulation's rows every value is simulated. Elsewhere, those with a standard error are, but for the draws of a data set's theory.
     pub fn of(row: Row, column: &str) -> Self {
         let is_simulation = row.table().column("max_gap").is_some()
             && *row.cell("residual") == Cell::Missing
@@ -69,7 +72,9 @@ impl Source {
         match row.table().column(&format!("{column}_se")) {
             _ if is_simulation => Self::Simulation,
             Some(_) if row.table().command() == Command::Check => Self::Data,
-            Some(_) if row.table().column("max_gap").is_none() => Self::Simulation,
+            Some(_) if ["max_gap", "dataset"].iter().all(|name| row.table().column(name).is_none()) => {
+                Self::Simulation
+            }
             _ => Self::Theory,
         }
     }
@@ -121,7 +126,7 @@ pub struct Series {
 impl Series {
     /// The training error is drawn with a thin line and filled markers.
     pub fn is_training_error(&self) -> bool {
-        self.y_name == "eps_t"
+        PAIRED.iter().any(|pair| pair[1] == self.y_name)
     }
 }
 
@@ -168,7 +173,8 @@ pub fn parameter_of<'a>(table: &'a Table, column: &str) -> Option<&'a str> {
         "1/N" => Some("N"),
         "M" => Some("alpha"),
         "trial" => Some("trial"),
-        "line" if table.column("p_error").is_some() => Some("line"),
+        "line" if ["p_error", "predicted"].iter().any(|name| table.column(name).is_some()) => Some("line"),
+        "class" if table.column("taken_for").is_some() => Some("class"),
         "R" if table.column("alpha").is_some() => None,
         "tolerance" => None,
         _ => {
@@ -181,7 +187,12 @@ pub fn parameter_of<'a>(table: &'a Table, column: &str) -> Option<&'a str> {
 /// The columns that may name the model of these rows.
 fn model_columns<'a>(rows: &[Row<'a>]) -> Vec<&'a str> {
     let of_formulas = rows.first().map_or(Vec::new(), |row| row.table().formula_parameters());
-    Parameter::of_model().map(|parameter| parameter.column()).chain(of_formulas).collect()
+    let has = |name: &str| rows.first().is_some_and(|row| row.table().column(name).is_some());
+    // Beside its prediction, a target is a row's number, and no formula.
+    let of_model = Parameter::of_model()
+        .map(|parameter| parameter.column())
+        .filter(|&name| name != "target" || !has("predicted"));
+    of_model.chain(of_formulas).chain(["class", "goal"].into_iter().filter(|name| has(name))).collect()
 }
 
 /// The numeric parameters that vary, with how many values each takes, the most first.
@@ -261,14 +272,16 @@ impl Plotting {
                 points.dedup();
                 let source = Source::of(rows[0], if has_z { &z_name } else { y_name });
                 let mark = self.mark.unwrap_or(match source {
-                    Source::Theory if x_name != "line" => Mark::Line,
+                    Source::Theory if !["line", "target", "class"].contains(&x_name.as_str()) => Mark::Line,
                     _ if y_name == "sim_density" => Mark::Bars,
                     _ => Mark::Points,
                 });
-                let is_learning_curve = mark == Mark::Line && of_x == Some("alpha") && y_name == "eps_g";
-                let base =
-                    rows.iter().filter(|_| is_learning_curve).find_map(|&row| forecast_base(row, &x_name));
-                let forecast = base.map_or(Vec::new(), |base| take_forecast(&mut points, base));
+                let is_learning_curve = mark == Mark::Line && of_x == Some("alpha");
+                let base = rows
+                    .iter()
+                    .filter(|_| is_learning_curve)
+                    .find_map(|&row| forecast_base(row, &x_name, y_name));
+                let forecast = base.map_or(Vec::new(), |base| take_forecast(&mut points, base, y_name));
                 let is_drawn = |points: &Vec<Point>| {
                     points.iter().any(|point| point.y.is_some() || mark == Mark::Vertical)
                 };
@@ -294,22 +307,25 @@ impl Plotting {
 }
 
 /// The point of the curve from which this row is a forecast, if it is one.
-fn forecast_base(row: Row, x_name: &str) -> Option<Point> {
+fn forecast_base(row: Row, x_name: &str, y_name: &str) -> Option<Point> {
     let size = row.number("from_M")?;
     let x = if x_name == "M" { size } else { size / row.number("N")? };
-    Some(Point { x: Some(x), y: Some(row.number("from_eps_g")?), se: None, z: None, band: None })
+    Some(Point { x: Some(x), y: Some(row.number(&format!("from_{y_name}"))?), se: None, z: None, band: None })
 }
 
 /// Takes the forecast off a curve, as a line of its own that leaves the curve at `base`.
-fn take_forecast(curve: &mut Vec<Point>, base: Point) -> Vec<Point> {
+fn take_forecast(curve: &mut Vec<Point>, base: Point, y_name: &str) -> Vec<Point> {
     let forecast: Vec<Point> = curve.extract_if(.., |point| point.band.is_some()).collect();
     if !curve.is_empty() && curve.iter().all(|point| point.x != base.x) {
         curve.insert(curve.partition_point(|point| point.x < base.x), base);
     }
     let band = || {
         let (first, y) = (forecast.first()?, base.y?);
-        let half_width = first.band?.1 - first.y?;
-        Some(((y - half_width).max(0.0), y + half_width))
+        let (half_width, (least, most)) = (
+            (first.band?.1 - first.y?).max(first.y? - first.band?.0),
+            Observable::named(y_name)?.entry().range(),
+        );
+        Some(((y - half_width).max(least), (y + half_width).min(most)))
     };
     [Point { band: band(), ..base }].into_iter().chain(forecast).collect()
 }

@@ -13,14 +13,18 @@
 //! # Ok::<(), smc_cli::Error>(())
 //! ```
 
+mod baseline;
 mod check;
 mod curves;
+mod goal;
 mod interactive;
+mod per_class;
 mod per_row;
 mod report;
 mod rule;
 mod simulate;
 mod stabilities;
+mod summary;
 mod theory;
 mod training;
 
@@ -107,6 +111,7 @@ impl Study {
         let (plan, host) = (&self.plan, &self.plan.budgeted(host, 0.0)?);
         let table = match (plan.command, &self.audit) {
             (_, Some(audit)) => with_threads(host, || audit.run(plan, host)),
+            (Command::Theory, _) if !plan.goals.is_empty() => goal::run(plan, host),
             (Command::Theory, _) => theory::run(plan, host),
             (Command::Simulate, _) => {
                 let wanted: Vec<u64> = (0..plan.trials() as u64).collect();
@@ -118,7 +123,7 @@ impl Study {
             (Command::Overlap, _) => rule::errors_by_overlap(plan),
             (Command::Claims, _) => check::claims(),
         };
-        table?.signed(plan)
+        baseline::compared(plan, table?).signed(plan)
     }
 
     /// The very set that one trial trains on. The study must simulate, at one model, N and α, or one M.

@@ -4,7 +4,7 @@ use smc_core::{Learner, Observable};
 use smc_replica::Status as Regime;
 use smc_sim::{Estimate, Outcome, Summary};
 
-use super::per_row;
+use super::{per_class, per_row};
 use crate::cell::{Record, Status};
 use crate::subject::{Columns, Point, Setting, Subject};
 use crate::table::Table;
@@ -26,10 +26,10 @@ pub struct Report<'a> {
 }
 
 impl Report<'_> {
-    /// Adds the row over all of `trials`, or one for each of them, or one for each row of the data set.
+    /// Adds the row over all of `trials`, or one for each of them, or one for each row or class of the data set.
     pub fn add_all(&self, trials: &[u64], outcomes: &[Vec<Outcome>], table: &mut Table) -> Result<()> {
-        if self.setting.plan.is_per_row {
-            self.add_per_row(trials, outcomes, table)?;
+        if self.setting.plan.is_per_row || self.setting.plan.is_per_class {
+            self.add_per_row_or_class(trials, outcomes, table)?;
         } else if self.setting.plan.is_per_trial && !trials.is_empty() {
             trials.iter().zip(outcomes.chunks(1)).for_each(|(&trial, one)| self.add(one, Some(trial), table));
         } else {
@@ -55,15 +55,23 @@ impl Report<'_> {
         self.point.learners[self.index].given_c().or(chosen).or(mean)
     }
 
-    fn add_per_row(&self, trials: &[u64], outcomes: &[Vec<Outcome>], table: &mut Table) -> Result<()> {
-        let (plan, size) = (self.setting.plan, self.point.size);
-        let summary = Summary::of(self.of_learner(outcomes));
-        let counts = per_row::errors(plan, size, trials.iter().copied().zip(self.of_learner(outcomes)))?;
-        let tail = self.tail(&summary, false, table);
-        for (head, (errors, tests)) in per_row::heads(plan, size, self.c(outcomes, &summary)).zip(counts) {
-            let share = summary.failure.is_none().then(|| errors / tests as f64);
-            let se = share.filter(|_| tests > 1).map(|p| (p * (1.0 - p) / (tests as f64 - 1.0)).sqrt());
-            table.push(head.with_error("p_error", share, se).with("trials", tests).followed_by(&tail));
+    fn add_per_row_or_class(
+        &self,
+        trials: &[u64],
+        outcomes: &[Vec<Outcome>],
+        table: &mut Table,
+    ) -> Result<()> {
+        let (plan, summary) = (self.setting.plan, Summary::of(self.of_learner(outcomes)));
+        let (point, tail) =
+            ((self.point.size, self.c(outcomes, &summary)), self.tail(&summary, false, table));
+        let failed = summary.failure.is_some();
+        if plan.is_per_row {
+            let trials = trials.iter().copied().zip(self.of_learner(outcomes));
+            per_row::in_trials(plan, point, (&tail, failed), trials)?.for_each(|row| table.push(row));
+            return Ok(());
+        }
+        for class in per_class::in_trials(plan, self.of_learner(outcomes).filter(|_| !failed)) {
+            table.push(self.subject.head(point.0, point.1).followed_by(&class).followed_by(&tail));
         }
         Ok(())
     }
@@ -147,10 +155,22 @@ impl Report<'_> {
             let subset = format!("{missing} of {trials} sets are not separable");
             table.warn(WarningKind::Subset, format!("{place}: {subset}; the means are over the others"));
         }
+        let has = |observable| self.columns.leading.contains(&observable);
+        let count = |observable| summary.get(observable).map_or(0, |estimate| estimate.count);
+        for (measure, set) in [(Observable::LogLoss, "training"), (Observable::Auc, "test")] {
+            let lacking = count(Observable::EpsG) - count(measure).min(count(Observable::EpsG));
+            if lacking > 0 && self.setting.variant.data.is_some() && self.columns.trailing.contains(&measure)
+            {
+                let subset = format!("{lacking} of {trials} {set} sets lack a class");
+                table.warn(
+                    WarningKind::Subset,
+                    format!("{place}: {subset}; {} is over the others", measure.name()),
+                );
+            }
+        }
         if summary.constant == trials - missing {
             return Status::Solved(Regime::Constant);
-        } else if summary.constant > 0 {
-            let has = |observable| self.columns.leading.contains(&observable);
+        } else if summary.constant > 0 && (has(Observable::R) || has(Observable::SvFraction)) {
             let (students, of_r) = match (has(Observable::R), has(Observable::SvFraction)) {
                 (true, true) => ("classifiers", "the mean of R, and the hinge's sv_fraction, are"),
                 (true, false) => ("students", "the mean of R is"),
@@ -159,7 +179,7 @@ impl Report<'_> {
             let subset = format!("{} of {trials} {students} are constant", summary.constant);
             table.warn(WarningKind::Subset, format!("{place}: {subset}; {of_r} over the others"));
         }
-        let excess = summary.get(Observable::Excess).zip(self.setting.variant.model.target());
+        let excess = summary.get(Observable::Excess).zip(self.setting.variant.target());
         let is_exact = excess.is_some_and(|(excess, target)| excess.mean <= NO_EXCESS * target.variance());
         Status::Solved(match self.point.regimes[self.index] {
             Some(Regime::BiasUndetermined) => Regime::BiasUndetermined,

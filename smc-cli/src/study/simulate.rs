@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use smc_sim::Outcome;
 
+use super::baseline;
 use super::report::Report;
 use crate::host::{Host, with_threads};
 use crate::parameters::Plan;
@@ -43,9 +44,18 @@ impl<'a> Experiment<'a> {
         let rows = self.plan.examples.as_ref().map_or(0, |examples| examples.provenance.rows);
         let held_out = outcomes.iter().flat_map(|outcome| &outcome.held_out);
         let mut listed = held_out.flat_map(|rows| rows.misclassified.iter().chain(&rows.undecided));
+        let (classes, mut mistakes) = (
+            self.plan.class_count(),
+            outcomes.iter().flat_map(|outcome| &outcome.held_out).flat_map(|rows| &rows.taken_for),
+        );
         wanted.binary_search(&trial).is_ok()
             && self.points.get(point).is_some_and(|point| point.learners.len() == outcomes.len())
             && listed.all(|&row| (row as usize) < rows)
+            && mistakes.all(|&class| (class as usize) < classes)
+            && outcomes
+                .iter()
+                .flat_map(|outcome| &outcome.confusion)
+                .all(|confusion| confusion.classes() == classes)
     }
 
     /// The rows over the trials `wanted`. Runs those that are not `finished`, and reports each to `on_trial`.
@@ -92,6 +102,6 @@ impl<'a> Experiment<'a> {
             }
             Ok(())
         })?;
-        table.signed(self.plan)
+        baseline::compared(self.plan, table).signed(self.plan)
     }
 }

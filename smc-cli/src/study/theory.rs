@@ -1,9 +1,9 @@
 //! `theory`: a row for each model, N, learner and size.
 
 use smc_core::{Learner, Observable};
-use smc_replica::Sweep as WarmStarts;
+use smc_replica::{DataPrediction, DataTheory, Forecast, Sweep as WarmStarts};
 
-use super::per_row;
+use super::{per_class, per_row};
 use crate::Result;
 use crate::cell::Record;
 use crate::host::{Host, for_each_job};
@@ -54,38 +54,36 @@ pub fn run(plan: &Plan, host: &dyn Host) -> Result<Table> {
 /// The rows, and those points among them whose bias is loose.
 fn solve(plan: &Plan, segments: &[Segment], host: &dyn Host) -> Result<(Table, Vec<Predicted>)> {
     let (mut table, mut warm, mut loose) = (Table::default(), WarmStarts::default(), Vec::new());
-    let has_forecasts =
-        plan.examples.iter().any(|data| plan.sizes().iter().any(|&size| size >= data.provenance.rows));
+    let forecasts = forecast_measures(plan)?;
     for alike in segments.chunk_by(|a, b| (a.variant, a.dimension) == (b.variant, b.dimension)) {
         let setting = Setting::new(plan, alike[0].variant, alike[0].dimension, host)?;
         let (subject, model_columns) = (subject::of(&setting)?, setting.model_columns());
         let columns = subject.columns();
         for &Segment { learner, alphas, .. } in alike {
             for found in subject.theory(learner, alphas, &mut warm, &mut table)? {
-                let with_tail = |row: Record| {
-                    let row = row.with("residual", found.residual).with("status", found.status);
-                    row.with_learner(learner).followed_by(&model_columns)
-                };
+                let tail = Record::default().with("residual", found.residual).with("status", found.status);
+                let tail = tail.with_learner(learner).followed_by(&model_columns);
+                let (head, of_data) = (subject.head(found.size, found.c), found.of_data.as_deref());
                 if plan.is_per_row {
-                    for (i, head) in per_row::heads(plan, found.size, found.c).enumerate() {
-                        table.push(with_tail(head.with("p_error", found.error_by_row.get(i).copied())));
-                    }
-                    continue;
+                    per_row::in_theory(plan, (found.size, found.c), &tail, of_data)
+                        .for_each(|row| table.push(row));
+                } else if plan.is_per_class {
+                    let classes =
+                        per_class::in_theory(plan, of_data.and_then(|found| found.confusion.as_ref()));
+                    classes
+                        .iter()
+                        .for_each(|class| table.push(head.clone().followed_by(class).followed_by(&tail)));
+                } else {
+                    let row = forecasts
+                        .iter()
+                        .take(1)
+                        .fold(leading(head, &columns, &found), |row, &error| with_band(row, error, of_data));
+                    table.push(with_forecasts(
+                        trailing(row.followed_by(&tail), &columns, &found),
+                        &forecasts,
+                        of_data,
+                    ));
                 }
-                let mut row = leading(subject.head(found.size, found.c), &columns, &found);
-                if has_forecasts {
-                    let [low, high] = [0, 1].map(|end| found.band.map(|band| band[end]));
-                    row = row.with("eps_g_low", low).with("eps_g_high", high);
-                }
-                row = with_tail(row);
-                for &observable in &columns.trailing {
-                    row = row.with(observable.name(), found.observables.get(observable));
-                }
-                if has_forecasts {
-                    let (size, eps_g) = found.base.unzip();
-                    row = row.with("from_M", size).with("from_eps_g", eps_g);
-                }
-                table.push(row);
                 loose.extend(found.least_dimension.is_some().then_some(found));
             }
         }
@@ -102,6 +100,63 @@ fn leading(mut row: Record, columns: &Columns, found: &Predicted) -> Record {
     }
     (0..columns.orders)
         .fold(row, |row, order| row.with(format!("R_{order}"), found.overlap_by_order.get(order).copied()))
+}
+
+/// The columns that end a row, with the standard errors of whatever is a mean over draws.
+fn trailing(row: Record, columns: &Columns, found: &Predicted) -> Record {
+    let row = columns
+        .trailing
+        .iter()
+        .fold(row, |row, &observable| row.with(observable.name(), found.observables.get(observable)));
+    let error = |&observable: &Observable| {
+        Some((observable, found.of_data.as_ref()?.standard_errors.get(observable)?))
+    };
+    let errors = columns.leading.iter().chain(&columns.trailing).filter_map(error);
+    errors.fold(row, |row, (observable, error)| row.with(format!("{}_se", observable.name()), error))
+}
+
+/// The measures whose forecasts have columns, with the error first.
+fn forecast_measures(plan: &Plan) -> Result<Vec<Observable>> {
+    let is_past =
+        plan.examples.iter().any(|data| plan.sizes().iter().any(|&size| size >= data.provenance.rows));
+    Ok(if is_past {
+        DataTheory::forecast_measures(&plan.sweep.variant(0)?.measures, plan.class_count())
+    } else {
+        Vec::new()
+    })
+}
+
+fn forecast_of(measure: Observable, found: Option<&DataPrediction>) -> Option<&Forecast> {
+    found?.forecasts.iter().find(|forecast| forecast.observable == measure)
+}
+
+fn with_ends(row: Record, name: &str, ends: Option<[f64; 2]>) -> Record {
+    row.with(format!("{name}_low"), ends.map(|ends| ends[0]))
+        .with(format!("{name}_high"), ends.map(|ends| ends[1]))
+}
+
+fn with_band(row: Record, measure: Observable, found: Option<&DataPrediction>) -> Record {
+    with_ends(row, measure.name(), forecast_of(measure, found).map(|forecast| forecast.band))
+}
+
+/// What each forecast starts from, and its gain. The first has its band among the leading columns already.
+fn with_forecasts(mut row: Record, measures: &[Observable], found: Option<&DataPrediction>) -> Record {
+    let base = found.and_then(|found| found.base.as_deref());
+    for (i, &measure) in measures.iter().enumerate() {
+        let (forecast, gain) = (forecast_of(measure, found), format!("{}_gain", measure.name()));
+        row = if i == 0 {
+            row.with("from_M", base.map(|base| base.patterns))
+        } else {
+            with_band(row, measure, found)
+        };
+        row = row.with(format!("from_{}", measure.name()), base.and_then(|base| base.get(measure)));
+        row = with_ends(
+            row.with(gain.clone(), forecast.map(|own| own.gain)),
+            &gain,
+            forecast.map(|own| own.gain_band),
+        );
+    }
+    row
 }
 
 /// One warning for all the rows whose bias varies so much between samples that `check` would not judge them.

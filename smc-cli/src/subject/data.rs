@@ -10,12 +10,12 @@ use smc_sim::{Resampling, Summary, TrainingSet};
 use super::interface::{Columns, Compared, Keeper, Point, Predicted, Setting, Size, Subject, status};
 use super::self_test::SelfTest;
 use crate::Result;
-use crate::agreement::resampled::{Measured, allowance, standard_error, verdict};
+use crate::agreement::resampled::{Measured, standard_error, verdict};
 use crate::agreement::verdict::threshold;
 use crate::agreement::{UNDETERMINED_BIAS, Verdict};
 use crate::cell::{Record, Status};
 use crate::host::with_threads;
-use crate::parameters::DataModel;
+use crate::parameters::{Command, DataModel};
 use crate::table::Table;
 use crate::warning::WarningKind;
 use crate::wording::rounded;
@@ -38,6 +38,12 @@ impl<'a> DataSubject<'a> {
         Size { alpha, patterns: Some(self.setting.plan.size_at(alpha)) }
     }
 
+    /// With the weights of their classes.
+    fn rows(&self) -> Result<Dataset> {
+        let data = self.data.examples.data()?.clone();
+        Ok(if self.data.is_balanced { data.balanced()? } else { data })
+    }
+
     /// Refuses a kernel whose matrix would not fit.
     fn admit_kernel(&self) -> Result<()> {
         let rows = self.data.examples.provenance.rows;
@@ -46,21 +52,23 @@ impl<'a> DataSubject<'a> {
         Ok(memory::check(needed, limit, || format!("the kernel of {rows} rows"))?)
     }
 
-    /// The rows as the student sees them. A kernel is factored once, when it is first needed.
+    /// The rows as the theory sees them. A kernel is factored once, when it is first needed.
     fn features(&self) -> Result<&Dataset> {
         if let Some(features) = self.features.get() {
             return Ok(features);
         }
         self.admit_kernel()?;
-        let (data, cancellation) = (self.data.examples.data()?, self.setting.host.cancellation());
+        let (data, cancellation) = (self.rows()?, self.setting.host.cancellation());
         let features =
             self.data.rbf_gamma.map_or(Ok(data.clone()), |gamma| data.rbf_features(gamma, &cancellation))?;
         Ok(self.features.get_or_init(|| features))
     }
 
     fn data_theory(&self) -> Result<DataTheory> {
-        let Setting { variant, host, .. } = self.setting;
+        let Setting { plan, variant, host, .. } = self.setting;
         Ok(DataTheory::with_objective(self.features()?, variant.model.objective())
+            .measures(&variant.measures)
+            .detailed(plan.is_per_row || plan.is_per_class)
             .approximation(self.data.approximation.unwrap_or_default())
             .parallel(host.threads() > 1)
             .cancellation(host.cancellation())
@@ -70,16 +78,25 @@ impl<'a> DataSubject<'a> {
     /// The training that the theory predicts.
     fn resampling(&self, rows: &Dataset) -> Resampling {
         let Setting { variant, host, .. } = self.setting;
-        Resampling::of(rows, variant.model.objective())
+        let resampling = Resampling::of(rows, variant.objective());
+        (if variant.measures.is_empty() { resampling } else { resampling.measures(&variant.measures) })
             .threads(host.threads())
             .cancellation(host.cancellation())
             .memory_limit(host.memory_limit())
     }
 
-    /// The same with the plan's seed and solver.
-    fn trials(&self, rows: &Dataset) -> Result<Resampling> {
-        let (sampling, is_per_row) = (self.setting.plan.sampling()?, self.setting.plan.is_per_row);
-        Ok(self.resampling(rows).seed(sampling.seed).solver(sampling.solver).listing_errors(is_per_row))
+    /// The training that the plan asks for.
+    fn trials(&self) -> Result<Resampling> {
+        let (plan, sampling) = (self.setting.plan, self.setting.plan.sampling()?);
+        let resampling =
+            self.data.rbf_gamma.into_iter().fold(self.resampling(&self.rows()?), Resampling::rbf);
+        Ok(resampling
+            .multiclass(self.data.multiclass.unwrap_or_default())
+            .scaling_subsets(self.data.examples.scales_subsets())
+            .seed(sampling.seed)
+            .solver(sampling.solver)
+            .listing_errors(plan.is_per_row)
+            .listing_classes(plan.is_per_class))
     }
 
     /// The curve, after its self-test.
@@ -98,15 +115,18 @@ impl<'a> DataSubject<'a> {
         };
         theory.follow(learner, &sizes, &on_step, &mut |mut found| {
             // Only `per-row` has budgeted for a number for each row at each size.
-            found.iter_mut().filter(|_| !plan.is_per_row).for_each(|found| found.error_by_row = Vec::new());
+            found
+                .iter_mut()
+                .filter(|_| !plan.is_per_row)
+                .for_each(|found| (found.error_by_row, found.by_row) = Default::default());
             curve.push(found);
             host.advance();
         })?;
         // The Gaussian approximation is there to show how far off it is.
         if self.data.approximation.unwrap_or_default() == Approximation::Cavity {
             let (features, place) = (self.features()?, plan.sweep.describe(variant));
-            let resampling = self.resampling(features);
-            SelfTest { features, resampling, steps: steps.get(), place, host: *host }
+            let (resampling, measures) = (self.resampling(features), &variant.measures[..]);
+            SelfTest { features, resampling, measures, steps: steps.get(), place, host: *host }
                 .apply(&mut curve, notes)?;
         }
         let [least, most] = theory.range_of_c();
@@ -152,9 +172,7 @@ impl Subject for DataSubject<'_> {
                 c: found.c,
                 observables: found.observables,
                 residual: Some(found.residual),
-                band: found.band,
-                base: found.base.map(|base| (base.patterns, base.eps_g())),
-                error_by_row: found.error_by_row,
+                of_data: Some(Box::new(found)),
                 ..empty
             }
         };
@@ -163,11 +181,13 @@ impl Subject for DataSubject<'_> {
 
     fn point(&self, alpha: f64) -> Result<Point> {
         let learners = self.setting.learners().to_vec();
-        if let Ok(rows) = self.data.examples.data() {
-            self.admit_kernel()?;
+        if self.data.examples.data().is_ok() {
+            if self.setting.plan.command == Command::Check || learners.contains(&Learner::Optimal) {
+                self.admit_kernel()?;
+            }
             let any_c =
                 |&learner: &Learner| if learner == Learner::Optimal { Learner::Soft(1.0) } else { learner };
-            self.trials(rows)?
+            self.trials()?
                 .admits(self.setting.plan.size_at(alpha), &learners.iter().map(any_c).collect::<Vec<_>>())?;
         }
         Ok(Point { size: self.size(alpha), regimes: vec![None; learners.len()], learners })
@@ -181,7 +201,7 @@ impl Subject for DataSubject<'_> {
         let resolve =
             |learner: &Learner| c_opt.filter(|_| is_optimal(learner)).map_or(*learner, Learner::Soft);
         let learners: Vec<Learner> = point.learners.iter().map(resolve).collect();
-        self.trials(self.features()?)?.run_each(patterns, &learners, trials, |trial, mut found| {
+        self.trials()?.run_each(patterns, &learners, trials, |trial, mut found| {
             // Each trial keeps C_opt, so that shards merge without the data.
             let optimal = found.iter_mut().zip(&point.learners).filter(|pair| is_optimal(pair.1));
             optimal.for_each(|(outcome, _)| outcome.chosen_c = c_opt);
@@ -190,7 +210,7 @@ impl Subject for DataSubject<'_> {
     }
 
     fn training_set(&self, alpha: f64, trial: u64) -> Result<TrainingSet> {
-        Ok(self.trials(self.data.examples.data()?)?.training_set(self.setting.plan.size_at(alpha), trial)?)
+        Ok(self.trials()?.training_set(self.setting.plan.size_at(alpha), trial)?)
     }
 
     fn admit_check(&mut self) -> Result<usize> {
@@ -200,7 +220,7 @@ impl Subject for DataSubject<'_> {
     }
 
     fn compare(&self, notes: &mut Table) -> Result<Vec<Compared>> {
-        let (Setting { plan, host, .. }, labels) = (self.setting, self.features()?.labels());
+        let (Setting { plan, host, .. }, data) = (self.setting, self.data.examples.data()?);
         let (learners, threshold) =
             (self.setting.learners(), threshold(plan.row_count() as usize, plan.trials()));
         let curve =
@@ -227,15 +247,14 @@ impl Subject for DataSubject<'_> {
                     notes.warn(WarningKind::NotConverged, format!("{place}: {failure}"));
                 }
                 rows.extend(plan.reported.judged.iter().map(|&observable| {
-                    let (simulated, theory) =
-                        (summary.get(observable), predicted.observables.get(observable));
-                    let measured = simulated.zip(theory).and_then(|(estimate, theory)| {
-                        let counts = (self.setting.plan.size_at(alpha), plan.trials());
-                        let se = standard_error(observable, estimate.se?, theory, counts, labels);
-                        Some(Measured { mean: estimate.mean, margin: threshold * se })
-                    });
+                    let simulated = summary.get(observable);
+                    let measured =
+                        simulated.zip(predicted.of_data.as_deref()).and_then(|(estimate, found)| {
+                            let se = standard_error(observable, (estimate.se?, estimate.count), found, data);
+                            Some(Measured { mean: estimate.mean, margin: threshold * se })
+                        });
                     let status = summary.failure.as_ref().map_or(predicted.status, |_| Status::NotConverged);
-                    let judged = compared(predicted, learners[index], observable, measured, labels);
+                    let judged = compared(predicted, learners[index], observable, measured, data);
                     Compared { simulated, status, ..judged }
                 }));
             }
@@ -244,23 +263,23 @@ impl Subject for DataSubject<'_> {
     }
 }
 
-/// One measured value against the theory of the data set with these `labels`.
+/// One measured value against the theory of this data set.
 pub fn compared(
     predicted: &Predicted,
     learner: Learner,
     observable: Observable,
     measured: Option<Measured>,
-    labels: &[f64],
+    data: &Dataset,
 ) -> Compared {
     let Predicted { size, c, status, .. } = *predicted;
     let (theory, patterns) = (predicted.observables.get(observable), size.patterns.unwrap_or_default());
-    let allowance = theory.map(|theory| allowance(observable, theory, patterns, labels));
+    let allowance = predicted.of_data.as_ref().and_then(|found| found.allowances.get(observable));
     let inconclusive = |note| (Verdict::Inconclusive, Some(note));
     let (verdict, note) = match theory.zip(allowance).zip(measured) {
         _ if status == Status::Solved(Regime::BiasUndetermined) => inconclusive(UNDETERMINED_BIAS),
-        _ if patterns >= labels.len() => inconclusive("past the data there is only a forecast"),
+        _ if patterns >= data.shape().0 => inconclusive("past the data there is only a forecast"),
         None => inconclusive("there is no value to compare"),
-        Some(((theory, allowance), measured)) => verdict(theory, allowance, measured, patterns, labels),
+        Some((expected, measured)) => verdict(observable, expected, measured, patterns, data),
     };
     let difference = theory.zip(measured).map(|(theory, measured)| measured.mean - theory);
     let evidence = Record::default().with("difference", difference).with("allowance", allowance);

@@ -1,7 +1,7 @@
 //! The questions that `theory`, `simulate` and `check` ask of their subject, and the forms of the answers.
 
 use smc_core::{Error as ModelError, Learner, Observable, Observables};
-use smc_replica::{Status as Regime, Sweep as WarmStarts, Theory};
+use smc_replica::{DataPrediction, Status as Regime, Sweep as WarmStarts, Theory};
 use smc_sim::{Estimate, Outcome, Simulation, TrainingSet};
 
 use crate::Result;
@@ -133,11 +133,8 @@ pub struct Predicted {
     pub overlap_by_order: Vec<f64>,
     /// If the bias varies too much between samples at the usual N: the N from which it does not.
     pub least_dimension: Option<f64>,
-    /// With `per-row`, each row's chance of an error.
-    pub error_by_row: Vec<f64>,
-    /// For a forecast: its band, and the M and ε_g that it starts from.
-    pub band: Option<[f64; 2]>,
-    pub base: Option<(usize, f64)>,
+    /// What only a data set's theory has: its rows and classes, its accuracy, and any forecast.
+    pub of_data: Option<Box<DataPrediction>>,
 }
 
 impl Predicted {
@@ -151,9 +148,7 @@ impl Predicted {
             x: None,
             overlap_by_order: Vec::new(),
             least_dimension: None,
-            error_by_row: Vec::new(),
-            band: None,
-            base: None,
+            of_data: None,
         }
     }
 }
@@ -213,7 +208,7 @@ pub fn status(solved: Result<Regime, &ModelError>, notes: &mut Table) -> Status 
             "in approximate rows the kernel learns into order 3, where the theory's Gaussian features can be far off"
         }
         Regime::Extrapolated => {
-            "extrapolated rows are a forecast past the data, good to about eps_g_low and eps_g_high"
+            "extrapolated rows are a forecast past the data, good to about the columns that end in _low and _high"
         }
         _ => return Status::Solved(regime),
     };

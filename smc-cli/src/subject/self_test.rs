@@ -11,7 +11,7 @@ use smc_replica::{DataPrediction, DataTheory, Status as Regime};
 use smc_sim::{Outcome, Resampling, Summary};
 
 use crate::Result;
-use crate::agreement::resampled::{allowance, standard_error};
+use crate::agreement::resampled::{standard_error, test_obstacle};
 use crate::agreement::verdict::threshold;
 use crate::host::Host;
 use crate::table::Table;
@@ -44,6 +44,8 @@ pub struct SelfTest<'a> {
     /// The rows as the student sees them, and the training on them.
     pub features: &'a Dataset,
     pub resampling: Resampling,
+    /// Those that are tested beside the error.
+    pub measures: &'a [Observable],
     /// How many steps the theory took for the whole curve.
     pub steps: usize,
     /// Names the model in a warning.
@@ -54,7 +56,7 @@ pub struct SelfTest<'a> {
 /// What training found at one size.
 enum Finding {
     Holds,
-    Fails { mean: f64, se: f64 },
+    Fails { measure: Observable, mean: f64, se: f64 },
     Untested(String),
 }
 
@@ -86,11 +88,12 @@ impl SelfTest<'_> {
             let place = format!("{}M = {}, C = {c}", self.place, found.patterns);
             match finding {
                 Finding::Holds => holding.push(found.patterns),
-                Finding::Fails { mean, se } => {
+                Finding::Fails { measure, mean, se } => {
                     failing.push(found.patterns);
-                    let (theory, mean, se) = (rounded(found.eps_g(), 3), rounded(mean, 3), rounded(se, 2));
+                    let (name, theory) = (measure.name(), rounded(found.get(measure).unwrap_or_default(), 3));
+                    let (mean, se) = (rounded(mean, 3), rounded(se, 2));
                     let message = format!(
-                        "{place}: the theory gives eps_g = {theory}, but training gives {mean} ± {se}, so the rows \
+                        "{place}: the theory gives {name} = {theory}, but training gives {mean} ± {se}, so the rows \
                          near this size are approximate; use `simulate` for them"
                     );
                     table.warn(WarningKind::Approximate, message);
@@ -111,10 +114,16 @@ impl SelfTest<'_> {
 
     /// Adds trials until a miss of the allowance would show, or the `budget` of work is spent.
     fn test(&self, found: &DataPrediction, budget: f64) -> Result<Finding> {
-        let (patterns, theory, labels) = (found.patterns, found.eps_g(), self.features.labels());
-        let (allowance, (rows, features)) =
-            (allowance(Observable::EpsG, theory, patterns, labels), self.features.shape());
-        let affordable = budget / (work(patterns + TRIAL_OVERHEAD, features) + rows as f64 * features as f64);
+        let (patterns, data, (rows, features)) = (found.patterns, self.features, self.features.shape());
+        let error = if data.is_regression() { Observable::Mse } else { Observable::EpsG };
+        let is_further = |measure: &Observable| {
+            ![error, Observable::R2].contains(measure) && test_obstacle(*measure, patterns, data).is_none()
+        };
+        let measures: Vec<Observable> =
+            [error].into_iter().chain(self.measures.iter().copied().filter(is_further)).collect();
+        let classifiers = if data.class_count() > 2 { data.class_count() as f64 } else { 1.0 };
+        let affordable = budget
+            / (classifiers * (work(patterns + TRIAL_OVERHEAD, features) + rows as f64 * features as f64));
         let mut outcomes = Vec::new();
         loop {
             let trials = (outcomes.len() * 3 / 2).clamp(FEWEST_TRIALS, MOST_TRIALS);
@@ -124,15 +133,30 @@ impl SelfTest<'_> {
                 Err(error) => return Err(error.into()),
             }
             let summary = Summary::of(&outcomes);
-            let Some((mean, se)) = summary.get(Observable::EpsG).and_then(|e| Some((e.mean, e.se?))) else {
-                return Ok(Finding::Untested(summary.failure.unwrap_or_default()));
-            };
-            let se = standard_error(Observable::EpsG, se, theory, (patterns, trials), labels);
-            let (miss, margin) = ((mean - theory).abs(), threshold(PLACES.len(), trials) * se);
-            let is_enough = margin <= allowance || (trials * 3 / 2) as f64 > affordable;
-            if miss > allowance + margin || (trials == MOST_TRIALS && miss > allowance.max(margin)) {
-                return Ok(Finding::Fails { mean, se });
-            } else if trials == MOST_TRIALS || (is_enough && miss <= allowance.max(SUSPICIOUS * se)) {
+            if let Some(failure) = summary.failure {
+                return Ok(Finding::Untested(failure));
+            }
+            let mut holds = true;
+            for &measure in &measures {
+                // A measure may not exist in these trials, as `auc` doesn't on one row.
+                let Some((mean, se, count)) =
+                    summary.get(measure).and_then(|e| Some((e.mean, e.se?, e.count)))
+                else {
+                    continue;
+                };
+                let Some((theory, allowance)) = found.get(measure).zip(found.allowances.get(measure)) else {
+                    continue;
+                };
+                let se = standard_error(measure, (se, count), found, data);
+                let (miss, margin) =
+                    ((mean - theory).abs(), threshold(PLACES.len() * measures.len(), count) * se);
+                if miss > allowance + margin || (trials == MOST_TRIALS && miss > allowance.max(margin)) {
+                    return Ok(Finding::Fails { measure, mean, se });
+                }
+                let is_enough = margin <= allowance || (trials * 3 / 2) as f64 > affordable;
+                holds &= is_enough && miss <= allowance.max(SUSPICIOUS * se);
+            }
+            if holds || trials == MOST_TRIALS {
                 return Ok(Finding::Holds);
             }
         }

@@ -1,4 +1,4 @@
-//! Other features for the same patterns: standardised, or a factor of their Gram matrix.
+//! Other features for the same patterns: a factor of their Gram matrix.
 
 use std::sync::Arc;
 
@@ -14,53 +14,16 @@ impl Dataset {
     /// The most patterns that have a Gram matrix, whose memory grows as their square.
     pub const MAX_GRAM: usize = 10_000;
 
-    /// Drops the constant features, and gives the N others the mean 0 and the variance 1/N.
-    pub fn standardised(self) -> Result<Self> {
-        let (count, width) = self.shape();
-        let (mut lows, mut highs) = (self.pattern(0).to_vec(), self.pattern(0).to_vec());
-        for pattern in self.inputs.chunks_exact(width) {
-            for ((low, high), &x) in lows.iter_mut().zip(&mut highs).zip(pattern) {
-                (*low, *high) = (if x < *low { x } else { *low }, if x > *high { x } else { *high });
-            }
-        }
-        let kept: Vec<usize> = (0..width).filter(|&j| highs[j] - lows[j] > f64::MIN_POSITIVE).collect();
-        if kept.is_empty() {
-            return Err(Error::invalid("inputs", "all constant", "a feature that varies"));
-        }
-        // In units of each range, where no square underflows.
-        let units: Vec<f64> = lows.iter().zip(&highs).map(|(low, high)| (high - low).recip()).collect();
-        let (means, mut squares) = (self.means(), vec![0.0; width]);
-        for pattern in self.inputs.chunks_exact(width) {
-            for (((square, x), mean), unit) in squares.iter_mut().zip(pattern).zip(&means).zip(&units) {
-                *square += ((x - mean) * unit).powi(2);
-            }
-        }
-        let factor = |j: usize| units[j] * (count as f64 / (squares[j] * kept.len() as f64)).sqrt();
-        let columns: Vec<_> = kept.iter().map(|&j| (j, means[j], factor(j))).collect();
-        let mut inputs = Arc::unwrap_or_clone(self.inputs);
-        for i in 0..count {
-            for (place, &(j, mean, factor)) in columns.iter().enumerate() {
-                inputs[i * columns.len() + place] = (inputs[i * width + j] - mean) * factor;
-            }
-        }
-        inputs.truncate(count * columns.len());
-        Ok(Self { inputs: Arc::new(inputs), ..self })
-    }
-
-    /// The mean of each feature.
-    pub fn means(&self) -> Vec<f64> {
-        // From the first pattern, so that a large offset costs no digits.
-        let (first, mut sums) = (self.pattern(0), vec![0.0; self.shape().1]);
-        for pattern in self.inputs.chunks_exact(first.len()) {
-            sums.iter_mut().zip(pattern).zip(first).for_each(|((sum, x), first)| *sum += x - first);
-        }
-        sums.iter().zip(first).map(|(sum, first)| first + sum / self.labels.len() as f64).collect()
-    }
-
     /// Features whose products are the kernel exp(−γ|x − x′|²), to 1e-13. There are at most as many as patterns.
     ///
     /// Fails past [`MAX_GRAM`](Self::MAX_GRAM) patterns.
     pub fn rbf_features(&self, gamma: f64, cancellation: &Cancellation) -> Result<Self> {
+        Ok(self.rbf_factor(gamma, cancellation)?.0)
+    }
+
+    /// Those features, and the pivots. The pattern that is pivot k has no feature past the k-th.
+    #[doc(hidden)]
+    pub fn rbf_factor(&self, gamma: f64, cancellation: &Cancellation) -> Result<(Self, Vec<usize>)> {
         Error::require("rbf-gamma", gamma, (1e-30..=1e30).contains(&gamma), "a number from 1e-30 to 1e30")?;
         self.factored(|i, j| rbf(gamma, self.pattern(i), self.pattern(j)), cancellation)
     }
@@ -70,7 +33,7 @@ impl Dataset {
     pub fn in_their_span(&self, centre: &[f64], cancellation: &Cancellation) -> Result<Self> {
         let product =
             |i, j| sum_over([self.pattern(i), self.pattern(j), centre], |[x, y, c]| [(x - c) * (y - c)])[0];
-        self.factored(product, cancellation)
+        Ok(self.factored(product, cancellation)?.0)
     }
 
     /// The bytes that factoring the Gram matrix of so many patterns takes. Fails if they are too many.
@@ -86,18 +49,23 @@ impl Dataset {
     }
 
     /// Cholesky's method with pivots, which is stable on a singular matrix, and stops at its rank.
-    fn factored(&self, kernel: impl Fn(usize, usize) -> f64, cancellation: &Cancellation) -> Result<Self> {
+    fn factored(
+        &self,
+        kernel: impl Fn(usize, usize) -> f64,
+        cancellation: &Cancellation,
+    ) -> Result<(Self, Vec<usize>)> {
         let count = self.labels.len();
         Self::gram_memory(count)?;
         let mut factor = Rows::zeros(count, count);
-        let (mut waiting, mut known, mut rank) = (factor.indices(), vec![0.0; count], 0usize);
+        let (mut waiting, mut known, mut pivots) = (factor.indices(), vec![0.0; count], Vec::new());
         let mut left: Vec<f64> = (0..count).map(|i| kernel(i, i)).collect();
         let floor = RANK_TOLERANCE * left.iter().copied().fold(0.0, f64::max);
         while let Some(place) = (0..waiting.len()).max_by(|&a, &b| left[a].total_cmp(&left[b]))
             && left[place] > floor
         {
             cancellation.check()?;
-            let (pivot, root) = (waiting.remove(place) as usize, left.remove(place).sqrt());
+            let (pivot, root, rank) =
+                (waiting.remove(place) as usize, left.remove(place).sqrt(), pivots.len());
             factor.project(&waiting, &factor.row(pivot)[..rank.next_multiple_of(LANES)], &mut known);
             factor.row_mut(pivot)[rank] = root;
             for ((&i, known), left) in waiting.iter().zip(&known).zip(&mut left) {
@@ -105,10 +73,10 @@ impl Dataset {
                 factor.row_mut(i as usize)[rank] = entry;
                 *left -= entry * entry;
             }
-            rank += 1;
+            pivots.push(pivot);
         }
-        let inputs = (0..count).flat_map(|i| &factor.row(i)[..rank.max(1)]).copied().collect();
-        Ok(Self { inputs: Arc::new(inputs), ..self.clone() })
+        let inputs = (0..count).flat_map(|i| &factor.row(i)[..pivots.len().max(1)]).copied().collect();
+        Ok((Self { inputs: Arc::new(inputs), ..self.clone() }, pivots))
     }
 
     /// The mean of |x − centre|².

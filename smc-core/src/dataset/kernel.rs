@@ -7,7 +7,7 @@ const BLOCK: usize = 32;
 
 /// From the differences, since |x|² − 2x·x′ + |x′|² would lose its digits to an offset.
 #[inline]
-pub(super) fn rbf(gamma: f64, x: &[f64], y: &[f64]) -> f64 {
+pub fn rbf(gamma: f64, x: &[f64], y: &[f64]) -> f64 {
     (-gamma * sum_over([x, y], |[x, y]| [(x - y) * (x - y)])[0]).exp()
 }
 

@@ -1,14 +1,17 @@
+mod classes;
 mod features;
 mod kernel;
+mod scaling;
 
 use std::sync::Arc;
 
-pub use kernel::RbfExpansion;
+pub use kernel::{RbfExpansion, rbf};
+pub use scaling::{Scaling, TargetUnit};
 
 use crate::numeric::compact;
 use crate::{Error, Result};
 
-/// Patterns with labels of ±1 or with real targets, and perhaps a weight for each. Clones share the inputs.
+/// Patterns with labels of ±1, with several classes or with real targets, and perhaps a weight for each. Clones share the inputs.
 ///
 /// ```
 /// let data = smc_core::Dataset::new(vec![0.0, 1.0, 2.0, 3.0, 4.0, 5.0], (3, 2), &[1.0, -1.0, 1.0])?;
@@ -20,7 +23,11 @@ pub struct Dataset {
     inputs: Arc<Vec<f64>>,
     labels: Vec<f64>,
     weights: Option<Vec<f64>>,
-    is_regression: bool,
+    /// 0 in a regression.
+    class_count: usize,
+    /// The factor of each class that `weights` include, if any.
+    class_weights: Vec<f64>,
+    target_unit: TargetUnit,
 }
 
 impl Dataset {
@@ -55,7 +62,9 @@ impl Dataset {
             inputs: Arc::new(inputs),
             labels: vec![1.0; patterns],
             weights: None,
-            is_regression: false,
+            class_count: 2,
+            class_weights: Vec::new(),
+            target_unit: TargetUnit::SAME,
         })
     }
 
@@ -77,7 +86,7 @@ impl Dataset {
             let given = format!("{} in row {row}", compact(targets[row]));
             return Err(Error::invalid("targets", given, "finite numbers within ±1e50"));
         }
-        Ok(Self { labels: targets.to_vec(), is_regression: true, ..self })
+        Ok(self.relabelled(targets.to_vec(), 0))
     }
 
     /// The same patterns with other labels.
@@ -86,7 +95,24 @@ impl Dataset {
         for &label in labels {
             Error::require("labels", label, label.abs() == 1.0, "+1 or -1")?;
         }
-        Ok(Self { labels: labels.to_vec(), is_regression: false, ..self })
+        Ok(self.relabelled(labels.to_vec(), 2))
+    }
+
+    fn relabelled(self, labels: Vec<f64>, class_count: usize) -> Self {
+        Self { labels, class_count, class_weights: Vec::new(), target_unit: TargetUnit::SAME, ..self }
+    }
+
+    /// Some of the patterns, of which there must be one.
+    #[doc(hidden)]
+    pub fn subset(&self, rows: &[usize]) -> Self {
+        let pick = |values: &[f64]| rows.iter().map(|&row| values[row]).collect::<Vec<_>>();
+        Self {
+            inputs: Arc::new(rows.iter().map(|&row| self.pattern(row)).collect::<Vec<_>>().concat()),
+            labels: pick(&self.labels),
+            weights: self.weights().map(pick),
+            class_weights: self.class_weights.clone(),
+            ..*self
+        }
     }
 
     /// Multiplies each pattern's loss by its weight. A weight of 2 is the pattern twice, and 0 leaves it out.
@@ -99,10 +125,10 @@ impl Dataset {
         if weights.iter().all(|&weight| weight == 0.0) {
             return Err(Error::invalid("weights", "all zero", "a weight above 0"));
         }
-        Ok(Self { weights: Some(weights.to_vec()), ..self })
+        Ok(Self { weights: Some(weights.to_vec()), class_weights: Vec::new(), ..self })
     }
 
-    fn one_for_each(&self, name: &'static str, values: &[f64]) -> Result<()> {
+    fn one_for_each(&self, name: &'static str, values: &[impl Sized]) -> Result<()> {
         if values.len() == self.labels.len() {
             return Ok(());
         }
@@ -134,10 +160,10 @@ impl Dataset {
 
     /// Whether the [`labels`](Self::labels) are real targets.
     pub fn is_regression(&self) -> bool {
-        self.is_regression
+        self.class_count == 0
     }
 
-    /// +1 or −1 for each pattern; in a regression, its target.
+    /// +1 or −1 for each pattern. Of several classes it is the pattern's own, and in a regression its target.
     pub fn labels(&self) -> &[f64] {
         &self.labels
     }

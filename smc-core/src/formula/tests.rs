@@ -10,7 +10,9 @@ fn refusal(text: &str, role: Role) -> String {
         Role::Loss | Role::RegressionLoss => Loss::formula(formula).map(drop),
         Role::Probability => Channel::probability(formula).map(drop),
         Role::Target => Target::new(formula).map(drop),
-        Role::Activation => Activation::formula(formula).map(drop),
+        Role::Activation => {
+            crate::RandomFeatures::new(1.0, Activation::Relu)?.with_formula(formula).map(drop)
+        }
     };
     Formula::parse(text, role, &[]).and_then(used).expect_err(text).to_string()
 }

@@ -200,6 +200,11 @@ impl Properties {
         self.dual_range.0 < 0.0
     }
 
+    /// Whether ℓ″ is the same everywhere.
+    pub fn is_quadratic(self) -> bool {
+        self.dual_curvature.is_some() && self.dual_range == ANYWHERE
+    }
+
     /// Whether only some patterns have f ≠ 0.
     pub fn has_support_vectors(self) -> bool {
         self.tail == Tail::Flat || self.is_somewhere_flat

@@ -117,7 +117,7 @@ const CONFLICTS: &[(&[Part], &[Part], &str)] = &[
     (
         &[Classifier],
         &[ResidualLoss],
-        "this loss is a regression's, and needs a target; on your own data, only the regressor fits real labels",
+        "this loss is a regression's, and needs a target, or a data set whose task is regression",
     ),
     (
         &[Regression],

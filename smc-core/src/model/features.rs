@@ -26,29 +26,11 @@ pub enum Activation {
     Tanh,
     /// The sign of u.
     Sign,
-    /// Any formula. Make one with [`Activation::formula`].
-    Formula(FormulaActivation),
+    /// The formula of some [`RandomFeatures`], which alone know it. Here its numbers are NaN.
+    Formula,
 }
 
-/// A [`Formula`] with its mean and its variances.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct FormulaActivation(Formula, NormalMoments);
-
-/// The moments are finite.
-impl Eq for FormulaActivation {}
-
 impl Activation {
-    /// A formula, which must vary, and have a variance for a normal argument.
-    pub fn formula(formula: Formula) -> Result<Self> {
-        formula.require(Role::Activation)?;
-        Ok(Self::Formula(FormulaActivation(formula, NormalMoments::of(formula)?)))
-    }
-
-    /// The formula, if it was given as one.
-    pub fn as_formula(self) -> Option<Formula> {
-        if let Self::Formula(FormulaActivation(formula, _)) = self { Some(formula) } else { None }
-    }
-
     /// a(u), less its mean for a standard normal u.
     #[inline]
     pub fn centred(self, u: f64) -> f64 {
@@ -57,7 +39,7 @@ impl Activation {
             Self::Erf => libm::erf(u),
             Self::Tanh => 1.0 - 2.0 / (1.0 + (2.0 * u).exp()),
             Self::Sign => u.signum(),
-            Self::Formula(FormulaActivation(formula, moments)) => formula.value(u) - moments.mean,
+            Self::Formula => f64::NAN,
         }
     }
 
@@ -75,7 +57,7 @@ impl Activation {
                 (mean(&|u| u * u.tanh()).powi(2), mean(&|u| u.tanh().powi(2)))
             }
             Self::Sign => (FRAC_2_PI, 1.0),
-            Self::Formula(FormulaActivation(_, moments)) => return (moments.slope.powi(2), moments.rest),
+            Self::Formula => (f64::NAN, f64::NAN),
         };
         (linear, whole - linear)
     }
@@ -86,9 +68,6 @@ impl FromStr for Activation {
 
     fn from_str(text: &str) -> Result<Self> {
         let mut all = [Self::Relu, Self::Erf, Self::Tanh, Self::Sign].into_iter();
-        if text.trim() == "s" || text.contains(['(', '^', '*', '+', '/']) {
-            return Self::formula(Formula::parse(text, Role::Activation, &[])?);
-        }
         all.find(|named| named.to_string().eq_ignore_ascii_case(text.trim())).ok_or_else(|| {
             Error::invalid("activation", format!("'{text}'"), "relu, erf, tanh, sign, or a formula in s")
         })
@@ -102,7 +81,7 @@ impl fmt::Display for Activation {
             Self::Erf => "erf",
             Self::Tanh => "tanh",
             Self::Sign => "sign",
-            Self::Formula(FormulaActivation(formula, _)) => formula.text(),
+            Self::Formula => "formula",
         })
     }
 }
@@ -112,6 +91,7 @@ impl fmt::Display for Activation {
 pub struct RandomFeatures {
     ratio: f64,
     activation: Activation,
+    formula: Option<(Formula, NormalMoments)>,
 }
 
 impl RandomFeatures {
@@ -122,7 +102,43 @@ impl RandomFeatures {
     pub fn new(ratio: f64, activation: Activation) -> Result<Self> {
         let is_valid = ratio == f64::INFINITY || (Self::RATIOS[0]..=Self::RATIOS[1]).contains(&ratio);
         Error::require("features", ratio, is_valid, "inf, or a number from 1e-6 to 1e6")?;
-        Ok(Self { ratio, activation })
+        if activation == Activation::Formula {
+            return Err(Error::invalid(
+                "activation",
+                activation,
+                "a named one; `with_formula` takes a formula",
+            ));
+        }
+        Ok(Self { ratio, activation, formula: None })
+    }
+
+    /// With a formula for the activation. It must vary, and have a variance for a normal argument.
+    pub fn with_formula(self, formula: Formula) -> Result<Self> {
+        formula.require(Role::Activation)?;
+        Ok(Self {
+            activation: Activation::Formula,
+            formula: Some((formula, NormalMoments::of(formula)?)),
+            ..self
+        })
+    }
+
+    /// The activation's formula, if it was given as one.
+    pub fn formula(&self) -> Option<Formula> {
+        self.formula.map(|(formula, _)| formula)
+    }
+
+    /// As [`Activation::centred`], for a formula too.
+    #[inline]
+    pub fn centred(&self, u: f64) -> f64 {
+        self.formula
+            .as_ref()
+            .map_or_else(|| self.activation.centred(u), |(formula, moments)| formula.value(u) - moments.mean)
+    }
+
+    /// As [`Activation::variances`], for a formula too.
+    pub fn variances(&self) -> (f64, f64) {
+        self.formula
+            .map_or_else(|| self.activation.variances(), |(_, moments)| (moments.slope.powi(2), moments.rest))
     }
 
     /// ψ = P/N.
@@ -145,7 +161,7 @@ impl RandomFeatures {
     }
 
     pub(super) fn blocks(self) -> Result<Vec<Block>> {
-        let (ratio, (linear, rest)) = (self.ratio, self.activation.variances());
+        let (ratio, (linear, rest)) = (self.ratio, self.variances());
         if ratio.is_infinite() {
             return Ok(vec![Block::new(1.0, linear, 1.0)?, Block::new(ratio, rest, 0.0)?]);
         }

@@ -13,7 +13,7 @@ mod target;
 
 pub use attack::AttackNorm;
 pub use channel::Channel;
-pub use features::{Activation, FormulaActivation, RandomFeatures};
+pub use features::{Activation, RandomFeatures};
 pub use kernel::Kernel;
 pub use objective::Objective;
 pub use rule::Rule;

@@ -2,7 +2,7 @@
 //!
 //! Under an attack, each h is lowered by E times a norm of w. In a regression, ℓ takes the residual.
 
-use crate::{AttackNorm, Error, Loss, Model, Observable, Result};
+use crate::{AttackNorm, Error, Loss, Model, Observable, Result, Target};
 
 /// The objective of a trial, of the estimator and of both theories.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -43,13 +43,14 @@ impl Objective {
         }
     }
 
-    /// Fails if a part is out of its range.
+    /// Fails if a part is out of its range, or the measure is none that a model has.
     pub fn validated(self) -> Result<Self> {
         match self.measure {
             None | Some(Observable::BalancedError) => {}
             Some(Observable::LogLoss | Observable::Brier) => self.require_chances()?,
             Some(other) => {
-                return Err(Error::invalid("measure", other.name(), "balanced_error, log_loss or brier"));
+                let allowed = "balanced_error, log_loss or brier; the others are for a data set";
+                return Err(Error::invalid("measure", other.name(), allowed));
             }
         }
         Ok(Self {
@@ -59,6 +60,30 @@ impl Objective {
             attack: Error::within("attack", self.attack, 0.0, AttackNorm::MAX_STRENGTH)?,
             ..self
         })
+    }
+
+    /// Fails unless the measures and the class weight apply to a data set of so many classes. A regression has none.
+    pub fn admit_on_data(self, measures: &[Observable], classes: usize) -> Result<()> {
+        let (known, task): (&[_], _) = match classes {
+            0 => (&Observable::REGRESSION_MEASURES, "a regression"),
+            _ => (&Observable::CLASSIFIER_MEASURES, "a classifier"),
+        };
+        for measure in self.measure.iter().chain(measures) {
+            if !known.contains(measure) {
+                let names: Vec<_> = known.iter().map(|known| known.name()).collect();
+                return Err(Error::invalid(
+                    "measure",
+                    measure.name(),
+                    format!("any of {}, for {task}", names.join(", ")),
+                ));
+            } else if matches!(measure, Observable::LogLoss | Observable::Brier) {
+                self.require_chances()?;
+            }
+        }
+        let allowed = "1 or balanced, since several classes have no positive one";
+        Error::require("weight", self.weight, classes <= 2 || self.weight == 1.0, allowed)?;
+        let target = (classes == 0).then(Target::linear);
+        Model::builder().objective(Self { measure: None, ..self }).target(target).build().map(drop)
     }
 
     /// Fails unless the student's field is the log-odds of the label +1.

@@ -171,7 +171,7 @@ impl Target {
         self.moments.rest == 0.0
     }
 
-    /// E[sy]. Where it is 0, a linear student learns nothing of the teacher.
+    /// E(s·y). Where it is 0, a linear student learns nothing of the teacher.
     pub fn correlation(&self) -> f64 {
         self.kinds().map(|kind| kind.share * kind.gain).sum::<f64>() * self.moments.slope
     }

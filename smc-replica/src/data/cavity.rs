@@ -8,21 +8,21 @@
 //!
 //! p = M/n is the chance that a row is trained on, and μ the mean of the weights. r is 1/C, and 0 for the bias.
 //! A row that is left out has a normal field with mean u and deviation s. Training on it adds V·f, where f is its
-//! dual variable over C. E is over that normal, and S = −E f′.
+//! dual variable over C. E is over that normal, and S = −E f′. In a regression every τ is +1.
 
+use smc_core::Result;
 use smc_core::linalg::{add_scaled, dot};
-use smc_core::{Dataset, Objective, Result};
 
 use super::equations::{Equations, Evaluation, Point, line_search};
-use super::geometry::{Geometry, Workers};
-use super::site::Site;
+use super::geometry::{Covariance, Geometry};
+use super::site::{Site, Units};
 use crate::loss_side::{Moments, Response};
 use crate::numerics::fixed_point::Unknowns;
 use crate::numerics::scalar::{Tangent, newton_root};
 
 const MAX_NEWTON_STEPS: usize = 60;
 const MAX_GRADIENT_STEPS: usize = 60;
-/// How far one Newton step may move a field, unless the fields are larger still.
+/// How far one Newton step may move a field, in its unit, unless the fields are larger still.
 const MAX_MOVE: f64 = 5.0;
 const SITES_PER_JOB: usize = 64;
 /// Conjugate gradients stop once the squared residual has fallen by this factor. Newton's next step mends the rest.
@@ -38,51 +38,71 @@ const ROUNDING: f64 = 1e-14;
 /// 1 − Aχ is positive, but can round to 0 for a row that is alone in its direction.
 const MIN_REST: f64 = 1e-12;
 
-pub struct Cavity {
-    geometry: Geometry,
-    response: Response,
-    row_square: f64,
-    sites: Vec<Site>,
+/// The A of a solution, and their G.
+#[derive(Clone)]
+pub struct Curvature {
+    pub a: Vec<f64>,
+    pub covariance: Covariance,
+}
+
+impl Curvature {
+    /// 1 − Aχ.
+    pub fn rest(&self, row: usize) -> f64 {
+        (1.0 - self.a[row] * self.covariance.chi[row]).max(MIN_REST)
+    }
+}
+
+/// The equations of two classes, or of a regression.
+pub struct Cavity<'a> {
+    response: &'a Response,
+    units: Units,
+    pub sites: Vec<Site>,
     /// μ, and z·μ for each row.
     mean: Vec<f64>,
     fields: Vec<f64>,
+    /// That of the last step.
+    pub curvature: Option<Curvature>,
+    /// Whether it is another class's solution, and stays. The A of a quadratic loss don't depend on the labels.
+    pub shares_curvature: bool,
 }
 
 /// κ, the derivative of z·μ by u. It is at least 1 − p, since VS ≤ 1.
-fn kappa(site: &Site, p: f64) -> f64 {
+pub fn kappa(site: &Site, p: f64) -> f64 {
     (1.0 - p * site.v * site.moments.slope).max(1.0 - p)
 }
 
-impl Cavity {
-    /// `centre` is taken off each pattern, and `row_square` is the mean of what is left of |x|².
-    pub fn new(
-        data: &Dataset,
-        (centre, row_square): (&[f64], f64),
-        objective: Objective,
-        workers: Workers,
-    ) -> Result<Self> {
-        let labels = data.labels();
-        let geometry = Geometry::new(data.shape(), objective.bias, workers, |i, row| {
-            let entries = data.pattern(i).iter().zip(centre).map(|(x, centre)| x - centre).chain([1.0]);
-            row.iter_mut().zip(entries).for_each(|(z, x)| *z = labels[i] * x);
-        });
-        let sites = (0..labels.len()).map(|i| Site::of_row(data, i, objective)).collect();
-        let (response, fields) = (Response::of(objective.loss)?, vec![0.0; labels.len()]);
-        Ok(Self { mean: geometry.zeros(), geometry, response, row_square, sites, fields })
+impl<'a> Cavity<'a> {
+    pub fn new(sites: Vec<Site>, response: &'a Response, units: Units) -> Self {
+        Self {
+            response,
+            units,
+            sites,
+            mean: Vec::new(),
+            fields: Vec::new(),
+            curvature: None,
+            shares_curvature: false,
+        }
     }
 
-    fn share(&self, point: Point) -> f64 {
+    pub fn share(&self, point: Point) -> f64 {
         point.patterns / self.sites.len() as f64
     }
 
+    /// z·w for each row.
+    pub fn fields_of(&self, geometry: &Geometry, w: &[f64]) -> Vec<f64> {
+        let mut fields = geometry.fields(w);
+        fields.iter_mut().zip(&self.sites).for_each(|(field, site)| *field *= site.label);
+        fields
+    }
+
     /// Solves u + pV·E f(u) = `field` in each row, to this part of its deviation. False if one has no root.
-    fn solve_rows(&mut self, fields: &[f64], p: f64, accuracy: f64) -> bool {
-        let response = &self.response;
+    fn solve_rows(&mut self, geometry: &Geometry, fields: &[f64], p: f64, accuracy: f64) -> bool {
+        let (response, unit) = (self.response, self.units.field);
         let solve = |(site, &field): (&mut Site, &f64)| {
             let excess = |site: &Site| site.mean + p * site.v * site.moments.dual - field;
-            let (start, scale) = (site.mean - excess(site) / kappa(site, p), 1.0 + site.deviation);
+            let (start, scale) = (site.mean - excess(site) / kappa(site, p), unit + site.deviation);
             let tangent = |mean: f64| {
-                site.move_to(mean, response);
+                site.move_to(mean, response, unit);
                 let slope = kappa(site, p);
                 let noise = accuracy * site.deviation * slope + 2e-15 * (field.abs() + mean.abs());
                 Tangent { value: excess(site), slope, noise }
@@ -94,18 +114,17 @@ impl Cavity {
             is_found
         };
         let jobs = self.sites.chunks_mut(SITES_PER_JOB).zip(fields.chunks(SITES_PER_JOB)).collect();
-        !self
-            .geometry
+        !geometry
             .workers
             .map(jobs, |(sites, fields)| sites.iter_mut().zip(fields).all(solve))
             .contains(&false)
     }
 
     /// p Σ z E f − rμ, which is 0 at the solution.
-    fn descent(&self, r: f64, p: f64) -> Vec<f64> {
-        let duals: Vec<f64> = self.sites.iter().map(|site| p * site.moments.dual).collect();
-        let mut left = self.geometry.combination(&duals);
-        add_scaled(&mut left[..self.geometry.features()], -r, &self.mean);
+    fn descent(&self, geometry: &Geometry, r: f64, p: f64) -> Vec<f64> {
+        let duals: Vec<f64> = self.sites.iter().map(|site| site.label * p * site.moments.dual).collect();
+        let mut left = geometry.combination(&duals);
+        add_scaled(&mut left[..geometry.features()], -r, &self.mean);
         left
     }
 
@@ -117,26 +136,25 @@ impl Cavity {
     }
 
     /// Newton's step for μ, by conjugate gradients. G is nearly the inverse of its matrix.
-    fn newton_step(&self, r: f64, p: f64) -> Vec<f64> {
-        let (geometry, features) = (&self.geometry, self.geometry.features());
+    fn newton_step(&self, (geometry, covariance): (&Geometry, &Covariance), r: f64, p: f64) -> Vec<f64> {
+        let (features, bias_ridge) = (geometry.features(), BIAS_RIDGE * r.min(self.units.curvature));
         let curvatures: Vec<f64> =
             self.sites.iter().map(|site| p * site.moments.slope / kappa(site, p)).collect();
-        let mut left = self.descent(r, p);
-        let (mut step, mut direction) = (geometry.zeros(), geometry.solve(&left));
+        let mut left = self.descent(geometry, r, p);
+        let (mut step, mut direction) = (geometry.zeros(), covariance.times(&left));
         let mut size = dot(&left, &direction);
         let enough = GRADIENT_REDUCTION * size;
         for _ in 0..MAX_GRADIENT_STEPS {
             let mut product = geometry.weighted_square(&curvatures, &direction);
             add_scaled(&mut product[..features], r, &direction);
-
-            add_scaled(&mut product[features..], BIAS_RIDGE * r.min(1.0), &direction[features..]);
+            add_scaled(&mut product[features..], bias_ridge, &direction[features..]);
             let length = size / dot(&product, &direction);
             if !length.is_finite() {
                 break;
             }
             add_scaled(&mut step, length, &direction);
             add_scaled(&mut left, -length, &product);
-            let (mut next, before) = (geometry.solve(&left), size);
+            let (mut next, before) = (covariance.times(&left), size);
             size = dot(&left, &next);
             if size <= enough {
                 break;
@@ -148,17 +166,24 @@ impl Cavity {
     }
 
     /// Solves the equation for μ, which minimises a convex function. Returns the step still left, in deviations.
-    fn solve_mean(&mut self, r: f64, p: f64, enough: f64) -> Result<f64> {
-        let (features, accuracy) = (self.geometry.features(), 0.1 * enough);
+    fn solve_mean(
+        &mut self,
+        (geometry, covariance): (&Geometry, &Covariance),
+        r: f64,
+        p: f64,
+        enough: f64,
+    ) -> Result<f64> {
+        let (features, accuracy) = (geometry.features(), 0.1 * enough);
         let largest = |values: &[f64]| values.iter().fold(0.0, |most: f64, value| most.max(value.abs()));
-        if !self.solve_rows(&self.fields.clone(), p, accuracy) {
+        self.mean.resize(geometry.zeros().len(), 0.0);
+        if !self.solve_rows(geometry, &self.fields.clone(), p, accuracy) {
             return Ok(f64::INFINITY);
         }
         let mut fields = std::mem::take(&mut self.fields);
         for _ in 0..MAX_NEWTON_STEPS {
-            self.geometry.workers.cancellation.check()?;
-            let step = self.newton_step(r, p);
-            let moves = self.geometry.fields(&step);
+            geometry.workers.cancellation.check()?;
+            let step = self.newton_step((geometry, covariance), r, p);
+            let moves = self.fields_of(geometry, &step);
             let (along, square) = (dot(&step[..features], &self.mean), dot(&step[..features], &step));
             let slope = |sites: &[Site], length: f64| {
                 let duals: f64 =
@@ -169,12 +194,17 @@ impl Cavity {
             if moved == 0.0 {
                 break;
             }
-            let longest = (MAX_MOVE.max(0.5 * largest(&fields)) / largest(&moves)).min(1.0);
+            let longest =
+                ((MAX_MOVE * self.units.field).max(0.5 * largest(&fields)) / largest(&moves)).min(1.0);
             let start = fields.clone();
             let length = line_search(slope(&self.sites, 0.0), longest, |length| {
                 fields.copy_from_slice(&start);
                 add_scaled(&mut fields, length, &moves);
-                if self.solve_rows(&fields, p, accuracy) { slope(&self.sites, length) } else { f64::NAN }
+                if self.solve_rows(geometry, &fields, p, accuracy) {
+                    slope(&self.sites, length)
+                } else {
+                    f64::NAN
+                }
             });
             add_scaled(&mut self.mean, length, &step);
             if moved <= enough || moved.is_nan() {
@@ -183,21 +213,24 @@ impl Cavity {
         }
         self.fields = fields;
         // At the solution, G is the very inverse of Newton's matrix.
-        let moves = self.geometry.fields(&self.geometry.solve(&self.descent(r, p)));
+        let moves = geometry.fields(&covariance.times(&self.descent(geometry, r, p)));
         Ok(self.in_deviations(&moves, &self.fields))
     }
 }
 
-impl Equations for Cavity {
+impl Equations for Cavity<'_> {
     const DAMPING: f64 = 0.7;
     const UNKNOWNS: Unknowns = Unknowns::Magnitudes;
 
     fn restart(&mut self, point: Point) -> Vec<f64> {
-        self.sites.iter_mut().for_each(|site| *site = Site::new(site.label, site.weight));
-        (self.mean, self.fields) = (self.geometry.zeros(), vec![0.0; self.sites.len()]);
-        let p = self.share(point);
-        let a = p / (1.0 + point.c * self.row_square);
-        [a, a * a * (1.0 - p) / p].into_iter().flat_map(|start| vec![start; self.sites.len()]).collect()
+        self.sites.iter_mut().for_each(|site| *site = Site::new(site.label, site.target, site.weight));
+        (self.mean, self.fields) = (Vec::new(), vec![0.0; self.sites.len()]);
+        let (p, Units { field, curvature, row_square }) = (self.share(point), self.units);
+        let a = p * curvature / (1.0 + point.c * curvature * row_square);
+        [a, (a * field).powi(2) * (1.0 - p) / p]
+            .into_iter()
+            .flat_map(|start| vec![start; self.sites.len()])
+            .collect()
     }
 
     fn warm_start(&self, unknowns: &mut [f64], from: Point, to: Point) {
@@ -215,34 +248,44 @@ impl Equations for Cavity {
         is_sharp.then_some(Point { patterns: rows - 4.0 * (rows - point.patterns), ..point })
     }
 
-    fn evaluate(&mut self, point: Point, unknowns: &mut [f64], change: f64) -> Result<Evaluation> {
+    fn evaluate(
+        &mut self,
+        geometry: &mut Geometry,
+        point: Point,
+        unknowns: &mut [f64],
+        change: f64,
+    ) -> Result<Evaluation> {
         let (count, r, p) = (self.sites.len(), point.c.recip(), self.share(point));
         unknowns.iter_mut().for_each(|unknown| *unknown = unknown.max(0.0));
-        let (a, d) = unknowns.split_at(count);
-        let (chi, noise) = self.geometry.update(r, a, d)?;
+        let (a, d) = unknowns.split_at_mut(count);
+        let curvature = match self.curvature.take().filter(|_| self.shares_curvature) {
+            Some(shared) => shared,
+            None => Curvature { covariance: geometry.covariance(r, a)?, a: a.to_vec() },
+        };
+        a.copy_from_slice(&curvature.a);
+        let (chi, noise) = (&curvature.covariance.chi, geometry.noise(d)?);
         for (i, site) in self.sites.iter_mut().enumerate() {
-            let rest = (1.0 - a[i] * chi[i]).max(MIN_REST);
-            site.v = chi[i] / rest;
+            site.v = chi[i] / curvature.rest(i);
             // A row's own share of the noise is taken out, and cannot exceed the whole.
-            site.deviation = (noise[i] - chi[i] * chi[i] * d[i]).max(ROUNDING * noise[i]).sqrt() / rest;
+            site.deviation =
+                (noise[i] - chi[i] * chi[i] * d[i]).max(ROUNDING * noise[i]).sqrt() / curvature.rest(i);
         }
-        let mean_error = self.solve_mean(r, p, change.clamp(MEAN_TOLERANCES.0, MEAN_TOLERANCES.1))?;
+        let enough = change.clamp(MEAN_TOLERANCES.0, MEAN_TOLERANCES.1);
+        let mean_error = self.solve_mean((geometry, &curvature.covariance), r, p, enough)?;
         let new_a = self.sites.iter().map(|site| p * site.moments.slope / kappa(site, p));
         let new_d = self.sites.iter().map(|site| {
             let Moments { dual, square, slope } = site.moments;
             (p * square - (p * dual).powi(2) - (p * site.deviation * slope).powi(2)).max(0.0)
                 / kappa(site, p).powi(2)
         });
+        let mut image: Vec<f64> = new_a.chain(new_d).collect();
+        if self.shares_curvature {
+            image[..count].copy_from_slice(a);
+        }
         let mean_noise = noise.iter().sum::<f64>() / count as f64;
-        let scales = chi.iter().map(|chi| chi / p).chain(chi.iter().map(|chi| chi * chi / (p * mean_noise)));
-        Ok(Evaluation { image: new_a.chain(new_d).collect(), scales: scales.collect(), mean_error })
-    }
-
-    fn sites(&self) -> &[Site] {
-        &self.sites
-    }
-
-    fn share_of(&self, _: usize) -> f64 {
-        1.0 / self.sites.len() as f64
+        let scales =
+            chi.iter().map(|chi| chi / p).chain(chi.iter().map(|chi| chi * chi / (p * mean_noise))).collect();
+        self.curvature = Some(curvature);
+        Ok(Evaluation { image, scales, mean_error })
     }
 }

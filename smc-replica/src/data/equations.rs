@@ -1,10 +1,10 @@
 //! What the two theories of a data set share: a fixed point, followed from one M and C to the next.
 
 use smc_core::numeric::compact;
-use smc_core::{Error, Objective, Result};
+use smc_core::{Error, Result};
 
 use super::DataPrediction;
-use super::site::{Site, summary};
+use super::geometry::Geometry;
 use crate::numerics::fixed_point::{Mixer, Schedule, Unknowns};
 
 /// The step sizes to try in turn, as the part of the usual damping and the most steps. Near M = n a row that is alone
@@ -53,17 +53,35 @@ pub trait Equations {
     }
 
     /// Brings the unknowns into their range, and the sites up to date. The last step's `change` says how closely.
-    fn evaluate(&mut self, point: Point, unknowns: &mut [f64], change: f64) -> Result<Evaluation>;
+    fn evaluate(
+        &mut self,
+        geometry: &mut Geometry,
+        point: Point,
+        unknowns: &mut [f64],
+        change: f64,
+    ) -> Result<Evaluation>;
+}
 
-    fn sites(&self) -> &[Site];
+/// What a solution is for.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// It is compared with those at other values of C, by the first measure alone, and needs only this tolerance.
+    Search(f64),
+    Result,
+    /// It is a result, and a forecast starts from it.
+    Forecast,
+}
 
-    /// The part of the data that one site stands for.
-    fn share_of(&self, site: usize) -> f64;
+impl Purpose {
+    /// The relative change in the unknowns at which they count as solved.
+    pub fn tolerance(self) -> f64 {
+        if let Self::Search(tolerance) = self { tolerance } else { 1e-7 }
+    }
 }
 
 /// Solves at any point.
 pub trait Solve {
-    fn solve(&mut self, point: Point, tolerance: f64) -> Result<DataPrediction>;
+    fn solve(&mut self, point: Point, purpose: Purpose) -> Result<DataPrediction>;
 
     /// The next solve starts cold.
     fn forget(&mut self);
@@ -72,16 +90,19 @@ pub trait Solve {
 /// Solves at one point after another, each with a warm start from the last.
 pub struct Continuation<'a, E> {
     pub equations: E,
-    pub objective: Objective,
-    pub features: usize,
     pub on_step: &'a dyn Fn(),
     pub last: Option<(Point, Vec<f64>)>,
 }
 
-impl<E: Equations> Continuation<'_, E> {
+impl<'a, E: Equations> Continuation<'a, E> {
+    pub fn new(equations: E, on_step: &'a dyn Fn()) -> Self {
+        Self { equations, on_step, last: None }
+    }
+
     /// The residual that was reached.
     fn iterate(
         &mut self,
+        geometry: &mut Geometry,
         point: Point,
         unknowns: &mut Vec<f64>,
         schedule: Schedule,
@@ -91,7 +112,7 @@ impl<E: Equations> Continuation<'_, E> {
         for _ in 0..schedule.max_steps {
             (self.on_step)();
             let Evaluation { image, scales, mean_error } =
-                self.equations.evaluate(point, unknowns, change)?;
+                self.equations.evaluate(geometry, point, unknowns, change)?;
             change = Mixer::change(unknowns, &image, &scales) + mean_error;
             if change <= tolerance || !change.is_finite() {
                 break;
@@ -102,7 +123,13 @@ impl<E: Equations> Continuation<'_, E> {
     }
 
     /// From the last solution if there is one, and else cold. Returns the residual, and keeps a solution.
-    fn attempt(&mut self, point: Point, schedule: Schedule, tolerance: f64) -> Result<f64> {
+    fn attempt(
+        &mut self,
+        geometry: &mut Geometry,
+        point: Point,
+        schedule: Schedule,
+        tolerance: f64,
+    ) -> Result<f64> {
         let mut unknowns = match self.last.take() {
             Some((from, mut unknowns)) => {
                 self.equations.warm_start(&mut unknowns, from, point);
@@ -110,26 +137,33 @@ impl<E: Equations> Continuation<'_, E> {
             }
             None => self.equations.restart(point),
         };
-        let residual = self.iterate(point, &mut unknowns, schedule, tolerance)?;
+        let residual = self.iterate(geometry, point, &mut unknowns, schedule, tolerance)?;
         self.last = (residual <= tolerance).then_some((point, unknowns));
         Ok(residual)
     }
 
     /// Comes by way of the easier points that lie past the last one.
-    fn approach(&mut self, point: Point, schedule: Schedule, tolerance: f64) -> Result<f64> {
+    fn approach(
+        &mut self,
+        geometry: &mut Geometry,
+        point: Point,
+        schedule: Schedule,
+        tolerance: f64,
+    ) -> Result<f64> {
         let passed = self.last.as_ref().map_or(0.0, |last| last.0.patterns);
         if let Some(easier) = self.equations.easier(point).filter(|easier| easier.patterns > passed) {
-            self.approach(easier, schedule, INTERMEDIATE_TOLERANCE)?;
+            self.approach(geometry, easier, schedule, INTERMEDIATE_TOLERANCE)?;
         }
-        self.attempt(point, schedule, tolerance)
+        self.attempt(geometry, point, schedule, tolerance)
     }
 
-    fn converge(&mut self, point: Point, tolerance: f64) -> Result<f64> {
+    /// The residual of the solution, which the equations then hold.
+    pub fn converge(&mut self, geometry: &mut Geometry, point: Point, tolerance: f64) -> Result<f64> {
         // A failure leaves no solution to start from, so a warm start is followed by a cold one with the same step size.
         let (warm, mut residual) = (self.last.as_ref().map(|_| STEP_SIZES[0]), f64::NAN);
         for (part, max_steps) in warm.into_iter().chain(STEP_SIZES) {
             let schedule = Schedule { damping: part * E::DAMPING, mixes_below: MIXES_BELOW, max_steps };
-            residual = residual.min(self.approach(point, schedule, tolerance)?);
+            residual = residual.min(self.approach(geometry, point, schedule, tolerance)?);
             if residual <= tolerance {
                 return Ok(residual);
             }
@@ -138,29 +172,6 @@ impl<E: Equations> Continuation<'_, E> {
         let state =
             if residual.is_finite() { format!("still change by {residual:.0e}") } else { "diverge".into() };
         Err(Error::NotConverged(format!("at M = {patterns} and C = {c}, the theory's equations {state}")))
-    }
-}
-
-impl<E: Equations> Solve for Continuation<'_, E> {
-    fn solve(&mut self, point: Point, tolerance: f64) -> Result<DataPrediction> {
-        let residual = self.converge(point, tolerance)?;
-        let (equations, sites) = (&self.equations, self.equations.sites());
-        let patterns = |site| point.patterns * equations.share_of(site);
-        let (observables, status) = summary(sites, patterns, self.objective, self.features);
-        Ok(DataPrediction {
-            patterns: point.patterns as usize,
-            c: Some(point.c),
-            observables,
-            error_by_row: sites.iter().map(Site::error).collect(),
-            band: None,
-            base: None,
-            residual,
-            status,
-        })
-    }
-
-    fn forget(&mut self) {
-        self.last = None;
     }
 }
 

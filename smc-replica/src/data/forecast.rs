@@ -1,7 +1,7 @@
-//! The error with more patterns than the data set has.
+//! A measure with more patterns than the data set has.
 //!
-//! The test and the training error close in on one limit from either side (Cortes and others, 1994).
-//! From their values at M₀ = 0.8n:
+//! Its values on the test and on the training set close in on one limit from either side (Cortes and others, 1994).
+//! From those at M₀ = 0.8n:
 //!
 //! ```text
 //! ε(M) = ε_g − ½(ε_g − ε_t)(1 − (M₀/M)^0.6)
@@ -10,34 +10,75 @@
 use smc_core::{Observable, Observables};
 
 use super::DataPrediction;
+use super::equations::Point;
 use crate::Status;
 
 /// M₀/n. Nearer to n, the curve has more of the one file's chance in it, and is slow to solve.
 const BASE_SHARE: f64 = 0.8;
 /// How fast the gap between the errors closes. It was fitted on nine tasks, and tried on eight others.
 const EXPONENT: f64 = 0.6;
-/// The band's half-width, in the file's own standard errors, which held 95% of those tasks' results.
-/// One row's worth is added, so that an error of 0 has a band too.
-const BAND: f64 = 1.6;
+/// The true gain lies between these multiples of the forecast one, give or take this part of the level's half-width.
+const GAIN_BAND: ([f64; 2], f64) = ([0.6, 1.6], 0.15);
+
+/// One measure past the data.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Forecast {
+    /// Which measure.
+    pub observable: Observable,
+    /// Its least and its greatest likely value. The file's own sampling error is most of that doubt.
+    pub band: [f64; 2],
+    /// By how much it is better than at M₀.
+    pub gain: f64,
+    /// The least and the greatest likely gain. That error cancels in it, so this band is the narrower.
+    pub gain_band: [f64; 2],
+}
+
+/// Those of the `measures` that are forecast for so many classes, after the error. A regression has none.
+pub fn forecast_measures(measures: &[Observable], classes: usize) -> Vec<Observable> {
+    let mut found = vec![if classes == 0 { Observable::Mse } else { Observable::EpsG }];
+    let is_offered =
+        |measure: &&Observable| !matches!(measure, Observable::EpsG | Observable::Mse | Observable::Mae);
+    found.extend(measures.iter().filter(is_offered));
+    found
+}
 
 /// M₀.
 pub fn base_size(rows: usize) -> usize {
     ((BASE_SHARE * rows as f64).round() as usize).min(rows.saturating_sub(1)).max(2)
 }
 
-/// The forecast for a data set of so many `rows`, from the prediction at M₀.
-pub fn forecast(base: &DataPrediction, rows: usize, patterns: usize, c: Option<f64>) -> DataPrediction {
-    let gap = base.eps_g() - base.get(Observable::EpsT).unwrap_or(f64::NAN);
-    let eps_g = base.eps_g() - 0.5 * gap * (1.0 - (base.patterns as f64 / patterns as f64).powf(EXPONENT));
-    let half_width = BAND * (eps_g * (1.0 - eps_g) / rows as f64).sqrt() + 1.0 / rows as f64;
-    DataPrediction {
-        patterns,
-        c,
-        observables: Observables::default().with(Observable::EpsG, eps_g),
-        error_by_row: Vec::new(),
-        band: Some([(eps_g - half_width).max(0.0), (eps_g + half_width).min(1.0)]),
-        base: Some(Box::new(base.clone())),
-        residual: base.residual,
-        status: if base.status == Status::BiasUndetermined { base.status } else { Status::Extrapolated },
-    }
+/// The forecast of these `measures`, from the prediction at M₀.
+pub fn forecast(
+    base: &DataPrediction,
+    measures: &[Observable],
+    patterns: usize,
+    c: Option<f64>,
+) -> DataPrediction {
+    let closed = 0.5 * (1.0 - (base.patterns as f64 / patterns as f64).powf(EXPONENT));
+    let value = |measure: Observable| {
+        Some(base.get(measure)? - closed * (base.get(measure)? - base.trained.get(measure)?))
+    };
+    let values =
+        measures.iter().fold(Observables::default(), |all, &measure| all.with(measure, value(measure)));
+    let status = if base.status == Status::BiasUndetermined { base.status } else { Status::Extrapolated };
+    let point = Point { patterns: patterns as f64, c: f64::NAN };
+    let found = DataPrediction::new(point, values, (base.residual, status), base.accuracy.clone());
+    let of_measure = |&observable: &Observable| {
+        let (value, half_width) = (found.get(observable)?, found.half_widths.get(observable)?);
+        let (least, most) = observable.entry().range();
+        let gain = observable.shortfall(base.get(observable)?) - observable.shortfall(value);
+        let ([less, more], part) = (GAIN_BAND.0.map(|factor| factor * gain), GAIN_BAND.1 * half_width);
+        let band = [(value - half_width).max(least), (value + half_width).min(most)];
+        let room = observable.shortfall(base.get(observable)?);
+        Some(Forecast {
+            observable,
+            band,
+            gain,
+            gain_band: [less.min(more) - part, (less.max(more) + part).min(room)],
+        })
+    };
+    let forecasts: Vec<Forecast> = measures.iter().filter_map(of_measure).collect();
+    let band = forecasts.iter().find(|own| own.observable == Observable::EpsG).map(|own| own.band);
+    DataPrediction { c, band, forecasts, base: Some(Box::new(base.clone())), ..found }
 }

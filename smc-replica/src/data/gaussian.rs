@@ -14,9 +14,12 @@ use nalgebra::{Matrix2, Vector2};
 use smc_core::linalg::{Rows, Symmetric, add_scaled, dot};
 use smc_core::{Dataset, Error, Objective, Result};
 
-use super::equations::{Equations, Evaluation, Point, line_search};
+use super::DataPrediction;
+use super::equations::{Continuation, Equations, Evaluation, Point, Purpose, Solve, line_search};
 use super::geometry::{Geometry, Workers};
+use super::problems::Task;
 use super::site::Site;
+use super::summary::Summary;
 use crate::loss_side::Response;
 use crate::numerics::fixed_point::Unknowns;
 
@@ -28,13 +31,18 @@ const MAX_LOG_STEP: f64 = 2.0;
 /// Newton's method for B ends at a step of this many deviations, well below the tolerance of the fixed point.
 const MEAN_TOLERANCE: f64 = 1e-9;
 
-pub struct Gaussian {
+pub struct GaussianTheory<'a> {
+    task: Task<'a>,
     /// Its rows are those of the two covariances, and then the two means.
     geometry: Geometry,
+    continuation: Continuation<'a, Gaussian<'a>>,
+}
+
+struct Gaussian<'a> {
     spans: [Range<usize>; 2],
     means: [Vec<f64>; 2],
     shares: [f64; 2],
-    response: Response,
+    response: &'a Response,
     row_square: f64,
     sites: [Site; 2],
 }
@@ -50,8 +58,8 @@ impl Class {
     fn new(data: &Dataset, label: f64, objective: Objective) -> Result<Self> {
         let members: Vec<usize> = (0..data.shape().0).filter(|&i| data.labels()[i] == label).collect();
         let (count, features) = (members.len(), data.shape().1);
-        let site = Site::of_row(data, members[0], objective);
-        if members.iter().any(|&i| Site::of_row(data, i, objective).weight != site.weight) {
+        let site = Site::of_row(data, members[0], label, objective);
+        if members.iter().any(|&i| Site::of_row(data, i, label, objective).weight != site.weight) {
             return Err(Error::Unsupported(
                 "the Gaussian approximation needs one weight for each class".into(),
             ));
@@ -76,14 +84,9 @@ impl Class {
     }
 }
 
-impl Gaussian {
-    /// The arguments are those of [`Cavity::new`](super::cavity::Cavity::new).
-    pub fn new(
-        data: &Dataset,
-        (centre, row_square): (&[f64], f64),
-        objective: Objective,
-        workers: Workers,
-    ) -> Result<Self> {
+impl<'a> GaussianTheory<'a> {
+    pub fn new(task: Task<'a>, workers: Workers) -> Result<Self> {
+        let Task { data, centre, objective, response, units, .. } = task;
         let classes = [Class::new(data, 1.0, objective)?, Class::new(data, -1.0, objective)?];
         let mut means = classes.each_ref().map(|class| -> Vec<f64> {
             let entries = class.mean.iter().zip(centre).map(|(mean, centre)| mean - centre);
@@ -95,17 +98,34 @@ impl Gaussian {
         let spans = [0..classes[0].spread.len(), classes[0].spread.len()..rows.len() - 2];
         means.iter_mut().for_each(|mean| mean.resize(geometry.zeros().len(), 0.0));
         let shares = classes.each_ref().map(|class| class.count as f64 / data.shape().0 as f64);
-        Ok(Self {
-            geometry,
-            spans,
-            means,
-            shares,
-            response: Response::of(objective.loss)?,
-            row_square,
-            sites: classes.map(|class| class.site),
-        })
+        let sites = classes.map(|class| class.site);
+        let equations = Gaussian { spans, means, shares, response, row_square: units.row_square, sites };
+        Ok(Self { task, geometry, continuation: Continuation::new(equations, task.on_step) })
+    }
+}
+
+impl Solve for GaussianTheory<'_> {
+    fn solve(&mut self, point: Point, purpose: Purpose) -> Result<DataPrediction> {
+        let residual = self.continuation.converge(&mut self.geometry, point, purpose.tolerance())?;
+        let (Task { objective, features, measures, .. }, Gaussian { sites, shares, .. }) =
+            (self.task, &self.continuation.equations);
+        let summary =
+            Summary { sites, patterns: &|class| point.patterns * shares[class], objective, features };
+        let found = DataPrediction::new(
+            point,
+            summary.classifier(measures),
+            (residual, summary.status()),
+            self.task.accuracy(),
+        );
+        Ok(DataPrediction { confusion: Some(summary.confusion()), ..found })
     }
 
+    fn forget(&mut self) {
+        self.continuation.last = None;
+    }
+}
+
+impl Gaussian<'_> {
     fn of_sites(&self, of: impl Fn(&Site) -> f64) -> Vector2<f64> {
         self.sites.each_ref().map(of).into()
     }
@@ -118,8 +138,8 @@ impl Gaussian {
         counts: Vector2<f64>,
     ) -> (Vector2<f64>, f64) {
         let excess = |this: &mut Self, b: Vector2<f64>| {
-            let (means, response) = (overlaps * b, &this.response);
-            this.sites.iter_mut().zip(&means).for_each(|(site, &mean)| site.move_to(mean, response));
+            let (means, response) = (overlaps * b, this.response);
+            this.sites.iter_mut().zip(&means).for_each(|(site, &mean)| site.move_to(mean, response, 1.0));
             b - a.component_mul(&means) - counts.component_mul(&this.of_sites(|site| site.moments.dual))
         };
         // The B that keeps the last means, if any does.
@@ -151,12 +171,12 @@ fn logarithms(pairs: [Vector2<f64>; 3]) -> Vec<f64> {
     pairs.iter().flat_map(|pair| [0, 1].map(|i| (pair[i] + FLOOR * pair.sum()).max(1e-200).ln())).collect()
 }
 
-impl Equations for Gaussian {
+impl Equations for Gaussian<'_> {
     const DAMPING: f64 = 0.5;
     const UNKNOWNS: Unknowns = Unknowns::Logarithms;
 
     fn restart(&mut self, point: Point) -> Vec<f64> {
-        self.sites.iter_mut().for_each(|site| *site = Site::new(site.label, site.weight));
+        self.sites.iter_mut().for_each(|site| *site = Site::new(site.label, site.target, site.weight));
         let (counts, gain) =
             (point.patterns * Vector2::from(self.shares), (1.0 + point.c * self.row_square).recip());
         logarithms([gain * counts, gain * gain * counts, Vector2::repeat((1.0 - gain).powi(2).max(1e-12))])
@@ -166,7 +186,13 @@ impl Equations for Gaussian {
         unknowns[..4].iter_mut().for_each(|unknown| *unknown += 0.5 * (to.patterns / from.patterns).ln());
     }
 
-    fn evaluate(&mut self, point: Point, unknowns: &mut [f64], _: f64) -> Result<Evaluation> {
+    fn evaluate(
+        &mut self,
+        geometry: &mut Geometry,
+        point: Point,
+        unknowns: &mut [f64],
+        _: f64,
+    ) -> Result<Evaluation> {
         let [a, d, signal] = [0, 2, 4].map(|i| Vector2::new(unknowns[i].exp(), unknowns[i + 1].exp()));
         let by_row = |values: Vector2<f64>, of_means: Vector2<f64>| -> Vec<f64> {
             (0..2)
@@ -175,18 +201,19 @@ impl Equations for Gaussian {
                 .collect()
         };
         let (a_by_row, d_by_row) = (by_row(a, a), by_row(d, Vector2::zeros()));
-        let (chi, noise) = self.geometry.update(point.c.recip(), &a_by_row, &d_by_row)?;
+        let covariance = geometry.covariance(point.c.recip(), &a_by_row)?;
+        let (chi, noise) = (&covariance.chi, geometry.noise(&d_by_row)?);
         for ((site, span), signal) in self.sites.iter_mut().zip(&self.spans).zip(&signal) {
             site.v = chi[span.clone()].iter().sum();
             site.deviation = (signal + noise[span.clone()].iter().sum::<f64>()).sqrt();
         }
-        let solved = self.means.each_ref().map(|mean| self.geometry.solve(mean));
+        let solved = self.means.each_ref().map(|mean| covariance.times(mean));
         let overlaps = Matrix2::from_fn(|i, j| dot(&self.means[i], &solved[j]));
         let counts = point.patterns * Vector2::from(self.shares);
         let (b, mean_error) = self.solve_mean(overlaps, a, counts);
-        let mut mean = self.geometry.zeros();
+        let mut mean = geometry.zeros();
         solved.iter().zip(&b).for_each(|(solved, &b)| add_scaled(&mut mean, b, solved));
-        let fields = self.geometry.fields(&mean);
+        let fields = geometry.fields(&mean);
         let image = logarithms([
             counts.component_mul(&self.of_sites(|site| site.moments.slope)),
             counts.component_mul(&self.of_sites(|site| site.moments.square)),
@@ -199,13 +226,5 @@ impl Equations for Gaussian {
             .map(|(new, old)| new.max(old - MAX_LOG_STEP).min(old + MAX_LOG_STEP))
             .collect();
         Ok(Evaluation { image, scales: vec![1.0; 6], mean_error })
-    }
-
-    fn sites(&self) -> &[Site] {
-        &self.sites
-    }
-
-    fn share_of(&self, site: usize) -> f64 {
-        self.shares[site]
     }
 }

@@ -2,6 +2,8 @@
 //!
 //! With UᵀU = r + Σ A z zᵀ = G⁻¹, a row whitens to y = U⁻ᵀz. Then χ = |y|², and v = yᵀ(Σ D y yᵀ)y.
 
+use std::sync::Arc;
+
 use smc_core::linalg::{Rows, Symmetric, Triangular, add_scaled, dot, vectorized};
 use smc_core::{Cancellation, Result};
 
@@ -48,11 +50,27 @@ impl Block {
     }
 }
 
+/// G for one set of A, with each row's χ.
+#[derive(Clone)]
+pub struct Covariance {
+    factor: Arc<Symmetric>,
+    pub chi: Vec<f64>,
+}
+
+impl Covariance {
+    /// Gx.
+    pub fn times(&self, x: &[f64]) -> Vec<f64> {
+        let mut solved = x.to_vec();
+        self.factor.solve(&mut solved);
+        solved
+    }
+}
+
+/// The rows, without the signs of their labels, which no product here depends on. So all classes share them.
 pub struct Geometry {
     blocks: Vec<Block>,
     /// The columns before the bias, if there is one.
     features: usize,
-    factor: Symmetric,
     pub workers: Workers,
 }
 
@@ -81,7 +99,7 @@ impl Geometry {
             (0..rows.count()).for_each(|i| fill(first + i, &mut rows.row_mut(i)[..width]));
             Block { first, everyone: rows.indices(), rows, whitened }
         });
-        Self { blocks, features, factor: Symmetric::zeros(width), workers }
+        Self { blocks, features, workers }
     }
 
     /// A vector of weights, with the padding that the rows have.
@@ -101,51 +119,49 @@ impl Geometry {
         parts.into_iter().reduce(Symmetric::plus).expect("there is at least one block")
     }
 
-    /// Makes G that of these A and of r, and returns each row's χ and v.
-    pub fn update(&mut self, r: f64, a: &[f64], d: &[f64]) -> Result<(Vec<f64>, Vec<f64>)> {
+    /// The G of these A and of r. It whitens the rows.
+    pub fn covariance(&mut self, r: f64, a: &[f64]) -> Result<Covariance> {
         let go_on = self.workers.cancellation.clone();
         let curvature = Self::total(self.each(|block| block.outer_products(&block.rows, a)));
-        self.factor.assign_shifted(&curvature, |j, _| if j < self.features { r } else { 0.0 });
+        let mut factor = Symmetric::zeros(curvature.size());
+        factor.assign_shifted(&curvature, |j, _| if j < self.features { r } else { 0.0 });
         drop(curvature);
         go_on.check()?;
-        self.factor.factorize(1e-15);
-        let (inverse, stride) = (Triangular::inverse_of(&self.factor), self.zeros().len());
-        let noise = Self::total(self.workers.map(self.blocks.iter_mut().collect(), |block| {
+        factor.factorize(1e-15);
+        let (inverse, stride) = (Triangular::inverse_of(&factor), self.zeros().len());
+        let chi = self.workers.map(self.blocks.iter_mut().collect(), |block| {
+            let mut chi = Vec::with_capacity(block.everyone.len());
             let batches = block.whitened.data_mut().chunks_mut(Triangular::BATCH * stride);
-            let originals = block.rows.data_mut().chunks(Triangular::BATCH * stride);
+            let originals = block.rows.data().chunks(Triangular::BATCH * stride);
             for (batch, original) in batches.zip(originals).take_while(|_| go_on.check().is_ok()) {
                 batch.copy_from_slice(original);
                 inverse.apply(batch);
+                append_products(batch, batch, stride, &mut chi);
             }
-            block.outer_products(&block.whitened, d)
-        }));
+            chi
+        });
+        go_on.check()?;
+        Ok(Covariance { factor: Arc::new(factor), chi: chi.concat() })
+    }
+
+    /// Each row's v for these D, with the last [`covariance`](Self::covariance).
+    pub fn noise(&self, d: &[f64]) -> Result<Vec<f64>> {
+        let (go_on, stride) = (&self.workers.cancellation, self.zeros().len());
+        let noise = Self::total(self.each(|block| block.outer_products(&block.whitened, d)));
         let form = Triangular::of_quadratic_form(&noise);
-        let forms = self.workers.map(self.blocks.iter_mut().collect(), |block| {
-            let (mut found, mut product) = (Vec::new(), Vec::new());
-            let batches = block.whitened.data_mut().chunks(Triangular::BATCH * stride);
-            for batch in batches.take_while(|_| go_on.check().is_ok()) {
+        let forms = self.each(|block| {
+            let (mut found, mut product) = (Vec::with_capacity(block.everyone.len()), Vec::new());
+            for batch in
+                block.whitened.data().chunks(Triangular::BATCH * stride).take_while(|_| go_on.check().is_ok())
+            {
                 batch.clone_into(&mut product);
                 form.apply(&mut product);
-                vectorized(
-                    #[inline(always)]
-                    || {
-                        for (y, product) in batch.chunks(stride).zip(product.chunks(stride)) {
-                            found.push((dot(y, y), dot(y, product).max(0.0)));
-                        }
-                    },
-                );
+                append_products(batch, &product, stride, &mut found);
             }
             found
         });
         go_on.check()?;
-        Ok(forms.into_iter().flatten().unzip())
-    }
-
-    /// Gx.
-    pub fn solve(&self, x: &[f64]) -> Vec<f64> {
-        let mut solved = x.to_vec();
-        self.factor.solve(&mut solved);
-        solved
+        Ok(forms.concat())
     }
 
     /// z·w for each row.
@@ -181,4 +197,16 @@ impl Geometry {
             block.rows.weighted_square(&block.everyone, block.part(weights), w, &mut fields, sum);
         })
     }
+}
+
+/// The product of each of some rows with its partner. None is negative but by rounding.
+fn append_products(rows: &[f64], partners: &[f64], stride: usize, products: &mut Vec<f64>) {
+    vectorized(
+        #[inline(always)]
+        || {
+            for (row, partner) in rows.chunks(stride).zip(partners.chunks(stride)) {
+                products.push(dot(row, partner).max(0.0));
+            }
+        },
+    );
 }

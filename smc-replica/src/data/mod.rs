@@ -1,31 +1,32 @@
 //! The learning curve of a given data set: train on M of its n rows, drawn at random, and test on the rest.
 
+mod accuracy;
+mod averages;
 mod cavity;
+mod draws;
 mod equations;
 mod forecast;
 mod gaussian;
 mod geometry;
 mod optimum;
+mod prediction;
+mod problems;
 mod site;
+mod summary;
 
-use cavity::Cavity;
-use equations::{Continuation, Equations, Point, Solve};
+use equations::{Point, Purpose, Solve};
+pub use forecast::Forecast;
 use forecast::forecast;
-use gaussian::Gaussian;
+use gaussian::GaussianTheory;
 use geometry::{Geometry, Workers};
+pub use prediction::{DataPrediction, RowPrediction};
+use problems::{Problems, Task};
+use site::Units;
 use smc_core::kinds::LearnerKind;
-use smc_core::{
-    Cancellation, Dataset, Error, Learner, Loss, Objective, Observable, Observables, Result, memory,
-};
+use smc_core::{Cancellation, Dataset, Error, Learner, Loss, Objective, Observable, Result, memory};
 
-use crate::Status;
-
+use crate::loss_side::{Response, flat_slacks, moments};
 use crate::numerics::fixed_point::DEPTH;
-
-/// The relative change in the unknowns at which they count as solved.
-const TOLERANCE: f64 = 1e-7;
-/// A forecast reaches this many times the rows.
-const FORECAST_REACH: usize = 4;
 
 /// How a [`DataTheory`] describes the data.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
@@ -48,41 +49,9 @@ impl Approximation {
     }
 }
 
-/// The mean outcome of training on M rows of a data set.
-#[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
-pub struct DataPrediction {
-    /// M.
-    pub patterns: usize,
-    /// The C used, which is C_opt if that was asked for. A forecast has no C_opt.
-    pub c: Option<f64>,
-    /// The errors, and the share of support vectors. A forecast has only ε_g.
-    pub observables: Observables,
-    /// Each row's chance of being misclassified when it is left out. Only the cavity theory has them.
-    pub error_by_row: Vec<f64>,
-    /// The least and the greatest likely ε_g of a forecast.
-    pub band: Option<[f64; 2]>,
-    /// What a forecast is made from: the prediction at 0.8 times the rows.
-    pub base: Option<Box<DataPrediction>>,
-    /// The relative change that one more step would make in the unknowns.
-    pub residual: f64,
-    /// What kind of solution this is.
-    pub status: Status,
-}
-
-impl DataPrediction {
-    /// One observable, if it exists.
-    pub fn get(&self, observable: Observable) -> Option<f64> {
-        self.observables.get(observable)
-    }
-
-    /// The error on the rows left out, which always exists.
-    pub fn eps_g(&self) -> f64 {
-        self.get(Observable::EpsG).unwrap_or(f64::NAN)
-    }
-}
-
 /// Predicts what resampling a data set would give, without training anything. It is an approximation.
+///
+/// Several classes are each trained against the rest, and the greatest score wins.
 ///
 /// It fails where rows depend on a few others, as those of a rare category do, and cannot tell that it does.
 /// A study in `smc-cli` therefore tests it by resampling.
@@ -105,11 +74,15 @@ pub struct DataTheory {
     data: Dataset,
     objective: Objective,
     approximation: Approximation,
+    measures: Vec<Observable>,
+    is_detailed: bool,
     workers: Workers,
     memory_limit: u64,
 }
 
 impl DataTheory {
+    /// A forecast reaches this many times the rows.
+    pub const FORECAST_REACH: usize = 4;
     /// The most features, unless the rows are fewer than this.
     pub const MAX_WIDTH: usize = Dataset::MAX_GRAM;
 
@@ -123,7 +96,15 @@ impl DataTheory {
     pub fn with_objective(data: &Dataset, objective: Objective) -> Self {
         let workers = Workers { is_parallel: true, ..Workers::default() };
         let (approximation, memory_limit) = (Approximation::Cavity, memory::DEFAULT_LIMIT);
-        Self { data: data.clone(), objective, approximation, workers, memory_limit }
+        Self {
+            data: data.clone(),
+            objective,
+            approximation,
+            measures: Vec::new(),
+            is_detailed: false,
+            workers,
+            memory_limit,
+        }
     }
 
     /// Whether the student has a bias, which is not regularised.
@@ -134,6 +115,18 @@ impl DataTheory {
     /// Picks the approximation.
     pub fn approximation(self, approximation: Approximation) -> Self {
         Self { approximation, ..self }
+    }
+
+    /// Adds measures to the errors: `Auc`, `F1`, `LogLoss` or `Brier`. C_opt is the best by the first, which may also be an error.
+    ///
+    /// The first two, and all of several classes, are means over scores that are drawn from the theory.
+    pub fn measures(self, measures: &[Observable]) -> Self {
+        Self { measures: measures.to_vec(), ..self }
+    }
+
+    /// Whether each prediction has its [`by_row`](DataPrediction::by_row). Several classes then take more draws.
+    pub fn detailed(self, is_detailed: bool) -> Self {
+        Self { is_detailed, ..self }
     }
 
     /// Whether to work on the current rayon pool, which is the default with the `threads` feature.
@@ -169,6 +162,12 @@ impl DataTheory {
         forecast::base_size(rows)
     }
 
+    /// Those of the `measures` that are forecast for so many classes, after the error.
+    #[doc(hidden)]
+    pub fn forecast_measures(measures: &[Observable], classes: usize) -> Vec<Observable> {
+        forecast::forecast_measures(measures, classes)
+    }
+
     /// Refuses what has no theory on a data set of so many rows.
     #[doc(hidden)]
     pub fn admits(
@@ -193,9 +192,10 @@ impl DataTheory {
             LearnerKind::Soft(_) | LearnerKind::Optimal => {}
         }
         let (most, why) = match approximation {
-            Approximation::Cavity if rows > 2 => {
-                (FORECAST_REACH * rows, format!("a forecast ends at {FORECAST_REACH} times the {rows} rows"))
-            }
+            Approximation::Cavity if rows > 2 => (
+                Self::FORECAST_REACH * rows,
+                format!("a forecast ends at {} times the {rows} rows", Self::FORECAST_REACH),
+            ),
             Approximation::Cavity | Approximation::Gaussian => {
                 (rows - 1, format!("only the cavity theory forecasts past the {rows} rows"))
             }
@@ -213,27 +213,58 @@ impl DataTheory {
         on_step: &dyn Fn(),
         on_point: &mut dyn FnMut(Result<DataPrediction>),
     ) -> Result<()> {
-        let rows = self.data.shape().0;
+        let (rows, features) = self.data.shape();
         Self::admits(self.approximation, learner, sizes, rows)?;
-        let ((mut solver, unit), mut base) = (self.solver(on_step)?, None);
-        let mut solve = |size: usize| {
-            let found = match learner.given_c() {
-                Some(c) => solver.solve(Point { patterns: size as f64, c }, TOLERANCE),
-                None => optimum::best(&mut *solver, size as f64, unit),
-            };
-            if self.approximation == Approximation::Gaussian { found.map(without_rows) } else { found }
+        self.admit_data()?;
+        let (response, (mut centre, units), mut data) =
+            (&Response::of(self.objective.loss)?, self.origin(), self.data.clone());
+        if units.row_square < 1e-100 {
+            return Err(Error::invalid("inputs", "all constant", "a feature that varies"));
+        } else if features > rows {
+            data = data.in_their_span(&centre, &self.workers.cancellation)?;
+            centre = vec![0.0; data.shape().1];
+        }
+        let forecast_measures = Self::forecast_measures(&self.measures, data.class_count());
+        let measures = if self.measures.is_empty() { &forecast_measures } else { &self.measures };
+        let Self { objective, is_detailed, .. } = *self;
+        let task = Task {
+            data: &data,
+            centre: &centre,
+            features,
+            objective,
+            response,
+            units,
+            measures,
+            is_detailed,
+            on_step,
         };
-        let base_size = forecast::base_size(rows);
+        let mut solver: Box<dyn Solve> = match self.approximation {
+            Approximation::Cavity => Box::new(Problems::new(task, self.workers.clone())),
+            Approximation::Gaussian => Box::new(GaussianTheory::new(task, self.workers.clone())?),
+        };
+        let (base_size, has_forecast, mut base) =
+            (forecast::base_size(rows), sizes.iter().any(|&size| size >= rows), None);
+        let mut solve = |size: usize| {
+            let (patterns, error) =
+                (size as f64, |found: &DataPrediction| self.relative_error(found, measures[0]));
+            let c = learner
+                .given_c()
+                .map_or_else(|| optimum::best(&mut *solver, patterns, unit_of(units), &error), Ok)?;
+            let purpose = if has_forecast && size == base_size { Purpose::Forecast } else { Purpose::Result };
+            solver.solve(Point { patterns, c }, purpose)
+        };
         for &size in sizes {
             let found = if size < rows {
                 let found = solve(size);
                 if size == base_size {
-                    base = Some(found.clone().map(without_rows));
+                    base = Some(found.clone().map(DataPrediction::without_rows));
                 }
                 found
             } else {
-                let base = base.get_or_insert_with(|| solve(base_size).map(without_rows));
-                base.as_ref().map(|base| forecast(base, rows, size, learner.given_c())).map_err(Error::clone)
+                let base = base.get_or_insert_with(|| solve(base_size).map(DataPrediction::without_rows));
+                base.as_ref()
+                    .map(|base| forecast(base, &forecast_measures, size, learner.given_c()))
+                    .map_err(Error::clone)
             };
             self.workers.cancellation.check()?;
             on_point(found);
@@ -241,27 +272,64 @@ impl DataTheory {
         Ok(())
     }
 
+    /// A measure's shortfall, without the unit of any targets.
+    fn relative_error(&self, found: &DataPrediction, measure: Observable) -> Option<f64> {
+        match measure {
+            Observable::Mse => self.relative_error(found, Observable::R2),
+            Observable::Mae => {
+                Some(found.get(measure)? / (self.data.target_unit().scale * self.data.target_moments().1))
+            }
+            _ => Some(measure.shortfall(found.get(measure)?)),
+        }
+    }
+
     /// The range in which C_opt is looked for.
     pub fn range_of_c(&self) -> [f64; 2] {
         optimum::DECADES.map(|decade| 10f64.powf(decade) / unit_of(self.origin().1))
     }
 
-    /// A bias absorbs any shift, so with one the data are centred. The second number is the mean |x|² left.
-    fn origin(&self) -> (Vec<f64>, f64) {
+    /// A bias absorbs any shift, so with one the data are centred.
+    fn origin(&self) -> (Vec<f64>, Units) {
         let centre = if self.objective.bias { self.data.means() } else { vec![0.0; self.data.shape().1] };
-        let row_square = self.data.mean_square_from(&centre);
-        (centre, row_square)
+        let mut units = Units { field: 1.0, curvature: 1.0, row_square: self.data.mean_square_from(&centre) };
+        if let Some(response) =
+            self.data.is_regression().then(|| Response::of(self.objective.loss).ok()).flatten()
+        {
+            let (mean, deviation) = self.data.target_moments();
+            units.field = if self.objective.bias { deviation } else { deviation.hypot(mean) };
+            // At a V so small that training moves no residual.
+            let slope = moments(&response, 0.0, units.field, 1e-6 * units.field.min(1.0).powi(2)).slope;
+            units.curvature = if slope.is_normal() { power_of_ten(slope) } else { 1.0 };
+        }
+        (centre, units)
     }
 
-    /// The solver, and the order of magnitude of |x|².
-    fn solver<'a>(&self, on_step: &'a dyn Fn()) -> Result<(Box<dyn Solve + 'a>, f64)> {
-        let ((rows, features), labels) = (self.data.shape(), self.data.labels());
-        if self.objective.validated()?.l1 > 0.0 {
-            return Err(Error::Unsupported("the L1 penalty has no theory on a data set; simulate it".into()));
-        } else if !self.objective.loss.classifies() || labels.iter().any(|label| label.abs() != 1.0) {
-            return Err(Error::Unsupported("a regression has no theory on a data set".into()));
+    fn admit_data(&self) -> Result<()> {
+        let ((rows, features), labels, classes) =
+            (self.data.shape(), self.data.labels(), self.data.class_count());
+        let unsupported = |reason: &str| Err(Error::Unsupported(reason.into()));
+        self.objective.admit_on_data(&self.measures, classes)?;
+        self.data.admit_classes()?;
+        let needs_rows = classes != 2
+            || self.measures.iter().any(|measure| matches!(measure, Observable::Auc | Observable::F1));
+        if self.objective.l1 > 0.0 {
+            return unsupported("the L1 penalty has no theory on a data set; simulate it");
+        } else if needs_rows && self.approximation == Approximation::Gaussian {
+            return unsupported(
+                "the Gaussian approximation is for two classes, and has no auc or f1; use the cavity theory",
+            );
         } else if labels.iter().all(|&label| label == labels[0]) {
-            return Err(Error::invalid("labels", "all equal", "two classes"));
+            return Err(Error::invalid(
+                "labels",
+                "all equal",
+                if classes == 0 { "targets that vary" } else { "two classes" },
+            ));
+        } else if self.data.class_sizes().contains(&0) {
+            return Err(Error::invalid("classes", "one without patterns", "a pattern of each"));
+        } else if classes == 0 && self.is_within_tube() {
+            return unsupported(
+                "one constant has every target where the loss is 0, so there is nothing to learn; narrow the tube",
+            );
         } else if rows.min(features) > Self::MAX_WIDTH {
             let shape = format!("{rows} rows of {features} features");
             return Err(Error::TooLarge(format!(
@@ -269,47 +337,31 @@ impl DataTheory {
                 Self::MAX_WIDTH
             )));
         }
-        let vectors = 8.0 * (30 + 6 * DEPTH) as f64 * rows as f64;
+        let (problems, width) = (if classes > 2 { classes as f64 } else { 1.0 }, features.min(rows));
+        let vectors = 8.0 * ((6 * DEPTH) as f64 + problems * (30 + draws::HISTORY) as f64) * rows as f64;
         let gram = if features > rows { Dataset::gram_memory(rows)? } else { 0.0 };
-        let needed = Geometry::memory(rows, features.min(rows)) + vectors + gram;
+        let needed = Geometry::memory(rows, width) + 8.0 * problems * (width as f64).powi(2) + vectors + gram;
         memory::check(needed, self.memory_limit as f64, || {
             format!("the theory of {rows} rows of {features} features")
-        })?;
-
-        let ((mut centre, row_square), mut data) = (self.origin(), self.data.clone());
-        if row_square < 1e-100 {
-            return Err(Error::invalid("inputs", "all constant", "a feature that varies"));
-        } else if features > rows {
-            data = data.in_their_span(&centre, &self.workers.cancellation)?;
-            centre = vec![0.0; data.shape().1];
-        }
-        let (origin, workers) = ((&centre[..], row_square), self.workers.clone());
-        let solver = match self.approximation {
-            Approximation::Cavity => {
-                self.continuation(Cavity::new(&data, origin, self.objective, workers)?, on_step)
-            }
-            Approximation::Gaussian => {
-                self.continuation(Gaussian::new(&data, origin, self.objective, workers)?, on_step)
-            }
-        };
-        Ok((solver, unit_of(row_square)))
+        })
     }
 
-    fn continuation<'a>(&self, equations: impl Equations + 'a, on_step: &'a dyn Fn()) -> Box<dyn Solve + 'a> {
-        Box::new(Continuation {
-            equations,
-            objective: self.objective,
-            features: self.data.shape().1,
-            on_step,
-            last: None,
+    /// Whether the best constant of a regression has no loss at all.
+    fn is_within_tube(&self) -> bool {
+        let [least, most] = [f64::min, f64::max]
+            .map(|end| self.data.labels().iter().copied().fold(self.data.labels()[0], end));
+        flat_slacks(self.objective.loss).is_some_and(|(from, to)| match self.objective.bias {
+            true => most - least <= to - from,
+            false => from <= least && most <= to,
         })
     }
 }
 
-fn without_rows(found: DataPrediction) -> DataPrediction {
-    DataPrediction { error_by_row: Vec::new(), ..found }
+fn power_of_ten(near: f64) -> f64 {
+    10f64.powf(near.log10().round())
 }
 
-fn unit_of(row_square: f64) -> f64 {
-    10f64.powf(row_square.log10().round())
+/// The order of magnitude of 1/C.
+fn unit_of(units: Units) -> f64 {
+    power_of_ten(units.row_square) * units.curvature
 }

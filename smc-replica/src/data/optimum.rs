@@ -1,9 +1,9 @@
-//! The C with the least error on a data set: a scan of log₁₀ C, then parabolic interpolation around its best point.
+//! The C with the best measure on a data set: a scan of log₁₀ C, then parabolic interpolation around its best point.
 
 use smc_core::Result;
 
-use super::equations::{Point, Solve};
-use super::{DataPrediction, TOLERANCE};
+use super::DataPrediction;
+use super::equations::{Point, Purpose, Solve};
 use crate::Status;
 
 /// The powers of ten that C runs over, for rows of length 1.
@@ -11,7 +11,7 @@ pub const DECADES: [f64; 2] = [-2.0, 4.0];
 /// In decades. The error changes over a decade or more.
 const SCAN_STEP: f64 = 0.5;
 /// Stands for the error where the bias is undetermined. That is no candidate, since the theory fails there.
-const NO_CANDIDATE: f64 = 2.0;
+const NO_CANDIDATE: f64 = 1e6;
 /// The scan only ranks its points, so it is solved more loosely than the result.
 const SCAN_TOLERANCE: f64 = 1e-5;
 /// Errors this close are equal, and the smaller C is taken.
@@ -20,11 +20,18 @@ const TIE: f64 = 2e-6;
 const REFINEMENTS: usize = 3;
 const MIN_SHIFT: f64 = 1e-3;
 
-/// `unit` is the order of magnitude of |x|². The search starts cold, so it doesn't depend on the grid of M.
-pub fn best(solver: &mut dyn Solve, patterns: f64, unit: f64) -> Result<DataPrediction> {
+/// The best C, by an `error` of order 1. `unit` is that of 1/C. The search starts cold, so it doesn't depend on the grid of M.
+pub fn best(
+    solver: &mut dyn Solve,
+    patterns: f64,
+    unit: f64,
+    error: &dyn Fn(&DataPrediction) -> Option<f64>,
+) -> Result<f64> {
     let point = |decade: f64| Point { patterns, c: 10f64.powf(decade) / unit };
     let error = |found: DataPrediction| {
-        if found.status == Status::BiasUndetermined { NO_CANDIDATE } else { found.eps_g() }
+        error(&found)
+            .filter(|_| found.status != Status::BiasUndetermined)
+            .map_or(NO_CANDIDATE, |error| error.min(NO_CANDIDATE))
     };
     let mut scan = Vec::new();
     // Up from C = 1, and then down from there for as long as the bias is determined.
@@ -34,7 +41,7 @@ pub fn best(solver: &mut dyn Solve, patterns: f64, unit: f64) -> Result<DataPred
         let is_undetermined =
             |scan: &[(f64, f64)]| step < 0.0 && scan.last().is_some_and(|last| last.1 == NO_CANDIDATE);
         while (DECADES[0]..=DECADES[1]).contains(&decade) && !is_undetermined(&scan) {
-            scan.push((decade, error(solver.solve(point(decade), SCAN_TOLERANCE)?)));
+            scan.push((decade, error(solver.solve(point(decade), Purpose::Search(SCAN_TOLERANCE))?)));
             decade += step;
         }
     }
@@ -52,7 +59,7 @@ pub fn best(solver: &mut dyn Solve, patterns: f64, unit: f64) -> Result<DataPred
     {
         for _ in 0..REFINEMENTS {
             let Some(decade) = next_trial([left, middle, right]) else { break };
-            let tried = (decade, error(solver.solve(point(decade), 0.1 * SCAN_TOLERANCE)?));
+            let tried = (decade, error(solver.solve(point(decade), Purpose::Search(0.1 * SCAN_TOLERANCE))?));
             match (tried.1 < middle.1, decade < middle.0) {
                 (true, true) => (right, middle) = (middle, tried),
                 (true, false) => (left, middle) = (middle, tried),
@@ -61,7 +68,7 @@ pub fn best(solver: &mut dyn Solve, patterns: f64, unit: f64) -> Result<DataPred
             }
         }
     }
-    solver.solve(point(middle.0), TOLERANCE)
+    Ok(point(middle.0).c)
 }
 
 /// The vertex of the parabola through three points, unless they are too flat to have one.

@@ -1,32 +1,40 @@
 //! One normal field, and what training does to it. A site is a row in the cavity theory, and a class in the Gaussian one.
 
+use smc_core::loss::calibration_of;
 use smc_core::numeric::normal;
-use smc_core::{Dataset, Objective, Observable, Observables};
+use smc_core::{Dataset, Objective};
 
-use crate::Status;
-use crate::loss_side::{Moments, Response, flat_slacks, moments};
+use crate::loss_side::{Moments, Response, moments};
 
-/// With a kink, the bias needs this many times √M patterns on or past the margin, to make up for a sample's imbalance.
-const IMBALANCES: f64 = 1.7;
-/// It also needs this many patterns on the margin for each feature, or one in all, beside the one that fixes b.
-const ON_MARGIN_PER_FEATURE: f64 = 0.05;
 /// A kink at the margin is blurred by a normal noise of this deviation, as a degenerate linear program is perturbed.
 /// Where many rows lie exactly on the margin, V and s would otherwise fall without end. Elsewhere it moves s by 5e-9/s.
-const MARGIN_BLUR: f64 = 1e-4;
-/// A field that varies by less than this, and is this near the margin, would lie exactly on it but for that blur.
-const PINNED: f64 = 10.0 * MARGIN_BLUR;
-/// The fields of a constant classifier vary only through that blur: by this much in the mean, and in an outlying row.
-const CONSTANT_DEVIATION: (f64, f64) = (3.0 * MARGIN_BLUR, 100.0 * MARGIN_BLUR);
+pub const MARGIN_BLUR: f64 = 1e-4;
+/// The trapezoidal rule's reach and its longest step, in deviations, for an error of 1e-9; and its most nodes on a side.
+const TRAPEZOID: (f64, f64, f64) = (7.0, 0.8, 1000.0);
+
+/// The sizes that set starts, steps and the range of C.
+#[derive(Debug, Clone, Copy)]
+pub struct Units {
+    /// That of a field: 1, or the deviation of a regression's targets.
+    pub field: f64,
+    /// The loss's mean curvature over such fields, as a power of ten. A classifier has 1.
+    pub curvature: f64,
+    /// The mean of |x|².
+    pub row_square: f64,
+}
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Site {
+    /// τ, which is +1 in a regression.
     pub label: f64,
+    /// What the aligned field aims at: the margin 1, or a regression's target.
+    pub target: f64,
     /// W, which multiplies the loss.
     pub weight: f64,
     /// The mean u and the deviation s of the aligned field of a pattern that is left out.
     pub mean: f64,
     pub deviation: f64,
-    /// The deviation of that field's distance from the margin.
+    /// The deviation of that field's distance from the target.
     blurred: f64,
     /// V.
     pub v: f64,
@@ -35,21 +43,25 @@ pub struct Site {
 }
 
 impl Site {
-    pub fn new(label: f64, weight: f64) -> Self {
-        Self { label, weight, ..Self::default() }
+    pub fn new(label: f64, target: f64, weight: f64) -> Self {
+        Self { label, target, weight, ..Self::default() }
     }
 
-    /// Row `i` of the data, with its own weight and that of its class.
-    pub fn of_row(data: &Dataset, i: usize, objective: Objective) -> Self {
-        let label = data.labels()[i];
-        Self::new(label, objective.class_weight(label) * data.weights().map_or(1.0, |weights| weights[i]))
+    /// Row `i` of the data with this label, its own weight, and that of its class.
+    pub fn of_row(data: &Dataset, i: usize, label: f64, objective: Objective) -> Self {
+        Self::new(
+            label,
+            1.0,
+            objective.class_weight(label) * data.weights().map_or(1.0, |weights| weights[i]),
+        )
     }
 
-    /// Moves the mean, and takes the averages there.
-    pub fn move_to(&mut self, mean: f64, response: &Response) {
+    /// Moves the mean, and takes the averages there. `unit` is that of a field.
+    pub fn move_to(&mut self, mean: f64, response: &Response, unit: f64) {
         let weight = self.weight;
-        self.blurred = if response.has_kink() { self.deviation.hypot(MARGIN_BLUR) } else { self.deviation };
-        let unweighted = moments(response, 1.0 - mean, self.blurred, (weight * self.v).max(1e-100));
+        self.blurred =
+            if response.has_kink() { self.deviation.hypot(unit * MARGIN_BLUR) } else { self.deviation };
+        let unweighted = moments(response, self.target - mean, self.blurred, self.weighted_v());
         self.mean = mean;
         self.moments = Moments {
             dual: weight * unweighted.dual,
@@ -58,78 +70,48 @@ impl Site {
         };
     }
 
+    /// W·V, which is kept above 0 for a row of zeros.
+    pub fn weighted_v(&self) -> f64 {
+        (self.weight * self.v).max(1e-100)
+    }
+
     /// P(z < level). A field that is exactly at the level counts half: at 0 the classifier guesses.
-    fn below(&self, level: f64) -> f64 {
+    pub fn below(&self, level: f64) -> f64 {
         let distance = (self.mean - level) / self.deviation;
         if distance.is_nan() { 0.5 } else { normal::tail(distance) }
     }
 
     /// The chance that z misses the margin by more than `deficit`.
-    fn short_by(&self, deficit: f64) -> f64 {
+    pub fn short_by(&self, deficit: f64) -> f64 {
         Self { deviation: self.blurred, ..*self }.below(1.0 - deficit)
     }
 
     pub fn error(&self) -> f64 {
         self.below(0.0)
     }
-}
 
-/// Whether the weights have all but vanished, so that the bias names one class everywhere.
-fn are_constant(sites: &[Site]) -> bool {
-    let side = (sites[0].label * sites[0].mean).signum();
-    let mean_deviation = sites.iter().map(|site| site.deviation).sum::<f64>() / sites.len() as f64;
-    mean_deviation < CONSTANT_DEVIATION.0
-        && sites
-            .iter()
-            .all(|site| site.deviation < CONSTANT_DEVIATION.1 && side * site.label * site.mean > 0.5)
-}
+    /// Its `log_loss` and `brier`. Their poles lie π from the real fields, so steps of 1 in the field will do.
+    pub fn calibration(&self) -> [f64; 2] {
+        let (reach, longest, most) = TRAPEZOID;
+        let step = self.deviation.recip().clamp(reach / most, longest);
+        let last = (reach / step) as i32;
+        (-last..=last).map(|node| f64::from(node) * step).fold([0.0; 2], |sums, t| {
+            let terms = calibration_of(self.mean + self.deviation * t);
+            [0, 1].map(|i| sums[i] + step * normal::density(t) * terms[i])
+        })
+    }
 
-/// The observables and the status, where each site stands for `patterns` of the training set.
-pub fn summary(
-    sites: &[Site],
-    patterns: impl Fn(usize) -> f64,
-    Objective { loss, bias: has_bias, .. }: Objective,
-    features: usize,
-) -> (Observables, Status) {
-    let total = |of: &dyn Fn(&Site) -> f64| {
-        sites.iter().enumerate().map(|(i, site)| patterns(i) * of(site)).sum::<f64>()
-    };
-    let count = total(&|_| 1.0);
-    let of_class = |label: f64| {
-        total(&|site| if site.label == label { site.error() } else { 0.0 })
-            / total(&|site| f64::from(site.label == label))
-    };
-    let pieces = loss.ask(|loss| loss.pieces());
-    let is_kinked = has_bias && pieces.iter().all(|piece| piece.curvature == Some(0.0));
-    let is_undetermined = || {
-        let on_margin = total(&|site| site.v * site.moments.slope) - 1.0;
-        let last = pieces[pieces.len() - 1];
-        let not_clipped =
-            count - total(&|site| site.short_by(last.from + site.weight * site.v * last.duals.0));
-        on_margin < (ON_MARGIN_PER_FEATURE * features as f64).min(1.0)
-            || not_clipped < IMBALANCES * count.sqrt()
-    };
-    let status = if has_bias && are_constant(sites) {
-        Status::Constant
-    } else if is_kinked && is_undetermined() {
-        Status::BiasUndetermined
-    } else {
-        Status::Ok
-    };
-    let (from, to) = flat_slacks(loss).unwrap_or_default();
-    let is_kink =
-        |slack: f64| pieces.windows(2).any(|pair| pair[0].to == slack && pair[0].duals.1 < pair[1].duals.0);
-    let (is_kink_above, is_kink_below) = (is_kink(to), is_kink(from));
-    let support = |site: &Site| {
-        let reach = |is_kink: bool| if is_kink && site.deviation < PINNED { PINNED } else { 0.0 };
-        site.below(1.0 - to + reach(is_kink_above)) + (1.0 - site.below(1.0 - from - reach(is_kink_below)))
-    };
-    let has_support = loss.properties().has_support_vectors() && !(is_kinked && status == Status::Constant);
-    let observables = Observables::default()
-        .with(Observable::EpsG, total(&Site::error) / count)
-        .with(Observable::EpsT, total(&|site| site.below(-site.weight * site.v * loss.pull(0.0))) / count)
-        .with(Observable::EpsPos, of_class(1.0))
-        .with(Observable::EpsNeg, of_class(-1.0))
-        .with(Observable::SvFraction, has_support.then(|| total(&support) / count));
-    (observables, status)
+    /// The mean square and the mean size of the residual ρ when it is left out.
+    pub fn residuals(&self) -> [f64; 2] {
+        let mean = self.target - self.mean;
+        [mean * mean + self.deviation.powi(2), normal::absolute_mean(mean, self.deviation.max(1e-100))]
+    }
+
+    /// E(ρ − V·f)², the mean square of its residual after training. By parts, E ρf = Eρ·E f + s²S.
+    pub fn trained_square(&self) -> f64 {
+        let (Moments { dual, square, slope }, mean, variance) =
+            (self.moments, self.target - self.mean, self.blurred.powi(2));
+        (mean * mean + variance - self.v * (2.0 * (mean * dual + variance * slope) - self.v * square))
+            .max(0.0)
+    }
 }

@@ -204,19 +204,25 @@ fn teachers_with_kinks_jumps_and_waves_solve_and_have_their_c_opt() {
     for_all(6, with_teacher, minimises_its_measure);
 }
 
+fn random_features(ratio: f64, activation: &str) -> RandomFeatures {
+    let formula = || Formula::parse(activation, Role::Activation, &[]).unwrap();
+    let with_formula = |_| RandomFeatures::new(ratio, Activation::Relu)?.with_formula(formula());
+    activation.parse().map_or_else(with_formula, |named| RandomFeatures::new(ratio, named)).unwrap()
+}
+
 #[test]
 fn an_activation_written_as_a_formula_gives_its_own_numbers() {
     for (name, text) in [("relu", "pos(s)"), ("erf", "erf(s)"), ("tanh", "tanh(s)"), ("sign", "2*step(s)-1")]
     {
         let [named, formula] = [name, text].map(|text| {
-            let features = RandomFeatures::new(1.5, text.parse::<Activation>().unwrap()).unwrap();
+            let features = random_features(1.5, text);
             Model::builder().inputs(Inputs::Features(features)).build().unwrap()
         });
         assert_eq!(compared(&Theory::new(&named).unwrap(), formula, [3.0; 2], 2.0, |_| Some(1.0)), None);
     }
     // Features without a linear part see nothing of the teacher, and those without any other are inputs again.
     for (text, overlap) in [("cos(s)", 0.0..1e-12), ("sin(5*s)", 1e-12..1e-8), ("s", 0.7..0.9)] {
-        let features = RandomFeatures::new(3.0, text.parse().unwrap()).unwrap();
+        let features = random_features(3.0, text);
         let theory =
             Theory::new(&Model::builder().inputs(Inputs::Features(features)).build().unwrap()).unwrap();
         let found = theory.predict(Learner::Soft(1.0), 2.0).unwrap().get(Observable::R).unwrap();

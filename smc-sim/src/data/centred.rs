@@ -44,10 +44,10 @@ impl Centring {
         Self { objective, centre, level, sizes }
     }
 
-    /// The patterns `kept`, as the solvers see them.
-    pub fn design(&self, data: &Dataset, kept: &[usize]) -> Design {
+    /// The patterns `kept`, as the solvers see them. `given` are their labels of ±1, or their targets.
+    pub fn design(&self, data: &Dataset, kept: &[usize], given: Vec<f64>) -> Design {
         let pick = |values: &[f64]| kept.iter().map(|&i| values[i]).collect::<Vec<_>>();
-        let (given, width) = (pick(data.labels()), self.centre.len() + usize::from(self.objective.bias));
+        let width = self.centre.len() + usize::from(self.objective.bias);
         let labels: Vec<f64> = given.iter().map(|&label| Design::sign(label, data.is_regression())).collect();
         let targets = data.is_regression().then(|| given.iter().map(|y| y - self.level).collect());
         let (mut rows, mut total) = (Rows::zeros(kept.len(), width), 0.0);
@@ -60,9 +60,10 @@ impl Centring {
             total += dot(row, row);
         }
         let scales = Scales::new(self.sizes.clone(), total / kept.len() as f64);
-        let design = Design::of_features(rows, labels, self.objective.bias, scales)
+        let mut design = Design::of_features(rows, labels, self.objective.bias, scales)
             .with_attack(Attack::of(self.objective, self.centre.len()))
             .with_targets(targets);
+        design.class_factors = [0, 1].map(|class| data.class_weight(class));
         data.weights().map(pick).into_iter().fold(design, Design::with_weights).with_objective(self.objective)
     }
 

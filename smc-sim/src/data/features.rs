@@ -3,7 +3,7 @@
 use rand::RngExt;
 use rand_distr::StandardNormal;
 use smc_core::linalg::{Rows, dot};
-use smc_core::{Activation, Model, RandomFeatures, Result};
+use smc_core::{Model, RandomFeatures, Result};
 
 use super::gaussian::draw_latent;
 use super::labels::{self, ErrorCount, Moments};
@@ -15,7 +15,7 @@ use crate::solver::{Design, Fit, Scales};
 #[derive(Clone)]
 pub struct FeatureInputs {
     model: Model,
-    activation: Activation,
+    features: RandomFeatures,
     dimension: usize,
     /// P.
     count: f64,
@@ -33,12 +33,7 @@ struct FeatureSample<'a> {
 impl FeatureInputs {
     pub fn new(model: &Model, features: RandomFeatures, dimension: usize) -> Result<Self> {
         let count = (features.ratio() * dimension as f64).round();
-        Ok(Self {
-            model: model.at_dimension(dimension)?,
-            activation: features.activation(),
-            dimension,
-            count,
-        })
+        Ok(Self { model: model.at_dimension(dimension)?, features, dimension, count })
     }
 
     fn teacher(&self) -> Vec<f64> {
@@ -83,7 +78,7 @@ impl Source for FeatureInputs {
             sample.fields.push(field);
             labels.push(label);
         }
-        let (linear, rest) = self.activation.variances();
+        let (linear, rest) = self.features.variances();
         let scales = Scales::new(vec![((linear + rest) / self.count).sqrt(); width], linear + rest);
         let (signs, targets) = labels::split(&self.model, &labels);
         sample.design = Some(Design::of_features(rows, signs, has_bias, scales).with_targets(targets));
@@ -95,7 +90,7 @@ impl FeatureSample<'_> {
     /// The features of one input, times `factor`.
     fn see(&self, latent: &[f64], everyone: &[u32], factor: f64, features: &mut [f64]) {
         self.directions.project(everyone, latent, features);
-        let (activation, factor) = (self.source.activation, factor / self.source.count.sqrt());
+        let (activation, factor) = (self.source.features, factor / self.source.count.sqrt());
         features.iter_mut().for_each(|u| *u = factor * activation.centred(*u));
     }
 }

@@ -62,6 +62,8 @@ pub struct Design {
     pub is_regression: bool,
     /// How many times each pattern counts. All are above 0.
     pub weights: Vec<f64>,
+    /// The factors of the classes −1 and +1 that those include.
+    pub class_factors: [f64; 2],
     pub scales: Scales,
     /// θ in the penalty θ|w|₁ + ½(1 − θ)|w|².
     pub l1: f64,
@@ -84,7 +86,18 @@ impl Design {
 
     fn new(form: Form, labels: Vec<f64>, has_bias: bool, scales: Scales) -> Self {
         let (targets, weights) = (vec![1.0; labels.len()], vec![1.0; labels.len()]);
-        Self { form, has_bias, labels, targets, is_regression: false, weights, scales, l1: 0.0, attack: None }
+        Self {
+            form,
+            has_bias,
+            labels,
+            targets,
+            is_regression: false,
+            weights,
+            class_factors: [1.0; 2],
+            scales,
+            l1: 0.0,
+            attack: None,
+        }
     }
 
     /// The τ of a pattern with this label.
@@ -115,6 +128,7 @@ impl Design {
             .iter_mut()
             .zip(&self.labels)
             .for_each(|(weight, &label)| *weight *= objective.class_weight(label));
+        self.class_factors[1] *= objective.weight;
         Self { l1: objective.l1, ..self }
     }
 
@@ -153,6 +167,7 @@ impl Design {
             targets: pick(&self.targets),
             is_regression: self.is_regression,
             weights: pick(&self.weights),
+            class_factors: self.class_factors,
             scales: self.scales.clone(),
             l1: self.l1,
             attack: self.attack,

@@ -102,7 +102,7 @@ impl Fit {
         Self { bias, fields, c: 0.0, scale: 0.0, ..self }
     }
 
-    fn new(problem: &Problem, point: Iterate) -> Self {
+    pub(super) fn new(problem: &Problem, point: Iterate) -> Self {
         let Problem { design, base, .. } = *problem;
         let Iterate { w: mut weights, a, mut fields, gap } = point;
         let bias =

@@ -22,11 +22,13 @@ const SAMPLE_PREFIX: &str = "sample:";
 const OLD_EXCEL: &[u8] = b"\xd0\xcf\x11\xe0";
 
 /// Their credit is in `samples/README.md`.
-const SAMPLES: [(&str, &[u8]); 4] = [
+const SAMPLES: [(&str, &[u8]); 6] = [
     ("wdbc", include_bytes!("../../../samples/wdbc.csv")),
     ("sonar", include_bytes!("../../../samples/sonar.csv")),
     ("heart", include_bytes!("../../../samples/heart_scale")),
     ("digits", include_bytes!("../../../samples/digits.npz")),
+    ("wine", include_bytes!("../../../samples/wine.csv")),
+    ("mpg", include_bytes!("../../../samples/mpg.csv")),
 ];
 
 /// The first bytes of what cannot be read, and what to do instead.

@@ -1,21 +1,23 @@
-//! Trains on random subsets of a data set, and tests each classifier on the other rows.
+//! Trains on random subsets of a data set, and tests each student on the other rows.
+
+mod features;
+mod testing;
+mod trial;
 
 use rand::Rng as _;
-use smc_core::linalg::{dot, vectorized};
-use smc_core::loss::error_of;
 use smc_core::{Cancellation, Dataset, Error, Learner, Loss, Objective, Observable, Result, memory};
 
-use crate::data::{Centring, Streams};
+use self::features::FeatureMap;
+use self::trial::Trials;
+use crate::data::Streams;
 use crate::memory::Workload;
 use crate::runner::{self, Runner};
-use crate::solver::Design;
-use crate::trial::{Student, Trainer};
-use crate::{HeldOut, Outcome, Precision, Solver, Summary, TrainingSet};
+use crate::{Multiclass, Outcome, Precision, Solver, Summary, TrainingSet};
 
 /// Certified training on M of the n rows, drawn without replacement.
 ///
 /// A trial's rows depend only on the seed, n, M and the trial's index, and all learners share them.
-/// A subset with one class predicts that class.
+/// A class that a subset lacks is never predicted. A regression's errors are in its targets' first unit.
 ///
 /// ```
 /// use smc_core::{Dataset, Learner, Loss, Observable};
@@ -34,7 +36,12 @@ pub struct Resampling {
     data: Dataset,
     runner: Runner,
     cancellation: Cancellation,
+    measures: Vec<Observable>,
+    multiclass: Multiclass,
+    scales_subsets: bool,
+    rbf_gamma: Option<f64>,
     lists_errors: bool,
+    lists_classes: bool,
 }
 
 impl Resampling {
@@ -46,8 +53,17 @@ impl Resampling {
     /// For any objective. Its class weight multiplies the weights that `data` has.
     #[doc(hidden)]
     pub fn of(data: &Dataset, objective: Objective) -> Self {
-        let (runner, cancellation) = (Runner::new(objective), Cancellation::default());
-        Self { data: data.clone(), runner, cancellation, lists_errors: false }
+        Self {
+            data: data.clone(),
+            runner: Runner { is_regression: data.is_regression(), ..Runner::new(objective) },
+            cancellation: Cancellation::default(),
+            measures: Vec::new(),
+            multiclass: Multiclass::default(),
+            scales_subsets: false,
+            rbf_gamma: None,
+            lists_errors: false,
+            lists_classes: false,
+        }
     }
 
     /// Whether to fit a bias, which is not regularised.
@@ -60,6 +76,27 @@ impl Resampling {
     pub fn l1(mut self, l1: f64) -> Self {
         self.runner.objective.l1 = l1;
         self
+    }
+
+    /// Adds measures to the errors: `Auc`, `F1`, `LogLoss` or `Brier`. A C that is chosen from the data is the best by the first.
+    pub fn measures(mut self, measures: &[Observable]) -> Self {
+        self.runner.objective.measure = measures.first().copied();
+        Self { measures: measures.to_vec(), ..self }
+    }
+
+    /// Picks how several classes are told apart.
+    pub fn multiclass(self, multiclass: Multiclass) -> Self {
+        Self { multiclass, ..self }
+    }
+
+    /// Whether each trial [standardises](Dataset::standardised) by its own training set, so that nothing of the test leaks in.
+    pub fn scaling_subsets(self, scales_subsets: bool) -> Self {
+        Self { scales_subsets, ..self }
+    }
+
+    /// Trains through the kernel exp(−γ|x − x′|²).
+    pub fn rbf(self, gamma: f64) -> Self {
+        Self { rbf_gamma: Some(gamma), ..self }
     }
 
     /// Sets the seed.
@@ -92,9 +129,14 @@ impl Resampling {
         Self { runner: Runner { memory_limit: bytes as f64, ..self.runner }, ..self }
     }
 
-    /// Whether each outcome lists the rows that were [misclassified](HeldOut::misclassified) or [undecided](HeldOut::undecided).
+    /// Whether each outcome lists its [scores](Outcome::scores), and the rows that were [misclassified](crate::HeldOut::misclassified).
     pub fn listing_errors(self, lists_errors: bool) -> Self {
         Self { lists_errors, ..self }
+    }
+
+    /// Whether each outcome has its [confusion](Outcome::confusion) of the classes.
+    pub fn listing_classes(self, lists_classes: bool) -> Self {
+        Self { lists_classes, ..self }
     }
 
     /// The rows, in order, that a trial trains on: `patterns` of the `rows`, or all of them if they are fewer.
@@ -112,11 +154,11 @@ impl Resampling {
     /// The very rows that the trial with this index trains on. There is no teacher.
     pub fn training_set(&self, patterns: usize, trial: u64) -> Result<TrainingSet> {
         let rows = Self::subset(self.runner.seed, self.data.shape().0, patterns, trial);
-        let inputs = rows.iter().flat_map(|&row| self.data.pattern(row)).copied().collect();
-        let pick = |values: &[f64]| rows.iter().map(|&row| values[row]).collect::<Vec<_>>();
-        let data = Dataset::new(inputs, (rows.len(), self.data.shape().1), &pick(self.data.labels()))?;
-        let data =
-            self.data.weights().iter().try_fold(data, |data, weights| data.with_weights(&pick(weights)))?;
+        if rows.is_empty() {
+            return Err(Error::invalid("M", patterns, "1 or more"));
+        }
+        let data = self.data.subset(&rows);
+        let data = if self.scales_subsets { FeatureMap::scaling(&data).apply(data) } else { data };
         Ok(TrainingSet { data, teacher: Vec::new(), features: Vec::new() })
     }
 
@@ -124,11 +166,11 @@ impl Resampling {
     #[doc(hidden)]
     pub fn admits(&self, patterns: usize, learners: &[Learner]) -> Result<f64> {
         let (rows, features) = self.data.shape();
-        if self.data.is_regression() {
-            return Err(Error::Unsupported(
-                "resampling takes classes, and not a regression's targets".into(),
-            ));
-        } else if !(1..rows).contains(&patterns) {
+        let (objective, classes) = (self.runner.objective, self.data.class_count());
+        objective.admit_on_data(&self.measures, classes)?;
+        self.multiclass.admits(&self.data, objective, &self.measures)?;
+        self.data.admit_classes()?;
+        if !(1..rows).contains(&patterns) {
             return Err(Error::invalid(
                 "M",
                 patterns,
@@ -138,8 +180,26 @@ impl Resampling {
             return Err(Error::invalid("weights", 0, "numbers above 0, since any row may be drawn"));
         }
         self.runner.admits(learners, patterns, self.data.weights().is_some())?;
-        let needed = Workload::new(patterns, learners).with_penalty(features as f64, self.runner.objective)
-            + 16.0 * rows as f64;
+        let (width, kernel) = match self.rbf_gamma {
+            Some(_) => (patterns, Dataset::gram_memory(patterns)?),
+            None => (features, 0.0),
+        };
+        let copy = if self.scales_subsets || self.rbf_gamma.is_some() {
+            8.0 * (patterns * features) as f64
+        } else {
+            0.0
+        };
+        // Each learner has its scores, and a choice of C those of some twenty candidates.
+        let students =
+            learners.len() + if learners.iter().any(|learner| learner.chooses_c()) { 20 } else { 0 };
+        let scores = 16.0 * (rows as f64) * (1 + students * if classes > 2 { classes } else { 1 }) as f64;
+        let weights =
+            8.0 * (width * learners.len()) as f64 * self.multiclass.subproblems(classes).len() as f64;
+        let needed = Workload::new(patterns, learners).with_penalty(width as f64, objective)
+            + kernel
+            + copy
+            + scores
+            + weights;
         memory::check(needed, self.runner.memory_limit, || {
             format!("one trial on {patterns} rows of {features} features")
         })?;
@@ -160,63 +220,11 @@ impl Resampling {
         on_trial: impl FnMut(u64, Vec<Outcome>) -> Result<(), E> + Send,
     ) -> Result<(), E> {
         let bytes = self.admits(patterns, learners)?;
-        let (Runner { objective, seed, .. }, labels) = (self.runner, self.data.labels());
-        let rows: Vec<usize> = (0..labels.len()).collect();
-        // One class is fitted by its bias alone, whether or not the others may have one.
-        let [usual, with_bias] = [objective.bias, true]
-            .map(|bias| Centring::new(&self.data, &rows, Objective { bias, ..objective }));
-        let run = |trainer: &Trainer, trial: u64| {
-            let subset = Self::subset(seed, rows.len(), patterns, trial);
-            let centring =
-                if subset.iter().all(|&i| labels[i] == labels[subset[0]]) { &with_bias } else { &usual };
-            let design = centring.design(&self.data, &subset);
-            let folds = Streams::new(seed, rows.len(), patterns, trial).folds;
-            let outcomes = trainer.trial(&design, learners, &folds, |students| {
-                Ok(students
-                    .into_iter()
-                    .map(|student| (self.tested(student, &design, centring, &subset), ()))
-                    .collect())
-            })?;
-            Ok(outcomes.into_iter().map(|(outcome, ())| outcome).collect())
-        };
-        self.runner.run_each((bytes, trials, &self.cancellation), run, on_trial)
-    }
-
-    /// The outcome of a student that was trained on `subset`, with its errors on the other rows.
-    fn tested(&self, student: &Student, design: &Design, centring: &Centring, subset: &[usize]) -> Outcome {
-        let (fit, mut trained) = (&student.fit, subset.iter().peekable());
-        let (bias, mut held_out) =
-            (centring.bias_of(fit), HeldOut { is_constant: !fit.has_weights(), ..HeldOut::default() });
-        // For the classes −1 and +1.
-        let (mut tested, mut wrong, mut wrong_in_training) = ([0.0; 2], [0.0; 2], 0.0);
-        vectorized(
-            #[inline(always)]
-            || {
-                for (i, &label) in self.data.labels().iter().enumerate() {
-                    let error = error_of(label * (dot(&fit.weights, self.data.pattern(i)) + bias));
-                    if trained.next_if_eq(&&i).is_some() {
-                        wrong_in_training += error;
-                        continue;
-                    }
-                    tested[usize::from(label > 0.0)] += 1.0;
-                    wrong[usize::from(label > 0.0)] += error;
-                    if self.lists_errors && error > 0.0 {
-                        let list =
-                            if error < 1.0 { &mut held_out.undecided } else { &mut held_out.misclassified };
-                        list.push(i as u32);
-                    }
-                }
-            },
-        );
-        let untested = student.untested(design, fit.has_weights());
-        let observables = untested
-            .observables
-            .with_errors([
-                (wrong[0] + wrong[1]) / (tested[0] + tested[1]),
-                wrong[1] / tested[1],
-                wrong[0] / tested[0],
-            ])
-            .with(Observable::EpsT, wrong_in_training / subset.len() as f64);
-        Outcome { observables, held_out: Some(held_out), ..untested }
+        let all = Trials::new(self, patterns, learners);
+        self.runner.run_each(
+            (bytes, trials, &self.cancellation),
+            |trainer, trial| all.run(trainer, trial),
+            on_trial,
+        )
     }
 }
