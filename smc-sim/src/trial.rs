@@ -44,6 +44,9 @@ pub struct HeldOut {
     pub undecided: Vec<u32>,
     /// With several classes, the one that each misclassified row was taken for.
     pub taken_for: Vec<u32>,
+    /// Whether any of several classes has a classifier without weights. It is not saved.
+    #[doc(hidden)]
+    pub has_constant_class: bool,
 }
 
 impl Outcome {

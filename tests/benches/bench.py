@@ -17,8 +17,9 @@ from statistics import geometric_mean
 import pandas as pd
 
 import softmargin
+from accuracy import accuracy
 from any_loss import formulas, regressor
-from data_sets import accuracy, cavity, reading, resampling
+from data_sets import cavity, reading, resampling
 from models import attacks, models, sparse
 from races import kernel, large, linear, real
 from released import avx2, figures, released

@@ -1,7 +1,6 @@
-"""The speed and the accuracy of smc on data sets."""
+"""The speed of smc on data sets."""
 
 import tempfile
-import warnings
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -104,39 +103,3 @@ def reading() -> None:
     with tempfile.TemporaryDirectory() as folder:
         rows = (row(name, frame(*case), f"{folder}/data.csv") for name, case in cases.items())
         table("cells | file | time over pandas' | smc | `read_csv`", rows)
-
-
-def accuracy() -> None:
-    warnings.simplefilter("ignore", softmargin.SmcWarning)
-    misses, verdicts = [], []
-    for sample, (loss, c) in product(SAMPLES.values(), [("hinge", 10), ("logistic", 30)]):
-        point = {"M": [20, 50, 150], "loss": loss, "C": c, **sample}
-        truth = softmargin.simulate(trials=2000, **point)
-        kinds = {kind: softmargin.theory(approximation=kind, **point)["eps_g"] for kind in ["cavity", "gaussian"]}
-        errors = {kind: (own - truth["eps_g"]).abs() for kind, own in kinds.items()}
-        misses.append(pd.DataFrame({**errors, "standard error": truth["eps_g_se"], "is_small": truth["M"] < 50}))
-    groups = pd.concat(misses).groupby("is_small").agg(["mean", "max"])
-    rows = ([kind, *(f"{x:.4f}" for x in groups[kind].to_numpy().ravel())] for kind in misses[0].columns[:3])
-    table("miss in ε_g | M = 50 and 150: mean | worst | M = 20: mean | worst", rows)
-
-    for sample in SAMPLES.values():
-        losses = ["hinge", "squared-hinge", "logistic", "square"]
-        verdicts.append(softmargin.check(M=[50, 100, 160], C=[1, 10, 100, 1000], loss=losses, **sample)["verdict"])
-    table("verdict | count", pd.concat(verdicts).value_counts().items())
-    table("data | n | in the band | miss | miss of no gain", (coverage(name) for name in SAMPLES))
-
-
-def coverage(name: str, repeats: int = 100) -> list[object]:
-    """Forecasts from random fifths of a file, against the whole file's resampled error at four times their size."""
-    inputs, labels = nearly_all(SAMPLES[name])
-    count, rng = len(labels) // 5, np.random.default_rng(0)
-    truth = softmargin.simulate(dataset=(inputs, labels), scaling="none", M=4 * count, C=10, trials=1000)["eps_g"][0]
-    parts = (rng.choice(len(labels), count, replace=False) for _ in range(repeats))
-    curves = [
-        softmargin.theory(dataset=(inputs[own], labels[own]), scaling="none", M=[count - 1, 4 * count], C=10)
-        for own in parts
-    ]
-    last, forecast = (pd.DataFrame([curve.iloc[i] for curve in curves]) for i in [0, 1])
-    covered = ((forecast["eps_g_low"] <= truth) & (truth <= forecast["eps_g_high"])).mean()
-    misses = (f"{np.sqrt(((own['eps_g'] - truth) ** 2).mean()):.3f}" for own in [forecast, last])
-    return [name, count, f"{covered:.0%}", *misses]

@@ -2,6 +2,7 @@
 
 mod agreement;
 mod any_loss;
+mod any_table;
 mod architecture;
 mod attacked_trials;
 mod bad_input;

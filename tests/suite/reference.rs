@@ -58,7 +58,7 @@ fn formulas_regressions_and_attacks() {
 
 #[test]
 fn data_sets() {
-    run_cases("datasets.jsonl");
+    run_cases("datasets.jsonl targets.jsonl measures.jsonl");
 }
 
 #[test]

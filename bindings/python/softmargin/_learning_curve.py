@@ -58,7 +58,7 @@ def _of_classes(
     factors = classifier._class_weights(classes.tolist())
     found: dict[str, object] = {"task": "classification"}
     if len(classes) > 2:
-        found["multiclass"] = classifier.multiclass
+        found |= {"multiclass": classifier.multiclass, "categorical": "label"}
     elif len(classes) == 2:
         found["positive"] = [classes[1].item() if isinstance(classes[1], np.generic) else classes[1]]
     if not isinstance(factors, list):

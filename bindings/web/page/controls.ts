@@ -31,6 +31,14 @@ const WORDS: Record<string, string> = {
   balanced_error: "balanced error",
   log_loss: "log loss",
   brier: "Brier score",
+  auc: "AUC",
+  f1: "F1 score",
+  mse: "mean squared error",
+  mae: "mean absolute error",
+  r2: "r²",
+  rest: "each against the rest",
+  pairs: "vote of pairs (in the simulation)",
+  subset: "by each training set (in the simulation)",
 };
 
 export interface Widget {

@@ -56,9 +56,10 @@ export class Experiment {
       this.onMarkers();
     };
     const simulation = this.lanes[0].ask("simulate", { values }, take);
-    const check = this.lanes[1].ask("check", { values }, ({ progress }) => {
-      byId("progress", HTMLProgressElement).value = progress;
-    });
+    const hasTheory = values.multiclass !== "pairs" && values.scaling !== "subset";
+    const onProgress = ({ progress }: { progress: number }) => (byId("progress", HTMLProgressElement).value = progress);
+    const refusal = "the curve is of each class against the rest, scaled by the whole file, and these markers are not";
+    const check = hasTheory ? this.lanes[1].ask("check", { values }, onProgress) : { refusal };
     byId("progress", HTMLProgressElement).value = 0;
     box("trials-status").textContent = "Training…";
     this.say("", "Working out the verdict…");

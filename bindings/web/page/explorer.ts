@@ -3,18 +3,25 @@
 import { Chart, viewIn } from "./chart.ts";
 import { box, button, byId, html, sentence } from "./dom.ts";
 import { Experiment } from "./experiment.ts";
+import { Findings } from "./findings.ts";
 import { Form } from "./form.ts";
 import { Lane, type Shared } from "./lane.ts";
 import type { Catalogue, GalleryEntry, Picture, PictureRequest, Values } from "./protocol.ts";
-import { MAX_PINS, SAMPLING, type State, alongAxis, atMarkers, completed, controlOf, firstState, following, sizeOf, textOf, withSliders, without } from "./state.ts";
+import { MAX_PINS, SAMPLING, type State, alongAxis, atMarkers, completed, controlOf, firstState, following, sizeOf, textOf, usualYs, withSliders, without } from "./state.ts";
 import { Why } from "./why.ts";
 
 /** In milliseconds: how long the controls must rest before the link and the one classifier follow. */
 const REST = 200;
 
 const DATA_STORY =
-  "The error on fresh rows (thick) of a classifier that is trained on M rows of this data set, as theory predicts it. " +
+  "The error on fresh rows (thick) of a student that is trained on M rows of this data set, as theory predicts it. " +
   "Press Simulate to train on random subsets, and test the prediction.";
+
+/** How a sample is read, where that is not plain. */
+const SAMPLES: Record<string, Values> = {
+  "sample:digits": { positive: "8", negative: "3" },
+  "sample:mpg": { task: "regression", label: "mpg", missing: "drop" },
+};
 
 export class Explorer {
   state = firstState();
@@ -24,6 +31,7 @@ export class Explorer {
   private readonly form: Form;
   private readonly experiment: Experiment;
   private readonly why: Why;
+  private readonly findings: Findings;
   private isRefused = false;
   /** Counts the files that were opened, since two may have one name. */
   private files = 0;
@@ -42,6 +50,7 @@ export class Explorer {
       this.update({ ...view, ...(view.x && { figure: "" }) });
     });
     this.why = new Why(shared, catalogue, change);
+    this.findings = new Findings(shared);
     this.experiment = new Experiment(shared, () => void this.draw());
     button("simulate").onclick = () => {
       if (this.experiment.isRunning) this.experiment.stop();
@@ -70,7 +79,9 @@ export class Explorer {
     void this.draw();
     clearTimeout(this.resting);
     this.resting = setTimeout(() => {
+      this.resting = undefined;
       this.follow();
+      this.showFindings();
     }, REST);
   }
 
@@ -79,8 +90,8 @@ export class Explorer {
     if (bytes) [this.shared.file, this.files] = [{ name: dataset, bytes }, this.files + 1];
     this.isRangeOpen = dataset !== "";
     box("story").textContent = DATA_STORY;
-    const values = { dataset, C: "10", trials: "50", ...(dataset === "sample:digits" && { positive: "8", negative: "3" }) };
-    this.update(dataset ? { values, pins: [], x: "M", range: [2, 3], isXLog: true, isYLog: false, ys: ["eps_g", "eps_t"], figure: "" } : firstState());
+    const values = { dataset, C: "10", trials: "50", ...SAMPLES[dataset] };
+    this.update(dataset ? { values, pins: [], x: "M", range: [2, 3], isXLog: true, isYLog: false, ys: usualYs(values), figure: "" } : firstState());
   }
 
   /** Whether the x axis still waits to learn how many rows the data set has. */
@@ -94,17 +105,17 @@ export class Explorer {
     const changesTask = "target" in values !== "target" in this.state.values;
     const losesAxis = changesTask ? this.state.x !== "alpha" : this.state.x !== name && rivals.some((own) => own.name === this.state.x);
     const { range, isXLog } = firstState();
-    this.isRangeOpen ||= ["label", "positive", "negative", "missing", "header", "separator", "sheet"].includes(name);
+    this.isRangeOpen ||= ["task", "label", "positive", "negative", "missing", "header", "separator", "sheet"].includes(name);
     this.update({ ...following(this.state, values), ...(!SAMPLING.includes(name) && name !== this.state.x && { figure: "" }), ...(losesAxis && { x: sizeOf(values), range, isXLog }) });
   }
 
   /** N belongs to a simulation, and only a kernel's theory has a use for it. */
   private modelOf(values: Values): Values {
-    return without(values, values.kernel ? ["trials", "seed"] : SAMPLING);
+    return without(values, ["goal", ...(values.kernel ? ["trials", "seed"] : SAMPLING)]);
   }
 
   private simulated(): Values {
-    const sampling = { trials: "50", ...this.state.values };
+    const sampling = { trials: "50", ...without(this.state.values, ["goal"]) };
     return atMarkers(this.state, completed(sampling, this.catalogue), this.shown?.[0].data?.rows);
   }
 
@@ -116,7 +127,7 @@ export class Explorer {
   private request(): PictureRequest {
     const { state, catalogue } = this;
     const curve = (values: Values) => alongAxis(state, completed(this.modelOf(values), catalogue));
-    const panels = Math.max(1, new Set(state.ys.map((name) => (name === "eps_t" ? "eps_g" : name))).size);
+    const panels = Math.max(1, new Set(state.ys.map((name) => ({ eps_t: "eps_g", train_mse: "mse" })[name] ?? name)).size);
     const isNarrow = window.innerWidth < 860;
     const height = Math.min(isNarrow ? 0.46 * window.innerHeight : window.innerHeight - 250, 0.95 * box("chart").clientWidth);
     return {
@@ -146,6 +157,7 @@ export class Explorer {
       }
       this.show(picture, request);
     }
+    if (this.resting === undefined) this.showFindings();
     this.form.show(this.state, this.shown?.[0], this.isRefused);
   }
 
@@ -160,6 +172,12 @@ export class Explorer {
     const calls = stage ? [picture.calls, stage.calls] : [picture.calls];
     box("command").textContent = calls.map(({ command }) => command).join("\n");
     box("python").textContent = ["import softmargin as smc", ...calls.map(({ python }) => python)].join("\n");
+  }
+
+  private showFindings(): void {
+    const { values } = this.state;
+    const isCurrent = !this.isRefused && !this.lane.isBusy && values.dataset !== undefined;
+    void this.findings.show(completed(without(values, SAMPLING), this.catalogue), isCurrent ? this.shown?.[0].data : undefined, this.files);
   }
 
   /** What is too slow or too jumpy to follow a slider. */

@@ -3,7 +3,7 @@
 import { type Change, type Widget, groupWidget, widgetOf } from "./controls.ts";
 import { box, byId, html, input, withSubscripts } from "./dom.ts";
 import type { Catalogue, Control, Picture } from "./protocol.ts";
-import { SAMPLING, type State, controlOf, isAssigned, rangeOf } from "./state.ts";
+import { SAMPLING, type State, controlOf, isAssigned, isRegression, rangeOf } from "./state.ts";
 
 /** The controls that overrule a guess about a file. They are folded away until they are needed. */
 const READING = ["header", "separator", "sheet", "decimal", "dates", "categorical", "numeric"];
@@ -13,8 +13,8 @@ const INPUTS = ["block", "kernel", "teacher", "scale", "rbf-gamma", "features", 
 /** Where a control goes, in this order. Any other goes with the data. */
 const SECTIONS: Record<string, string[]> = {
   "reading-controls": READING,
-  "student-controls": ["learner", "C", "loss", "k", "huber", "tube", "quantile", "bias", "weight", "l1", "approximation"],
-  "attack-controls": ["attack", "test-attack", "attack-norm", "measure"],
+  "student-controls": ["learner", "C", "loss", "k", "huber", "tube", "quantile", "bias", "weight", "l1", "multiclass", "approximation"],
+  "attack-controls": ["attack", "test-attack", "attack-norm", "measure", "goal"],
   "sampling-controls": SAMPLING,
 };
 /** The groups of which a model has one member or none, with the words for that choice and for none. */
@@ -96,18 +96,21 @@ export class Form {
       if (name === "rule" && "probability" in values) return (values.rule ?? "linear") !== "linear";
       if (name === "alpha" || name === "M") return (name === "M") === "dataset" in values;
       if (SAMPLING.includes(name)) return name !== "N" || !values.dataset;
-      const isForData = ["label", "positive", "negative", "ignore", "missing", ...READING].includes(name) && "dataset" in values;
+      if (["positive", "negative"].includes(name) && isRegression(values)) return false;
+      const isForData = ["task", "label", "ignore", "missing", "positive", "negative", ...READING].includes(name) && "dataset" in values;
       return isForData || (isRefused && name in values) || (picture?.controls.includes(name) ?? false);
     };
     for (const [name, widget] of this.widgets) {
       widget.element.hidden = !applies(name) || name === state.x;
-      widget.show("target" in values ? { loss: "square", ...values } : values);
+      widget.show(isRegression(values) ? { loss: "square", measure: "mse", ...values } : values);
     }
     box("reading").hidden = !("dataset" in values);
-    box("attacks").hidden = !applies("attack");
+    box("attacks").hidden = !applies("attack") && !applies("measure");
+    const measures = isRegression(values) ? ["mse", "mae", "r2"] : ["eps_g", "balanced_error", "log_loss", "brier", ...(values.dataset ? ["auc", "f1"] : [])];
+    for (const option of byId("measure", HTMLSelectElement).options) option.hidden = option.disabled = option.value !== "other" && !measures.includes(option.value);
     const { classifier, regression } = this.catalogue.losses;
     for (const option of byId("loss", HTMLSelectElement).options) {
-      option.hidden = option.disabled = option.value !== "other" && !("target" in values ? regression : classifier).includes(option.value);
+      option.hidden = option.disabled = option.value !== "other" && !(isRegression(values) ? regression : classifier).includes(option.value);
     }
     for (const [group, widget] of this.groups) {
       widget.element.hidden = group === "channel" && "dataset" in values;

@@ -79,7 +79,8 @@ export interface Picture {
   controls: string[];
   observables: string[];
   calls: Calls;
-  data: { summary: string; rows: number } | null;
+  /** A regression has no classes. */
+  data: { summary: string; rows: number; classes: number } | null;
 }
 
 export interface Stage {
@@ -117,6 +118,8 @@ export interface Protocol {
   picture: [PictureRequest, Picture, never];
   csv: [PictureRequest, { csv: string }, never];
   why: [{ values: Values; view: View }, Portrait, never];
+  words: [{ values: Values }, { sentences: string[] }, never];
+  listing: [{ values: Values }, { csv: string }, never];
   simulate: [{ values: Values }, Stage, Stage];
   check: [{ values: Values }, { verdicts: { verdict: string; note: string | null }[] }, { progress: number }];
   table: [{ command: string; values: Values }, { result: string }, never];

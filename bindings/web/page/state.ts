@@ -59,11 +59,17 @@ export function stateOf(figure: string, { curves, x, range, isLog, ys }: Start):
   return { values, pins, x, range: [from > 0 ? from : to / CURVE_POINTS, to], isXLog: isLog[0], isYLog: isLog[1], ys, figure };
 }
 
+export const isRegression = (values: Values): boolean => "target" in values || values.task === "regression";
+
+/** What a curve shows unless it is told. */
+export function usualYs(values: Values): string[] {
+  return !isRegression(values) ? firstState().ys : values.dataset ? ["mse", "train_mse"] : ["excess"];
+}
+
 /** What must change with the task or with what is measured, so that the picture shows it. */
 export function following(state: State, values: Values): Partial<State> {
-  const isRegression = "target" in values;
-  if (isRegression !== "target" in state.values) {
-    return { values: without(values, ["loss", "k"]), pins: [], ys: isRegression ? ["excess"] : firstState().ys };
+  if (isRegression(values) !== isRegression(state.values)) {
+    return { values: without(values, ["loss", "k", "measure", "goal"]), pins: [], ys: usualYs(values) };
   }
   const asked = (own: Values) => [...("attack" in own || "test-attack" in own ? ["eps_adv"] : []), ...(own.measure?.split(",") ?? [])];
   const added = asked(values).filter((name) => !asked(state.values).includes(name));

@@ -48,6 +48,8 @@ impl Library {
             "start" => catalogue::start(request["figure"].as_str().unwrap_or_default()),
             "picture" | "csv" => pictures::curves(session, &request),
             "why" => pictures::why(session, &request),
+            "words" => session.words(&request["values"]),
+            "listing" => session.listing(&request["values"]),
             "simulate" => session.simulate(&request["values"]),
             "check" => session.check(&request["values"]),
             "table" => session.table(request["command"].as_str().unwrap_or_default(), &request["values"]),

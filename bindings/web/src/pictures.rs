@@ -78,7 +78,7 @@ pub fn curves(session: &mut Session, request: &Json) -> Result<Json> {
         "controls": controls.collect::<Vec<_>>(),
         "observables": available.collect::<Vec<_>>(),
         "calls": calls(&shown.chosen),
-        "data": study.examples().map(|set| json!({"summary": set.provenance().summary, "rows": set.provenance().rows})),
+        "data": study.examples().map(|set| json!({"summary": set.provenance().summary, "rows": set.provenance().rows, "classes": set.provenance().class_count()})),
     }))
 }
 

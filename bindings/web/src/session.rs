@@ -90,7 +90,7 @@ impl Session {
         Ok(self.data.insert((key, value)).1.clone())
     }
 
-    pub fn study(&mut self, command: Command, values: &Json) -> Result<Chosen> {
+    fn chosen(&mut self, command: Command, values: &Json) -> Result<Chosen> {
         let (mut arguments, mut assignments) = (Arguments::new(), Vec::new());
         for (name, value) in values.as_object().into_iter().flatten() {
             let text = value.as_str().unwrap_or_default();
@@ -106,7 +106,12 @@ impl Session {
             let data = self.data_set(name, values, &arguments)?;
             arguments = arguments.with("dataset", data);
         }
-        let chosen = Chosen::new(command, arguments)?;
+        Chosen::new(command, arguments)
+    }
+
+    /// One that is small enough to draw.
+    pub fn study(&mut self, command: Command, values: &Json) -> Result<Chosen> {
+        let chosen = self.chosen(command, values)?;
         match chosen.study.planned_rows() {
             rows if rows > MAX_ROWS => Err(Error::Input(format!(
                 "the lists make {rows} points, and this page draws up to {MAX_ROWS}"
@@ -150,6 +155,22 @@ impl Session {
         let verdicts =
             table.rows().map(|row| json!({"verdict": row.text("verdict"), "note": row.text("note")}));
         Ok(json!({"verdicts": verdicts.collect::<Vec<_>>()}))
+    }
+
+    /// What a data set's curve says in words, and the answer to any goal.
+    pub fn words(&mut self, values: &Json) -> Result<Json> {
+        let (study, host) = (self.study(Command::Theory, values)?.study, Tab::default());
+        let mut sentences: Vec<String> = study.summary(&host)?.iter().map(|sentence| sentence.spelt(Spelling::Keyword)).collect();
+        if values["goal"].is_string() {
+            sentences.extend(study.run_on(&host)?.rows().filter_map(|row| row.text("note").map(String::from)));
+        }
+        Ok(json!({"sentences": sentences}))
+    }
+
+    /// The theory's rows as CSV, for `per-row` and `per-class`.
+    pub fn listing(&mut self, values: &Json) -> Result<Json> {
+        let study = self.chosen(Command::Theory, values)?.study;
+        Ok(json!({"csv": formats::write(&study.run_on(&Tab::default())?, Format::Csv)}))
     }
 
     /// A command's result, as `--format json` has it.

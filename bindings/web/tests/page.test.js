@@ -284,3 +284,23 @@ onPage(
   },
   { width: 360, height: 740 },
 );
+
+onPage("several classes, a regression and a measure each get their curve and their words", "", async (page) => {
+  const says = (words) => page.waitForFunction((words) => document.querySelector("#sentences").textContent.includes(words), words);
+  await page.selectOption("#source", "sample:wine");
+  await says("Trained on 142 of the 178 rows");
+  assert.match(await text(page, "data-summary"), /3 classes/);
+  await page.click("#attacks summary");
+  await choose(page, "measure", "f1");
+  await page.fill("#goal", "0.95");
+  await page.press("#goal", "Enter");
+  await says("f1 reaches 0.95 with");
+  assert.match(await text(page, "command"), /--measure f1/);
+  const [saved] = await Promise.all([page.waitForEvent("download"), page.click("#per-class")]);
+  assert.match(readFileSync(await saved.path(), "utf8"), /^M,C,N,alpha,class,error,taken_for.*\n(142,.*\n){3}$/);
+  await page.selectOption("#source", "sample:mpg");
+  await says("mean squared error is 11.");
+  assert.deepEqual(await Promise.all(["#positive", "#per-class"].map((id) => page.isVisible(id))), [false, false]);
+  await page.click("#simulate");
+  await page.waitForSelector("#verdict.agree");
+});

@@ -76,16 +76,20 @@ pub struct Classes {
     classes: Vec<Class>,
     /// Each row's class, unless its label is missing.
     of_row: Vec<Option<u32>>,
+    /// Two spellings that count as one label, if any do.
+    pub merged: Option<[String; 2]>,
 }
 
 impl Classes {
     /// `positive` and `negative` are the labels that were asked for, if any. With `is_declared`, numbers are no quantity.
+    ///
+    /// One that `has_categories` keeps apart spellings that differ in their case, unless two classes are left without that.
     pub fn new(
         table: &DataTable,
         column: usize,
         mut content: Content,
         [positive, negative]: [&[String]; 2],
-        is_declared: bool,
+        (is_declared, has_categories): (bool, bool),
     ) -> Result<Self> {
         // A word among numbers is a mistake, unless the user knows of it, or leaves the other labels out.
         let names_word =
@@ -94,7 +98,10 @@ impl Classes {
         if names_word || (has_strays && !(positive.is_empty() || negative.is_empty())) {
             content = Content::Categories { is_declared: false, has_na: false };
         }
-        let mut found = Self::found(table, column, &content)?;
+        let mut found = Self::found(table, column, &content, Key::of_text)?;
+        if has_categories && found.merged.is_some() && found.classes.len() > 2 {
+            found = Self::found(table, column, &content, |text| Key::Text(text.into()))?;
+        }
         let place = table.column_name(column);
         let [positive, negative] = [found.find("positive", positive)?, found.find("negative", negative)?];
         let count = found.classes.len();
@@ -155,7 +162,7 @@ impl Classes {
         Err(Error::about(if numbers.is_some() { "task" } else { "label" }, message))
     }
 
-    fn found(table: &DataTable, column: usize, content: &Content) -> Result<Self> {
+    fn found(table: &DataTable, column: usize, content: &Content, key_of: fn(&str) -> Key) -> Result<Self> {
         // Each spelling, with its count and its first row.
         let mut seen = IndexMap::<Entry, (usize, usize)>::new();
         let mut spelling_of_row = Vec::with_capacity(table.rows());
@@ -173,11 +180,12 @@ impl Classes {
             }));
         }
         let texts: Vec<String> = seen.keys().map(|&entry| table.vocabulary.text(entry)).collect();
-        let keys: Vec<Key> = texts.iter().map(|text| Key::of_text(text)).collect();
+        let keys: Vec<Key> = texts.iter().map(|text| key_of(text)).collect();
         let are_numbers = keys.iter().all(|key| matches!(key, Key::Number(_)));
         let mut order: Vec<usize> = (0..keys.len()).collect();
         order.sort_by(|&a, &b| keys[a].partial_cmp(&keys[b]).expect("no key is NaN"));
         let (mut classes, mut class_of_spelling) = (Vec::<Class>::new(), vec![0; keys.len()]);
+        let mut merged = None;
         for i in order {
             let ((count, first_row), key) = (seen[i], keys[i].clone());
             let label = match key {
@@ -185,13 +193,17 @@ impl Classes {
                 _ => Label::Text(texts[i].as_str().into()),
             };
             match classes.last_mut().filter(|last| last.key == key) {
-                Some(last) => last.count += count,
+                Some(last) => {
+                    last.count += count;
+                    merged = merged
+                        .or(matches!(key, Key::Text(_)).then(|| [last.label.to_string(), label.to_string()]));
+                }
                 None => classes.push(Class { key, label, count, first_row, group: None }),
             }
             class_of_spelling[i] = classes.len() as u32 - 1;
         }
         let of_row = spelling_of_row.into_iter().map(|spelling| Some(class_of_spelling[spelling?])).collect();
-        Ok(Self { classes, of_row })
+        Ok(Self { classes, of_row, merged })
     }
 
     fn find(&self, parameter: &'static str, names: &[String]) -> Result<Vec<usize>> {
@@ -201,7 +213,8 @@ impl Classes {
         };
         let find = |name: &String| {
             let key = Key::of_text(name);
-            place(&key).or_else(|| place(&key.synonym()?)).ok_or_else(|| {
+            let as_spelt = self.classes.iter().position(|class| class.label.to_string() == name.trim());
+            as_spelt.or_else(|| place(&key)).or_else(|| place(&key.synonym()?)).ok_or_else(|| {
                 let known = self.classes.iter().map(|class| excerpt(&class.label.to_string()));
                 Error::refused(parameter, name, format!("some of the labels {}", listed(known, MANY_CLASSES)))
             })

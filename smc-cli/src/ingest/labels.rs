@@ -45,7 +45,10 @@ impl Labels {
     ) -> Result<Self> {
         if task != Some(Task::Regression) {
             let is_declared = task.is_some() || declared == Some(Declared::Categorical);
-            return Classes::new(table, column, survey.label(column), asked, is_declared).map(Self::Classes);
+            let has_categories =
+                declared == Some(Declared::Categorical) || table.categorical.contains(&column);
+            return Classes::new(table, column, survey.label(column), asked, (is_declared, has_categories))
+                .map(Self::Classes);
         }
         let found = survey.feature(column, declared);
         if !matches!(found.content, Content::Numbers(_)) {
@@ -130,8 +133,21 @@ impl Chosen {
             );
             format!("a class with one row is always wrong in the test, and {source} has {lone}; {remedy}")
         });
+        let merged = found.merged.as_ref().filter(|_| sizes.len() > 2).map(|[first, second]| {
+            format!(
+                "{source} has '{}' and '{}', which count as one class; ⟨categorical⟩ keeps them apart",
+                excerpt(first),
+                excerpt(second)
+            )
+        });
         let summary = format!("labels from {source}: {summary}");
-        Ok(Self { classes, targets: Vec::new(), names, summary, warnings: warning.into_iter().collect() })
+        Ok(Self {
+            classes,
+            targets: Vec::new(),
+            names,
+            summary,
+            warnings: warning.into_iter().chain(merged).collect(),
+        })
     }
 
     fn of_targets(targets: Vec<f64>, [guess, doubt]: &[Option<String>; 2], source: &str) -> Result<Self> {

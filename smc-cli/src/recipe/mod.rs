@@ -47,6 +47,7 @@ const EMBEDDED: &[(&str, &str)] = embedded![
     "beyond/bias",
     "beyond/choosing-c",
     "beyond/real-data",
+    "beyond/any-table",
     "beyond/double-descent",
     "beyond/logistic",
     "beyond/clusters",

@@ -22,6 +22,7 @@ struct Best {
     now: DataPrediction,
     later: Option<DataPrediction>,
     learner: Learner,
+    is_weighted: bool,
     /// Its swept parameters, each followed by a comma.
     place: String,
 }
@@ -57,7 +58,7 @@ impl Study {
             now(&best.now, plan.reported.drawn, rows),
             best.later.as_ref().and_then(|later| with_more_rows(later, plan.reported.drawn)),
             choice(&best, curves > 1.0),
-            suspects(&best.now, &targets),
+            suspects(&best, &targets),
             caution(best.now.status),
         ];
         Ok(sentences.into_iter().flatten().map(Wording::new).collect())
@@ -76,7 +77,10 @@ fn best(plan: &Plan, host: &dyn Host) -> Result<Option<Best>> {
         {
             continue;
         }
-        let subject = subject::of(&setting)?;
+        let (subject, is_weighted) = (
+            subject::of(&setting)?,
+            setting.variant.class_weight().is_some_and(|weight| weight != 1.0.into()),
+        );
         for &learner in setting.learners() {
             let curve =
                 subject.theory(learner, &plan.alphas, &mut WarmStarts::default(), &mut Table::default())?;
@@ -84,7 +88,13 @@ fn best(plan: &Plan, host: &dyn Host) -> Result<Option<Best>> {
                 curve.into_iter().map_while(|point| Some(*point.of_data?)),
                 plan.sweep.describe(&setting.variant),
             );
-            found.extend(curve.next().map(|now| Best { now, later: curve.next(), learner, place }));
+            found.extend(curve.next().map(|now| Best {
+                now,
+                later: curve.next(),
+                learner,
+                is_weighted,
+                place,
+            }));
         }
     }
     let shortfall =
@@ -129,7 +139,7 @@ fn choice(best: &Best, has_rivals: bool) -> Option<String> {
     }
 }
 
-fn suspects(found: &DataPrediction, targets: &[f64]) -> Option<String> {
+fn suspects(Best { now: found, is_weighted, .. }: &Best, targets: &[f64]) -> Option<String> {
     let (count, why) = match found.get(Observable::Mse) {
         Some(mse) => {
             let misses = found
@@ -138,6 +148,15 @@ fn suspects(found: &DataPrediction, targets: &[f64]) -> Option<String> {
                 .zip(targets)
                 .filter(|(row, target)| (row.score - *target).abs() > SUSPECT.1 * mse.sqrt());
             (misses.count(), "missed by over three times the typical miss")
+        }
+        // A class weight gives up on many rows that are near the boundary.
+        None if *is_weighted => {
+            let far = found
+                .error_by_row
+                .iter()
+                .zip(&found.by_row)
+                .filter(|(error, row)| **error >= SUSPECT.0 && row.score.abs() > 1.0);
+            (far.count(), "misclassified at least nine times in ten, by more than the margin")
         }
         None => (
             found.error_by_row.iter().filter(|&&error| error >= SUSPECT.0).count(),

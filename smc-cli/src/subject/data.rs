@@ -22,6 +22,8 @@ use crate::wording::rounded;
 
 /// A C_opt within this factor of an end of its range is at that end, to the search's tolerance.
 const AT_AN_END: f64 = 1.001;
+/// The theory has one classifier in mind, and cannot follow samples that differ in kind.
+const TIED_SCORES: &str = "some samples get a constant classifier, whose scores all tie; trust the simulation, or try the logistic loss";
 
 pub struct DataSubject<'a> {
     setting: &'a Setting<'a>,
@@ -128,6 +130,21 @@ impl<'a> DataSubject<'a> {
             let (resampling, measures) = (self.resampling(features), &variant.measures[..]);
             SelfTest { features, resampling, measures, steps: steps.get(), place, host: *host }
                 .apply(&mut curve, notes)?;
+        }
+        if let Some(worst) = curve
+            .iter()
+            .flatten()
+            .filter(|found| found.constant_classes > 0)
+            .max_by_key(|found| found.constant_classes)
+        {
+            let (count, classes) = (worst.constant_classes, plan.class_count());
+            let message = format!(
+                "{}M = {}: no plane separates {count} of the {classes} classes from the rest, so their classifiers are constant and \
+                 the theory is rough; try ⟨loss⟩ logistic, or simulate ⟨multiclass⟩ pairs",
+                plan.sweep.describe(variant),
+                worst.patterns
+            );
+            notes.warn(WarningKind::Approximate, message);
         }
         let [least, most] = theory.range_of_c();
         let is_at_an_end = |c: f64| c < AT_AN_END * least || AT_AN_END * c > most;
@@ -246,6 +263,8 @@ impl Subject for DataSubject<'_> {
                     let place = self.setting.place(point.size);
                     notes.warn(WarningKind::NotConverged, format!("{place}: {failure}"));
                 }
+                let mut held_out = outcomes.iter().flat_map(|trial| &trial[index].held_out);
+                let has_constant_class = held_out.any(|rows| rows.has_constant_class);
                 rows.extend(plan.reported.judged.iter().map(|&observable| {
                     let simulated = summary.get(observable);
                     let measured =
@@ -254,7 +273,12 @@ impl Subject for DataSubject<'_> {
                             Some(Measured { mean: estimate.mean, margin: threshold * se })
                         });
                     let status = summary.failure.as_ref().map_or(predicted.status, |_| Status::NotConverged);
-                    let judged = compared(predicted, learners[index], observable, measured, data);
+                    let mut judged = compared(predicted, learners[index], observable, measured, data);
+                    if judged.verdict == Verdict::Disagree
+                        && (has_constant_class || (summary.constant > 0 && observable == Observable::Auc))
+                    {
+                        (judged.verdict, judged.note) = (Verdict::Inconclusive, Some(TIED_SCORES.into()));
+                    }
                     Compared { simulated, status, ..judged }
                 }));
             }

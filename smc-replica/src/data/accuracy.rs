@@ -44,7 +44,10 @@ impl Accuracy {
         match observable {
             Observable::Mse | Observable::TrainMse | Observable::R2 => (self.variations[0] * size, size),
             Observable::Mae => (self.variations[1] * size, size),
-            Observable::LogLoss => (size.max(size * size).sqrt(), 1.0),
+            // Among several classes, one row can lose much more.
+            Observable::LogLoss => {
+                (size.max(size * size).sqrt(), if self.shares.len() > 2 { 3.0 } else { 1.0 })
+            }
             Observable::Brier => (size.sqrt(), 1.0),
             _ => ((size * (1.0 - size)).sqrt(), 1.0),
         }

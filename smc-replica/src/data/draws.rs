@@ -31,6 +31,8 @@ struct Chain<'a> {
     factors: Vec<[f64; 4]>,
     /// Each row's last δ. Single precision keeps them in one cache line.
     history: Vec<[f32; HISTORY]>,
+    /// The score of a constant classifier, which needs no draws.
+    tied: Option<f64>,
 }
 
 pub struct Draws<'a> {
@@ -53,7 +55,7 @@ impl<'a> Draws<'a> {
     /// The random numbers are the same at every M and C, so that curves are smooth and runs repeat.
     pub fn new(
         geometry: &'a Geometry,
-        solved: impl Iterator<Item = (&'a Cavity<'a>, &'a Curvature)>,
+        solved: impl Iterator<Item = (&'a Cavity<'a>, &'a Curvature, Option<f64>)>,
         (loss, has_kink): (Loss, bool),
         classes: &'a [u32],
         patterns: usize,
@@ -62,7 +64,7 @@ impl<'a> Draws<'a> {
         let normals: Vec<[f32; HISTORY]> =
             (0..rows).map(|_| std::array::from_fn(|_| rng.sample(StandardNormal))).collect();
         let p = patterns as f64 / rows as f64;
-        let chain = |(cavity, curvature): (&'a Cavity, &'a Curvature)| {
+        let chain = |(cavity, curvature, tied): (&'a Cavity, &'a Curvature, Option<f64>)| {
             let factors = |(i, site): (usize, &Site)| {
                 let signed = site.label / kappa(site, p);
                 [
@@ -77,7 +79,13 @@ impl<'a> Draws<'a> {
             };
             let (sites, history) =
                 (&cavity.sites[..], cavity.sites.iter().zip(&normals).map(start).collect());
-            Chain { sites, curvature, factors: sites.iter().enumerate().map(factors).collect(), history }
+            Chain {
+                sites,
+                curvature,
+                factors: sites.iter().enumerate().map(factors).collect(),
+                history,
+                tied,
+            }
         };
         let chains: Vec<Chain> = solved.map(chain).collect();
         let [left_out, trained] = [(); 2].map(|()| vec![0.0; chains.len() * rows]);
@@ -122,9 +130,14 @@ impl<'a> Draws<'a> {
         let (subset, slot, mut signed_e) =
             (&self.order[..self.patterns], self.count % HISTORY, vec![0.0; rows]);
         let scores = self.left_out.chunks_mut(rows).zip(self.trained.chunks_mut(rows));
-        for (Chain { sites, curvature, factors, history }, (left_out, trained)) in
+        for (Chain { sites, curvature, factors, history, tied }, (left_out, trained)) in
             self.chains.iter_mut().zip(scores)
         {
+            if let Some(score) = *tied {
+                left_out.fill(score);
+                trained.fill(score);
+                continue;
+            }
             let earlier = |row: usize| f64::from(history[row][usize::from(choices[row]) % HISTORY]);
             for (row, (e, [_, slope, mean, _])) in signed_e.iter_mut().zip(&*factors).enumerate() {
                 *e = slope * earlier(row) - mean;

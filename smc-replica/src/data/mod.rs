@@ -13,6 +13,8 @@ mod prediction;
 mod problems;
 mod site;
 mod summary;
+#[cfg(test)]
+mod tests;
 
 use equations::{Point, Purpose, Solve};
 pub use forecast::Forecast;

@@ -30,6 +30,8 @@ pub struct DataPrediction {
     pub by_row: Vec<RowPrediction>,
     /// What a classifier takes each class for.
     pub confusion: Option<Confusion>,
+    /// How many of several classes get a constant classifier, as the hinge gives one that no plane separates from the rest.
+    pub constant_classes: usize,
     /// The least and the greatest likely ε_g of a forecast.
     pub band: Option<[f64; 2]>,
     /// Past the data: each measure that can be forecast.
@@ -75,6 +77,7 @@ impl DataPrediction {
             error_by_row: Vec::new(),
             by_row: Vec::new(),
             confusion: None,
+            constant_classes: 0,
             band: None,
             forecasts: Vec::new(),
             base: None,

@@ -90,10 +90,24 @@ impl<'a> Problems<'a> {
         &self.problems[problem].equations.sites
     }
 
+    /// An answer for each problem.
+    fn each<T>(&self, point: Point, question: impl Fn(&Summary) -> T) -> Vec<T> {
+        let (Task { objective, features, .. }, share) =
+            (self.task, point.patterns / self.classes.len() as f64);
+        let answer = |problem| {
+            question(&Summary { sites: self.sites(problem), patterns: &|_| share, objective, features })
+        };
+        (0..self.problems.len()).map(answer).collect()
+    }
+
     fn averages(&self, point: Point, measures: &[Observable], purpose: Purpose) -> Result<Averages> {
         let Task { data, objective, response, is_detailed, .. } = self.task;
-        let solved =
-            self.problems.iter().filter_map(|own| Some((&own.equations, own.equations.curvature.as_ref()?)));
+        let tied = self.each(point, |summary| summary.tied_score());
+        let solved = self
+            .problems
+            .iter()
+            .zip(tied)
+            .filter_map(|(own, tied)| Some((&own.equations, own.equations.curvature.as_ref()?, tied)));
         let draws = Draws::new(
             &self.geometry,
             solved,
@@ -167,18 +181,13 @@ impl<'a> Problems<'a> {
         })
     }
 
-    fn of_several_classes(
-        &self,
-        point: Point,
-        statuses: &[Status],
-        residual: f64,
-        purpose: Purpose,
-    ) -> Result<DataPrediction> {
+    fn of_several_classes(&self, point: Point, residual: f64, purpose: Purpose) -> Result<DataPrediction> {
         let mut measures = self.measures(purpose).to_vec();
         measures.extend((!matches!(purpose, Purpose::Search(_))).then_some(Observable::EpsG));
         let Averages { means, standard_errors, trained, confusion, chances } =
             self.averages(point, &measures, purpose)?;
         // One class without a plane of its own leaves the others to decide.
+        let statuses = self.each(point, |summary| summary.status());
         let count = |status| statuses.iter().filter(|&&own| own == status).count();
         let status = match (count(Status::Constant), count(Status::Ok)) {
             (constant, _) if constant == statuses.len() => Status::Constant,
@@ -198,6 +207,7 @@ impl<'a> Problems<'a> {
             standard_errors,
             trained,
             confusion: Some(confusion),
+            constant_classes: self.each(point, |summary| summary.tied_score()).into_iter().flatten().count(),
             error_by_row: (0..listed).map(|i| 1.0 - chances[self.classes[i] as usize * rows + i]).collect(),
             by_row: (0..listed).map(row).collect(),
             ..DataPrediction::new(point, means, (residual, status), self.task.accuracy())
@@ -212,18 +222,12 @@ impl<'a> Problems<'a> {
 impl Solve for Problems<'_> {
     fn solve(&mut self, point: Point, purpose: Purpose) -> Result<DataPrediction> {
         let residual = self.converge(point, purpose.tolerance())?;
-        let (Task { objective, features, .. }, share) =
-            (self.task, point.patterns / self.classes.len() as f64);
-        let patterns = |_| share;
-        let summary =
-            |problem| Summary { sites: self.sites(problem), patterns: &patterns, objective, features };
         match self.task.data.class_count() {
-            0 => Ok(self.of_regression(point, &summary(0), residual)),
-            2 => self.of_two_classes(point, &summary(0), residual, purpose),
-            count => {
-                let statuses: Vec<Status> = (0..count).map(|problem| summary(problem).status()).collect();
-                self.of_several_classes(point, &statuses, residual, purpose)
-            }
+            0 => Ok(self.each(point, |summary| self.of_regression(point, summary, residual)).swap_remove(0)),
+            2 => self
+                .each(point, |summary| self.of_two_classes(point, summary, residual, purpose))
+                .swap_remove(0),
+            _ => self.of_several_classes(point, residual, purpose),
         }
     }
 

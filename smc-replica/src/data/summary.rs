@@ -14,6 +14,10 @@ const ON_MARGIN_PER_FEATURE: f64 = 0.05;
 const PINNED: f64 = 10.0 * MARGIN_BLUR;
 /// The fields of a constant classifier vary only through that blur: by this much in the mean, and in an outlying row.
 const CONSTANT_DEVIATION: (f64, f64) = (3.0 * MARGIN_BLUR, 100.0 * MARGIN_BLUR);
+/// Below this mean deviation, more than half of the samples were measured to be constant.
+const TIED_DEVIATION: f64 = 100.0 * MARGIN_BLUR;
+/// Their score is rounded to this, so that the constants of several classes tie too.
+const TIED_SCORE: f64 = 0.125;
 /// A regression's bias is undetermined if its variance between samples would be this many times that of the targets.
 const LOOSE_BIAS: f64 = 1.0;
 
@@ -42,6 +46,16 @@ impl Summary<'_> {
             && sites
                 .iter()
                 .all(|site| site.deviation < CONSTANT_DEVIATION.1 && side * site.label * site.mean > 0.5)
+    }
+
+    /// The one score of all rows, if most samples get a constant classifier. Near that the theory's weights are those
+    /// of the blur, which would rank the rows although no trained classifier does.
+    pub fn tied_score(&self) -> Option<f64> {
+        let score = |site: &Site| site.label * site.mean;
+        let (side, mean_deviation) = (score(&self.sites[0]).signum(), self.mean(|site| site.deviation));
+        let is_tied =
+            mean_deviation < TIED_DEVIATION && self.sites.iter().all(|site| side * score(site) > 0.5);
+        (self.is_kinked() && is_tied).then(|| TIED_SCORE * (self.mean(score) / TIED_SCORE).round())
     }
 
     /// Whether only the patterns on a kink fix a bias.

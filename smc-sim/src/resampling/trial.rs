@@ -197,6 +197,8 @@ fn combined(mut outcomes: Vec<Outcome>) -> Outcome {
         all.observables.with(Observable::Nonzero, nonzero.map(|sum| sum / outcomes.len() as f64));
     all.gap = outcomes.iter().map(|outcome| outcome.gap).fold(0.0, f64::max);
     all.is_separable = outcomes.iter().filter_map(|outcome| outcome.is_separable).min();
-    all.held_out.get_or_insert_default().is_constant = outcomes.iter().all(Outcome::is_constant);
+    let held_out = all.held_out.get_or_insert_default();
+    held_out.is_constant = outcomes.iter().all(Outcome::is_constant);
+    held_out.has_constant_class = outcomes.iter().any(Outcome::is_constant);
     all
 }
