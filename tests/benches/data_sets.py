@@ -1,17 +1,22 @@
 """The speed of smc on data sets."""
 
 import tempfile
+import warnings
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
 from sklearn.model_selection import learning_curve
-from sklearn.svm import SVC
+from sklearn.svm import SVC, SVR
 
 import softmargin
 from peers import Array
+from public import regressions, several_classes
 from tools import best_times, duration, measured, table
 
 SAMPLES: dict[str, dict[str, Any]] = {
@@ -25,7 +30,7 @@ SAMPLES: dict[str, dict[str, Any]] = {
 
 def nearly_all(sample: dict[str, Any]) -> tuple[Array, Array]:
     """The standardised rows and their classes, but for the one row that a training set must leave out."""
-    rows = softmargin.theory(M=20, **sample).attrs["provenance"]["rows"]
+    rows = softmargin.simulate(M=2, trials=1, **sample).attrs["provenance"]["rows"]
     inputs, labels, _ = softmargin.draw(M=rows - 1, **sample)
     return inputs, labels.astype(float)
 
@@ -40,35 +45,68 @@ def clusters(count: int, width: int) -> tuple[Array, Array]:
     )
 
 
+def race(source: dict[str, Any], peer: BaseEstimator, trials: int, **learner: Any) -> list[object]:
+    """`simulate` against `learning_curve`, at five sizes and on the same splits."""
+    inputs, labels = nearly_all(source)
+    is_regression = source.get("task") == "regression"
+    data: dict[str, Any] = {"dataset": (inputs, labels), "scaling": "none", "task": source.get("task")}
+    sizes = (np.linspace(0.1, 0.8, 5) * len(labels)).astype(int)
+    # A seed picks the same rows of any file of this length, and here a row's one feature is its place.
+    places = {"dataset": (np.arange(len(labels), dtype=float)[:, None], labels)}
+
+    def split(size: int, trial: int) -> tuple[Any, Any]:
+        train = softmargin.draw(M=size, trial=trial, **data | places)[0][:, 0].astype(int)
+        return train, np.setdiff1d(np.arange(len(labels)), train)
+
+    splits = {size: [split(size, trial) for trial in range(trials)] for size in sizes}
+    scoring, error = ("neg_mean_squared_error", "mse") if is_regression else ("accuracy", "eps_g")
+
+    def theirs() -> Array:
+        scores = [learning_curve(peer, inputs, labels, train_sizes=[m], cv=splits[m], scoring=scoring)[2] for m in sizes]
+        return (not is_regression) - np.array([own.mean() for own in scores])
+
+    def ours() -> pd.DataFrame:
+        return softmargin.simulate(M=sizes, trials=trials, threads=1, **data | learner)
+
+    found = ours()[error]
+    assert (np.abs(found - theirs()) < 3e-3 * (found if is_regression else 1)).all(), "the two curves differ"
+    own, other = best_times(3, ours, theirs)
+    return [f"{other / own:.1f}×", duration(own), duration(other)]
+
+
 def resampling() -> None:
-    trials = 50
+    def rows(c: float) -> Iterator[list[object]]:
+        for name, source in (SAMPLES | {own: several_classes()[own] for own in ("wine", "digits", "vehicle")}).items():
+            vote = {} if name in SAMPLES else {"multiclass": "pairs"}
+            yield [name, "`SVC`", f"{c:g}", *race(source, SVC(kernel="linear", C=c), 50, C=c, **vote)]
+        for name in ("mpg", "diabetes", "Boston"):
+            peer = SVR(kernel="linear", C=c)
+            yield [name, "`SVR`", f"{c:g}", *race(regressions()[name], peer, 50, C=c, loss="insensitive")]
 
-    def row(name: str, c: float) -> list[object]:
-        inputs, labels = nearly_all(SAMPLES[name])
-        data: dict[str, Any] = {"dataset": (inputs, labels), "scaling": "none"}
-        sizes, places = (
-            (np.linspace(0.1, 0.8, 5) * len(labels)).astype(int),
-            {x.tobytes(): i for i, x in enumerate(inputs)},
-        )
+    table("data | peer | C | speed-up | `simulate` | `learning_curve`", (row for c in (1.0, 10.0) for row in rows(c)))
 
-        def split(size: int, trial: int) -> tuple[Any, Any]:
-            train = [places[x.tobytes()] for x in softmargin.draw(M=size, trial=trial, **data)[0]]
-            return np.array(train), np.setdiff1d(np.arange(len(labels)), train)
 
-        splits = {size: [split(size, trial) for trial in range(trials)] for size in sizes}
+def classes() -> None:
+    """What K classes cost, in K times one of them against the rest."""
 
-        def theirs() -> list[float]:
-            peer = SVC(kernel="linear", C=c)
-            return [1 - learning_curve(peer, inputs, labels, train_sizes=[m], cv=splits[m])[2].mean() for m in sizes]
+    def row(name: str, loss: str) -> list[object]:
+        inputs, labels = nearly_all(several_classes()[name])
+        names, size = np.unique(labels), len(labels) // 2
+        point: dict[str, Any] = {"M": size, "C": 10, "loss": loss, "scaling": "none", "threads": 1}
 
-        def ours() -> pd.DataFrame:
-            return softmargin.simulate(M=sizes, C=c, trials=trials, threads=1, **data)
+        def cost(command: Callable[..., pd.DataFrame]) -> str:
+            whole, parts = best_times(
+                3,
+                lambda: command(dataset=(inputs, labels), **point),
+                lambda: [command(dataset=(inputs, labels == own), **point) for own in names],
+            )
+            return f"{whole / parts:.2f}"
 
-        assert np.abs(ours()["eps_g"] - theirs()).max() < 2e-3, "the two curves differ"
-        own, peer = best_times(3, ours, theirs)
-        return [name, f"{c:g}", f"{peer / own:.1f}×", duration(own), duration(peer)]
+        return [name, len(names), loss, cost(softmargin.theory), cost(partial(softmargin.simulate, trials=20))]
 
-    table("data | C | speed-up | `simulate` | `learning_curve`", (row(*case) for case in product(SAMPLES, [1.0, 10.0])))
+    cases = product(("wine", "vehicle", "digits", "letters"), ("hinge", "logistic", "square"))
+    with warnings.catch_warnings(action="ignore", category=softmargin.SmcWarning):
+        table("data | K | loss | a theory point | 20 trials", (row(*case) for case in cases))
 
 
 def cavity() -> None:

@@ -245,6 +245,19 @@ fn the_self_test_finds_a_regression_that_depends_on_rare_categories() {
 }
 
 #[test]
+fn a_class_that_most_subsets_lack_leaves_the_constant_classifier() {
+    let folder = Folder::new();
+    let row = |i: usize| format!("{},{}\n", (i as f64).sin(), i32::from(i % 100 == 0));
+    folder.write("rare.csv", format!("x,y\n{}", (0..1000).map(row).collect::<String>()));
+    for loss in ["hinge", "squared-hinge", "logistic"] {
+        let command = format!("theory --dataset rare.csv --loss {loss} -M 5,500 --measure auc --format json");
+        let rows = folder.smc(&command).succeeds().rows();
+        assert!(rows[0]["status"] == "bias-undetermined" && rows[0]["auc"] == 0.5, "{loss}: {rows:?}");
+        assert!(rows.iter().all(|row| (row["eps_g"].as_f64().unwrap() - 0.01).abs() < 1e-4), "{rows:?}");
+    }
+}
+
+#[test]
 fn awkward_labels_get_a_result_or_their_reason() {
     let folder = Folder::new();
     let table = |label: &dyn Fn(usize) -> String| {

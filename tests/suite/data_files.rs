@@ -199,7 +199,12 @@ fn ids_leaks_and_duplicates_are_warned_of() {
     assert!(expected.iter().all(|words| told.contains(words)), "{told}");
     for name in ["wdbc", "sonar", "heart"] {
         assert_eq!(
-            folder.smc(&format!("theory --dataset sample:{name} -M 50")).succeeds().stderr.lines().count(),
+            folder
+                .smc(&format!("theory --dataset sample:{name} -M 50 --format csv"))
+                .succeeds()
+                .stderr
+                .lines()
+                .count(),
             1
         );
     }

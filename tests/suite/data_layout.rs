@@ -92,7 +92,7 @@ fn the_first_row_is_compared_with_the_others() {
     assert_eq!(data(&counted, &[("header", "true")]), data(&digits, &[]));
     assert_eq!(data(format!("0,0,0,0\n{digits}"), &[("header", "true")]), data(&digits, &[]));
     assert!(!told(&counted, &[("no-header", "true")]).contains("--header"));
-    is_refused(format!("a,b,y\n{}", plain()), &[("no-header", "true")], &["3 classes"]);
+    is_refused(format!("a,b,y\n{}", plain()), &[("no-header", "true")], &["line 1", "cannot be 'a'"]);
     is_refused(format!("2,4,1,sort\n{digits}"), &[], &["line 1", "sort", "--header"]);
     is_refused(plain(), &[("header", "true"), ("no-header", "true")], &["contradicts"]);
     is_refused(format!("a,b,c,y\n{}", plain()), &[], &["line 1", "the header has 4 cells"]);

@@ -67,7 +67,7 @@ fn what_cannot_be_is_refused_with_its_reason() {
         ("theory --attack 0.1 --dataset sample:heart", "a model's inputs"),
         ("theory --measure brier", "logistic"),
         ("theory --measure logloss --loss logistic", "did you mean `log_loss`"),
-        ("theory --measure brier --loss logistic --dataset sample:heart", "with --dataset"),
+        ("theory --measure brier --dataset sample:heart", "logistic loss"),
         ("check --judge r2", "for this model"),
         ("stabilities --target s", "about a classifier"),
         ("rule --attack 0.1", "without an adversary"),

@@ -134,7 +134,9 @@ class SoftMargin(BaseEstimator):  # type: ignore[misc]
         parts = {"gamma": self._gamma(), "class_weight": class_weight, "multiclass": multiclass, "scoring": self._measure()}
         with Job(max_memory=self.max_memory) as job:
             fit = _native.fit(inputs, labels, weights, self._arguments(self._own_arguments()), options | parts, job)
-        coefficients, biases, duals, values_of_c, gaps = map(np.array, zip(*fit["students"], strict=True))
+        # With a kernel, each pair of classes has features of its own, and so its own number of coefficients.
+        coefficients, *others = zip(*fit["students"], strict=True)
+        biases, duals, values_of_c, gaps = map(np.array, others)
         self.intercept_: Any = biases
         self.support_ = np.flatnonzero(duals.any(axis=0))
         self.dual_coef_ = duals[:, self.support_]
@@ -143,11 +145,11 @@ class SoftMargin(BaseEstimator):  # type: ignore[misc]
         for stale in vars(self).keys() & {"coef_", "support_vectors_", "gamma_"}:
             delattr(self, stale)
         if fit["gamma"] is None:
-            self.coef_ = coefficients
+            self.coef_ = np.array(coefficients)
         else:
             self.support_vectors_, self.gamma_ = inputs[self.support_], fit["gamma"]
             # A constant's duals cancel only to rounding.
-            self.dual_coef_ *= coefficients.any(axis=1, keepdims=True)
+            self.dual_coef_ *= np.array([[np.any(own)] for own in coefficients])
         return fit
 
     def _values(self, X: ArrayLike) -> Numbers:

@@ -44,6 +44,10 @@ def learning_curve(estimator: SoftMargin | Pipeline, X: ArrayLike, y: ArrayLike,
     if isinstance(own, SoftMarginClassifier):
         of_classes, weights = _of_classes(own, labels, given)
         given |= of_classes
+        classes, indices = np.unique(labels, return_inverse=True)
+        if len({str(name).casefold().strip() for name in classes}) < len(classes):
+            # A table's labels would be merged, and an estimator's are not.
+            labels, given["positive"] = indices, None
     if (gamma := own._gamma()) is not None:
         given |= {"kernel": "rbf", "rbf_gamma": _gamma(gamma, inputs, weights)}
     given |= {"scaling": "none", "max_memory": own.max_memory} | keywords
@@ -58,7 +62,7 @@ def _of_classes(
     factors = classifier._class_weights(classes.tolist())
     found: dict[str, object] = {"task": "classification"}
     if len(classes) > 2:
-        found |= {"multiclass": classifier.multiclass, "categorical": "label"}
+        found |= {"multiclass": classifier.multiclass}
     elif len(classes) == 2:
         found["positive"] = [classes[1].item() if isinstance(classes[1], np.generic) else classes[1]]
     if not isinstance(factors, list):

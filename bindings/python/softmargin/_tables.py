@@ -1,9 +1,12 @@
 """Between DataFrames and the study's tables."""
 
 import os
+import sys
 import warnings
 from collections.abc import Sequence
+from itertools import takewhile
 from pathlib import Path
+from traceback import walk_stack
 from typing import Any
 
 import pandas as pd
@@ -14,9 +17,11 @@ from ._job import Job
 
 
 def as_frame(table: "_native.Table") -> pd.DataFrame:
-    """Warns on behalf of the caller's caller."""
+    """Warns at the line that called into this package."""
+    own = takewhile(lambda step: step[0].f_globals.get("__package__") == __package__, walk_stack(sys._getframe()))
+    level = 1 + len(list(own))
     for message, has_failed in table["warnings"]:
-        warnings.warn(message, NotConvergedWarning if has_failed else SmcWarning, stacklevel=3)
+        warnings.warn(message, NotConvergedWarning if has_failed else SmcWarning, stacklevel=level)
     frame = pd.DataFrame(table["columns"], copy=False)
     if table["request"]:
         frame.attrs.update(request=table["request"], version=_native.VERSION)

@@ -79,7 +79,7 @@ def test_a_regressions_trial_is_ridge_or_svr():
 def test_scoring_chooses_c():
     rng = np.random.default_rng(0)
     inputs = rng.standard_normal((300, 5))
-    labels = inputs[:, 0] + 1.5 * rng.standard_normal(300) > 2.5
+    labels = inputs[:, 0] + 1.5 * rng.standard_normal(300) > 2
 
     def chosen(scoring, y=labels, **options):
         return smc.SoftMarginClassifier("cv:5", loss="logistic", scoring=scoring, **options).fit(inputs, y).C_

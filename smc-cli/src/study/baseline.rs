@@ -10,6 +10,8 @@ use crate::wording::rounded;
 
 /// A student is better only if it is this part nearer to a perfect one. Less is within the theory's own error.
 const LEAST_GAIN: f64 = 0.02;
+/// A mean over fewer trials can be that bad by chance.
+const FEWEST_TRIALS: usize = 10;
 
 /// What the best constant gets in this measure.
 fn of_constant(measure: Observable, data: &Dataset) -> Option<f64> {
@@ -63,7 +65,9 @@ fn warning(plan: &Plan, table: &Table) -> Option<String> {
 }
 
 pub fn compared(plan: &Plan, mut table: Table) -> Table {
-    if let Some(message) = warning(plan, &table).filter(|_| plan.checked.is_none() && plan.goals.is_empty()) {
+    let is_telling = plan.sampling.as_ref().is_none_or(|sampling| sampling.trials >= FEWEST_TRIALS);
+    let applies = is_telling && plan.checked.is_none() && plan.goals.is_empty();
+    if let Some(message) = warning(plan, &table).filter(|_| applies) {
         table.warn(WarningKind::NoGain, message);
     }
     table

@@ -27,6 +27,8 @@ const FEWEST_TRIALS: usize = 8;
 const MOST_TRIALS: usize = 512;
 /// A miss of so many standard errors is followed up, whatever that costs. Chance makes one in twenty.
 const SUSPICIOUS: f64 = 2.0;
+/// So is one of so many allowances. A few trials with a heavy tail have a standard error as large as their mean.
+const GROSS: f64 = 10.0;
 
 /// What a row costs beside its products, in multiplications.
 const ROW_OVERHEAD: f64 = 10_000.0;
@@ -154,7 +156,7 @@ impl SelfTest<'_> {
                     return Ok(Finding::Fails { measure, mean, se });
                 }
                 let is_enough = margin <= allowance || (trials * 3 / 2) as f64 > affordable;
-                holds &= is_enough && miss <= allowance.max(SUSPICIOUS * se);
+                holds &= is_enough && miss <= (SUSPICIOUS * se).clamp(allowance, GROSS * allowance);
             }
             if holds || trials == MOST_TRIALS {
                 return Ok(Finding::Holds);

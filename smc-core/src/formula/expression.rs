@@ -199,6 +199,12 @@ impl Expression {
                     Linear { slope: slope * factor, root }
                 }
             }
+            (Constant(a), Binary(Operator::Product, ref both))
+            | (Binary(Operator::Product, ref both), Constant(a))
+                if let [Constant(b), rest] = &**both =>
+            {
+                Constant(a * b).times(rest.clone())
+            }
             (a, b) if a == b => a.raised(Constant(2.0)),
             (Call(Elementary::Exp, a), Call(Elementary::Exp, b)) => a.plus(*b).call(Elementary::Exp),
             (a, b) => a.binary(Operator::Product, b),

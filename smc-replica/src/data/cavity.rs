@@ -33,6 +33,8 @@ const BIAS_RIDGE: f64 = 1e-8;
 const NEARLY_ALL: f64 = 0.95;
 /// μ is solved as closely as the last step changed A and D, within this range.
 const MEAN_TOLERANCES: (f64, f64) = (1e-9, 1e-2);
+/// Once every field varies by this much, the bias is diverging.
+const RUNAWAY: f64 = 100.0;
 /// The relative rounding error of a sum over the rows. No difference is known better.
 const ROUNDING: f64 = 1e-14;
 /// 1 − Aχ is positive, but can round to 0 for a row that is alone in its direction.
@@ -64,6 +66,8 @@ pub struct Cavity<'a> {
     pub curvature: Option<Curvature>,
     /// Whether it is another class's solution, and stays. The A of a quadratic loss don't depend on the labels.
     pub shares_curvature: bool,
+    /// Whether a class is so rare that the bias may diverge.
+    pub is_rare: bool,
 }
 
 /// κ, the derivative of z·μ by u. It is at least 1 − p, since VS ≤ 1.
@@ -81,11 +85,31 @@ impl<'a> Cavity<'a> {
             fields: Vec::new(),
             curvature: None,
             shares_curvature: false,
+            is_rare: false,
         }
     }
 
     pub fn share(&self, point: Point) -> f64 {
         point.patterns / self.sites.len() as f64
+    }
+
+    /// The numbers of rows with the labels −1 and +1.
+    fn class_sizes(&self) -> [f64; 2] {
+        [-1.0, 1.0].map(|label| self.sites.iter().filter(|site| site.label == label).count() as f64)
+    }
+
+    /// Whether most training sets lack one of two classes. Nothing holds the bias in those, and its variance can diverge.
+    pub fn mostly_lacks_a_class(&self, point: Point) -> bool {
+        self.class_sizes().iter().any(|size| size * self.share(point) < std::f64::consts::LN_2)
+    }
+
+    /// Takes the classifier of such a set, which names the commoner class everywhere. Its score is the log-odds.
+    pub fn become_constant(&mut self) {
+        let [negatives, positives] = self.class_sizes();
+        for site in &mut self.sites {
+            *site = Site::new(site.label, site.target, site.weight);
+            site.mean = site.label * (positives / negatives).ln();
+        }
     }
 
     /// z·w for each row.
@@ -269,6 +293,14 @@ impl Equations for Cavity<'_> {
             // A row's own share of the noise is taken out, and cannot exceed the whole.
             site.deviation =
                 (noise[i] - chi[i] * chi[i] * d[i]).max(ROUNDING * noise[i]).sqrt() / curvature.rest(i);
+        }
+        if self.is_rare && self.sites.iter().all(|site| site.deviation > RUNAWAY) {
+            self.curvature = Some(curvature);
+            return Ok(Evaluation {
+                image: unknowns.to_vec(),
+                scales: vec![0.0; 2 * count],
+                mean_error: f64::INFINITY,
+            });
         }
         let enough = change.clamp(MEAN_TOLERANCES.0, MEAN_TOLERANCES.1);
         let mean_error = self.solve_mean((geometry, &curvature.covariance), r, p, enough)?;

@@ -10,6 +10,8 @@ use crate::numerics::fixed_point::{Mixer, Schedule, Unknowns};
 /// The step sizes to try in turn, as the part of the usual damping and the most steps. Near M = n a row that is alone
 /// in its direction makes longer steps swing.
 const STEP_SIZES: [(f64, usize); 4] = [(1.0, 300), (0.4, 600), (0.15, 1500), (0.05, 3000)];
+/// Where a solution exists, it is nearly always found in fewer steps than these.
+const BRIEF_STEPS: usize = 60;
 /// Mixing from further away than this change goes astray.
 const MIXES_BELOW: f64 = 0.05;
 /// The residual that will do at a point on the way.
@@ -155,6 +157,18 @@ impl<'a, E: Equations> Continuation<'a, E> {
             self.approach(geometry, easier, schedule, INTERMEDIATE_TOLERANCE)?;
         }
         self.attempt(geometry, point, schedule, tolerance)
+    }
+
+    /// As [`converge`](Self::converge), where there may be no solution. It gives up soon.
+    pub fn try_briefly(
+        &mut self,
+        geometry: &mut Geometry,
+        point: Point,
+        tolerance: f64,
+    ) -> Result<Option<f64>> {
+        let schedule = Schedule { damping: E::DAMPING, mixes_below: MIXES_BELOW, max_steps: BRIEF_STEPS };
+        Ok(Some(self.attempt(geometry, point, schedule, tolerance)?)
+            .filter(|&residual| residual <= tolerance))
     }
 
     /// The residual of the solution, which the equations then hold.

@@ -18,7 +18,8 @@ const BASE_SHARE: f64 = 0.8;
 /// How fast the gap between the errors closes. It was fitted on nine tasks, and tried on eight others.
 const EXPONENT: f64 = 0.6;
 /// The true gain lies between these multiples of the forecast one, give or take this part of the level's half-width.
-const GAIN_BAND: ([f64; 2], f64) = ([0.6, 1.6], 0.15);
+/// They were chosen so that nine in ten forecasts on public files hold, for several classes and regressions too.
+const GAIN_BAND: ([f64; 2], f64) = ([0.7, 2.0], 0.25);
 
 /// One measure past the data.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -37,8 +38,12 @@ pub struct Forecast {
 /// Those of the `measures` that are forecast for so many classes, after the error. A regression has none.
 pub fn forecast_measures(measures: &[Observable], classes: usize) -> Vec<Observable> {
     let mut found = vec![if classes == 0 { Observable::Mse } else { Observable::EpsG }];
-    let is_offered =
-        |measure: &&Observable| !matches!(measure, Observable::EpsG | Observable::Mse | Observable::Mae);
+    let is_offered = |measure: &&Observable| match measure {
+        Observable::EpsG | Observable::Mse | Observable::Mae => false,
+        // Of several classes it gains twice what the line says, and leaves the band half of the time.
+        Observable::LogLoss => classes == 2,
+        _ => true,
+    };
     found.extend(measures.iter().filter(is_offered));
     found
 }
@@ -71,12 +76,10 @@ pub fn forecast(
         let ([less, more], part) = (GAIN_BAND.0.map(|factor| factor * gain), GAIN_BAND.1 * half_width);
         let band = [(value - half_width).max(least), (value + half_width).min(most)];
         let room = observable.shortfall(base.get(observable)?);
-        Some(Forecast {
-            observable,
-            band,
-            gain,
-            gain_band: [less.min(more) - part, (less.max(more) + part).min(room)],
-        })
+        // The gain is never in more doubt than the level.
+        let low = (less.min(more) - part).max(gain - half_width);
+        let high = (less.max(more) + part).min(gain + half_width).min(room);
+        Some(Forecast { observable, band, gain, gain_band: [low, high] })
     };
     let forecasts: Vec<Forecast> = measures.iter().filter_map(of_measure).collect();
     let band = forecasts.iter().find(|own| own.observable == Observable::EpsG).map(|own| own.band);

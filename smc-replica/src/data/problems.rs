@@ -76,11 +76,19 @@ impl<'a> Problems<'a> {
     /// The largest residual.
     fn converge(&mut self, point: Point, tolerance: f64) -> Result<f64> {
         let is_quadratic = self.task.objective.loss.properties().is_quadratic();
+        let can_diverge = self.task.objective.bias && !is_quadratic && !self.task.data.is_regression();
         let (mut shared, mut residual) = (None, 0f64);
         for problem in &mut self.problems {
             problem.equations.shares_curvature = shared.is_some();
             problem.equations.curvature.clone_from(&shared);
-            residual = residual.max(problem.converge(&mut self.geometry, point, tolerance)?);
+            problem.equations.is_rare = can_diverge && problem.equations.mostly_lacks_a_class(point);
+            if !problem.equations.is_rare {
+                residual = residual.max(problem.converge(&mut self.geometry, point, tolerance)?);
+            } else if let Some(own) = problem.try_briefly(&mut self.geometry, point, tolerance)? {
+                residual = residual.max(own);
+            } else {
+                problem.equations.become_constant();
+            }
             shared = problem.equations.curvature.clone().filter(|_| is_quadratic);
         }
         Ok(residual)

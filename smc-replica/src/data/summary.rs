@@ -55,7 +55,13 @@ impl Summary<'_> {
         let (side, mean_deviation) = (score(&self.sites[0]).signum(), self.mean(|site| site.deviation));
         let is_tied =
             mean_deviation < TIED_DEVIATION && self.sites.iter().all(|site| side * score(site) > 0.5);
-        (self.is_kinked() && is_tied).then(|| TIED_SCORE * (self.mean(score) / TIED_SCORE).round())
+        (self.has_diverged() || self.is_kinked() && is_tied)
+            .then(|| TIED_SCORE * (self.mean(score) / TIED_SCORE).round())
+    }
+
+    /// Whether the equations had no solution, and the sites are those of the constant classifier.
+    fn has_diverged(&self) -> bool {
+        self.sites.iter().all(|site| site.v == 0.0)
     }
 
     /// Whether only the patterns on a kink fix a bias.
@@ -76,7 +82,9 @@ impl Summary<'_> {
 
     /// A classifier's.
     pub fn status(&self) -> Status {
-        if self.objective.bias && self.is_constant() {
+        if self.has_diverged() {
+            Status::BiasUndetermined
+        } else if self.objective.bias && self.is_constant() {
             Status::Constant
         } else if self.is_kinked() && self.is_bias_undetermined() {
             Status::BiasUndetermined
@@ -107,8 +115,8 @@ impl Summary<'_> {
             site.below(1.0 - to + reach(is_kink_above))
                 + (1.0 - site.below(1.0 - from - reach(is_kink_below)))
         };
-        let has_support =
-            loss.properties().has_support_vectors() && !(self.is_kinked() && self.is_constant());
+        let has_support = loss.properties().has_support_vectors()
+            && !(self.has_diverged() || self.is_kinked() && self.is_constant());
         let errors = self
             .confusion()
             .errors()
