@@ -4,6 +4,7 @@ use smc_core::{Cancellation, Dataset, Error, Result, memory};
 
 use crate::multiclass::Subproblem;
 use crate::solver::SharedFactors;
+use crate::solver::kernel::Columns;
 use crate::{Classifier, Multiclass, Training};
 
 /// Factors on the weights of each class's patterns.
@@ -77,12 +78,12 @@ impl Estimator {
         let (gamma, subproblems) =
             (self.gamma.map(|gamma| gamma.of(&data)), self.multiclass.subproblems(totals.len()));
         let (has_several, is_pairwise) = (totals.len() > 2, subproblems[0].negative.is_some());
-        // A pair has the kernel of its own rows.
-        let needs_all = !is_pairwise || self.training.learner.chooses_c();
-        let features = self.features(&data, gamma.filter(|_| needs_all), cancellation)?;
-        let against_rest = |subproblem: Subproblem| match has_several {
-            true => features.clone().with_labels(&subproblem.labelled(&data, &all).1),
-            false => Ok(features.clone()),
+        let mut shared = Shared {
+            factors: (has_several && !is_pairwise).then(SharedFactors::default),
+            ..Shared::default()
+        };
+        let against_rest = |features: &Dataset, subproblem: Subproblem| {
+            features.clone().with_labels(&subproblem.labelled(&data, &all).1)
         };
         // The fields of several classifiers can be compared only at one C.
         let training = match (
@@ -91,15 +92,21 @@ impl Estimator {
         ) {
             (false, _) => self.training,
             (true, None) if !is_pairwise => {
-                let sets = subproblems.iter().copied().map(against_rest).collect::<Result<Vec<_>>>()?;
+                let features = self.features(&data, gamma, &mut shared, cancellation)?;
+                let sets = subproblems
+                    .iter()
+                    .map(|&own| against_rest(&features, own))
+                    .collect::<Result<Vec<_>>>()?;
                 self.training.with_shared_c(&sets, cancellation)?
             }
-            (true, _) => self.training.with_joint_c(&features, self.multiclass, cancellation)?,
+            (true, _) => {
+                let features = self.features(&data, gamma, &mut shared, cancellation)?;
+                self.training.with_joint_c(&features, self.multiclass, cancellation)?
+            }
         };
 
         let is_constant = totals.iter().filter(|&&total| total > 0.0).count() > 1;
         let mut found = Trained { students: Vec::new(), gamma, is_direction: false, is_constant };
-        let mut factors = (has_several && !is_pairwise).then(SharedFactors::default);
         for subproblem in subproblems {
             let (rows, labels) = subproblem.labelled(&data, &all);
             let (mut classifier, is_direction) = if is_pairwise {
@@ -108,19 +115,11 @@ impl Estimator {
                 let is_weightless =
                     pair.weights().is_some_and(|weights| weights.iter().all(|&weight| weight == 0.0));
                 let pair = if is_weightless { pair.with_weights(&vec![1.0; rows.len()])? } else { pair };
-                training.solve(
-                    &self.features(&pair, gamma, cancellation)?,
-                    gamma.map(|gamma| (&pair, gamma)),
-                    None,
-                    cancellation,
-                )?
+                // It has the kernel of its own rows.
+                self.solve(training, &pair, gamma, &mut Shared::default(), cancellation)?
             } else {
-                training.solve(
-                    &against_rest(subproblem)?,
-                    gamma.map(|gamma| (&data, gamma)),
-                    factors.as_mut(),
-                    cancellation,
-                )?
+                let own = if has_several { against_rest(&data, subproblem)? } else { data.clone() };
+                self.solve(training, &own, gamma, &mut shared, cancellation)?
             };
             let mut duals = vec![0.0; all.len()];
             rows.iter()
@@ -155,49 +154,66 @@ impl Estimator {
     ) -> Result<Trained> {
         let data = weights.iter().try_fold(data, |data, all| data.with_weights(all))?;
         let gamma = self.gamma.map(|gamma| gamma.of(&data));
-        let features = self.features(&data, gamma, cancellation)?;
         let (regressor, is_direction) =
-            self.training.solve(&features, gamma.map(|gamma| (&data, gamma)), None, cancellation)?;
+            self.solve(self.training, &data, gamma, &mut Shared::default(), cancellation)?;
         Ok(Trained { students: vec![regressor], gamma, is_direction, is_constant: false })
     }
 
-    /// The inputs themselves; or features whose products are the kernel of this γ.
-    fn features(&self, data: &Dataset, gamma: Option<f64>, cancellation: &Cancellation) -> Result<Dataset> {
+    /// One student, and whether its weights are only a direction.
+    fn solve(
+        &self,
+        training: Training,
+        data: &Dataset,
+        gamma: Option<f64>,
+        shared: &mut Shared,
+        cancellation: &Cancellation,
+    ) -> Result<(Classifier, bool)> {
+        if let Some(gamma) = gamma.map(Dataset::admit_gamma).transpose()?
+            && let Some(student) =
+                training.solve_on_columns(data, gamma, &mut shared.columns, cancellation)?
+        {
+            return Ok((student, false));
+        }
+        let features = self.features(data, gamma, shared, cancellation)?;
+        training.solve(&features, gamma.map(|gamma| (data, gamma)), shared.factors.as_mut(), cancellation)
+    }
+
+    /// `data` themselves; or with features whose products are the kernel of this γ.
+    fn features(
+        &self,
+        data: &Dataset,
+        gamma: Option<f64>,
+        shared: &mut Shared,
+        cancellation: &Cancellation,
+    ) -> Result<Dataset> {
         let Some(gamma) = gamma else { return Ok(data.clone()) };
+        if let Some(known) = &shared.features {
+            return Ok(data.clone().with_inputs_of(known));
+        }
         let (runner, rows) = (self.training.runner, data.shape().0);
         let l1 = runner.objective.l1;
         Error::require("l1", l1, l1 == 0.0, "0 with a kernel, whose features have no basis of their own")?;
         memory::check(Dataset::gram_memory(rows)?, runner.memory_limit, || {
             format!("the kernel of {rows} rows")
         })?;
-        data.rbf_features(gamma, cancellation)
+        Ok(shared.features.insert(data.rbf_features(gamma, cancellation)?).clone())
     }
+}
+
+/// What sets that differ only in their labels share, once one of them has needed it.
+#[derive(Default)]
+struct Shared {
+    columns: Option<Columns>,
+    features: Option<Dataset>,
+    factors: Option<SharedFactors>,
 }
 
 impl Gamma {
     fn of(self, data: &Dataset) -> f64 {
-        let (rows, features) = data.shape();
-        // Weighted, so that a weight of 2 is the pattern twice.
-        let mean = |of: &dyn Fn(f64) -> f64| {
-            let weights = || (0..rows).map(|i| weight_of(data.weights(), i));
-            let of_row =
-                |(i, weight): (usize, f64)| weight * data.pattern(i).iter().map(|&x| of(x)).sum::<f64>();
-            weights().enumerate().map(of_row).sum::<f64>() / (weights().sum::<f64>() * features as f64)
-        };
         match self {
             Self::Given(gamma) => gamma,
-            Self::Auto => 1.0 / features as f64,
-            Self::Scale => {
-                // Measured from one of the inputs, equal ones have a variance of exactly 0.
-                let origin = data.inputs()[0];
-                let centre = mean(&|x| x - origin);
-                let variance = mean(&|x| (x - origin - centre).powi(2));
-                if variance > 0.0 { 1.0 / (features as f64 * variance) } else { 1.0 }
-            }
+            Self::Auto => 1.0 / data.shape().1 as f64,
+            Self::Scale => data.gamma_of_scale(),
         }
     }
-}
-
-fn weight_of(weights: Option<&[f64]>, pattern: usize) -> f64 {
-    weights.map_or(1.0, |weights| weights[pattern])
 }

@@ -11,14 +11,17 @@ use crate::runner::Runner;
 use crate::selection::{self, Selection};
 use crate::shared_c::SharedC;
 use crate::solver::expansion::{self, Expansion};
+use crate::solver::kernel::{self, Columns};
 use crate::solver::{Design, Failure, Fit, Settings, SharedFactors, Solved, solve_to_rounding};
 use crate::{Classifier, Multiclass, Precision, Solver};
 
 /// A kernel's expansion that cannot be certified is tried from so many more solves, each this much finer.
 const FINER_SOLVES: usize = 2;
 const FINER_TOLERANCE: f64 = 1e-2;
+/// Up to so many patterns a kernel's factor costs next to nothing, and can be solved to rounding.
+const FEW_PATTERNS: usize = 64;
 /// The kernel's values for so many rows take a fraction of a second.
-const ROWS_BETWEEN_CHECKS: usize = 64;
+const ROWS_BETWEEN_CHECKS: usize = 512;
 
 /// The certified solvers, for your own data.
 ///
@@ -163,6 +166,42 @@ impl Training {
         solved.map_err(Failure::into_error)
     }
 
+    /// The student of the RBF kernel on these `inputs`, from its columns. `None` if that takes a factor instead.
+    ///
+    /// `columns` are kept for the same inputs with other labels.
+    pub(crate) fn solve_on_columns(
+        &self,
+        inputs: &Dataset,
+        gamma: f64,
+        columns: &mut Option<Columns>,
+        cancellation: &Cancellation,
+    ) -> Result<Option<Classifier>> {
+        let ((patterns, features), objective, c) =
+            (inputs.shape(), self.runner.objective, self.learner.given_c());
+        let applies = patterns > FEW_PATTERNS
+            && objective.l1 == 0.0
+            && kernel::applies(objective.loss, c, self.runner.solver);
+        let Some(c) = c.filter(|_| applies) else { return Ok(None) };
+        let (runner, kept, bytes) = self.admitted(inputs, Columns::memory(patterns, features))?;
+        let (centring, settings) = (
+            Centring::without_features(inputs, &kept, objective),
+            runner.trainer(bytes, 1, cancellation).settings,
+        );
+        let design = centring.design(inputs, &kept, kept.iter().map(|&row| inputs.labels()[row]).collect());
+        let own =
+            columns.get_or_insert_with(|| Columns::new(inputs.subset(&kept), gamma, settings.spare_memory));
+        let has_room_for_factor =
+            || Dataset::gram_memory(patterns).is_ok_and(|bytes| 3.0 * bytes <= runner.memory_limit);
+        match kernel::solve(&design, objective.loss, c, &settings, own) {
+            Ok(fit) => {
+                let (bias, duals) = (centring.bias_of(&fit), scattered(&fit.duals, &kept, inputs));
+                Ok(Some(Classifier { weights: fit.weights, bias, duals, c: Some(c), gap: fit.gap }))
+            }
+            Err(Failure::NotConverged { .. }) if has_room_for_factor() => Ok(columns.take().and(None)),
+            Err(failure) => Err(failure.into_error()),
+        }
+    }
+
     /// If C is to be chosen from the data, the trainer at the one C with the fewest errors on all of `sets`.
     ///
     /// They are the same patterns with other labels, as for each class against the rest.
@@ -190,7 +229,7 @@ impl Training {
         multiclass: Multiclass,
         cancellation: &Cancellation,
     ) -> Result<Self> {
-        let (runner, kept, bytes) = self.admitted(data)?;
+        let (runner, kept, bytes) = self.admitted(data, self.memory(data))?;
         let (centring, trainer) =
             (&Centring::new(data, &kept, runner.objective), &runner.trainer(bytes, 1, cancellation));
         let errors = SharedC { data, rows: &kept, centring, multiclass, trainer }
@@ -202,15 +241,21 @@ impl Training {
     fn prepare(&self, data: &Dataset, cancellation: &Cancellation) -> Result<Prepared> {
         let allowed = "two classes, or a regression's targets; train each class against the rest";
         Error::require("labels", data.class_count() as f64, data.class_count() <= 2, allowed)?;
-        let (runner, kept, bytes) = self.admitted(data)?;
+        let (runner, kept, bytes) = self.admitted(data, self.memory(data))?;
         let (centring, settings) =
             (Centring::new(data, &kept, runner.objective), runner.trainer(bytes, 1, cancellation).settings);
         let design = centring.design(data, &kept, kept.iter().map(|&row| data.labels()[row]).collect());
         Ok(Prepared { runner, settings, design, centring, kept })
     }
 
-    /// Refuses what cannot be trained. Otherwise returns the runner, the patterns whose weight is above 0, and the bytes needed.
-    fn admitted(&self, data: &Dataset) -> Result<(Runner, Vec<usize>, f64)> {
+    /// The bytes that training on the rows of `data` takes.
+    fn memory(&self, data: &Dataset) -> f64 {
+        Workload::new(data.shape().0, &[self.learner])
+            .with_penalty(data.shape().1 as f64, self.runner.objective)
+    }
+
+    /// Refuses what cannot be trained in so many `bytes`. Otherwise returns the runner, the patterns whose weight is above 0, and those bytes.
+    fn admitted(&self, data: &Dataset, bytes: f64) -> Result<(Runner, Vec<usize>, f64)> {
         let runner = Runner { is_regression: data.is_regression(), ..self.runner };
         if runner.objective.measure.is_some() {
             runner.objective.admit_on_data(&[], data.class_count())?;
@@ -219,7 +264,6 @@ impl Training {
         let kept: Vec<usize> =
             (0..patterns).filter(|&i| data.weights().is_none_or(|weights| weights[i] > 0.0)).collect();
         runner.admits(&[self.learner], kept.len(), data.weights().is_some())?;
-        let bytes = Workload::new(patterns, &[self.learner]).with_penalty(features as f64, runner.objective);
         memory::check(bytes, runner.memory_limit, || {
             format!("training on {patterns} patterns of {features} features")
         })?;

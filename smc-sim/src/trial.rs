@@ -136,6 +136,10 @@ impl Trainer {
 }
 
 impl Student {
+    pub fn new(fit: Fit, c: Option<f64>, learner: Learner, loss: Loss) -> Self {
+        Self { fit, c, learner, loss }
+    }
+
     /// What can be said of it without testing it.
     pub fn untested(&self, design: &Design, has_weights: bool) -> Outcome {
         let Self { fit, c, learner, loss } = self;

@@ -158,7 +158,7 @@ fn examples(table: &DataTable, command: Command, arguments: &mut Arguments) -> R
     (choices.positive, choices.negative) = (names(arguments, "positive"), names(arguments, "negative"));
     // The theory factors the smaller of its two Gram matrices.
     let admit = |rows: usize, features: usize| match command {
-        Command::Simulate if !arguments.has("kernel") => Ok(()),
+        Command::Simulate => Ok(()),
         _ if rows.min(features) <= Dataset::MAX_GRAM => Ok(()),
         _ => Err(Error::from(smc_core::Error::TooLarge(format!(
             "{rows} rows of {features} features are too large: one of the two must be within the limit of {}",

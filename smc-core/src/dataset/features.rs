@@ -24,8 +24,30 @@ impl Dataset {
     /// Those features, and the pivots. The pattern that is pivot k has no feature past the k-th.
     #[doc(hidden)]
     pub fn rbf_factor(&self, gamma: f64, cancellation: &Cancellation) -> Result<(Self, Vec<usize>)> {
-        Error::require("rbf-gamma", gamma, (1e-30..=1e30).contains(&gamma), "a number from 1e-30 to 1e30")?;
+        Self::admit_gamma(gamma)?;
         self.factored(|i, j| rbf(gamma, self.pattern(i), self.pattern(j)), cancellation)
+    }
+
+    #[doc(hidden)]
+    pub fn admit_gamma(gamma: f64) -> Result<f64> {
+        Error::require("rbf-gamma", gamma, (1e-30..=1e30).contains(&gamma), "a number from 1e-30 to 1e30")
+    }
+
+    /// The γ that scikit-learn calls `scale`: 1/N over the weighted variance of all inputs, or 1 if they have none.
+    pub fn gamma_of_scale(&self) -> f64 {
+        let (rows, features) = self.shape();
+        // Weighted, so that a weight of 2 is the pattern twice.
+        let mean = |of: &dyn Fn(f64) -> f64| {
+            let weights = || (0..rows).map(|i| self.weights().map_or(1.0, |weights| weights[i]));
+            let of_row =
+                |(i, weight): (usize, f64)| weight * self.pattern(i).iter().map(|&x| of(x)).sum::<f64>();
+            weights().enumerate().map(of_row).sum::<f64>() / (weights().sum::<f64>() * features as f64)
+        };
+        // Measured from one of the inputs, equal ones have a variance of exactly 0.
+        let origin = self.inputs()[0];
+        let centre = mean(&|x| x - origin);
+        let variance = mean(&|x| (x - origin - centre).powi(2));
+        if variance > 0.0 { 1.0 / (features as f64 * variance) } else { 1.0 }
     }
 
     /// The patterns less `centre`, in the space that they span.

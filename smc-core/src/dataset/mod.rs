@@ -5,9 +5,10 @@ mod scaling;
 
 use std::sync::Arc;
 
-pub use kernel::{RbfExpansion, rbf};
+pub use kernel::{RbfExpansion, RbfRows, rbf};
 pub use scaling::{Scaling, TargetUnit};
 
+use crate::linalg::{dot, vectorized};
 use crate::numeric::compact;
 use crate::{Error, Result};
 
@@ -102,6 +103,12 @@ impl Dataset {
         Self { labels, class_count, class_weights: Vec::new(), target_unit: TargetUnit::SAME, ..self }
     }
 
+    /// The same labels and weights for the patterns of `other`, which are as many.
+    #[doc(hidden)]
+    pub fn with_inputs_of(self, other: &Self) -> Self {
+        Self { inputs: other.inputs.clone(), ..self }
+    }
+
     /// Some of the patterns, of which there must be one.
     #[doc(hidden)]
     pub fn subset(&self, rows: &[usize]) -> Self {
@@ -156,6 +163,19 @@ impl Dataset {
     pub fn pattern(&self, index: usize) -> &[f64] {
         let features = self.shape().1;
         &self.inputs[index * features..][..features]
+    }
+
+    /// w·x for the patterns from `first` on.
+    #[doc(hidden)]
+    pub fn products(&self, first: usize, w: &[f64], out: &mut [f64]) {
+        vectorized(
+            #[inline(always)]
+            || {
+                for (out, i) in out.iter_mut().zip(first..) {
+                    *out = dot(w, self.pattern(i));
+                }
+            },
+        );
     }
 
     /// Whether the [`labels`](Self::labels) are real targets.

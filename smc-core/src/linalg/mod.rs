@@ -41,6 +41,18 @@ pub fn add_scaled(y: &mut [f64], factor: f64, x: &[f64]) {
     y.iter_mut().zip(x).for_each(|(y, x)| *y += factor * x);
 }
 
+/// sums += factor·x, and what that addition rounds off goes to `errors` (Knuth's TwoSum).
+#[inline(always)]
+pub fn add_compensated(sums: &mut [f64], errors: &mut [f64], factor: f64, x: &[f64]) {
+    for ((sum, error), x) in sums.iter_mut().zip(errors).zip(x) {
+        let term = factor * x;
+        let total = *sum + term;
+        let added = total - *sum;
+        *error += (*sum - (total - added)) + (term - added);
+        *sum = total;
+    }
+}
+
 /// `vec![0; length]` for hot loops. That calls `calloc`, which in glibc skips the cache of small blocks.
 #[inline]
 pub fn zeros<T: Clone + Default>(length: usize) -> Vec<T> {

@@ -38,10 +38,15 @@ impl Centring {
             sizes.push(DEVIATIONS_PER_MEDIAN * median(&mut values).unwrap_or(0.0));
             centre.push(if objective.bias { middle } else { 0.0 });
         }
+        Self { centre, sizes, ..Self::without_features(data, kept, objective) }
+    }
+
+    /// For a kernel, whose solver takes only the labels and the weights from a design.
+    pub fn without_features(data: &Dataset, kept: &[usize], objective: Objective) -> Self {
         let targets =
             kept.iter().filter(|_| objective.bias && data.is_regression()).map(|&i| data.labels()[i]);
         let level = median(&mut targets.collect::<Vec<_>>()).unwrap_or(0.0);
-        Self { objective, centre, level, sizes }
+        Self { objective, centre: Vec::new(), level, sizes: Vec::new() }
     }
 
     /// The patterns `kept`, as the solvers see them. `given` are their labels of ±1, or their targets.
@@ -79,6 +84,6 @@ impl Centring {
 
     /// The bias of `fit` for patterns that are not moved.
     pub fn bias_of(&self, fit: &Fit) -> f64 {
-        fit.bias - dot(&fit.weights, &self.centre) + self.level
+        fit.bias - dot(&self.centre, &fit.weights) + self.level
     }
 }

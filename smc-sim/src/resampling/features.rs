@@ -1,66 +1,64 @@
-//! Features that depend on the training set: those that it standardises, and those of its kernel.
+//! What depends on a trial's training set: its scaling, and its kernel.
+
+use std::cell::OnceCell;
 
 use smc_core::linalg::add_scaled;
-use smc_core::{Cancellation, Dataset, Result, Scaling, rbf};
+use smc_core::{Dataset, Objective, Scaling, memory};
 
-/// The kernel's features of a training set are L, with LLᵀ its Gram matrix. Those of any other row x are P⁻¹k(x), where
-/// k are its kernel values with the pivots, and P the pivots' own rows of L.
-struct Kernel {
-    gamma: f64,
-    /// The pivots' inputs, and their features.
-    centres: Dataset,
-    triangle: Dataset,
+use crate::data::Centring;
+use crate::solver::{Failure, Settings, Solved};
+
+/// N stays that of the whole data set, so that C means the same in every trial.
+pub fn scaling_of(subset: &Dataset) -> Scaling {
+    Scaling::of(subset, Some(subset.shape().1))
 }
 
-/// From a row of the data set to the numbers that a student's coefficients multiply.
-pub struct FeatureMap {
-    scaling: Option<Scaling>,
-    kernel: Option<Kernel>,
+/// The features L of a training set, with LLᵀ its kernel's matrix.
+pub struct Factor {
+    pub features: Dataset,
+    pub centring: Centring,
+    pivots: Vec<usize>,
 }
 
-impl FeatureMap {
-    /// N stays that of the whole data set, so that C means the same in every trial.
-    pub fn scaling(subset: &Dataset) -> Scaling {
-        Scaling::of(subset, Some(subset.shape().1))
-    }
-
-    /// The map, and the training set in its features.
-    pub fn new(
-        subset: Dataset,
-        is_scaled: bool,
-        gamma: Option<f64>,
-        cancellation: &Cancellation,
-    ) -> Result<(Self, Dataset)> {
-        let scaling = is_scaled.then(|| Self::scaling(&subset));
-        let inputs = scaling.iter().fold(subset, |subset, scaling| scaling.apply(subset));
-        let Some(gamma) = gamma else { return Ok((Self { scaling, kernel: None }, inputs)) };
-        let (features, pivots) = inputs.rbf_factor(gamma, cancellation)?;
-        let kernel = Kernel { gamma, centres: inputs.subset(&pivots), triangle: features.subset(&pivots) };
-        Ok((Self { scaling, kernel: Some(kernel) }, features))
-    }
-
-    /// The coefficients of a student with these weights: for a kernel, P⁻ᵀw.
+impl Factor {
+    /// For each pattern, the c of the student Σ c·K(xᵢ, x) with these weights. The pivots' are P⁻ᵀw, where P are their rows of L.
     pub fn coefficients(&self, mut weights: Vec<f64>) -> Vec<f64> {
-        if let Some(Kernel { triangle, .. }) = &self.kernel {
-            for j in (0..weights.len()).rev() {
-                weights[j] /= triangle.pattern(j)[j];
-                let (before, own) = weights.split_at_mut(j);
-                add_scaled(before, -own[0], triangle.pattern(j));
-            }
+        let mut found = vec![0.0; self.features.shape().0];
+        for (j, &pivot) in self.pivots.iter().enumerate().rev() {
+            found[pivot] = weights[j] / self.features.pattern(pivot)[j];
+            add_scaled(&mut weights[..j], -found[pivot], self.features.pattern(pivot));
         }
-        weights
+        found
+    }
+}
+
+/// A training set's kernel. It is factored only if a learner needs that.
+pub struct Kernel<'a> {
+    pub inputs: &'a Dataset,
+    pub gamma: f64,
+    objective: Objective,
+    factor: OnceCell<Solved<Factor>>,
+}
+
+impl<'a> Kernel<'a> {
+    pub fn new(inputs: &'a Dataset, gamma: f64, objective: Objective) -> Self {
+        Self { inputs, gamma, objective, factor: OnceCell::new() }
     }
 
-    pub fn append(&self, pattern: &[f64], values: &mut Vec<f64>) {
-        let scaled: Option<Vec<f64>> = self.scaling.as_ref().map(|scaling| scaling.scaled(pattern).collect());
-        let pattern = scaled.as_deref().unwrap_or(pattern);
-        match &self.kernel {
-            Some(Kernel { gamma, centres, .. }) => {
-                values.extend(
-                    centres.inputs().chunks(pattern.len()).map(|centre| rbf(*gamma, pattern, centre)),
-                );
-            }
-            None => values.extend_from_slice(pattern),
-        }
+    /// Whether a factor that was not budgeted for would fit.
+    pub fn has_room_for_factor(&self, settings: &Settings) -> bool {
+        let needed = Dataset::gram_memory(self.inputs.shape().0);
+        needed.and_then(|bytes| memory::check(3.0 * bytes, settings.spare_memory, String::new)).is_ok()
+    }
+
+    pub fn factor(&self, settings: &Settings) -> Solved<&Factor> {
+        let factored = || {
+            // Its size and its γ were admitted, so nothing else can fail.
+            let (features, pivots) =
+                self.inputs.rbf_factor(self.gamma, &settings.cancellation).map_err(|_| Failure::Cancelled)?;
+            let centring = Centring::new(&features, &Vec::from_iter(0..features.shape().0), self.objective);
+            Ok(Factor { features, centring, pivots })
+        };
+        self.factor.get_or_init(factored).as_ref().map_err(Failure::clone)
     }
 }

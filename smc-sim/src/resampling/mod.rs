@@ -7,11 +7,12 @@ mod trial;
 use rand::Rng as _;
 use smc_core::{Cancellation, Dataset, Error, Learner, Loss, Objective, Observable, Result, memory};
 
-use self::features::FeatureMap;
+use self::features::scaling_of;
 use self::trial::Trials;
 use crate::data::Streams;
 use crate::memory::Workload;
 use crate::runner::{self, Runner};
+use crate::solver::kernel::{self, Columns};
 use crate::{Multiclass, Outcome, Precision, Solver, Summary, TrainingSet};
 
 /// Certified training on M of the n rows, drawn without replacement.
@@ -158,7 +159,7 @@ impl Resampling {
             return Err(Error::invalid("M", patterns, "1 or more"));
         }
         let data = self.data.subset(&rows);
-        let data = if self.scales_subsets { FeatureMap::scaling(&data).apply(data) } else { data };
+        let data = if self.scales_subsets { scaling_of(&data).apply(data) } else { data };
         Ok(TrainingSet { data, teacher: Vec::new(), features: Vec::new() })
     }
 
@@ -180,9 +181,13 @@ impl Resampling {
             return Err(Error::invalid("weights", 0, "numbers above 0, since any row may be drawn"));
         }
         self.runner.admits(learners, patterns, self.data.weights().is_some())?;
-        let (width, kernel) = match self.rbf_gamma {
-            Some(_) => (patterns, Dataset::gram_memory(patterns)?),
-            None => (features, 0.0),
+        let on_columns =
+            |learner: &Learner| kernel::applies(objective.loss, learner.given_c(), self.runner.solver);
+        let of_rows = |width: usize| Workload::new(patterns, learners).with_penalty(width as f64, objective);
+        let (width, solver) = match self.rbf_gamma.map(Dataset::admit_gamma).transpose()? {
+            Some(_) if learners.iter().all(on_columns) => (2 * patterns, Columns::memory(patterns, features)),
+            Some(_) => (2 * patterns, Dataset::gram_memory(patterns)? + of_rows(patterns)),
+            None => (features, of_rows(features)),
         };
         let copy = if self.scales_subsets || self.rbf_gamma.is_some() {
             8.0 * (patterns * features) as f64
@@ -195,11 +200,7 @@ impl Resampling {
         let scores = 16.0 * (rows as f64) * (1 + students * if classes > 2 { classes } else { 1 }) as f64;
         let weights =
             8.0 * (width * learners.len()) as f64 * self.multiclass.subproblems(classes).len() as f64;
-        let needed = Workload::new(patterns, learners).with_penalty(width as f64, objective)
-            + kernel
-            + copy
-            + scores
-            + weights;
+        let needed = solver + copy + scores + weights;
         memory::check(needed, self.runner.memory_limit, || {
             format!("one trial on {patterns} rows of {features} features")
         })?;

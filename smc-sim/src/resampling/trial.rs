@@ -1,44 +1,43 @@
 //! One trial on a data set: trains each learner's classifiers on a subset, and scores every row.
 
-use smc_core::linalg::{dot, vectorized};
-use smc_core::{Dataset, Learner, Objective, Observable, Result};
+use smc_core::{Dataset, Learner, Objective, Observable, RbfExpansion, Result, Scaling};
 
 use super::Resampling;
-use super::features::FeatureMap;
+use super::features::{Kernel, scaling_of};
 use super::testing::Test;
 use crate::Outcome;
 use crate::data::{Centring, Rng, Streams};
 use crate::multiclass::{Multiclass, Subproblem, Tally, classes_among};
 use crate::selection::best;
 use crate::shared_c::SharedC;
-use crate::solver::{SharedFactors, Solved};
-use crate::trial::Trainer;
+use crate::solver::kernel::{self, Columns};
+use crate::solver::{Design, Failure, SharedFactors, Solved};
+use crate::trial::{Student, Trainer};
 
 /// So many rows stay in the cache while the classifiers pass by.
 const BLOCK: usize = 128;
+/// A kernel's terms are set up once for so many.
+const KERNEL_BLOCK: usize = 1024;
 /// Stands for the factors 0 and ∞ on weights that are only a direction, so that classes can still be compared.
 pub const EXTREME_SCALE: f64 = 1e100;
 
-/// One subproblem's field: coefficients·features + bias.
+/// One subproblem's field: coefficients·features + bias. A kernel's features are its values with the training set.
 struct Function {
     coefficients: Vec<f64>,
     bias: f64,
+    /// What can be said of it without testing it, if it took a solve.
+    outcome: Option<Outcome>,
 }
 
-/// What one learner has trained so far.
-#[derive(Default)]
-struct Trained {
-    functions: Vec<Function>,
-    /// What can be said of each that took a solve, without testing it.
-    outcomes: Vec<Outcome>,
-}
+/// One learner's functions, in the order of the subproblems.
+type Trained = Solved<Vec<Function>>;
 
 /// The training set, as the solvers see it.
+#[derive(Clone, Copy)]
 struct Subset<'a> {
     data: &'a Dataset,
     rows: &'a [usize],
     centring: &'a Centring,
-    map: Option<&'a FeatureMap>,
 }
 
 /// What the trials at one size share.
@@ -61,7 +60,7 @@ impl<'a> Trials<'a> {
     }
 
     pub fn run(&self, trainer: &Trainer, trial: u64) -> Result<Vec<Outcome>> {
-        let Resampling { data, runner, scales_subsets, rbf_gamma, cancellation, .. } = self.resampling;
+        let Resampling { data, runner, scales_subsets, rbf_gamma, .. } = self.resampling;
         let rows = Resampling::subset(runner.seed, data.shape().0, self.patterns, trial);
         let (folds, is_trained) = (
             Streams::new(runner.seed, data.shape().0, self.patterns, trial).folds,
@@ -69,34 +68,99 @@ impl<'a> Trials<'a> {
         );
         // One class is fitted by its bias alone, whether or not the others may have one.
         let has_one_class = is_trained.iter().filter(|&&is_there| is_there).count() == 1;
-        let (own, all, centring);
-        let subset = if *scales_subsets || rbf_gamma.is_some() {
-            (own, all) = (
-                FeatureMap::new(data.subset(&rows), *scales_subsets, *rbf_gamma, cancellation)?,
-                Vec::from_iter(0..rows.len()),
-            );
-            centring = Centring::new(
-                &own.1,
-                &all,
-                Objective { bias: runner.objective.bias || has_one_class, ..runner.objective },
-            );
-            Subset { data: &own.1, rows: &all, centring: &centring, map: Some(&own.0) }
-        } else {
-            Subset { data, rows: &rows, centring: &self.centrings[usize::from(has_one_class)], map: None }
+        let objective = Objective { bias: runner.objective.bias || has_one_class, ..runner.objective };
+        let own = (*scales_subsets || rbf_gamma.is_some()).then(|| data.subset(&rows));
+        let scaling = own.as_ref().filter(|_| *scales_subsets).map(scaling_of);
+        let own = own.map(|own| scaling.iter().fold(own, |own, scaling| scaling.apply(own)));
+        let (kernel, all) = (
+            own.as_ref().zip(*rbf_gamma).map(|(own, gamma)| Kernel::new(own, gamma, objective)),
+            Vec::from_iter(0..rows.len()),
+        );
+        let trained = match (&own, &kernel) {
+            (_, Some(kernel)) => self.train_kernel(trainer, kernel, objective, &folds),
+            (Some(data), None) => {
+                let subset = Subset { data, rows: &all, centring: &Centring::new(data, &all, objective) };
+                self.train(trainer, subset, self.learners, &folds)
+            }
+            _ => {
+                let subset =
+                    Subset { data, rows: &rows, centring: &self.centrings[usize::from(has_one_class)] };
+                self.train(trainer, subset, self.learners, &folds)
+            }
         };
-        let trained = self.train(trainer, &subset, &folds);
-        let tallies = self.tallies(&trained, subset.map)?;
-        let test = Test::new(self.resampling, &self.classes, &rows, subset.data.target_unit());
-        let outcome = |(trained, tally): (Solved<Trained>, Tally)| match trained {
-            Ok(trained) => Ok(test.outcome(combined(trained.outcomes), tally, &is_trained)),
+        let tallies = self.tallies(&trained, scaling.as_ref(), kernel.as_ref())?;
+        let test =
+            Test::new(self.resampling, &self.classes, &rows, own.as_ref().unwrap_or(data).target_unit());
+        let outcome = |(trained, tally): (Trained, Tally)| match trained {
+            Ok(functions) => {
+                let outcomes = functions.into_iter().filter_map(|function| function.outcome).collect();
+                Ok(test.outcome(combined(outcomes), tally, &is_trained))
+            }
             Err(failure) => Outcome::without_classifier(failure),
         };
         trained.into_iter().zip(tallies).map(outcome).collect()
     }
 
-    /// Each learner's functions, in the order of the subproblems.
-    fn train(&self, trainer: &Trainer, subset: &Subset, folds: &Rng) -> Vec<Solved<Trained>> {
-        let (&Subset { data, rows, centring, map }, multiclass) = (subset, self.resampling.multiclass);
+    /// On the kernel's columns where that applies and succeeds, and otherwise on its factor.
+    fn train_kernel(
+        &self,
+        trainer: &Trainer,
+        kernel: &Kernel,
+        objective: Objective,
+        folds: &Rng,
+    ) -> Vec<Trained> {
+        let (settings, all) = (&trainer.settings, Vec::from_iter(0..self.patterns));
+        let (centring, mut shared) = (&Centring::without_features(kernel.inputs, &all, objective), None);
+        let on_columns = |&learner: &Learner| {
+            let c =
+                learner.given_c().filter(|&c| kernel::applies(objective.loss, Some(c), settings.solver))?;
+            let subset = Subset { data: kernel.inputs, rows: &all, centring };
+            let trained = self.each_subproblem(subset, vec![Ok(learner)], |design, own, _| {
+                let mut of_pair = None;
+                let columns = (if own.len() == all.len() { &mut shared } else { &mut of_pair })
+                    .get_or_insert_with(|| {
+                        Columns::new(kernel.inputs.subset(own), kernel.gamma, settings.spare_memory)
+                    });
+                let function = |fit| {
+                    let student = Student::new(fit, Some(c), learner, objective.loss);
+                    let mut coefficients = vec![0.0; all.len()];
+                    for ((&row, dual), label) in own.iter().zip(&student.fit.duals).zip(&design.labels) {
+                        coefficients[row] = dual * label;
+                    }
+                    Function { coefficients, ..function_of(student, design, centring) }
+                };
+                vec![kernel::solve(design, objective.loss, c, settings, columns).map(function)]
+            });
+            let can_retry = |trained: &Trained| {
+                matches!(trained, Err(Failure::NotConverged { .. })) && kernel.has_room_for_factor(settings)
+            };
+            trained.into_iter().find(|trained| !can_retry(trained))
+        };
+        let trained: Vec<Option<Trained>> = self.learners.iter().map(on_columns).collect();
+        drop(shared);
+        let left: Vec<Learner> =
+            self.learners.iter().zip(&trained).filter(|pair| pair.1.is_none()).map(|pair| *pair.0).collect();
+        let mut on_factor = match (!left.is_empty()).then(|| kernel.factor(settings)) {
+            Some(Ok(factor)) => {
+                let subset = Subset { data: &factor.features, rows: &all, centring: &factor.centring };
+                let mut found = self.train(trainer, subset, &left, folds);
+                for function in found.iter_mut().flatten().flatten().filter(|own| own.outcome.is_some()) {
+                    function.coefficients = factor.coefficients(std::mem::take(&mut function.coefficients));
+                }
+                found
+            }
+            _ => Vec::new(),
+        }
+        .into_iter();
+        trained
+            .into_iter()
+            .map(|own| own.or_else(|| on_factor.next()).unwrap_or(Err(Failure::Cancelled)))
+            .collect()
+    }
+
+    /// On the features that `subset` has.
+    fn train(&self, trainer: &Trainer, subset: Subset, learners: &[Learner], folds: &Rng) -> Vec<Trained> {
+        let (Subset { data, rows, centring }, multiclass) = (subset, self.resampling.multiclass);
         let has_several = data.class_count() > 2;
         // The fields of several classifiers can be compared only at one C.
         let with_shared_c = |&learner: &Learner| match has_several && learner.chooses_c() {
@@ -106,42 +170,46 @@ impl<'a> Trials<'a> {
                 .map(Learner::Soft),
             false => Ok(learner),
         };
-        let learners: Vec<Solved<Learner>> = self.learners.iter().map(with_shared_c).collect();
-        let mut trained: Vec<Solved<Trained>> =
-            learners.iter().map(|learner| learner.clone().map(|_| Trained::default())).collect();
+        let resolved: Vec<Solved<Learner>> = learners.iter().map(with_shared_c).collect();
         let mut factors = (has_several && multiclass == Multiclass::Rest).then(SharedFactors::default);
-        for subproblem in multiclass.subproblems(data.class_count()) {
-            let (own, labels) = subproblem.labelled(data, rows);
-            if let Some(bias) = Subproblem::foregone_field(&labels).filter(|_| has_several) {
-                trained
-                    .iter_mut()
-                    .flatten()
-                    .for_each(|so_far| so_far.functions.push(Function { coefficients: Vec::new(), bias }));
-                continue;
+        let mut trained = self.each_subproblem(subset, resolved.clone(), |design, _, asked| {
+            let students = trainer.train_sharing(design, asked, folds, factors.as_mut());
+            students.into_iter().map(|student| Ok(function_of(student?, design, centring))).collect()
+        });
+        for ((functions, asked), resolved) in trained.iter_mut().zip(learners).zip(resolved) {
+            let shared_c = resolved.ok().and_then(|learner| learner.given_c()).filter(|_| asked.chooses_c());
+            for outcome in functions.iter_mut().flatten().flat_map(|function| &mut function.outcome) {
+                outcome.chosen_c = shared_c.or(outcome.chosen_c);
             }
+        }
+        trained
+    }
+
+    /// Has `solve` train the learners that have not failed, on the design of each subproblem and its rows.
+    fn each_subproblem(
+        &self,
+        Subset { data, rows, centring }: Subset,
+        learners: Vec<Solved<Learner>>,
+        mut solve: impl FnMut(&Design, &[usize], &[Learner]) -> Vec<Solved<Function>>,
+    ) -> Vec<Trained> {
+        let mut trained: Vec<Trained> =
+            learners.iter().map(|learner| learner.clone().map(|_| Vec::new())).collect();
+        for subproblem in self.resampling.multiclass.subproblems(data.class_count()) {
+            let (own, labels) = subproblem.labelled(data, rows);
             let going: Vec<usize> = (0..trained.len()).filter(|&i| trained[i].is_ok()).collect();
             let asked: Vec<Learner> = going.iter().flat_map(|&i| learners[i].clone()).collect();
-            let design = centring.design(data, &own, labels);
-            for (i, student) in
-                going.into_iter().zip(trainer.train_sharing(&design, &asked, folds, factors.as_mut()))
-            {
-                match (student, &mut trained[i]) {
-                    (Ok(student), Ok(so_far)) => {
-                        let (mut outcome, mut fit) =
-                            (student.untested(&design, student.fit.has_weights()), student.fit);
-                        outcome.chosen_c = student.c.filter(|_| self.learners[i].chooses_c());
-                        outcome.held_out.get_or_insert_default().is_constant = !fit.has_weights();
-                        // A regression keeps its constant as its weights vanish.
-                        let scale = fit.scale.clamp(EXTREME_SCALE.recip(), EXTREME_SCALE);
-                        fit.weights.iter_mut().for_each(|weight| *weight *= scale);
-                        fit.bias *= if data.is_regression() { 1.0 } else { scale };
-                        let bias = centring.bias_of(&fit);
-                        let coefficients =
-                            map.into_iter().fold(fit.weights, |weights, map| map.coefficients(weights));
-                        so_far.functions.push(Function { coefficients, bias });
-                        so_far.outcomes.push(outcome);
-                    }
-                    (student, so_far) => *so_far = student.map(|_| Trained::default()),
+            let functions = match Subproblem::foregone_field(&labels).filter(|_| data.class_count() > 2) {
+                _ if going.is_empty() => break,
+                Some(bias) => going
+                    .iter()
+                    .map(|_| Ok(Function { coefficients: Vec::new(), bias, outcome: None }))
+                    .collect(),
+                None => solve(&centring.design(data, &own, labels), &own, &asked),
+            };
+            for (i, function) in going.into_iter().zip(functions) {
+                match (function, &mut trained[i]) {
+                    (Ok(function), Ok(so_far)) => so_far.push(function),
+                    (function, so_far) => *so_far = function.map(|_| Vec::new()),
                 }
             }
         }
@@ -149,39 +217,72 @@ impl<'a> Trials<'a> {
     }
 
     /// Each learner's fields on all rows.
-    fn tallies(&self, trained: &[Solved<Trained>], map: Option<&FeatureMap>) -> Result<Vec<Tally>> {
-        let (data, (rows, width)) = (&self.resampling.data, self.resampling.data.shape());
+    fn tallies(
+        &self,
+        trained: &[Trained],
+        scaling: Option<&Scaling>,
+        kernel: Option<&Kernel>,
+    ) -> Result<Vec<Tally>> {
+        let (data, rows) = (&self.resampling.data, self.resampling.data.shape().0);
         let subproblems = self.resampling.multiclass.subproblems(data.class_count());
-        let (mut tallies, mut mapped, mut fields) =
-            (vec![Tally::new(data.class_count(), rows); trained.len()], Vec::new(), [0.0; BLOCK]);
-        for (block, patterns) in data.inputs().chunks(BLOCK * width).enumerate() {
+        let functions: Vec<(usize, Subproblem, &Function)> = trained
+            .iter()
+            .enumerate()
+            .flat_map(|(i, own)| {
+                subproblems.iter().zip(own.iter().flatten()).map(move |(&part, function)| (i, part, function))
+            })
+            .collect();
+        let of_centre =
+            |j| functions.iter().map(move |own| own.2.coefficients.get(j).copied().unwrap_or(0.0));
+        let by_centre: Vec<f64> = kernel.iter().flat_map(|_| 0..self.patterns).flat_map(of_centre).collect();
+        let (mut tallies, block) = (
+            vec![Tally::new(data.class_count(), rows); trained.len()],
+            if kernel.is_some() { KERNEL_BLOCK } else { BLOCK },
+        );
+        let mut fields = vec![0.0; block];
+        for first in (0..rows).step_by(block).filter(|_| !functions.is_empty()) {
             self.resampling.cancellation.check()?;
-            let (count, mut features) = (patterns.len() / width, patterns);
-            if let Some(map) = map {
-                mapped.clear();
-                patterns.chunks(width).for_each(|pattern| map.append(pattern, &mut mapped));
-                features = &mapped;
-            }
-            for (trained, tally) in trained.iter().zip(&mut tallies) {
-                for (&subproblem, Function { coefficients, bias }) in
-                    subproblems.iter().zip(trained.iter().flat_map(|own| &own.functions))
-                {
-                    vectorized(
-                        #[inline(always)]
-                        || {
-                            for (field, row) in
-                                fields.iter_mut().zip(features.chunks_exact(features.len() / count))
-                            {
-                                *field = dot(coefficients, row) + bias;
-                            }
-                        },
-                    );
-                    tally.add(subproblem, block * BLOCK, &fields[..count]);
+            let (places, count) = (first..rows.min(first + block), block.min(rows - first));
+            let scaled = scaling.map(|scaling| scaling.apply(data.subset(&Vec::from_iter(places.clone()))));
+            let (inputs, places) = scaled.as_ref().map_or((data, places), |scaled| (scaled, 0..count));
+            let sums = kernel.map(|&Kernel { inputs: centres, gamma, .. }| {
+                let (centres, features) = (centres.inputs(), centres.shape().1);
+                RbfExpansion {
+                    gamma,
+                    centres,
+                    features,
+                    coefficients: &by_centre,
+                    functions: functions.len(),
                 }
+                .at(&inputs.inputs()[places.start * features..places.end * features])
+            });
+            for (place, &(learner, subproblem, function)) in functions.iter().enumerate() {
+                let fields = &mut fields[..count];
+                match &sums {
+                    Some(sums) => fields
+                        .iter_mut()
+                        .zip(sums[place..].iter().step_by(functions.len()))
+                        .for_each(|(field, sum)| *field = *sum),
+                    None if function.coefficients.is_empty() => fields.fill(0.0),
+                    None => inputs.products(places.start, &function.coefficients, fields),
+                }
+                fields.iter_mut().for_each(|field| *field += function.bias);
+                tallies[learner].add(subproblem, first, fields);
             }
         }
         Ok(tallies)
     }
+}
+
+/// A student's weights and bias, for patterns that are not centred.
+fn function_of(student: Student, design: &Design, centring: &Centring) -> Function {
+    let (mut outcome, mut fit) = (student.untested(design, student.fit.has_weights()), student.fit);
+    outcome.held_out.get_or_insert_default().is_constant = !fit.has_weights();
+    // A regression keeps its constant as its weights vanish.
+    let scale = fit.scale.clamp(EXTREME_SCALE.recip(), EXTREME_SCALE);
+    fit.weights.iter_mut().for_each(|weight| *weight *= scale);
+    fit.bias *= if design.is_regression { 1.0 } else { scale };
+    Function { bias: centring.bias_of(&fit), coefficients: fit.weights, outcome: Some(outcome) }
 }
 
 /// The outcomes of the subproblems as one: the worst gap, and the mean share of nonzero weights.

@@ -25,6 +25,7 @@ mod extremes;
 mod face;
 mod hessian;
 mod implicit;
+pub mod kernel;
 mod l1;
 mod left_out;
 mod matrix;

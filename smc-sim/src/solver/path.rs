@@ -82,7 +82,7 @@ impl Fit {
     }
 
     /// w = 0, at C = 0 and without dual variables.
-    fn of_constant(design: &Design, constant: Constant) -> Self {
+    pub(super) fn of_constant(design: &Design, constant: Constant) -> Self {
         Self {
             weights: vec![0.0; design.features()],
             bias: constant.bias(),
