@@ -41,7 +41,7 @@ pub mod observables;
 pub use cancellation::Cancellation;
 pub use dataset::Dataset;
 #[doc(hidden)]
-pub use dataset::{RbfExpansion, RbfRows, Scaling, TargetUnit, rbf};
+pub use dataset::{RbfExpansion, RbfRows, Scaling, SparseInputs, TargetUnit, rbf};
 pub use error::{Error, Result};
 pub use formula::{Formula, Function, Role};
 pub use learner::Learner;

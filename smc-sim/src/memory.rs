@@ -1,8 +1,10 @@
 //! Upper estimates of the memory that training takes, known before anything is allocated.
 
-use smc_core::{Learner, Objective};
+use smc_core::{Dataset, Learner, Objective};
 
-use crate::solver::{Design, Rotation};
+use crate::data::Centring;
+use crate::runner::Runner;
+use crate::solver::{Design, Rotation, sparse};
 
 /// The bytes that work may use where nothing else is known: 8 GiB.
 pub const DEFAULT_MEMORY_LIMIT: u64 = smc_core::memory::DEFAULT_LIMIT;
@@ -24,6 +26,22 @@ impl Workload {
     /// The solvers' vectors, for patterns and for features.
     pub fn vectors(self, features: f64) -> f64 {
         8.0 * (40.0 + 4.0 * self.learners) * (self.patterns + features)
+    }
+
+    /// On the rows of a data set. Sparse ones are written out only for a learner or a solver that needs all entries.
+    pub fn of_data(data: &Dataset, patterns: usize, learners: &[Learner], runner: &Runner) -> f64 {
+        let (workload, features) = (Self::new(patterns, learners), data.shape().1 as f64);
+        let stays_sparse = |learner: &Learner| {
+            sparse::applies(
+                if matches!(learner, Learner::CrossValidated(_)) { Some(1.0) } else { learner.given_c() },
+                runner.solver,
+            )
+        };
+        match Centring::sparse_inputs(data, runner.objective) {
+            Some(_) if learners.iter().all(stays_sparse) => workload.vectors(features),
+            Some(_) => workload.with_penalty(features, runner.objective),
+            None => workload.with_penalty(features, runner.objective) + data.memory_if_dense(),
+        }
     }
 
     /// An L1 penalty or an attack cannot rotate its rows. It copies the active columns, and keeps three or four matrices of them.

@@ -9,7 +9,6 @@ use smc_core::{Learner, Loss, Objective};
 use crate::data::Rng;
 use crate::measure::Measure;
 use crate::solver::{Design, Failure, Fit, Path, Rotation, Settings, Solved, Units};
-use smc_core::linalg::dot;
 
 /// How many candidates cover one scale of features: from 10⁻³ to 10⁴, for rows of unit length.
 const CANDIDATES: usize = 15;
@@ -72,7 +71,8 @@ impl<'a> Selection<'a> {
     /// Each candidate for C, with its errors, or another [`Measure`], on the held-out folds, or else left out.
     pub fn errors_by_c(&self, learner: Learner) -> Solved<Vec<(f64, f64)>> {
         // So many solves repay the rotation, which leaves only as many features as patterns.
-        let rotation = (self.design.is_wide() && self.design.can_rotate())
+        let stays_sparse = self.design.sparse().is_some() && learner != Learner::LeaveOneOut;
+        let rotation = (self.design.is_wide() && self.design.can_rotate() && !stays_sparse)
             .then(|| Rotation::new(self.design, self.settings))
             .transpose()?;
         let design = rotation.as_ref().map_or(self.design, |rotation| &rotation.design);
@@ -151,7 +151,7 @@ pub fn stratified(
 
 /// The aligned fields of some patterns that `fit` was not trained on.
 pub fn fields_of(fit: &Fit, design: &Design, which: &[u32]) -> Vec<f64> {
-    let field = |i: usize| dot(&fit.weights, design.rows().row(i)) + design.labels[i] * fit.bias;
+    let field = |i: usize| design.product(i, &fit.weights) + design.labels[i] * fit.bias;
     which.iter().map(|&i| field(i as usize)).collect()
 }
 

@@ -1,6 +1,5 @@
 //! The choice of one C for all the classifiers of several classes, by a measure of their joint prediction.
 
-use smc_core::linalg::dot;
 use smc_core::{Dataset, Learner, Observable, Scores};
 
 use crate::data::{Centring, Rng};
@@ -66,8 +65,9 @@ impl SharedC<'_> {
             add_errors(candidates, |c| {
                 let fit = path.soft_margin(c)?;
                 let bias = centring.bias_of(&fit);
-                let mut fields: Vec<f64> =
-                    tested.iter().map(|&row| dot(&fit.weights, data.pattern(row)) + bias).collect();
+                let mut fields = vec![0.0; tested.len()];
+                data.products(tested.iter().copied(), &fit.weights, &mut fields);
+                fields.iter_mut().for_each(|field| *field += bias);
                 if kept == tested {
                     for ((row, field), label) in own.iter().zip(path.fields_left_out(c)?).zip(&design.labels)
                     {

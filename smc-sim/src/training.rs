@@ -250,8 +250,7 @@ impl Training {
 
     /// The bytes that training on the rows of `data` takes.
     fn memory(&self, data: &Dataset) -> f64 {
-        Workload::new(data.shape().0, &[self.learner])
-            .with_penalty(data.shape().1 as f64, self.runner.objective)
+        Workload::of_data(data, data.shape().0, &[self.learner], &self.runner)
     }
 
     /// Refuses what cannot be trained in so many `bytes`. Otherwise returns the runner, the patterns whose weight is above 0, and those bytes.

@@ -1,6 +1,6 @@
 """Measures smc against its peers, and prints Markdown: bench.py [PART...]
 
-The parts are linear, large, kernel, real, sparse, regressor, released, avx2, figures, threads, theory, models, attacks,
+The parts are linear, large, kernel, real, text, rbf, sparse, regressor, released, avx2, figures, threads, theory, models, attacks,
 formulas, sweep, python and memory, and for data sets resampling, classes, cavity, reading and accuracy. The default is all of
 them.
 """
@@ -22,7 +22,9 @@ from any_loss import formulas, regressor
 from data_sets import cavity, classes, reading, resampling
 from models import attacks, models, sparse
 from races import kernel, large, linear, real
+from rbf import rbf
 from released import avx2, figures, released
+from sparse_rows import text
 from tools import best_times, built, duration, least, measured, solved, table
 
 
@@ -97,7 +99,7 @@ def memory() -> None:
 
 
 def main() -> None:
-    races = [linear, large, kernel, real, sparse, regressor, released, avx2, figures]
+    races = [linear, large, kernel, real, text, rbf, sparse, regressor, released, avx2, figures]
     of_models = [threads, theory, models, attacks, formulas, sweep, python, memory]
     of_data = [resampling, classes, cavity, reading, accuracy]
     parts: dict[str, Callable[[], None]] = {part.__name__: part for part in races + of_models + of_data}

@@ -15,11 +15,26 @@ Data: TypeAlias = (
     str | os.PathLike[str] | pd.DataFrame | IntoFrame | Mapping[str, Any] | tuple[Any, ArrayLike] | ArrayLike
 )
 
-# Columns of numbers with their headings; or one column of texts with its own, and whether they are categories.
-Part: TypeAlias = tuple[list[str], NDArray[np.float64]] | tuple[str, list[str], bool]
+# A sparse matrix: where its rows start, their columns and their values, and its width.
+Compressed: TypeAlias = tuple[NDArray[np.uintp], NDArray[np.uint32], NDArray[np.float64], int]
+# That; or columns of numbers with their headings; or one column of texts with its own, and whether they are categories.
+Part: TypeAlias = Compressed | tuple[list[str], NDArray[np.float64]] | tuple[str, list[str], bool]
 
 SAMPLE_PREFIX = "sample:"
 SECONDS_A_DAY = 86_400
+# Each column has a weight, even if it is empty.
+MAX_SPARSE_WIDTH = 2**26
+
+
+def compressed(matrix: Any) -> Compressed:
+    """Any of scipy's sparse matrices, as the library takes it."""
+    rows = matrix.tocsr()
+    if rows.shape[1] > MAX_SPARSE_WIDTH:
+        raise ValueError(f"a sparse X cannot have {rows.shape[1]} columns: expected at most {MAX_SPARSE_WIDTH}")
+    end = rows.indptr[-1]
+    columns = rows.indices[:end].view(np.uint32) if rows.indices.dtype == np.int32 else rows.indices[:end]
+    values = np.require(rows.data[:end], np.float64, ["C", "A"])
+    return rows.indptr.astype(np.uintp), np.require(columns, np.uint32, ["C", "A"]), values, rows.shape[1]
 
 
 def _as_series(column: "nw.Series[Any]") -> "pd.Series[Any]":
@@ -88,6 +103,8 @@ def _unmasked(source: Any) -> NDArray[Any]:
 
 def _of_array(keyword: str, source: Any, memory: int, heading: str = "") -> list[Part]:
     if hasattr(source, "toarray"):
+        if not heading and source.ndim == 2 and source.dtype.kind in "biuf" and min(source.shape) > 0:
+            return [compressed(source)]
         if 24 * source.shape[0] * source.shape[1] > memory:
             raise ValueError(f"{keyword} is sparse, and too large to be made dense; see max_memory")
         source = source.toarray()

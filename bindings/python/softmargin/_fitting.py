@@ -13,6 +13,7 @@ from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _native
+from ._data import compressed
 from ._job import Job, memory_limit
 from ._keywords import assignments, formulas, plain
 
@@ -20,6 +21,8 @@ Numbers = NDArray[np.float64]
 
 # A dense X is there three times during a fit: Python's, the library's, and the solver's rows.
 BYTES_PER_ENTRY = 24
+# The library keeps no fuller X sparse.
+SPARSE_DENSITY = 0.05
 # A prediction looks for Ctrl-C after so many rows, and makes only so many of a sparse X dense at once.
 KERNEL_ROWS = 256
 # What scikit-learn calls our measures.
@@ -65,7 +68,7 @@ class SoftMargin(BaseEstimator):  # type: ignore[misc]
     def _checked_labels(self, y: NDArray[Any]) -> NDArray[Any]:
         raise NotImplementedError
 
-    def _checked(self, X: Any, y: Any) -> tuple[Numbers, NDArray[Any]]:
+    def _checked(self, X: Any, y: Any) -> tuple[Any, NDArray[Any]]:
         """The library looks for NaN itself, and names its row."""
         is_plain = type(X) is np.ndarray and type(y) is np.ndarray and X.dtype == np.float64 and X.ndim == 2
         if is_plain and X.size and y.shape == X.shape[:1] and self._is_plain(y):
@@ -76,6 +79,8 @@ class SoftMargin(BaseEstimator):  # type: ignore[misc]
         else:
             X, y = validate_data(self, _with_nan(X), _without_gaps(y), accept_sparse=True, ensure_all_finite=False)
             y = self._checked_labels(y)
+        if issparse(X) and self.kernel == "linear" and X.nnz <= SPARSE_DENSITY * X.shape[0] * X.shape[1]:
+            return X, y
         if issparse(X):
             needed, limit = BYTES_PER_ENTRY * X.shape[0] * X.shape[1], memory_limit(self.max_memory)
             if needed > limit:
@@ -122,7 +127,7 @@ class SoftMargin(BaseEstimator):  # type: ignore[misc]
 
     def _solve(
         self,
-        inputs: Numbers,
+        inputs: Any,
         labels: NDArray[np.uintp] | Numbers,
         sample_weight: ArrayLike | None,
         class_weight: list[float] | str | None = None,
@@ -133,7 +138,8 @@ class SoftMargin(BaseEstimator):  # type: ignore[misc]
         options = {"tol": number("tol", self.tol), "effort": number("effort", self.effort)}
         parts = {"gamma": self._gamma(), "class_weight": class_weight, "multiclass": multiclass, "scoring": self._measure()}
         with Job(max_memory=self.max_memory) as job:
-            fit = _native.fit(inputs, labels, weights, self._arguments(self._own_arguments()), options | parts, job)
+            rows = compressed(inputs) if issparse(inputs) else inputs
+            fit = _native.fit(rows, labels, weights, self._arguments(self._own_arguments()), options | parts, job)
         # With a kernel, each pair of classes has features of its own, and so its own number of coefficients.
         coefficients, *others = zip(*fit["students"], strict=True)
         biases, duals, values_of_c, gaps = map(np.array, others)

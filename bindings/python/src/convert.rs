@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 
-use numpy::{IntoPyArray, PyArrayMethods, PyReadonlyArray2};
+use numpy::{IntoPyArray, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyBytes, PyDict, PyList, PyString};
+use smc_cli::smc_core::linalg::SparseRows;
 use smc_cli::study::{
     Arguments, Cell, Column, ColumnKind, DataTable, Host, Parameter, Table, Value, WarningKind,
 };
@@ -27,8 +28,30 @@ enum Plain<'py> {
 #[derive(FromPyObject)]
 enum Part<'py> {
     Numbers(Vec<String>, PyReadonlyArray2<'py, f64>),
+    Sparse(Compressed<'py>),
     /// With whether they are declared to be categories.
     Texts(String, Vec<String>, bool),
+}
+
+/// A sparse matrix: where its rows start, their columns and their values, and its width.
+#[derive(FromPyObject)]
+pub struct Compressed<'py>(
+    PyReadonlyArray1<'py, usize>,
+    PyReadonlyArray1<'py, u32>,
+    PyReadonlyArray1<'py, f64>,
+    usize,
+);
+
+impl Compressed<'_> {
+    /// Copies the arrays now, and checks them when it is called.
+    pub fn rows(&self) -> PyResult<impl FnOnce() -> Result<SparseRows, Error> + Send + use<>> {
+        let (starts, columns, values, width) = (self.0.to_vec()?, self.1.to_vec()?, self.2.to_vec()?, self.3);
+        Ok(move || Ok(SparseRows::from_parts(starts, columns, values, width)?))
+    }
+
+    pub fn shape(&self) -> (usize, usize) {
+        (self.0.len().saturating_sub(1), self.3)
+    }
 }
 
 /// What is read once the GIL is released, since that takes time and needs no Python. It takes the memory
@@ -42,6 +65,10 @@ fn data_set(name: String, parts: Vec<Part>) -> PyResult<Deferred> {
             Part::Numbers(headings, numbers) => {
                 let numbers = numbers.to_vec()?;
                 Box::new(move |table| table.with_numbers(&headings, &numbers))
+            }
+            Part::Sparse(matrix) => {
+                let (rows, headings) = (matrix.rows()?, vec![String::new(); matrix.shape().1]);
+                Box::new(move |table| table.with_sparse(rows()?, headings))
             }
             Part::Texts(heading, texts, true) => {
                 Box::new(move |table| table.with_categories(&heading, &texts))

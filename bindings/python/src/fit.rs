@@ -10,7 +10,7 @@ use smc_cli::study::{Arguments, Host, training};
 use smc_cli::{Classifier, Dataset, Error, Multiclass, Observable, Precision, Training};
 
 use crate::Numbers;
-use crate::convert::arguments_of;
+use crate::convert::{Compressed, arguments_of};
 use crate::worker::{Job, guarded};
 
 /// A [`Trained`], as a dict. Each student is its weights, bias, duals, C, and duality gap.
@@ -47,6 +47,31 @@ pub enum LabelArray<'py> {
     Targets(PyReadonlyArray1<'py, f64>),
 }
 
+/// X, in C order or in compressed rows.
+#[derive(FromPyObject)]
+pub enum Inputs<'py> {
+    Dense(PyReadonlyArray2<'py, f64>),
+    Sparse(Compressed<'py>),
+}
+
+type Unchecked = Box<dyn FnOnce() -> Result<Dataset, Error> + Send>;
+
+impl Inputs<'_> {
+    /// Its shape, and a copy, since another Python thread may write to the arrays once the GIL is released.
+    fn copied(&self) -> PyResult<((usize, usize), Unchecked)> {
+        Ok(match self {
+            Self::Dense(array) => {
+                let (shape, inputs) = ((array.shape()[0], array.shape()[1]), array.to_vec()?);
+                (shape, Box::new(move || Ok(Dataset::unlabelled(inputs, shape)?)))
+            }
+            Self::Sparse(matrix) => {
+                let rows = matrix.rows()?;
+                (matrix.shape(), Box::new(move || Ok(Dataset::of_sparse_rows(rows()?)?)))
+            }
+        })
+    }
+}
+
 /// One solve on no more numbers than this takes milliseconds.
 const BRIEF_ENTRIES: usize = 120_000;
 
@@ -73,20 +98,17 @@ fn in_the_estimators_words(error: Error) -> Error {
     }
 }
 
-/// Trains on `inputs`, in C order.
 #[pyfunction]
 pub fn fit<'py>(
-    inputs: PyReadonlyArray2<'py, f64>,
+    inputs: Inputs<'py>,
     labels: LabelArray<'py>,
     weights: Option<PyReadonlyArray1<'py, f64>>,
     arguments: &Bound<'py, PyDict>,
     options: Options,
     job: Job,
 ) -> PyResult<Fitted<'py>> {
-    let (py, shape) = (arguments.py(), (inputs.shape()[0], inputs.shape()[1]));
+    let (py, (shape, inputs)) = (arguments.py(), inputs.copied()?);
     let is_one_solve = arguments.get_item("C")?.is_none_or(|c| c.extract::<f64>().is_ok());
-    // Copies, since another Python thread may write to the arrays once the GIL is released.
-    let inputs = inputs.to_vec()?;
     let (classes, targets) = match labels {
         LabelArray::Classes(classes) => (classes.to_vec()?, None),
         LabelArray::Targets(targets) => (Vec::new(), Some(targets.to_vec()?)),
@@ -104,8 +126,10 @@ pub fn fit<'py>(
     });
     let multiclass: Multiclass = guarded(|| Ok(options.multiclass.parse()?))?;
     let solves = Estimator::classifier_count(multiclass, classes.iter().max().map_or(0, |last| last + 1));
-    let is_brief =
-        solves * inputs.len() <= BRIEF_ENTRIES && gamma.is_none() && options.effort <= 1.0 && is_one_solve;
+    let is_brief = (solves * shape.0).saturating_mul(shape.1) <= BRIEF_ENTRIES
+        && gamma.is_none()
+        && options.effort <= 1.0
+        && is_one_solve;
     let work = move |host: &dyn Host| {
         let train = |arguments: Arguments| -> Result<Trained, Error> {
             let precision = Precision::default().tolerance(options.tol)?.effort(options.effort)?;
@@ -123,10 +147,10 @@ pub fn fit<'py>(
             let (estimator, weights) =
                 (Estimator { training, class_weights, multiclass, gamma }, weights.as_deref());
             if let Some(targets) = targets {
-                let data = Dataset::regression(inputs, shape, &targets)?;
+                let data = inputs()?.with_targets(&targets)?;
                 return Ok(estimator.regress(data, weights, &host.cancellation())?);
             }
-            let data = Dataset::new(inputs, shape, &vec![1.0; classes.len()])?.with_classes(&classes)?;
+            let data = inputs()?.with_classes(&classes)?;
             host.expect(solves as u64);
             Ok(estimator.train(data, weights, &host.cancellation(), || host.advance())?)
         };

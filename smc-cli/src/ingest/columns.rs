@@ -49,8 +49,10 @@ impl DataTable {
             ([], Ok(number)) if (1..=self.width()).contains(&number) => return Ok(number - 1),
             ([], _) if headings().all(str::is_empty) => format!("{numbers}, since the columns have no names"),
             ([], _) => {
+                let names: Vec<String> =
+                    headings().filter(|heading| !heading.is_empty()).map(excerpt).collect();
                 let hint = suggestion(name, headings().take(MAX_SUGGESTIONS));
-                format!("one of {}, or {numbers}{hint}", listed(headings().map(excerpt), 8))
+                format!("one of {}, or {numbers}{hint}", listed(names.into_iter(), 8))
             }
             _ => format!("{numbers}, since several columns have that name"),
         };

@@ -3,6 +3,9 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 
+use smc_core::Dataset;
+use smc_core::linalg::SparseRows;
+
 use super::content::{Column, Content, Reading};
 use super::table::DataTable;
 use super::vocabulary::{Entry, folded, normalised};
@@ -47,16 +50,31 @@ impl Feature {
         Self { column, span, categories: alike.into_iter().map(|same| same.0).collect(), offsets }
     }
 
+    /// Its cell in a row, as a column of the matrix and its value there, unless it is missing.
+    #[inline]
+    fn read(&self, table: &DataTable, row: usize) -> Result<Option<(usize, f64)>> {
+        Ok(match table.read(row, self.column.index, &self.column.content)? {
+            Reading::Number(number) => Some((self.span.start, number)),
+            Reading::Category(entry) => Some((self.span.start + self.offsets[&entry], 1.0)),
+            Reading::Missing => None,
+        })
+    }
+
     pub fn is_categorical(&self) -> bool {
         matches!(self.column.content, Content::Categories { .. })
     }
 }
 
+pub enum Inputs {
+    /// Row after row.
+    Dense(Vec<f64>),
+    Sparse(SparseRows),
+}
+
 pub struct Matrix {
     pub features: Vec<Feature>,
     pub width: usize,
-    /// Row after row.
-    pub inputs: Vec<f64>,
+    pub inputs: Inputs,
     /// How many cells were missing.
     pub filled: usize,
 }
@@ -69,13 +87,26 @@ impl Matrix {
         columns: Vec<Column>,
         admit: &dyn Fn(usize, usize) -> Result<()>,
     ) -> Result<Self> {
+        if let Some((sparse, _)) = &table.sparse {
+            admit(rows.len(), sparse.width())?;
+            let inputs = Inputs::Sparse(sparse.subset(rows));
+            return Ok(Self { features: Vec::new(), width: sparse.width(), inputs, filled: 0 });
+        }
         let (mut features, mut width) = (Vec::new(), 0);
         for column in columns {
             let feature = Feature::new(table, rows, column, width);
             width = feature.span.end;
             features.push(feature);
         }
-        let fits = |width| table.has_room_for(rows.len(), width).and_then(|()| admit(rows.len(), width));
+        // A column of names, with a category for most rows, teaches nothing. It is refused where it is too large to write out.
+        let has_names = features.iter().any(|feature| 2 * feature.span.len() > rows.len());
+        let is_sparse = !has_names && Dataset::stays_sparse((rows.len(), width), rows.len() * features.len());
+        let sparse = is_sparse.then(|| sparse_rows(table, rows, &features, width)).transpose()?.flatten();
+        let fits = |width| {
+            table
+                .has_room_for(rows.len(), if sparse.is_some() { 2 * features.len() } else { width })
+                .and_then(|()| admit(rows.len(), width))
+        };
         fits(width).map_err(|error| match features.iter().max_by_key(|feature| feature.span.len()) {
             Some(widest)
                 if 2 * widest.span.len() > width.max(2)
@@ -89,47 +120,93 @@ impl Matrix {
             }
             _ => error,
         })?;
-        let mut matrix = Self { features, width, inputs: vec![0.0; rows.len() * width], filled: 0 };
-        for (pattern, &row) in matrix.inputs.chunks_exact_mut(width.max(1)).zip(rows) {
-            for feature in &matrix.features {
-                match table.read(row, feature.column.index, &feature.column.content)? {
-                    Reading::Number(number) => pattern[feature.span.start] = number,
-                    Reading::Category(entry) => pattern[feature.span.start + feature.offsets[&entry]] = 1.0,
-                    Reading::Missing => {
+        if let Some(sparse) = sparse {
+            return Ok(Self { features, width, inputs: Inputs::Sparse(sparse), filled: 0 });
+        }
+        let (mut inputs, mut filled) = (vec![0.0; rows.len() * width], 0);
+        for (pattern, &row) in inputs.chunks_exact_mut(width.max(1)).zip(rows) {
+            for feature in &features {
+                match feature.read(table, row)? {
+                    Some((j, value)) => pattern[j] = value,
+                    None => {
                         pattern[feature.span.clone()].fill(f64::NAN);
-                        matrix.filled += 1;
+                        filled += 1;
                     }
                 }
             }
         }
-        if matrix.filled > 0 && width > 0 {
-            matrix.fill_with_means();
+        if filled > 0 && width > 0 {
+            fill_with_means(&mut inputs, width);
         }
-        (0..width).for_each(|j| matrix.remove_rounding_noise(j));
-        Ok(matrix)
+        (0..width).for_each(|j| remove_rounding_noise(&mut inputs[j..], width));
+        Ok(Self { features, width, inputs: Inputs::Dense(inputs), filled })
     }
 
-    fn fill_with_means(&mut self) {
-        // A running mean leaves a constant column exactly constant.
-        let mut means = vec![(0.0, 0.0); self.width];
-        for pattern in self.inputs.chunks_exact(self.width) {
-            for (x, (mean, count)) in pattern.iter().zip(&mut means).filter(|pair| !pair.0.is_nan()) {
-                *count += 1.0;
-                *mean += (x - *mean) / *count;
-            }
-        }
-        for pattern in self.inputs.chunks_exact_mut(self.width) {
-            pattern.iter_mut().zip(&means).filter(|pair| pair.0.is_nan()).for_each(|(x, mean)| *x = mean.0);
+    pub fn get(&self, row: usize, j: usize) -> f64 {
+        match &self.inputs {
+            Inputs::Dense(inputs) => inputs[row * self.width + j],
+            Inputs::Sparse(inputs) => inputs.row(row).get(j),
         }
     }
 
-    /// Makes a feature constant that is so but for rounding, which scaling would blow up. Whole numbers are exact.
-    fn remove_rounding_noise(&mut self, j: usize) {
-        let (first, values) = (self.inputs[j], || self.inputs[j..].iter().step_by(self.width));
-        if values().all(|x| (x - first).abs() <= ROUNDING_NOISE * first.abs())
-            && values().any(|x| x.fract() != 0.0)
-        {
-            self.inputs[j..].iter_mut().step_by(self.width).for_each(|x| *x = first);
+    /// The entries of a row that are kept, and their columns unless those are all.
+    pub fn row(&self, row: usize) -> (&[f64], &[u32]) {
+        match &self.inputs {
+            Inputs::Dense(inputs) => (&inputs[row * self.width..][..self.width], &[]),
+            Inputs::Sparse(inputs) => (inputs.row(row).values, inputs.row(row).columns),
         }
+    }
+
+    pub fn are_alike(&self, first: usize, second: usize) -> bool {
+        self.row(first) == self.row(second)
+    }
+}
+
+/// `None` if a cell is missing or a column is all rounding, which take the whole matrix to mend.
+fn sparse_rows(
+    table: &DataTable,
+    rows: &[usize],
+    features: &[Feature],
+    width: usize,
+) -> Result<Option<SparseRows>> {
+    let mut sparse = SparseRows::new(width);
+    for &row in rows {
+        let cells =
+            features.iter().map(|feature| feature.read(table, row)).collect::<Result<Option<Vec<_>>>>()?;
+        let Some(cells) = cells else { return Ok(None) };
+        sparse.push(cells);
+    }
+    let is_noise =
+        |feature: &Feature| is_rounding_noise(sparse.rows().map(|row| row.get(feature.span.start)));
+    Ok((!features.iter().any(is_noise)).then_some(sparse))
+}
+
+fn fill_with_means(inputs: &mut [f64], width: usize) {
+    // A running mean leaves a constant column exactly constant.
+    let mut means = vec![(0.0, 0.0); width];
+    for pattern in inputs.chunks_exact(width) {
+        for (x, (mean, count)) in pattern.iter().zip(&mut means).filter(|pair| !pair.0.is_nan()) {
+            *count += 1.0;
+            *mean += (x - *mean) / *count;
+        }
+    }
+    for pattern in inputs.chunks_exact_mut(width) {
+        pattern.iter_mut().zip(&means).filter(|pair| pair.0.is_nan()).for_each(|(x, mean)| *x = mean.0);
+    }
+}
+
+/// Whether a feature varies, but only by rounding, which scaling would blow up. Whole numbers are exact.
+fn is_rounding_noise(values: impl Iterator<Item = f64> + Clone) -> bool {
+    let first = values.clone().next().unwrap_or(0.0);
+    values.clone().all(|x| (x - first).abs() <= ROUNDING_NOISE * first.abs())
+        && values.clone().any(|x| x != first)
+        && values.into_iter().any(|x| x.fract() != 0.0)
+}
+
+/// Makes the feature with which `inputs` start constant, if it is so but for rounding.
+fn remove_rounding_noise(inputs: &mut [f64], width: usize) {
+    if is_rounding_noise(inputs.iter().step_by(width).copied()) {
+        let first = inputs[0];
+        inputs.iter_mut().step_by(width).for_each(|x| *x = first);
     }
 }

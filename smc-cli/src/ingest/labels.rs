@@ -169,10 +169,11 @@ impl Chosen {
         Ok(Self { classes: Vec::new(), targets, names: Vec::new(), summary, warnings })
     }
 
-    pub fn data_set(&self, inputs: Vec<f64>, shape: (usize, usize)) -> Result<Dataset> {
-        Ok(match self.names.is_empty() {
-            true => Dataset::regression(inputs, shape, &self.targets),
-            false => Dataset::new(inputs, shape, &vec![1.0; shape.0])?.with_classes(&self.classes),
+    pub fn labelled(&self, data: Dataset) -> Result<Dataset> {
+        Ok(if self.names.is_empty() {
+            data.with_targets(&self.targets)
+        } else {
+            data.with_classes(&self.classes)
         }?)
     }
 }

@@ -8,7 +8,7 @@ use super::classes::Label;
 use super::columns::ColumnName;
 use super::content::{Column, Declared, Reading};
 use super::date::DateOrder;
-use super::features::{Feature, Matrix};
+use super::features::{Feature, Inputs, Matrix};
 use super::labels::{Labels, Task};
 use super::number::Marks;
 use super::survey::Survey;
@@ -45,6 +45,15 @@ pub struct Choices<'a> {
     pub is_standardised: bool,
 }
 
+impl Choices<'_> {
+    /// Whether they are about any column but a label that stands beside a table's sparse columns.
+    fn names_a_feature(&self, table: &DataTable) -> bool {
+        let is_the_label = |name: &String| table.headings.iter().any(|heading| heading == name);
+        let names = [&self.ignore, &self.categorical, &self.numeric].into_iter().flatten().chain(&self.label);
+        table.width() != usize::from(self.labels.is_none()) || !names.into_iter().all(is_the_label)
+    }
+}
+
 /// A data set, with the choices as they were understood.
 pub struct Prepared {
     pub data: Dataset,
@@ -69,6 +78,8 @@ pub fn prepare(
 ) -> Result<Prepared> {
     if table.rows() == 0 {
         bail!("there are no rows");
+    } else if table.sparse.is_some() && choices.names_a_feature(table) {
+        return prepare(&table.clone().written_out()?, choices, admit);
     }
     let (survey, mut dropped) = (Survey::new(table, choices.decimal, choices.dates), table.skipped.clone());
     let roles = Roles::new(table, &survey, choices, &mut dropped)?;
@@ -89,8 +100,7 @@ pub fn prepare(
     let chosen = labels.chosen(table, &rows, &label_name)?;
 
     let matrix = Matrix::new(table, &rows, columns, admit)?;
-    let is_constant = || matrix.inputs.chunks(matrix.width).all(|row| row == &matrix.inputs[..matrix.width]);
-    if matrix.width == 0 || is_constant() {
+    if matrix.width == 0 || (1..rows.len()).all(|i| matrix.are_alike(0, i)) {
         bail!("no column varies, so there is nothing to learn from");
     }
     let moved_label = roles.empty_label.map(|empty| {
@@ -107,7 +117,10 @@ pub fn prepare(
         .chain(chosen.warnings.iter().cloned())
         .chain(suspicions::warnings(table, &rows, &matrix, &chosen));
     let warnings = warnings.map(|warning| format!("{}: {warning}", table.name)).collect();
-    let data = chosen.data_set(matrix.inputs, (rows.len(), matrix.width))?;
+    let data = chosen.labelled(match matrix.inputs {
+        Inputs::Dense(inputs) => Dataset::unlabelled(inputs, (rows.len(), matrix.width)),
+        Inputs::Sparse(inputs) => Dataset::of_sparse_rows(inputs),
+    }?)?;
     let data = if choices.is_standardised { data.standardised()? } else { data };
     let features = data.shape().1;
     dropped.extend((features < matrix.width).then(|| counted(matrix.width - features, "constant feature")));
@@ -185,7 +198,7 @@ impl Roles {
             .usual_label(&candidates)
             .filter(|&usual| named.is_none() && label.is_some_and(|label| label != usual));
         features.retain(|&column| Some(column) != label);
-        if label.is_some() && features.is_empty() {
+        if label.is_some() && features.is_empty() && table.sparse.is_none() {
             let message =
                 "there is no column beside the label; if the cells are separated, give the ⟨separator⟩";
             return Err(Error::about("separator", message));
@@ -275,6 +288,7 @@ fn labels_beside(
     task: Option<Task>,
     asked: [&[String]; 2],
 ) -> Result<Labels> {
+    let labels = &labels.clone().written_out()?;
     let turned = || DataTable { headings: vec![String::new()], lines: Vec::new(), ..labels.clone() };
     // A short column may not show that it has a header, but the count does.
     let first = || labels.entries[0];

@@ -42,7 +42,7 @@ impl<'a> Survey<'a> {
     /// `decimal` and `dates` are what the user has said, if anything.
     pub fn new(table: &'a DataTable, decimal: Option<Marks>, dates: Option<DateOrder>) -> Self {
         let mut counts = vec![IndexMap::<Entry, usize>::new(); table.width()];
-        for row in table.entries.chunks_exact(table.width()) {
+        for row in table.entries.chunks_exact(table.width().max(1)) {
             for (entry, counts) in row.iter().zip(&mut counts).filter(|cell| !cell.0.is_number()) {
                 *counts.entry(*entry).or_default() += 1;
             }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::content::{Content, MAX_LEVELS};
-use super::features::{Feature, Matrix};
+use super::features::{Feature, Inputs, Matrix};
 use super::labels::Chosen;
 use super::table::DataTable;
 use super::vocabulary::{folded, normalised};
@@ -39,7 +39,7 @@ pub fn warnings(table: &DataTable, rows: &[usize], matrix: &Matrix, labels: &Cho
         let name = table.column_name(feature.column.index);
         fault.into_iter().chain(doubt).map(move |warning| format!("{name} {warning}"))
     };
-    let repeats = repeats(matrix).map(|(count, [first, second])| {
+    let repeats = repeats(matrix, rows.len()).map(|(count, [first, second])| {
         let (first, second) = (table.place(rows[first]), table.place(rows[second]));
         let subject = if count == 1 { "1 row repeats".into() } else { format!("{count} rows repeat") };
         format!("{subject} an earlier one, as {second} does {first}; duplicates leak from the training set into the test")
@@ -107,8 +107,9 @@ fn is_id(table: &DataTable, rows: &[usize], feature: &Feature) -> bool {
 }
 
 fn is_target_again(matrix: &Matrix, feature: &Feature, targets: &[f64]) -> bool {
-    let column =
-        || matrix.inputs[feature.span.start..].iter().step_by(matrix.width).zip(targets).take(ID_SAMPLE);
+    let column = || {
+        (0..).map(|row| matrix.get(row, feature.span.start)).take(targets.len()).zip(targets).take(ID_SAMPLE)
+    };
     let count = column().count() as f64;
     let (mean_x, mean_y) = column().fold((0.0, 0.0), |sums, (x, y)| (sums.0 + x / count, sums.1 + y / count));
     let [xx, xy, yy] = column()
@@ -122,10 +123,27 @@ struct Ranges(Vec<Vec<[f64; 2]>>);
 
 impl Ranges {
     fn new(matrix: &Matrix, labels: &Chosen) -> Self {
+        if matrix.features.is_empty() {
+            return Self(Vec::new());
+        }
         let mut ranges = vec![vec![[f64::INFINITY, f64::NEG_INFINITY]; matrix.width]; labels.names.len()];
-        for (pattern, &class) in matrix.inputs.chunks_exact(matrix.width).zip(&labels.classes) {
-            for ([low, high], &x) in ranges[class].iter_mut().zip(pattern) {
-                (*low, *high) = (if x < *low { x } else { *low }, if x > *high { x } else { *high });
+        let widen = |[low, high]: &mut [f64; 2], x: f64| {
+            (*low, *high) = (if x < *low { x } else { *low }, if x > *high { x } else { *high });
+        };
+        let (numbers, is_dense) = (
+            matrix.features.iter().filter(|own| !own.is_categorical()),
+            matches!(matrix.inputs, Inputs::Dense(_)),
+        );
+        for (row, &class) in labels.classes.iter().enumerate() {
+            let ((values, columns), ranges) = (matrix.row(row), &mut ranges[class]);
+            if is_dense {
+                ranges.iter_mut().zip(values).for_each(|(range, &x)| widen(range, x));
+            } else {
+                // Only the zeros of numbers matter.
+                columns.iter().zip(values).for_each(|(&j, &x)| widen(&mut ranges[j as usize], x));
+                numbers
+                    .clone()
+                    .for_each(|own| widen(&mut ranges[own.span.start], matrix.get(row, own.span.start)));
             }
         }
         Self(ranges)
@@ -148,13 +166,14 @@ impl Ranges {
 }
 
 /// How many rows have the features of an earlier one, and the first such pair.
-fn repeats(matrix: &Matrix) -> Option<(usize, [usize; 2])> {
-    let pattern = |i: usize| &matrix.inputs[i * matrix.width..][..matrix.width];
-    let mix = |hash: u64, x: &f64| (hash.rotate_left(29) ^ x.to_bits()).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    let mut hashes: Vec<(u64, usize)> =
-        matrix.inputs.chunks_exact(matrix.width).map(|row| row.iter().fold(1, mix)).zip(0..).collect();
+fn repeats(matrix: &Matrix, rows: usize) -> Option<(usize, [usize; 2])> {
+    let mix = |hash: u64, bits: u64| (hash.rotate_left(29) ^ bits).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let hash = |(values, columns): (&[f64], &[u32])| {
+        values.iter().map(|x| x.to_bits()).chain(columns.iter().map(|&j| j.into())).fold(1, mix)
+    };
+    let mut hashes: Vec<(u64, usize)> = (0..rows).map(|row| (hash(matrix.row(row)), row)).collect();
     hashes.sort_unstable();
     let pairs = hashes.windows(2).filter(|pair| pair[0].0 == pair[1].0).map(|pair| [pair[0].1, pair[1].1]);
-    let pairs: Vec<[usize; 2]> = pairs.filter(|&[a, b]| pattern(a) == pattern(b)).collect();
+    let pairs: Vec<[usize; 2]> = pairs.filter(|&[a, b]| matrix.are_alike(a, b)).collect();
     Some((pairs.len(), *pairs.iter().min_by_key(|pair| pair[1])?))
 }

@@ -1,6 +1,7 @@
 //! A data set as it was read, before any column has a type or a role.
 
-use smc_core::memory;
+use smc_core::linalg::SparseRows;
+use smc_core::{Dataset, memory};
 
 use super::number::Marks;
 use super::vocabulary::{Entry, Vocabulary};
@@ -13,6 +14,8 @@ const MAX_CELLS: f64 = 5e8;
 /// A cell is held twice, as it was read and as a feature. A row has a line, a label and a class as well.
 const CELL_BYTES: f64 = 16.0;
 const ROW_BYTES: f64 = 80.0;
+/// Sparse cells are held as they were read, as the chosen rows, and scaled.
+const SPARSE_COPIES: f64 = 3.0;
 
 /// What the user has said of a file's layout. The rest is guessed.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
@@ -32,6 +35,8 @@ pub struct DataTable {
     pub(crate) headings: Vec<String>,
     /// Row after row.
     pub(crate) entries: Vec<Entry>,
+    /// Columns of numbers that are mostly 0, with their headings. They come before the others, and have no `entries`.
+    pub(crate) sparse: Option<(SparseRows, Vec<String>)>,
     /// Each row's line in a file of text, or its row in a sheet. An array has none.
     pub(crate) lines: Vec<u32>,
     pub(crate) vocabulary: Vocabulary,
@@ -60,6 +65,34 @@ impl DataTable {
     /// Without a header, the headings are empty.
     pub fn with_numbers(self, headings: &[String], cells: &[f64]) -> Result<Self> {
         self.beside(headings, cells.iter().map(|&number| Entry::of(number)).collect())
+    }
+
+    /// Starts a table with columns of numbers that are mostly 0. A NaN is missing.
+    #[doc(hidden)]
+    pub fn with_sparse(self, rows: SparseRows, headings: Vec<String>) -> Result<Self> {
+        let (shape, is_whole) =
+            ((rows.count(), rows.width()), rows.rows().all(|row| row.values.iter().all(|x| x.abs() <= 1e50)));
+        let (is_sparse, needed) = (
+            Dataset::stays_sparse(shape, rows.nonzeros()),
+            SPARSE_COPIES * SparseRows::memory(rows.nonzeros()),
+        );
+        let table = Self { sparse: Some((rows, headings)), ..self };
+        if !(is_whole && is_sparse) {
+            return table.written_out();
+        }
+        memory::check(needed, table.memory_limit as f64, || format!("{} sparse rows", shape.0))?;
+        table.has_room_for(shape.0, 1).map(|()| table)
+    }
+
+    /// The same table with an entry for each cell of its sparse columns.
+    pub(crate) fn written_out(mut self) -> Result<Self> {
+        let Some((rows, headings)) = self.sparse.take() else { return Ok(self) };
+        self.has_room_for(rows.count(), rows.width() + self.width())?;
+        let (own_headings, own) = (std::mem::take(&mut self.headings), std::mem::take(&mut self.entries));
+        self.categorical.iter_mut().for_each(|column| *column += rows.width());
+        self.marks.splice(..0, vec![Marks::default(); rows.width()]);
+        let table = self.beside(&headings, rows.dense(&[]).into_iter().map(Entry::of).collect())?;
+        if own.is_empty() { Ok(table) } else { table.beside(&own_headings, own) }
     }
 
     /// Adds a column of texts, which are read as the quoted cells of a file are. An empty one is missing.
@@ -92,7 +125,7 @@ impl DataTable {
         let (rows, width) = (entries.len() / headings.len().max(1), self.width());
         if rows == 0 || rows * headings.len() != entries.len() {
             bail!("there are no rows, or they differ in length");
-        } else if width > 0 && rows != self.rows() {
+        } else if (width > 0 || self.sparse.is_some()) && rows != self.rows() {
             bail!("`{}` has {rows} rows, and the columns before it {}", excerpt(&headings[0]), self.rows());
         }
         self.has_room_for(rows, width + headings.len())?;
@@ -126,7 +159,7 @@ impl DataTable {
     }
 
     pub(crate) fn rows(&self) -> usize {
-        self.entries.len() / self.width().max(1)
+        self.sparse.as_ref().map_or(self.entries.len() / self.width().max(1), |sparse| sparse.0.count())
     }
 
     pub(crate) fn row(&self, row: usize) -> &[Entry] {

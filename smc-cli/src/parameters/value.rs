@@ -201,7 +201,7 @@ impl Examples {
     }
 
     pub(crate) fn bytes(&self) -> f64 {
-        self.data.as_ref().map_or(0.0, |data| 8.0 * data.inputs().len() as f64)
+        self.data.as_ref().map_or(0.0, Dataset::memory)
     }
 }
 

@@ -49,7 +49,11 @@ impl<'a> DataSubject<'a> {
     /// Refuses a kernel whose matrix would not fit.
     fn admit_kernel(&self) -> Result<()> {
         let rows = self.data.examples.provenance.rows;
-        let needed = self.data.rbf_gamma.map_or(Ok(0.0), |_| Dataset::gram_memory(rows))?;
+        let written_out = self.data.examples.data().map_or(0.0, Dataset::memory_if_dense);
+        let needed = self
+            .data
+            .rbf_gamma
+            .map_or(Ok(0.0), |_| Dataset::gram_memory(rows).map(|gram| gram + written_out))?;
         let limit = self.setting.host.memory_limit() as f64;
         Ok(memory::check(needed, limit, || format!("the kernel of {rows} rows"))?)
     }

@@ -1,10 +1,11 @@
 //! Other features for the same patterns: a factor of their Gram matrix.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
-use super::Dataset;
 use super::kernel::rbf;
-use crate::linalg::{LANES, Rows, sum_over};
+use super::{Dataset, Inputs};
+use crate::linalg::{LANES, Rows, add_scaled, dot, sum_over};
 use crate::{Cancellation, Error, Result};
 
 /// A factor ends once it has every entry of its matrix to this part of the largest.
@@ -53,6 +54,23 @@ impl Dataset {
     /// The patterns less `centre`, in the space that they span.
     #[doc(hidden)]
     pub fn in_their_span(&self, centre: &[f64], cancellation: &Cancellation) -> Result<Self> {
+        if let Some(sparse) = self.sparse_inputs() {
+            let (rows, shift) = (&sparse.rows, self.shift(centre));
+            let (along, square) =
+                (Vec::from_iter(rows.rows().map(|row| row.dot(&shift))), dot(&shift, &shift));
+            // Each column of the factor asks for one pivot's products, so that row is written out once.
+            let written = RefCell::new((0, rows.subset(&[0]).dense(&[])));
+            let product = |i: usize, j: usize| {
+                let (pivot, dense) = &mut *written.borrow_mut();
+                if i != j && *pivot != j {
+                    rows.row(std::mem::replace(pivot, j)).add_to(dense, -1.0);
+                    rows.row(j).add_to(dense, 1.0);
+                }
+                (if i == j { rows.row(i).square() } else { rows.row(i).dot(dense) }) - along[i] - along[j]
+                    + square
+            };
+            return Ok(self.factored(product, cancellation)?.0);
+        }
         let product =
             |i, j| sum_over([self.pattern(i), self.pattern(j), centre], |[x, y, c]| [(x - c) * (y - c)])[0];
         Ok(self.factored(product, cancellation)?.0)
@@ -98,21 +116,35 @@ impl Dataset {
             pivots.push(pivot);
         }
         let inputs = (0..count).flat_map(|i| &factor.row(i)[..pivots.len().max(1)]).copied().collect();
-        Ok((Self { inputs: Arc::new(inputs), ..self.clone() }, pivots))
+        Ok((
+            Self { inputs: Inputs::Dense(Arc::new(inputs)), features: pivots.len().max(1), ..self.clone() },
+            pivots,
+        ))
+    }
+
+    /// What is taken off a sparse row to give x − centre.
+    fn shift(&self, centre: &[f64]) -> Vec<f64> {
+        let mut shift = centre.to_vec();
+        self.sparse_inputs().into_iter().for_each(|sparse| add_scaled(&mut shift, 1.0, &sparse.offset));
+        shift
     }
 
     /// The mean of |x − centre|².
     #[doc(hidden)]
     pub fn mean_square_from(&self, centre: &[f64]) -> f64 {
+        if let Some(sparse) = self.sparse_inputs() {
+            let shift = self.shift(centre);
+            let sum: f64 = sparse.rows.rows().map(|row| row.square() - 2.0 * row.dot(&shift)).sum();
+            return sum / self.labels.len() as f64 + dot(&shift, &shift);
+        }
         let square = |pattern: &[f64]| sum_over([pattern, centre], |[x, c]| [(x - c) * (x - c)])[0];
-        self.inputs.chunks_exact(centre.len()).map(square).sum::<f64>() / self.labels.len() as f64
+        self.inputs().chunks_exact(centre.len()).map(square).sum::<f64>() / self.labels.len() as f64
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::linalg::dot;
 
     fn sample(count: usize, width: usize) -> Dataset {
         let inputs = (0..count * width).map(|i| ((i * i) as f64).sin()).collect();

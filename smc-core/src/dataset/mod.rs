@@ -1,14 +1,14 @@
 mod classes;
 mod features;
+mod inputs;
 mod kernel;
 mod scaling;
 
-use std::sync::Arc;
-
+use inputs::Inputs;
+pub use inputs::SparseInputs;
 pub use kernel::{RbfExpansion, RbfRows, rbf};
 pub use scaling::{Scaling, TargetUnit};
 
-use crate::linalg::{dot, vectorized};
 use crate::numeric::compact;
 use crate::{Error, Result};
 
@@ -21,7 +21,8 @@ use crate::{Error, Result};
 /// ```
 #[derive(Debug, Clone, PartialEq)]
 pub struct Dataset {
-    inputs: Arc<Vec<f64>>,
+    inputs: Inputs,
+    features: usize,
     labels: Vec<f64>,
     weights: Option<Vec<f64>>,
     /// 0 in a regression.
@@ -39,34 +40,16 @@ impl Dataset {
         Self::unlabelled(inputs, shape)?.with_labels(labels)
     }
 
-    fn unlabelled(inputs: Vec<f64>, (patterns, features): (usize, usize)) -> Result<Self> {
-        if inputs.is_empty()
-            || patterns.checked_mul(features) != Some(inputs.len())
-            || patterns > u32::MAX as usize
-        {
-            let given = format!("{} numbers for {patterns} patterns of {features} features", inputs.len());
-            return Err(Error::invalid(
-                "inputs",
-                given,
-                "at least one pattern, and equally many numbers for each",
-            ));
-        }
-        for (i, pattern) in inputs.chunks_exact(features).enumerate() {
-            // Without an early exit, this check vectorises.
-            if !pattern.iter().fold(true, |is_fine, x| is_fine & (x.abs() <= 1e50)) {
-                let fault = pattern.iter().find(|x| x.is_nan() || x.abs() > 1e50).map_or(f64::NAN, |x| *x);
-                let given = format!("{} in row {i}", compact(fault));
-                return Err(Error::invalid("inputs", given, "finite numbers within ±1e50"));
-            }
-        }
-        Ok(Self {
-            inputs: Arc::new(inputs),
+    fn of(inputs: Inputs, (patterns, features): (usize, usize)) -> Self {
+        Self {
+            inputs,
+            features,
             labels: vec![1.0; patterns],
             weights: None,
             class_count: 2,
             class_weights: Vec::new(),
             target_unit: TargetUnit::SAME,
-        })
+        }
     }
 
     /// As [`new`](Self::new), for a regression: each pattern has a real target, within ±1e50.
@@ -106,7 +89,7 @@ impl Dataset {
     /// The same labels and weights for the patterns of `other`, which are as many.
     #[doc(hidden)]
     pub fn with_inputs_of(self, other: &Self) -> Self {
-        Self { inputs: other.inputs.clone(), ..self }
+        Self { inputs: other.inputs.clone(), features: other.features, ..self }
     }
 
     /// Some of the patterns, of which there must be one.
@@ -114,7 +97,7 @@ impl Dataset {
     pub fn subset(&self, rows: &[usize]) -> Self {
         let pick = |values: &[f64]| rows.iter().map(|&row| values[row]).collect::<Vec<_>>();
         Self {
-            inputs: Arc::new(rows.iter().map(|&row| self.pattern(row)).collect::<Vec<_>>().concat()),
+            inputs: self.inputs_among(rows),
             labels: pick(&self.labels),
             weights: self.weights().map(pick),
             class_weights: self.class_weights.clone(),
@@ -146,36 +129,7 @@ impl Dataset {
     /// The numbers of patterns and of features.
     #[inline]
     pub fn shape(&self) -> (usize, usize) {
-        (self.labels.len(), self.inputs.len() / self.labels.len())
-    }
-
-    /// One pattern after another.
-    pub fn inputs(&self) -> &[f64] {
-        &self.inputs
-    }
-
-    /// The features of one pattern.
-    ///
-    /// # Panics
-    ///
-    /// If there is no such pattern.
-    #[inline]
-    pub fn pattern(&self, index: usize) -> &[f64] {
-        let features = self.shape().1;
-        &self.inputs[index * features..][..features]
-    }
-
-    /// w·x for the patterns from `first` on.
-    #[doc(hidden)]
-    pub fn products(&self, first: usize, w: &[f64], out: &mut [f64]) {
-        vectorized(
-            #[inline(always)]
-            || {
-                for (out, i) in out.iter_mut().zip(first..) {
-                    *out = dot(w, self.pattern(i));
-                }
-            },
-        );
+        (self.labels.len(), self.features)
     }
 
     /// Whether the [`labels`](Self::labels) are real targets.

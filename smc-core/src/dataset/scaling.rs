@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::Dataset;
+use super::{Dataset, Inputs, SparseInputs};
+use crate::linalg::{SparseRow, SparseRows, add_scaled};
 use crate::{Error, Observable, Observables, Result};
 
 /// A target as it was given is `origin` + `scale` × the one in the data set.
@@ -37,19 +38,23 @@ impl Scaling {
     /// N is `features`, or else the number of those that vary.
     pub fn of(data: &Dataset, features: Option<usize>) -> Self {
         let (count, width) = data.shape();
-        let (mut lows, mut highs) = (data.pattern(0).to_vec(), data.pattern(0).to_vec());
-        for pattern in data.inputs.chunks_exact(width) {
-            for ((low, high), &x) in lows.iter_mut().zip(&mut highs).zip(pattern) {
-                (*low, *high) = (if x < *low { x } else { *low }, if x > *high { x } else { *high });
-            }
-        }
+        let (lows, highs) = data.ranges();
         let kept: Vec<usize> = (0..width).filter(|&j| highs[j] - lows[j] > f64::MIN_POSITIVE).collect();
         // In units of each range, where no square underflows.
         let units: Vec<f64> = lows.iter().zip(&highs).map(|(low, high)| (high - low).recip()).collect();
         let (means, mut squares) = (data.means(), vec![0.0; width]);
-        for pattern in data.inputs.chunks_exact(width) {
-            for (((square, x), mean), unit) in squares.iter_mut().zip(pattern).zip(&means).zip(&units) {
-                *square += ((x - mean) * unit).powi(2);
+        if let Some(sparse) = data.sparse_inputs() {
+            let (mut zeros, mean) =
+                (vec![count; width], |j: usize| means[j] + sparse.offset.get(j).unwrap_or(&0.0));
+            for (j, x) in sparse.rows.rows().flat_map(SparseRow::entries) {
+                (squares[j], zeros[j]) = (squares[j] + ((x - mean(j)) * units[j]).powi(2), zeros[j] - 1);
+            }
+            (0..width).for_each(|j| squares[j] += zeros[j] as f64 * (mean(j) * units[j]).powi(2));
+        } else {
+            for pattern in data.inputs().chunks_exact(width) {
+                for (((square, x), mean), unit) in squares.iter_mut().zip(pattern).zip(&means).zip(&units) {
+                    *square += ((x - mean) * unit).powi(2);
+                }
             }
         }
         let features = features.unwrap_or(kept.len()) as f64;
@@ -60,10 +65,6 @@ impl Scaling {
         } else {
             kept.iter().map(|&j| (j, means[j], factor(j))).collect()
         })
-    }
-
-    pub fn scaled<'a>(&'a self, pattern: &'a [f64]) -> impl Iterator<Item = f64> + 'a {
-        self.0.iter().map(|&(j, mean, factor)| (pattern[j] - mean) * factor)
     }
 
     /// The data with these features. A regression's targets get the mean 0 and the variance 1.
@@ -77,14 +78,34 @@ impl Scaling {
             target_unit =
                 TargetUnit { origin: target_unit.restored(mean), scale: target_unit.scale * deviation };
         }
-        let mut inputs = Arc::unwrap_or_clone(data.inputs);
-        for i in 0..count {
-            for (place, &(j, mean, factor)) in columns.iter().enumerate() {
-                inputs[i * columns.len() + place] = (inputs[i * width + j] - mean) * factor;
+        let inputs = match data.inputs {
+            Inputs::Sparse(sparse) => self.of_sparse(&sparse),
+            Inputs::Dense(inputs) => {
+                let mut inputs = Arc::unwrap_or_clone(inputs);
+                for i in 0..count {
+                    for (place, &(j, mean, factor)) in columns.iter().enumerate() {
+                        inputs[i * columns.len() + place] = (inputs[i * width + j] - mean) * factor;
+                    }
+                }
+                inputs.truncate(count * columns.len());
+                Inputs::Dense(Arc::new(inputs))
             }
+        };
+        Dataset { inputs, features: columns.len(), labels, target_unit, ..data }
+    }
+
+    /// The means go into the offset.
+    fn of_sparse(&self, given: &SparseInputs) -> Inputs {
+        let (mut new_place, mut rows) = (vec![None; given.rows.width()], SparseRows::new(self.0.len()));
+        self.0.iter().enumerate().for_each(|(place, &(j, _, factor))| new_place[j] = Some((place, factor)));
+        for row in given.rows.rows() {
+            rows.push(
+                row.entries().filter_map(|(j, x)| new_place[j].map(|(place, factor)| (place, x * factor))),
+            );
         }
-        inputs.truncate(count * columns.len());
-        Dataset { inputs: Arc::new(inputs), labels, target_unit, ..data }
+        let offset =
+            |&(j, mean, factor): &(usize, f64, f64)| (mean + given.offset.get(j).unwrap_or(&0.0)) * factor;
+        Inputs::sparse(rows, self.0.iter().map(offset).collect())
     }
 }
 
@@ -100,11 +121,43 @@ impl Dataset {
         Ok(scaling.apply(self))
     }
 
+    /// The least and the greatest value of each feature, but for any offset.
+    fn ranges(&self) -> (Vec<f64>, Vec<f64>) {
+        let (count, width) = self.shape();
+        let (mut lows, mut highs) = (vec![f64::INFINITY; width], vec![f64::NEG_INFINITY; width]);
+        let widen = |low: &mut f64, high: &mut f64, x: f64| {
+            (*low, *high) = (if x < *low { x } else { *low }, if x > *high { x } else { *high });
+        };
+        if let Some(sparse) = self.sparse_inputs() {
+            let mut filled = vec![0; width];
+            for (j, x) in sparse.rows.rows().flat_map(SparseRow::entries) {
+                widen(&mut lows[j], &mut highs[j], x);
+                filled[j] += 1;
+            }
+            (0..width).filter(|&j| filled[j] < count).for_each(|j| widen(&mut lows[j], &mut highs[j], 0.0));
+        } else {
+            for pattern in self.inputs().chunks_exact(width) {
+                lows.iter_mut()
+                    .zip(&mut highs)
+                    .zip(pattern)
+                    .for_each(|((low, high), &x)| widen(low, high, x));
+            }
+        }
+        (lows, highs)
+    }
+
     /// The mean of each feature.
     pub fn means(&self) -> Vec<f64> {
+        if let Some(sparse) = self.sparse_inputs() {
+            let mut means = vec![0.0; self.features];
+            sparse.rows.rows().for_each(|row| row.add_to(&mut means, 1.0));
+            means.iter_mut().for_each(|sum| *sum /= self.labels.len() as f64);
+            add_scaled(&mut means, -1.0, &sparse.offset);
+            return means;
+        }
         // From the first pattern, so that a large offset costs no digits.
         let (first, mut sums) = (self.pattern(0), vec![0.0; self.shape().1]);
-        for pattern in self.inputs.chunks_exact(first.len()) {
+        for pattern in self.inputs().chunks_exact(first.len()) {
             sums.iter_mut().zip(pattern).zip(first).for_each(|((sum, x), first)| *sum += x - first);
         }
         sums.iter().zip(first).map(|(sum, first)| first + sum / self.labels.len() as f64).collect()

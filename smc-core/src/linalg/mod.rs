@@ -1,8 +1,9 @@
-//! Dense kernels, each compiled for several instruction sets and chosen at run time.
+//! Dense kernels, each compiled for several instruction sets and chosen at run time; and sparse rows.
 
 mod cholesky;
 mod real;
 mod rows;
+mod sparse;
 mod storage;
 mod symmetric;
 mod tiles;
@@ -10,6 +11,7 @@ mod triangular;
 
 pub use real::Real;
 pub use rows::Rows;
+pub use sparse::{SparseRow, SparseRows};
 pub use symmetric::Symmetric;
 pub use triangular::Triangular;
 

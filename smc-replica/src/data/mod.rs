@@ -341,7 +341,7 @@ impl DataTheory {
         }
         let (problems, width) = (if classes > 2 { classes as f64 } else { 1.0 }, features.min(rows));
         let vectors = 8.0 * ((6 * DEPTH) as f64 + problems * (30 + draws::HISTORY) as f64) * rows as f64;
-        let gram = if features > rows { Dataset::gram_memory(rows)? } else { 0.0 };
+        let gram = if features > rows { Dataset::gram_memory(rows)? } else { self.data.memory_if_dense() };
         let needed = Geometry::memory(rows, width) + 8.0 * problems * (width as f64).powi(2) + vectors + gram;
         memory::check(needed, self.memory_limit as f64, || {
             format!("the theory of {rows} rows of {features} features")

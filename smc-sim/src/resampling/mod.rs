@@ -159,6 +159,9 @@ impl Resampling {
             return Err(Error::invalid("M", patterns, "1 or more"));
         }
         let data = self.data.subset(&rows);
+        memory::check(2.0 * data.memory_if_dense(), self.runner.memory_limit, || {
+            format!("writing out {patterns} sparse rows")
+        })?;
         let data = if self.scales_subsets { scaling_of(&data).apply(data) } else { data };
         Ok(TrainingSet { data, teacher: Vec::new(), features: Vec::new() })
     }
@@ -187,10 +190,11 @@ impl Resampling {
         let (width, solver) = match self.rbf_gamma.map(Dataset::admit_gamma).transpose()? {
             Some(_) if learners.iter().all(on_columns) => (2 * patterns, Columns::memory(patterns, features)),
             Some(_) => (2 * patterns, Dataset::gram_memory(patterns)? + of_rows(patterns)),
-            None => (features, of_rows(features)),
+            None => (features, Workload::of_data(&self.data, patterns, learners, &self.runner)),
         };
         let copy = if self.scales_subsets || self.rbf_gamma.is_some() {
-            8.0 * (patterns * features) as f64
+            let written_out = self.rbf_gamma.map_or(0.0, |_| 2.0 * self.data.memory_if_dense());
+            self.data.memory() * patterns as f64 / rows as f64 + written_out
         } else {
             0.0
         };

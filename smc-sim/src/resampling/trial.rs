@@ -16,8 +16,8 @@ use crate::trial::{Student, Trainer};
 
 /// So many rows stay in the cache while the classifiers pass by.
 const BLOCK: usize = 128;
-/// A kernel's terms are set up once for so many.
-const KERNEL_BLOCK: usize = 1024;
+/// A kernel's terms, or the offset of sparse rows, are set up once for so many.
+const LONG_BLOCK: usize = 1024;
 /// Stands for the factors 0 and ∞ on weights that are only a direction, so that classes can still be compared.
 pub const EXTREME_SCALE: f64 = 1e100;
 
@@ -237,7 +237,7 @@ impl<'a> Trials<'a> {
         let by_centre: Vec<f64> = kernel.iter().flat_map(|_| 0..self.patterns).flat_map(of_centre).collect();
         let (mut tallies, block) = (
             vec![Tally::new(data.class_count(), rows); trained.len()],
-            if kernel.is_some() { KERNEL_BLOCK } else { BLOCK },
+            if kernel.is_some() || data.sparse_inputs().is_some() { LONG_BLOCK } else { BLOCK },
         );
         let mut fields = vec![0.0; block];
         for first in (0..rows).step_by(block).filter(|_| !functions.is_empty()) {
@@ -264,7 +264,7 @@ impl<'a> Trials<'a> {
                         .zip(sums[place..].iter().step_by(functions.len()))
                         .for_each(|(field, sum)| *field = *sum),
                     None if function.coefficients.is_empty() => fields.fill(0.0),
-                    None => inputs.products(places.start, &function.coefficients, fields),
+                    None => inputs.products(places.clone(), &function.coefficients, fields),
                 }
                 fields.iter_mut().for_each(|field| *field += function.bias);
                 tallies[learner].add(subproblem, first, fields);

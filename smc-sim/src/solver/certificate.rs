@@ -283,8 +283,9 @@ impl<'a> Problem<'a> {
         add_scaled(&mut residual, -1.0, &combination);
         let rounding =
             if self.has_rounding_kink { design.weight_square(&residual) / WEIGHT_ALLOWANCE } else { 0.0 };
-        if rounding.max(self.rounding(&a))
-            > NOTICEABLE * self.settings.precision.tolerance * design.weight_square(&w)
+        if design.sparse().is_none()
+            && rounding.max(self.rounding(&a))
+                > NOTICEABLE * self.settings.precision.tolerance * design.weight_square(&w)
         {
             residual = self.refine(&w, &mut a, &slacks, hessian);
         }

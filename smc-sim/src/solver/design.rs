@@ -4,6 +4,7 @@
 
 use std::cell::OnceCell;
 
+use super::sparse::SignedRows;
 use super::{Attack, Fit};
 use crate::data::KernelGram;
 use smc_core::Objective;
@@ -48,8 +49,15 @@ impl Scales {
 enum Form {
     /// The rows τx. With a bias, τ times its unit is one more column, and b one more weight.
     Features(Rows),
+    /// Their nonzeros alone, and all entries once a solver needs those.
+    Sparse { rows: SignedRows, dense: OnceCell<Rows> },
     /// ZZᵀ alone, and a factor of it once a solver needs rows.
     Kernel { gram: KernelGram, factor: OnceCell<Rows> },
+}
+
+fn fill_bias(rows: &mut Rows, labels: &[f64], scales: &Scales) {
+    let (column, unit) = (rows.width() - 1, scales.bias_unit());
+    labels.iter().enumerate().for_each(|(i, label)| rows.row_mut(i)[column] = label * unit);
 }
 
 pub struct Design {
@@ -74,10 +82,29 @@ impl Design {
     /// With a bias, `rows` has one column to spare for it.
     pub fn of_features(mut rows: Rows, labels: Vec<f64>, has_bias: bool, scales: Scales) -> Self {
         if has_bias {
-            let (column, unit) = (rows.width() - 1, scales.bias_unit());
-            labels.iter().enumerate().for_each(|(i, label)| rows.row_mut(i)[column] = label * unit);
+            fill_bias(&mut rows, &labels, &scales);
         }
         Self::new(Form::Features(rows), labels, has_bias, scales)
+    }
+
+    pub fn of_sparse(rows: SignedRows, labels: Vec<f64>, scales: Scales) -> Self {
+        let has_bias = rows.bias_unit != 0.0;
+        Self::new(Form::Sparse { rows, dense: OnceCell::new() }, labels, has_bias, scales)
+    }
+
+    /// The same problem on some of the columns of its sparse `rows`, written out.
+    pub fn with_columns(&self, rows: &SignedRows, columns: &[usize]) -> Self {
+        let rows = rows.dense(columns);
+        let row_square = dot(rows.data(), rows.data()) / self.count() as f64;
+        let scales = Scales::new(columns.iter().map(|&j| self.scales.columns[j]).collect(), row_square);
+        Self {
+            targets: self.targets.clone(),
+            is_regression: self.is_regression,
+            weights: self.weights.clone(),
+            class_factors: self.class_factors,
+            l1: self.l1,
+            ..Self::of_features(rows, self.labels.clone(), self.has_bias, scales)
+        }
     }
 
     pub fn of_kernel(gram: KernelGram, labels: Vec<f64>, scales: Scales) -> Self {
@@ -161,7 +188,10 @@ impl Design {
     pub fn subset(&self, which: &[u32]) -> Self {
         let pick = |values: &[f64]| which.iter().map(|&i| values[i as usize]).collect();
         Self {
-            form: Form::Features(self.rows().subset(which)),
+            form: match self.sparse() {
+                Some(rows) => Form::Sparse { rows: rows.subset(which), dense: OnceCell::new() },
+                None => Form::Features(self.rows().subset(which)),
+            },
             has_bias: self.has_bias,
             labels: pick(&self.labels),
             targets: pick(&self.targets),
@@ -194,15 +224,37 @@ impl Design {
 
     pub fn gram(&self) -> Option<&KernelGram> {
         match &self.form {
-            Form::Features(_) => None,
+            Form::Features(_) | Form::Sparse { .. } => None,
             Form::Kernel { gram, .. } => Some(gram),
+        }
+    }
+
+    /// Its sparse rows, unless a solver has had them written out.
+    pub fn sparse(&self) -> Option<&SignedRows> {
+        match &self.form {
+            Form::Sparse { rows, dense } if dense.get().is_none() => Some(rows),
+            _ => None,
         }
     }
 
     pub fn rows(&self) -> &Rows {
         match &self.form {
             Form::Features(rows) => rows,
+            Form::Sparse { rows, dense } => dense.get_or_init(|| {
+                let mut dense = rows.dense(&Vec::from_iter(0..self.features()));
+                if self.has_bias {
+                    fill_bias(&mut dense, &self.labels, &self.scales);
+                }
+                dense
+            }),
             Form::Kernel { gram, factor } => factor.get_or_init(|| gram.factor()),
+        }
+    }
+
+    /// Makes sparse rows dense, for a solver that needs all entries.
+    pub fn write_out(&self) {
+        if self.sparse().is_some() {
+            self.rows();
         }
     }
 
@@ -236,6 +288,9 @@ impl Design {
 
     /// Zᵀa.
     pub fn combination(&self, a: &[f64]) -> Vec<f64> {
+        if let Some(rows) = self.sparse() {
+            return rows.combination(&self.weighted(a));
+        }
         let (which, coefficients) = nonzero(&self.weighted(a));
         let mut sum = zeros(self.rows().stride());
         self.rows().combine(&which, &coefficients, &mut sum);
@@ -262,6 +317,14 @@ impl Design {
         (squares.iter().map(|square| (square / self.count() as f64).sqrt()).collect(), least)
     }
 
+    /// τw·x of one row, for weights without the bias.
+    pub fn product(&self, i: usize, weights: &[f64]) -> f64 {
+        match self.sparse().map(|rows| rows.row(i)) {
+            Some((row, label)) => label * row.dot(weights),
+            None => dot(weights, self.rows().row(i)),
+        }
+    }
+
     /// Zw.
     pub fn fields(&self, w: &[f64]) -> Vec<f64> {
         let mut h = zeros(self.count());
@@ -271,6 +334,9 @@ impl Design {
 
     /// Zw and Zᵀa, in one pass.
     pub fn fields_and_combination(&self, w: &[f64], a: &[f64]) -> (Vec<f64>, Vec<f64>) {
+        if let Some(rows) = self.sparse() {
+            return (rows.fields(w), self.combination(a));
+        }
         let rows = self.rows();
         let (mut fields, mut sum) = (zeros(self.count()), zeros(rows.stride()));
         rows.project_and_combine(w, &mut fields, &self.weighted(a), &mut sum);

@@ -36,6 +36,7 @@ mod pieces;
 mod quadratic;
 mod rotation;
 mod settings;
+pub mod sparse;
 mod strategy;
 mod sweeps;
 mod units;

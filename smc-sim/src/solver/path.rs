@@ -1,8 +1,8 @@
 //! The regularisation path: minimises ½|w|² + C·Σℓ(h) on one set at one C after another, each with a warm start from the
 //! last. It picks the solver, and takes the limits C = 0 and C = ∞. The aligned fields are h = τ(w·x + b).
 
-use smc_core::Loss;
 use smc_core::loss::Tail;
+use smc_core::{Loss, Objective};
 
 use super::certificate::{Iterate, Problem, ROUNDING_FLOOR, WEIGHT_ALLOWANCE};
 use super::constant::Constant;
@@ -12,7 +12,9 @@ use super::pieces::Pieces;
 use super::units::Units;
 use super::{
     Design, Failure, Rotation, Settings, Solved, Solver, attack, explicit, extremes, implicit, l1, left_out,
+    sparse,
 };
+use crate::memory::Workload;
 use smc_core::linalg::{add_scaled, dot};
 
 /// How long the explicit solver may run when asked for, and when the implicit one can take over.
@@ -126,7 +128,7 @@ impl Fit {
 ///
 /// A pattern with a weight of 2, and the same pattern twice, then give the same weights to many digits.
 pub fn solve_to_rounding(design: &Design, loss: Loss, c: f64, settings: &Settings) -> Option<Fit> {
-    let is_small = design.count() * design.features() <= FEW_ENTRIES;
+    let is_small = design.sparse().is_none() && design.count() * design.features() <= FEW_ENTRIES;
     let is_smooth = Cost { loss, c }.as_box().is_none() && !loss.properties().has_sharp_knot;
     let solve = |tolerance| {
         let mut finer = settings.clone();
@@ -159,12 +161,21 @@ pub struct Path<'a> {
     /// Takes over from `design` once a solve has failed there.
     rotation: Option<Rotation>,
     warm: WarmStart,
+    warm_on_sparse: Option<(Cost, Iterate)>,
     hard_margin: Option<Solved<Fit>>,
 }
 
 impl<'a> Path<'a> {
     pub fn new(design: &'a Design, loss: Loss, settings: &'a Settings) -> Self {
-        Self { design, loss, settings, rotation: None, warm: WarmStart::default(), hard_margin: None }
+        Self {
+            design,
+            loss,
+            settings,
+            rotation: None,
+            warm: WarmStart::default(),
+            warm_on_sparse: None,
+            hard_margin: None,
+        }
     }
 
     /// The soft margin at `c`, from 0 to ∞. Calls with a rising C are the quickest.
@@ -194,7 +205,20 @@ impl<'a> Path<'a> {
     }
 
     fn minimum(&mut self, cost: Cost) -> Solved<Fit> {
-        let c = cost.c;
+        let (c, design) = (cost.c, self.design);
+        if let Some(rows) = design.sparse().filter(|_| sparse::applies(Some(c), self.settings.solver)) {
+            let problem = Problem::new(design, self.settings, cost);
+            let objective = Objective { l1: design.l1, ..Objective::of(self.loss) };
+            let if_dense =
+                Workload::new(design.count(), &[]).with_penalty(design.features() as f64, objective);
+            match sparse::solve(&problem, rows, self.warm_on_sparse.as_ref().filter(|last| last.0.c <= c)) {
+                Ok(point) => {
+                    return Ok(Fit::new(&problem, self.warm_on_sparse.insert((cost, point)).1.clone()));
+                }
+                Err(Failure::NotConverged { .. }) if if_dense <= self.settings.spare_memory => {}
+                Err(failure) => return Err(failure),
+            }
+        }
         let fit = self.attempt(cost, |problem, warm| {
             let point = warm.soft_margin(problem)?;
             let last = warm.previous.as_ref().filter(|_| c.is_infinite()).map_or(c, |previous| previous.0.c);
@@ -243,6 +267,7 @@ impl<'a> Path<'a> {
     /// Works on the rows as they are, and if that fails on their rotation.
     fn attempt<T>(&mut self, cost: Cost, work: impl Fn(Problem, &mut WarmStart) -> Solved<T>) -> Solved<T> {
         let (design, settings) = (self.design, self.settings);
+        design.write_out();
         let rotation = match &self.rotation {
             Some(rotation) => rotation,
             None => {
@@ -283,6 +308,7 @@ impl<'a> Path<'a> {
         } else if c > 0.0 {
             return None;
         }
+        design.write_out();
         // A bias fixes the dual variable of one pattern on a kink. Those of more take a solve.
         let problem = Problem::new(design, self.settings, Cost { loss: self.loss, c: 1.0 });
         let on_kinks = problem.constant_ranges().iter().filter(|range| range.0 < range.1).count();

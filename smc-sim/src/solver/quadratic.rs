@@ -16,8 +16,11 @@ impl SharedFactors {
     /// The certified fit, unless the problem is another, or too ill-conditioned for one factor.
     pub fn solve(&mut self, design: &Design, loss: Loss, c: f64, settings: &Settings) -> Option<Fit> {
         let memory = 16.0 * (self.0.len() * design.features().pow(2)) as f64;
-        let applies =
-            loss.properties().is_quadratic() && c.is_normal() && design.can_rotate() && !design.is_wide();
+        let applies = loss.properties().is_quadratic()
+            && c.is_normal()
+            && design.can_rotate()
+            && !design.is_wide()
+            && design.sparse().is_none();
         if !applies || settings.solver == Solver::Explicit || memory > settings.spare_memory.max(0.0) {
             return None;
         }

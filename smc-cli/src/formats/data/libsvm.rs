@@ -1,7 +1,9 @@
 //! LIBSVM's format: a label, and then `index:value` for each feature that isn't 0.
 
+use smc_core::linalg::SparseRows;
+
 use crate::Result;
-use crate::ingest::{DataTable, Entry, MAX_COLUMNS, WordKind, is_value};
+use crate::ingest::{DataTable, MAX_COLUMNS, WordKind, is_value};
 use crate::wording::excerpt;
 
 /// The format is told from so many lines, and so many pairs of each.
@@ -36,8 +38,9 @@ pub fn is_libsvm(text: &str) -> bool {
 
 /// The features are named by their indices, and the label comes last.
 pub fn parse(text: &str, mut table: DataTable) -> Result<DataTable> {
-    // Each row's label and the end of its pairs; and for each index, the last line that had it.
-    let (mut rows, mut pairs, mut last_lines) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut labels, mut starts, mut columns, mut values) = (Vec::new(), vec![0], Vec::new(), Vec::new());
+    // For each index, the last line that had it.
+    let mut last_lines = Vec::new();
     for (text, line) in lines(text) {
         let fault = |cause: String| bad_input!("line {line}: {cause}");
         let mut words = text.split_whitespace();
@@ -62,20 +65,20 @@ pub fn parse(text: &str, mut table: DataTable) -> Result<DataTable> {
             if std::mem::replace(&mut last_lines[index as usize], line) == line {
                 return Err(fault(format!("the index {index} is repeated")));
             }
-            pairs.push((index as usize, entry));
+            columns.push(index as u32);
+            values.push(entry.value());
         }
-        rows.push((table.vocabulary.entry(label), pairs.len()));
+        labels.push(table.vocabulary.entry(label));
+        starts.push(values.len());
         table.lines.push(line as u32);
     }
     let first = usize::from(last_lines.first() == Some(&0));
-    table.has_room_for(rows.len(), last_lines.len() + 1 - first)?;
     table.guesses.push("the format as LIBSVM".into());
-    let headings: Vec<String> =
-        (first..last_lines.len()).map(|index| index.to_string()).chain(["label".into()]).collect();
-    let (mut entries, mut start) = (vec![Entry::ZERO; rows.len() * headings.len()], 0);
-    for (row, (label, end)) in entries.chunks_mut(headings.len()).zip(rows) {
-        pairs[start..end].iter().for_each(|&(index, entry)| row[index - first] = entry);
-        (row[headings.len() - 1], start) = (label, end);
+    columns.iter_mut().for_each(|column| *column -= first as u32);
+    let headings: Vec<String> = (first..last_lines.len()).map(|index| index.to_string()).collect();
+    if !headings.is_empty() {
+        table =
+            table.with_sparse(SparseRows::from_parts(starts, columns, values, headings.len())?, headings)?;
     }
-    table.beside(&headings, entries)
+    table.beside(&["label".into()], labels)
 }

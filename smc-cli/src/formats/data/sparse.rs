@@ -1,5 +1,7 @@
 //! The matrices that `scipy.sparse.save_npz` writes: an array for each part of their format.
 
+use smc_core::linalg::SparseRows;
+
 use super::npy;
 use crate::Result;
 use crate::ingest::{DataTable, Entry};
@@ -19,7 +21,7 @@ pub fn parse(mut member: impl FnMut(&str) -> Result<Vec<u8>>, mut table: DataTab
         array(name)?.entries.into_iter().map(|entry| index(entry).ok_or_else(malformed)).collect()
     };
     let [rows, width] = indices("shape")?.try_into().map_err(|_| malformed())?;
-    table.has_room_for(rows, width)?;
+    table.has_room_for(rows, 1).and(table.has_room_for(1, width))?;
     // Row i of a compressed matrix has the values from indptr[i] up to indptr[i + 1].
     let expanded = |starts: Vec<usize>| {
         (0..values.len()).map(|k| starts.partition_point(|&start| start <= k).wrapping_sub(1)).collect()
@@ -37,11 +39,10 @@ pub fn parse(mut member: impl FnMut(&str) -> Result<Vec<u8>>, mut table: DataTab
     if !is_within(&in_rows, rows) || !is_within(&in_columns, width) {
         return Err(malformed());
     }
-    let mut entries = vec![Entry::ZERO; rows * width];
-    for ((i, j), value) in in_rows.into_iter().zip(in_columns).zip(values) {
-        // Values in one place add up.
-        entries[i * width + j] = Entry::of(entries[i * width + j].value() + value.value());
-    }
+    let mut order = Vec::from_iter(0..values.len());
+    order.sort_by_key(|&k| in_rows[k]);
+    let starts = (0..=rows).map(|i| order.partition_point(|&k| in_rows[k] < i)).collect();
+    let (columns, values) = order.iter().map(|&k| (in_columns[k] as u32, values[k].value())).unzip();
     table.guesses.push("the format as a sparse matrix".into());
-    table.beside(&vec![String::new(); width], entries)
+    table.with_sparse(SparseRows::from_parts(starts, columns, values, width)?, vec![String::new(); width])
 }
