@@ -172,6 +172,15 @@ impl Record {
         self
     }
 
+    /// Puts a number in a column that it has.
+    #[must_use]
+    pub fn replacing(mut self, column: &str, value: f64) -> Self {
+        for own in self.0.iter_mut().filter(|own| own.0 == column) {
+            (own.1, own.2) = (ColumnKind::Number, Cell::Number(value));
+        }
+        self
+    }
+
     /// Adds one of the labels, or none of them. Those of one data set are all numbers or all texts.
     #[must_use]
     pub fn with_label(self, column: &'static str, labels: &[Cell], index: Option<usize>) -> Self {

@@ -354,13 +354,19 @@ impl Draft {
     pub fn set_kernel(&mut self, kernel: &Value) -> Result<()> {
         let text = kernel.to_string();
         let allowed = match self.data {
-            Some(_) => "rbf:G with G from 1e-30 to 1e30, which is the one kernel of a data set",
+            Some(_) => "rbf:scale, or rbf:G with G from 1e-30 to 1e30, which is the one kernel of a data set",
             None => "numbers separated by commas, arccos, ntk, or rbf:G with G from 1e-6 to 100",
         };
         match (text.as_str(), self.data.is_some(), kernel) {
             (_, false, Value::List(_)) => self.kernel = Some(Kernel::new(&kernel.numbers())?),
             ("arccos", false, _) => self.kernel = Some(Kernel::arccos()),
             ("ntk", false, _) => self.kernel = Some(Kernel::ntk()),
+            ("rbf:scale", true, _) => {
+                let data = self.data.as_ref().map(|data| data.examples.data()).transpose()?;
+                // Without the rounding of its sums, standardised rows have exactly 1.
+                let gamma = format!("{:.11e}", data.map_or(1.0, smc_core::Dataset::gamma_of_scale));
+                self.set_gamma(&parse::<f64>("kernel", &gamma, allowed)?.into())?;
+            }
             ("rbf", ..) => {
                 // Any G holds the place, so that the teacher and the scale have a kernel to go to.
                 self.set_gamma(&1.0.into())?;
@@ -411,6 +417,7 @@ impl Draft {
         self.data = Some(DataModel {
             examples,
             rbf_gamma: None,
+            seeks_gamma: false,
             approximation: None,
             multiclass: None,
             is_balanced: false,
@@ -423,9 +430,14 @@ impl Draft {
 
     pub fn set_gamma(&mut self, gamma: &Value) -> Result<()> {
         self.lacks_gamma = false;
+        let is_sought = matches!(gamma, Value::Text(_));
         if let Some(data) = &mut self.data {
-            data.rbf_gamma = Some(smc_core::Error::within("rbf-gamma", gamma.number(), 1e-30, 1e30)?);
+            let gamma = if is_sought { 1.0 } else { gamma.number() };
+            (data.rbf_gamma, data.seeks_gamma) =
+                (Some(smc_core::Error::within("rbf-gamma", gamma, 1e-30, 1e30)?), is_sought);
             return Ok(());
+        } else if is_sought {
+            refuse!("rbf-gamma", "⟨rbf-gamma⟩ opt is for the theory of a ⟨dataset⟩; give a model a grid");
         }
         let kernel = Kernel::rbf(gamma.number())?;
         let like = |old: Kernel| kernel.clone().with_teacher(old.teacher())?.with_scale(old.scale());

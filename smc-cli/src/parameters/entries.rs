@@ -194,7 +194,7 @@ static PARAMETERS: &[Parameter] = &[
         .in_group("inputs")
         .enters(Draft::has_data, Draft::set_spectrum, |variant| variant.spectrum_name.clone().map(Value::from)),
     entry("kernel", Kind::Vectors, "C1,C2,...", LEARNING)
-        .helps("Kernel on the hypercube: a polynomial's coefficients, rbf:G, arccos or ntk. On a data set, rbf:G")
+        .helps("Kernel on the hypercube: a polynomial's coefficients, rbf:G, arccos or ntk. On a data set, rbf:G or rbf:scale")
         .shown_as("kernel", "K", "rbf")
         .suggesting(&["rbf", "arccos", "ntk", "0.5,0.5"])
         .in_group("inputs")
@@ -223,13 +223,14 @@ static PARAMETERS: &[Parameter] = &[
             |variant| Some(variant.model.kernel()?.scale().into()),
         ),
     entry("rbf-gamma", Kind::Numbers, "GRID", LEARNING)
-        .helps("The G of ⟨kernel⟩ rbf, where that is named without one")
+        .helps("The G of ⟨kernel⟩ rbf, where that is named without one. In the theory of a data set, opt finds the best")
+        .or_word("opt")
         .shown_as("sharpness of the RBF kernel", "G", "1")
         .sliding(0.01, 10.0)
         .written("G")
         .in_column("rbf_gamma")
         .within(1e-30, 1e30)
-        .enters(Draft::has_no_use_for_gamma, Draft::set_gamma, |variant| Some(variant.rbf_gamma()?.into())),
+        .enters(Draft::has_no_use_for_gamma, Draft::set_gamma, Variant::rbf_gamma),
     entry("probit", Kind::Numbers, "GRID", WITH_A_RULE)
         .helps("A soft teacher: the rule sees its field plus a normal noise of this deviation")
         .shown_as("soft teacher, probit", "S", "0.5")

@@ -107,6 +107,8 @@ impl Record {
 pub struct DataModel {
     pub examples: Arc<Examples>,
     pub rbf_gamma: Option<f64>,
+    /// Whether that only holds the place of the best G.
+    pub seeks_gamma: bool,
     pub approximation: Option<Approximation>,
     pub multiclass: Option<Multiclass>,
     /// Whether each class has the same total weight.
@@ -219,13 +221,18 @@ impl Variant {
 
     pub fn kernel(&self) -> Option<Value> {
         match (&self.data, self.model.kernel()) {
+            (Some(data), _) if data.seeks_gamma => Some("rbf".into()),
             (Some(data), _) => Some(format!("rbf:{}", compact(data.rbf_gamma?)).into()),
             (None, kernel) => Some(kernel?.name().map_or(kernel?.coefficients().into(), Value::from)),
         }
     }
 
-    pub fn rbf_gamma(&self) -> Option<f64> {
-        self.data.as_ref().map_or_else(|| self.model.kernel()?.rbf_gamma(), |data| data.rbf_gamma)
+    pub fn rbf_gamma(&self) -> Option<Value> {
+        match &self.data {
+            Some(data) if data.seeks_gamma => Some("opt".into()),
+            Some(data) => data.rbf_gamma.map(Value::from),
+            None => self.model.kernel()?.rbf_gamma().map(Value::from),
+        }
     }
 
     pub fn rule_name(&self) -> String {

@@ -7,6 +7,7 @@ use smc_core::{Dataset, Error as ModelError, Learner, Observable, memory};
 use smc_replica::{Approximation, DataPrediction, DataTheory, Status as Regime, Sweep as WarmStarts};
 use smc_sim::{Resampling, Summary, TrainingSet};
 
+use super::best_gamma::{self, best_gammas};
 use super::interface::{Columns, Compared, Keeper, Point, Predicted, Setting, Size, Subject, status};
 use super::self_test::SelfTest;
 use crate::Result;
@@ -105,6 +106,47 @@ impl<'a> DataSubject<'a> {
             .listing_classes(plan.is_per_class))
     }
 
+    /// The curve, with each point at the G that is best for it. A forecast has that of the point that it starts from.
+    fn at_best_gammas(&self, learner: Learner, alphas: &[f64], notes: &mut Table) -> Result<Vec<Predicted>> {
+        let (Setting { plan, host, .. }, rows) = (self.setting, self.data.examples.provenance.rows);
+        let model_at = |gamma| DataModel { rbf_gamma: Some(gamma), seeks_gamma: false, ..self.data.clone() };
+        let solved_size = |size: usize| if size < rows { size } else { DataTheory::forecast_base(rows) };
+        let sizes: Vec<usize> = alphas.iter().map(|&alpha| solved_size(plan.size_at(alpha))).collect();
+        let shortfalls = |gamma: f64| {
+            let (theory, mut found) =
+                (DataSubject::new(self.setting, &model_at(gamma)).data_theory()?, Vec::new());
+            theory.detailed(false).follow(learner, &sizes, &|| host.pulse(), &mut |point| {
+                let (trusted, measure) =
+                    (point.ok().filter(|own| own.status != Regime::BiasUndetermined), plan.reported.drawn);
+                found.push(trusted.and_then(|own| own.get(measure)).map(|value| measure.shortfall(value)));
+            })?;
+            Ok(found)
+        };
+        let scale = self.data.examples.data()?.gamma_of_scale();
+        let gammas = with_threads(*host, || best_gammas(scale, alphas.len(), shortfalls))?;
+        let [least, most] = best_gamma::DECADES.map(|decade| scale * 10f64.powf(decade));
+        if gammas.iter().any(|&gamma| gamma < AT_AN_END * least || AT_AN_END * gamma > most) {
+            let range = format!("{} to {}", rounded(least, 2), rounded(most, 2));
+            notes.warn(
+                WarningKind::Approximate,
+                format!(
+                    "the best G is looked for from {range}; where it is at an end, a G beyond may do better"
+                ),
+            );
+        }
+        let mut curve = Vec::new();
+        for (&alpha, gamma) in alphas.iter().zip(gammas) {
+            let found = DataSubject::new(self.setting, &model_at(gamma)).theory(
+                learner,
+                &[alpha],
+                &mut WarmStarts::default(),
+                notes,
+            )?;
+            curve.extend(found.into_iter().map(|point| Predicted { gamma: Some(gamma), ..point }));
+        }
+        Ok(curve)
+    }
+
     /// The curve, after its self-test.
     fn curve(
         &self,
@@ -150,6 +192,19 @@ impl<'a> DataSubject<'a> {
             );
             notes.warn(WarningKind::Approximate, message);
         }
+        let of_subsets = || curve.iter().flatten().filter_map(|found| Some((found, found.subset?)));
+        if let Some((last, _)) = of_subsets().max_by_key(|own| own.0.patterns) {
+            let (rows, measure) = (self.data.examples.provenance.rows, plan.reported.drawn);
+            let fewest = of_subsets().map(|own| own.1).min().unwrap_or(rows);
+            let error = of_subsets().filter_map(|own| own.0.half_widths.get(measure)).fold(0.0, f64::max);
+            let message = format!(
+                "up to M = {}, the theory takes stratified subsets of {fewest} or more of the {rows} rows, which moves {} by up to about {}",
+                last.patterns,
+                measure.name(),
+                rounded(error, 1)
+            );
+            notes.warn(WarningKind::Subset, message);
+        }
         let [least, most] = theory.range_of_c();
         let is_at_an_end = |c: f64| c < AT_AN_END * least || AT_AN_END * c > most;
         if learner == Learner::Optimal && curve.iter().flatten().filter_map(|found| found.c).any(is_at_an_end)
@@ -180,6 +235,9 @@ impl Subject for DataSubject<'_> {
         _: &mut WarmStarts,
         notes: &mut Table,
     ) -> Result<Vec<Predicted>> {
+        if self.data.seeks_gamma {
+            return self.at_best_gammas(learner, alphas, notes);
+        }
         let curve = with_threads(self.setting.host, || self.curve(learner, alphas, notes))?;
         let predicted = |(solved, &alpha): (Result<DataPrediction, ModelError>, &f64)| {
             let status = match solved.as_ref().map(|found| found.status) {
@@ -201,6 +259,9 @@ impl Subject for DataSubject<'_> {
     }
 
     fn point(&self, alpha: f64) -> Result<Point> {
+        if self.data.seeks_gamma {
+            refuse!("rbf-gamma", "⟨rbf-gamma⟩ opt is for `theory`; find G there, and give that number here");
+        }
         let learners = self.setting.learners().to_vec();
         if self.data.examples.data().is_ok() {
             if self.setting.plan.command == Command::Check || learners.contains(&Learner::Optimal) {

@@ -126,6 +126,8 @@ pub struct Size {
 pub struct Predicted {
     pub size: Size,
     pub c: Option<f64>,
+    /// The kernel's G, if that was looked for.
+    pub gamma: Option<f64>,
     pub status: Status,
     pub observables: Observables,
     pub residual: Option<f64>,
@@ -142,6 +144,7 @@ impl Predicted {
         Self {
             size,
             c: learner.given_c(),
+            gamma: None,
             status,
             observables: Observables::default(),
             residual: None,

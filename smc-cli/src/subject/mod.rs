@@ -1,5 +1,6 @@
 //! What a study is about: a model or a data set. Both answer the questions of one trait.
 
+mod best_gamma;
 mod data;
 mod interface;
 mod model;

@@ -37,6 +37,11 @@ impl Dataset {
     /// The γ that scikit-learn calls `scale`: 1/N over the weighted variance of all inputs, or 1 if they have none.
     pub fn gamma_of_scale(&self) -> f64 {
         let (rows, features) = self.shape();
+        if self.sparse_inputs().is_some() && self.weights().is_none() {
+            let mean = self.means().iter().sum::<f64>() / features as f64;
+            let square = self.mean_square_from(&vec![mean; features]);
+            return if square > 0.0 { square.recip() } else { 1.0 };
+        }
         // Weighted, so that a weight of 2 is the pattern twice.
         let mean = |of: &dyn Fn(f64) -> f64| {
             let weights = || (0..rows).map(|i| self.weights().map_or(1.0, |weights| weights[i]));

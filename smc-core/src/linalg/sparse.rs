@@ -129,6 +129,18 @@ impl<'a> SparseRow<'a> {
         }
     }
 
+    /// Has the processor fetch it, for a pass that takes the rows in no order.
+    #[inline(always)]
+    pub fn prefetch(self) {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(sse) = pulp::core_arch::x86::Sse::try_new() {
+            let lines = self.values.chunks(8).map(|line| line.as_ptr().cast());
+            for line in lines.chain(self.columns.chunks(16).map(|line| line.as_ptr().cast())) {
+                sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(line);
+            }
+        }
+    }
+
     pub fn square(self) -> f64 {
         super::dot(self.values, self.values)
     }

@@ -12,6 +12,7 @@ mod optimum;
 mod prediction;
 mod problems;
 mod site;
+mod subset;
 mod summary;
 #[cfg(test)]
 mod tests;
@@ -53,7 +54,8 @@ impl Approximation {
 
 /// Predicts what resampling a data set would give, without training anything. It is an approximation.
 ///
-/// Several classes are each trained against the rest, and the greatest score wins.
+/// Several classes are each trained against the rest, and the greatest score wins. Where M is far below n, it takes a
+/// [subset](DataPrediction::subset) of the rows.
 ///
 /// It fails where rows depend on a few others, as those of a rare category do, and cannot tell that it does.
 /// A study in `smc-cli` therefore tests it by resampling.
@@ -215,8 +217,32 @@ impl DataTheory {
         on_step: &dyn Fn(),
         on_point: &mut dyn FnMut(Result<DataPrediction>),
     ) -> Result<()> {
-        let (rows, features) = self.data.shape();
+        let rows = self.data.shape().0;
         Self::admits(self.approximation, learner, sizes, rows)?;
+        let takes_all = self.is_detailed || self.approximation == Approximation::Gaussian;
+        let rows_for = |&size: &usize| if takes_all { rows } else { subset::rows_for(&self.data, size) };
+        for alike in sizes.chunk_by(|a, b| rows_for(a) == rows_for(b)) {
+            match rows_for(&alike[0]) {
+                all if all == rows => self.follow_on_all(learner, alike, on_step, on_point)?,
+                some => Self { data: subset::stratified(&self.data, some), ..self.clone() }.follow_on_all(
+                    learner,
+                    alike,
+                    on_step,
+                    &mut |found| on_point(found.map(DataPrediction::of_subset)),
+                )?,
+            }
+        }
+        Ok(())
+    }
+
+    fn follow_on_all(
+        &self,
+        learner: Learner,
+        sizes: &[usize],
+        on_step: &dyn Fn(),
+        on_point: &mut dyn FnMut(Result<DataPrediction>),
+    ) -> Result<()> {
+        let (rows, features) = self.data.shape();
         self.admit_data()?;
         let (response, (mut centre, units), mut data) =
             (&Response::of(self.objective.loss)?, self.origin(), self.data.clone());

@@ -38,6 +38,9 @@ pub struct DataPrediction {
     pub forecasts: Vec<Forecast>,
     /// What a forecast is made from: the prediction at 0.8 times the rows.
     pub base: Option<Box<DataPrediction>>,
+    /// How many rows it was solved on, if those were a stratified subset of a large data set. The `half_widths` are then those of
+    /// the subset, and are part of the `allowances`. It has nothing for each row, unless it is asked to be detailed.
+    pub subset: Option<usize>,
     /// The relative change that one more step would make in the unknowns.
     pub residual: f64,
     /// What kind of solution this is.
@@ -81,6 +84,7 @@ impl DataPrediction {
             band: None,
             forecasts: Vec::new(),
             base: None,
+            subset: None,
             residual,
             status,
             trained: Observables::default()
@@ -98,6 +102,14 @@ impl DataPrediction {
     /// The error on the rows left out, which every classifier has. For a regression it is NaN.
     pub fn eps_g(&self) -> f64 {
         self.get(Observable::EpsG).unwrap_or(f64::NAN)
+    }
+
+    pub(super) fn of_subset(self) -> Self {
+        let widened = |all: Observables, &own: &Observable| {
+            all.with(own, self.allowances.get(own).zip(self.half_widths.get(own)).map(|(a, b)| a + b))
+        };
+        let allowances = Observable::ALL.iter().fold(Observables::default(), widened);
+        Self { subset: Some(self.accuracy.rows), allowances, ..self.without_rows() }
     }
 
     pub(super) fn without_rows(self) -> Self {

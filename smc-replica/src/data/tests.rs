@@ -18,3 +18,17 @@ fn the_draws_have_the_errors_that_the_integrals_give() {
         );
     }
 }
+
+#[test]
+fn a_subset_of_a_large_data_set_has_its_curve() {
+    let noise = |i: u32| (f64::from(i) * f64::from(i)).sin();
+    let inputs: Vec<f64> = (0..150_000).map(noise).collect();
+    let labels: Vec<f64> =
+        inputs.chunks(3).zip(200_000..).map(|(x, i)| (x[0] + x[1] + noise(i) - 0.8).signum()).collect();
+    let theory = DataTheory::new(&Dataset::new(inputs, (50_000, 3), &labels).unwrap(), Loss::Square);
+    let [of_some, of_all] =
+        [false, true].map(|all| theory.clone().detailed(all).predict(Learner::Soft(1.0), 100).unwrap());
+    assert_eq!((of_some.subset, of_all.subset), (Some(20_000), None));
+    assert!((of_some.eps_g() - of_all.eps_g()).abs() < of_some.half_widths.get(Observable::EpsG).unwrap());
+    assert_eq!(theory.predict(Learner::Soft(1.0), 201).unwrap().subset, None);
+}

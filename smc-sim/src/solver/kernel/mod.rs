@@ -17,7 +17,7 @@ use super::pieces::Pieces;
 use super::{Design, Failure, Fit, Settings, Solved, Solver};
 
 /// A round brings the violation of optimality down by this factor: while it is large, and once it is below [`NEAR`].
-const REDUCTIONS: (f64, f64) = (0.15, 1e-3);
+const REDUCTIONS: (f64, f64) = (0.3, 1e-3);
 /// From this part of the first violation on, few patterns that are left out of a round turn out to matter.
 const NEAR: f64 = 0.03;
 /// A violation below this part of the first one is rounding.

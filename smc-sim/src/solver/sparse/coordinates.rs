@@ -17,16 +17,13 @@ use crate::data::Rng;
 const BALANCE_PENALTY: f64 = 0.05;
 /// The gap is estimated from every so many rows of a pass.
 const SAMPLING: usize = 4;
-/// The certificate is tried once that estimate is this many times what is allowed. It is of fields before their step.
-const HOPEFUL: f64 = 2.0;
 /// Rows that were left out are looked at again whenever the estimate has fallen by this factor.
 const RECHECK: f64 = 1e-3;
 /// A row is left out if its dual variable would stay over this many times the typical move of a field.
 const SHRINKING_RADIUS: f64 = 4.0;
-/// The rate of convergence is judged over so many passes.
-const WINDOW: usize = 20;
-/// Newton's method takes over if so many more passes would be needed, which is about what it costs.
-const MOST_PASSES_LEFT: f64 = 300.0;
+/// The rate of convergence is judged over so many passes. Newton's method takes over if they would come to more than the
+/// next number, which is about what it costs. Both are for a loss that keeps every row, and for one with support vectors.
+const PATIENCE: [(usize, f64); 2] = [(3, 30.0), (15, 400.0)];
 const MAX_PASSES: usize = 3000;
 
 /// What a step needs of a row, in one cache line.
@@ -71,10 +68,7 @@ impl Pass for &mut Ascent<'_> {
         let (mut kept, mut imbalance) = (0, self.imbalance);
         let sampling = if patterns.len() < 100 * SAMPLING { 1 } else { SAMPLING };
         for place in 0..patterns.len() {
-            // Reading the start of a later row has the processor fetch it meanwhile.
-            if let Some((later, _)) = patterns.get(place + 2).map(|later| rows.row(later.index as usize)) {
-                std::hint::black_box((later.columns.first().copied(), later.values.first().copied()));
-            }
+            patterns.get(place + 2).into_iter().for_each(|later| rows.row(later.index as usize).0.prefetch());
             let Pattern { index, a, weight, margin, reach } = patterns[place];
             let (row, label) = rows.row(index as usize);
             let slack = margin - label * (row.dot(w) + self.bias + self.penalty * imbalance);
@@ -154,20 +148,22 @@ pub fn ascend(
         settled_loss: 0.0,
         rng: Rng::seed_from_u64(0),
     };
-    let (mut history, mut check_below, mut recheck_below) = (Vec::new(), HOPEFUL, f64::INFINITY);
+    let (mut history, mut check_below, mut recheck_below) = (Vec::<f64>::new(), 1f64, f64::INFINITY);
     for _ in 0..settings.steps(MAX_PASSES) {
         settings.check_cancellation()?;
         let [loss, gap] = cost.loss.dispatch(&mut ascent);
         let square = dot(&ascent.w, &ascent.w);
         let primal = loss + ascent.settled_loss + 0.5 * square;
         let excess = gap / (settings.precision.tolerance * primal.min(WEIGHT_ALLOWANCE * square));
-        if excess <= check_below {
+        // The estimate is of the fields before their steps, and this pass has gained about what the last one did.
+        let expected = excess * history.last().map_or(1.0, |last| f64::min(excess / last, 1.0));
+        if expected <= check_below {
             let (w, a) = ascent.point();
             match problem.certify(w, a, &mut Hessian::default()) {
                 Ok(solution) => return Ok(Ok(solution)),
                 // If the rows that were left out are to blame, the next estimate shows it.
                 Err(found) => {
-                    check_below = check_below.min(excess / found.excess.min(4.0)).max(0.25 * check_below)
+                    check_below = (expected / found.excess).max(0.25 * check_below).min(check_below)
                 }
             }
             ascent.activate_all();
@@ -176,10 +172,14 @@ pub fn ascend(
             ascent.activate_all();
         }
         history.push(excess.max(check_below));
-        if let Some(recent) = history.last_chunk::<{ 2 * WINDOW }>() {
-            let [before, now] = [&recent[..WINDOW], &recent[WINDOW..]]
-                .map(|part| part.iter().map(|x| x.ln()).sum::<f64>() / WINDOW as f64);
-            let is_quick = (now - check_below.ln()) * WINDOW as f64 <= MOST_PASSES_LEFT * (before - now);
+        let (window, most) =
+            PATIENCE[usize::from(problem.is_singular || cost.properties().has_support_vectors())];
+        if let Some(first) = history.len().checked_sub(2 * window) {
+            let level =
+                |first: usize| history[first..][..window].iter().map(|x| x.ln()).sum::<f64>() / window as f64;
+            let (before, now) = (level(first), level(first + window));
+            let most_left = (most - history.len() as f64).max(0.2 * most);
+            let is_quick = (now - check_below.ln()) * window as f64 <= most_left * (before - now);
             if !is_quick {
                 break;
             }

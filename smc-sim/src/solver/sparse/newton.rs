@@ -20,8 +20,6 @@ const FIRST_SIGMA: f64 = 30.0;
 /// How σ grows after a step that took few of Newton's, and after one that took many.
 const GROWTH: (f64, f64) = (5.0, 2.0);
 const FEW_NEWTON_STEPS: usize = 5;
-/// A loss without a kink needs no proximal term. This σ, in units of C, stands for ∞.
-const ENDLESS_STEP: f64 = 1e6;
 /// A step is solved until Newton's gain is this part of |a⁺ − a|²/σ.
 const STEP_GOAL: f64 = 0.05;
 /// Conjugate gradients stop once a step gains this part of the mean gain so far (Nash's rule).
@@ -46,11 +44,17 @@ impl Pass for Duals<'_> {
 
     fn run<L: ScalarLoss + Copy>(self, loss: L) -> Self::Output {
         let Self { c, sigma, deficits, moves: (moves, length) } = self;
-        let steps = deficits
-            .iter()
-            .zip(moves)
-            .map(|(deficit, moved)| loss.proximal(c, sigma, deficit - length * moved));
-        steps.map(|step| (step.dual, sigma * step.rate)).unzip()
+        let deficits = deficits.iter().zip(moves).map(|(deficit, moved)| deficit - length * moved);
+        if sigma.is_infinite() {
+            return deficits
+                .map(|slack| loss.derivatives(slack))
+                .map(|(f, curvature)| (c * f, c * curvature))
+                .unzip();
+        }
+        deficits
+            .map(|deficit| loss.proximal(c, sigma, deficit))
+            .map(|step| (step.dual, sigma * step.rate))
+            .unzip()
     }
 }
 
@@ -120,7 +124,8 @@ pub fn finish(problem: &Problem, rows: &SignedRows, start: Iterate) -> Solved<It
     let (Iterate { mut w, mut a, .. }, features, mut least) = (start, design.features(), 1f64);
     let mut sigma = match is_singular {
         true => FIRST_SIGMA / (design.scales.row_square * design.heaviest()),
-        false => ENDLESS_STEP * problem.effective_c(),
+        // A loss without a kink needs no proximal term.
+        false => f64::INFINITY,
     };
     for _ in 0..settings.steps(MAX_STEPS) {
         let mut deficits = problem.slacks(&rows.fields(&w));
