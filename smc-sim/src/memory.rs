@@ -9,6 +9,9 @@ use crate::solver::{Design, Rotation, sparse};
 /// The bytes that work may use where nothing else is known: 8 GiB.
 pub const DEFAULT_MEMORY_LIMIT: u64 = smc_core::memory::DEFAULT_LIMIT;
 
+/// The solvers of sparse rows keep this part of the dense ones' vectors of weights.
+const SPARSE_VECTORS: f64 = 0.4;
+
 /// The learners of one training set.
 #[derive(Debug, Clone, Copy)]
 pub struct Workload {
@@ -38,7 +41,7 @@ impl Workload {
             )
         };
         match Centring::sparse_inputs(data, runner.objective) {
-            Some(_) if learners.iter().all(stays_sparse) => workload.vectors(features),
+            Some(_) if learners.iter().all(stays_sparse) => workload.vectors(SPARSE_VECTORS * features),
             Some(_) => workload.with_penalty(features, runner.objective),
             None => workload.with_penalty(features, runner.objective) + data.memory_if_dense(),
         }

@@ -53,10 +53,11 @@ def misses() -> None:
     found = []
     for title, kind in kinds().items():
         for _, source, measures in cases(kind):
-            point = source | {"M": sizes(source)}
+            point: Source = source | {"M": sizes(source)}
             truth, curves = softmargin.simulate(trials=TRIALS, **point), {title: softmargin.theory(**point)}
             if title == "two classes":
-                curves["… as Gaussians"] = softmargin.theory(approximation="gaussian", **point | {"measure": None})
+                as_gaussians: Source = point | {"measure": None, "approximation": "gaussian"}
+                curves["… as Gaussians"] = softmargin.theory(**as_gaussians)
             for (name, curve), measure in product(curves.items(), measures):
                 if measure != "r2" and (name == title or measure == "eps_g"):
                     unit = truth[measure] if measure in ("mse", "mae") else 1
@@ -66,7 +67,13 @@ def misses() -> None:
 
     def row(keys: Any, group: pd.DataFrame) -> list[str]:
         small, large = group[group["is_small"]], group[~group["is_small"]]
-        numbers = [large["miss"].mean(), large["miss"].max(), large["se"].mean(), small["miss"].mean(), small["miss"].max()]
+        numbers = [
+            large["miss"].mean(),
+            large["miss"].max(),
+            large["se"].mean(),
+            small["miss"].mean(),
+            small["miss"].max(),
+        ]
         return [keys[0], f"`{keys[1]}`", *(f"{x:.1%}" if keys[0] == "regression" else f"{x:.4f}" for x in numbers)]
 
     groups = pd.concat(found).groupby(["kind", "measure"], sort=False)
@@ -85,16 +92,19 @@ def verdicts() -> None:
         found = [counts.get(verdict, 0) for verdict in ("agree", "inconclusive", "disagree")]
         return [title, *found, f"{sum(caught)} of {len(caught)}"]
 
-    table("files | agree | inconclusive | disagree | curves at a tenth of C that disagree", (row(*own) for own in kinds().items()))
+    table(
+        "files | agree | inconclusive | disagree | curves at a tenth of C that disagree",
+        (row(*own) for own in kinds().items()),
+    )
 
 
 def forecasts_of(source: Source, measures: list[str]) -> Iterator[pd.DataFrame]:
-    """Forecasts from random fifths of a file, with the whole file's resampled values at their M₀ and at four times their size."""
+    """Forecasts from random fifths of a file, beside the whole file's resampled values at M₀ and at 4n."""
     rows, classes = shape(source)
     inputs, labels, _ = softmargin.draw(M=rows - 1, **source)
     count, rng = len(labels) // 5, np.random.default_rng(0)
     task = source.get("task", "classification")
-    own = {key: source[key] for key in ("loss", "C", "measure")} | {"scaling": "none", "task": task}
+    own: Source = {key: source[key] for key in ("loss", "C", "measure")} | {"scaling": "none", "task": task}
     truth = softmargin.simulate(dataset=(inputs, labels), M=[round(0.8 * count), 4 * count], trials=TRIALS // 2, **own)
     parts = (rng.choice(len(labels), count, replace=False) for _ in range(FORECASTS))
     usable = (part for part in parts if task == "regression" or len(set(labels[part])) == classes)
@@ -102,8 +112,13 @@ def forecasts_of(source: Source, measures: list[str]) -> Iterator[pd.DataFrame]:
     for measure in (measure for measure in measures if f"{measure}_gain" in found):
         before, after = truth[measure]
         sign, unit = -1 if measure in ("auc", "f1", "r2") else 1, after if measure in ("mse", "mae") else 1
-        columns = {end or "value": measure + (end and f"_{end}") for end in ["", "low", "high", "gain", "gain_low", "gain_high"]}
-        frame = pd.DataFrame({name: found[column] for name, column in columns.items()} | {"from": found[f"from_{measure}"]})
+        columns = {
+            end or "value": measure + (end and f"_{end}")
+            for end in ["", "low", "high", "gain", "gain_low", "gain_high"]
+        }
+        frame = pd.DataFrame(
+            {name: found[column] for name, column in columns.items()} | {"from": found[f"from_{measure}"]}
+        )
         yield (frame.assign(truth=after, true_gain=sign * (before - after)) / unit).assign(measure=measure).dropna()
 
 
@@ -113,10 +128,21 @@ def forecasts() -> None:
             size = np.sqrt(((own.get(column, 0) - own[truth]) ** 2).mean())
             return f"{size:.1%}" if keys[1] in ("mse", "mae") else f"{size:.3f}"
 
-        level, gain = own["truth"].between(own["low"], own["high"]), own["true_gain"].between(own["gain_low"], own["gain_high"])
+        level, gain = (
+            own["truth"].between(own["low"], own["high"]),
+            own["true_gain"].between(own["gain_low"], own["gain_high"]),
+        )
         width = (own["gain_high"] - own["gain_low"]).sum() / (own["high"] - own["low"]).sum()
         of_level = [f"{level.mean():.0%}", miss("value", "truth"), miss("from", "truth")]
-        return [keys[0], f"`{keys[1]}`", *of_level, f"{gain.mean():.0%}", f"{width:.2f}", miss("gain", "true_gain"), miss(0, "true_gain")]
+        return [
+            keys[0],
+            f"`{keys[1]}`",
+            *of_level,
+            f"{gain.mean():.0%}",
+            f"{width:.2f}",
+            miss("gain", "true_gain"),
+            miss(0, "true_gain"),
+        ]
 
     found = pd.concat(
         frame.assign(kind=title)
@@ -124,7 +150,8 @@ def forecasts() -> None:
         for _, source, measures in cases(kind)
         for frame in forecasts_of(source, measures)
     )
-    header = "files | measure | level: in its band | miss | miss of no gain | gain: in its band | its width | miss | miss of no gain"
+    both = "miss | miss of no gain"
+    header = f"files | measure | level: in its band | {both} | gain: in its band | its width | {both}"
     table(header, (row(*group) for group in found.groupby(["kind", "measure"], sort=False)))
 
 

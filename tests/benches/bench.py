@@ -1,8 +1,8 @@
 """Measures smc against its peers, and prints Markdown: bench.py [PART...]
 
-The parts are linear, large, kernel, real, text, rbf, sparse, regressor, released, avx2, figures, threads, theory, models, attacks,
-formulas, sweep, python and memory, and for data sets resampling, classes, cavity, reading and accuracy. The default is all of
-them.
+The parts are linear, large, kernel, real, text, rbf, sparse, regressor, released, avx2, figures, threads, theory,
+models, attacks, formulas, sweep, python and memory, and for data sets resampling, classes, cavity, curves, reading
+and accuracy. The default is all of them.
 """
 
 import json
@@ -19,7 +19,7 @@ import pandas as pd
 import softmargin
 from accuracy import accuracy
 from any_loss import formulas, regressor
-from data_sets import cavity, classes, reading, resampling
+from data_sets import cavity, classes, curves, reading, resampling
 from models import attacks, models, sparse
 from races import kernel, large, linear, real
 from rbf import rbf
@@ -101,7 +101,7 @@ def memory() -> None:
 def main() -> None:
     races = [linear, large, kernel, real, text, rbf, sparse, regressor, released, avx2, figures]
     of_models = [threads, theory, models, attacks, formulas, sweep, python, memory]
-    of_data = [resampling, classes, cavity, reading, accuracy]
+    of_data = [resampling, classes, cavity, curves, reading, accuracy]
     parts: dict[str, Callable[[], None]] = {part.__name__: part for part in races + of_models + of_data}
     if os.environ.get("OMP_NUM_THREADS") != "1" or not set(sys.argv[1:]) <= set(parts):
         sys.exit(f"{__doc__}\nRun it through `make bench`, which holds the peers to one thread.")

@@ -30,7 +30,8 @@ SAMPLES: dict[str, dict[str, Any]] = {
 
 def nearly_all(sample: dict[str, Any]) -> tuple[Array, Array]:
     """The standardised rows and their classes, but for the one row that a training set must leave out."""
-    rows = softmargin.simulate(M=2, trials=1, **sample).attrs["provenance"]["rows"]
+    with warnings.catch_warnings(action="ignore", category=softmargin.SmcWarning):
+        rows = softmargin.simulate(M=2, trials=1, **sample).attrs["provenance"]["rows"]
     inputs, labels, _ = softmargin.draw(M=rows - 1, **sample)
     return inputs, labels.astype(float)
 
@@ -52,18 +53,20 @@ def race(source: dict[str, Any], peer: BaseEstimator, trials: int, **learner: An
     data: dict[str, Any] = {"dataset": (inputs, labels), "scaling": "none", "task": source.get("task")}
     sizes = (np.linspace(0.1, 0.8, 5) * len(labels)).astype(int)
     # A seed picks the same rows of any file of this length, and here a row's one feature is its place.
-    places = {"dataset": (np.arange(len(labels), dtype=float)[:, None], labels)}
+    places: dict[str, Any] = data | {"dataset": (np.arange(len(labels), dtype=float)[:, None], labels)}
 
     def split(size: int, trial: int) -> tuple[Any, Any]:
-        train = softmargin.draw(M=size, trial=trial, **data | places)[0][:, 0].astype(int)
+        train = softmargin.draw(M=size, trial=trial, **places)[0][:, 0].astype(int)
         return train, np.setdiff1d(np.arange(len(labels)), train)
 
     splits = {size: [split(size, trial) for trial in range(trials)] for size in sizes}
     scoring, error = ("neg_mean_squared_error", "mse") if is_regression else ("accuracy", "eps_g")
 
     def theirs() -> Array:
-        scores = [learning_curve(peer, inputs, labels, train_sizes=[m], cv=splits[m], scoring=scoring)[2] for m in sizes]
-        return (not is_regression) - np.array([own.mean() for own in scores])
+        scores = [
+            learning_curve(peer, inputs, labels, train_sizes=[m], cv=splits[m], scoring=scoring)[2] for m in sizes
+        ]
+        return np.array([(not is_regression) - own.mean() for own in scores])
 
     def ours() -> pd.DataFrame:
         return softmargin.simulate(M=sizes, trials=trials, threads=1, **data | learner)
@@ -122,6 +125,28 @@ def cavity() -> None:
     with tempfile.TemporaryDirectory() as folder:
         rows = (row(count, folder) for count in [10_000, 100_000])
         table("n | a point, in products ZᵀZ | a point | two threads | peak memory", rows)
+
+
+def curves() -> None:
+    """A whole default curve, against `simulate` with as many trials as bring each point's standard error to 0.001."""
+
+    def row(count: int, loss: str) -> list[object]:
+        point: dict[str, Any] = {"dataset": clusters(count, 20), "loss": loss, "C": 10, "threads": 1}
+        found: list[pd.DataFrame] = []
+        [own] = best_times(1, lambda: found.append(softmargin.theory(**point)))
+        [preparing], total = best_times(1, lambda: softmargin.simulate(M=2, trials=1, **point)), 0.0
+        # A few trials at each size show how many it needs, and what each costs.
+        for size in found[0]["M"]:
+            trials = 40 if size < 1000 else 3
+            [seconds] = best_times(
+                1, partial(lambda **own: found.append(softmargin.simulate(**own)), M=size, trials=trials, **point)
+            )
+            total += max(seconds - preparing, 0) * max((found[-1]["eps_g_se"][0] / 1e-3) ** 2, 2 / trials)
+        return [count, loss, f"{(preparing + total) / own:.1f}×", duration(own), duration(preparing + total)]
+
+    with warnings.catch_warnings(action="ignore", category=softmargin.SmcWarning):
+        rows = (row(*case) for case in product([10**4, 10**5, 10**6], ["hinge", "logistic"]))
+        table("n | loss | speed-up | `theory` | `simulate`, estimated", rows)
 
 
 def reading() -> None:

@@ -34,7 +34,9 @@ def r_table(name: str, source: str = "mlbench") -> pd.DataFrame:
     return frame.rename(columns=str).reset_index(drop=True)
 
 
-def of_r(name: str, label: str, ignore: tuple[str, ...] = (), rows: int | None = None, source: str = "mlbench") -> Source:
+def of_r(
+    name: str, label: str, ignore: tuple[str, ...] = (), rows: int | None = None, source: str = "mlbench"
+) -> Source:
     """Without its incomplete rows, and with at most so many of the others."""
     frame = r_table(name, source).drop(columns=list(ignore)).dropna()
     return {"dataset": frame.sample(rows, random_state=0) if rows else frame, "label": label}

@@ -24,7 +24,9 @@ def sources() -> dict[str, Source]:
 def fit(name: str, source: Source, c: float) -> Case:
     inputs, labels = nearly_all(source)
     ours, peer = softmargin.SoftMarginClassifier(c, kernel="rbf"), SVC(C=c, cache_size=1024)
-    own, other = best_times(1 if len(labels) > 10_000 else 3, lambda: ours.fit(inputs, labels), lambda: peer.fit(inputs, labels))
+    own, other = best_times(
+        1 if len(labels) > 10_000 else 3, lambda: ours.fit(inputs, labels), lambda: peer.fit(inputs, labels)
+    )
     assert (ours.predict(inputs[:1000]) == peer.predict(inputs[:1000])).mean() > 0.995, "the two classifiers differ"
     return Case(name, "hinge", c, own, Timing(other, "SVC"))
 

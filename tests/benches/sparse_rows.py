@@ -1,9 +1,7 @@
 """Fits on sparse, text-like rows, against LIBLINEAR."""
 
+import multiprocessing
 import re
-import subprocess
-import sys
-from collections.abc import Iterator
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -61,21 +59,19 @@ def race(name: str, problem: Problem, data: Any, goal: float) -> Case:
     return Case(name, problem.loss, problem.c, seconds, fastest(attempts, max(1.0, 5 * seconds), goal))
 
 
-def growth() -> Iterator[list[object]]:
-    """Each size has a process of its own, whose peak is measured from the start of `fit`."""
-    program = (
-        "import sys, time, softmargin, sparse_rows\n"
-        "X, y = sparse_rows.zipf(int(sys.argv[1]), 30_000)\n"
-        "status = lambda name: [int(line.split()[1]) for line in open('/proc/self/status') if line.startswith(name)][0]\n"
-        "open('/proc/self/clear_refs', 'w').write('5')\n"
-        "before, start = status('VmRSS'), time.perf_counter()\n"
-        "softmargin.SoftMarginClassifier(loss='squared-hinge').fit(X, y)\n"
-        "print(X.nnz, time.perf_counter() - start, 1024 * (status('VmHWM') - before))"
-    )
-    for count in [10_000, 100_000, 1_000_000]:
-        printed = subprocess.check_output([sys.executable, "-c", program, str(count)], cwd=Path(__file__).parent)
-        nonzeros, seconds, peak = map(float, printed.split())
-        yield [count, f"{nonzeros:.0f}", duration(seconds), f"{1e9 * seconds / nonzeros:.0f}", f"{peak / nonzeros:.0f}"]
+def one_fit(count: int) -> list[object]:
+    """Its peak is measured from the start of `fit`, in a process of its own."""
+
+    def status(name: str) -> int:
+        [line] = (line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith(name))
+        return 1024 * int(line.split()[1])
+
+    inputs, labels = zipf(count, 30_000)
+    Path("/proc/self/clear_refs").write_text("5")
+    before, model = status("VmRSS"), softmargin.SoftMarginClassifier(loss="squared-hinge")
+    [seconds] = best_times(1, lambda: model.fit(inputs, labels))
+    per_nonzero = [f"{total / inputs.nnz:.0f}" for total in (1e9 * seconds, status("VmHWM") - before)]
+    return [count, inputs.nnz, duration(seconds), *per_nonzero]
 
 
 def text() -> None:
@@ -88,4 +84,5 @@ def text() -> None:
             title = f"{name}, to {goal:.0e}"
             groups.setdefault(title, []).append(race(title, Problem(inputs, labels, loss, c), data, goal))
     report({"sparse rows": [case for cases in groups.values() for case in cases]} | groups)
-    table("rows | nonzeros | a fit | ns for each | bytes for each", growth())
+    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+        table("rows | nonzeros | a fit | ns for each | bytes for each", pool.map(one_fit, [10**4, 10**5, 10**6], 1))

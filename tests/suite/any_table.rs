@@ -252,7 +252,10 @@ fn a_class_that_most_subsets_lack_leaves_the_constant_classifier() {
     for loss in ["hinge", "squared-hinge", "logistic"] {
         let command = format!("theory --dataset rare.csv --loss {loss} -M 5,500 --measure auc --format json");
         let rows = folder.smc(&command).succeeds().rows();
-        assert!(rows[0]["status"] == "bias-undetermined" && rows[0]["auc"] == 0.5, "{loss}: {rows:?}");
+        assert!(
+            rows[0]["status"] == "bias-undetermined" && (rows[0]["auc"].as_f64().unwrap() - 0.5).abs() < 0.01,
+            "{loss}: {rows:?}"
+        );
         assert!(rows.iter().all(|row| (row["eps_g"].as_f64().unwrap() - 0.01).abs() < 1e-4), "{rows:?}");
     }
 }

@@ -273,7 +273,7 @@ fn arrays_of_any_type_and_order() {
 #[test]
 fn what_is_too_large_is_refused() {
     is_refused(gzip(&b"1,0\n".repeat(1 << 18)).repeat(10_000), &[], &["300 times"]);
-    is_refused("1 999999:1\n".repeat(400), &[], &["400 rows", "memory"]);
+    is_refused("1 999999:1\n0 1:1\n".repeat(200), &[("ignore", "1")], &["400 rows", "memory"]);
     let names: String = (0..12_000).map(|i| format!("n{i},{}.5,{}\n", i % 7, i % 2)).collect();
     is_refused(format!("name,x,y\n{names}"), &[], &["`name` has 12000 different texts", "--ignore"]);
     let folder = Folder::new();

@@ -136,7 +136,12 @@ class SoftMargin(BaseEstimator):  # type: ignore[misc]
         """Sets what a fit has, with a row of `coef_` and of `dual_coef_` for each function that was fitted."""
         weights = None if sample_weight is None else _sample_weights(sample_weight, len(labels))
         options = {"tol": number("tol", self.tol), "effort": number("effort", self.effort)}
-        parts = {"gamma": self._gamma(), "class_weight": class_weight, "multiclass": multiclass, "scoring": self._measure()}
+        parts = {
+            "gamma": self._gamma(),
+            "class_weight": class_weight,
+            "multiclass": multiclass,
+            "scoring": self._measure(),
+        }
         with Job(max_memory=self.max_memory) as job:
             rows = compressed(inputs) if issparse(inputs) else inputs
             fit = _native.fit(rows, labels, weights, self._arguments(self._own_arguments()), options | parts, job)

@@ -17,7 +17,7 @@ def learning_curve(estimator: SoftMargin | Pipeline, X: ArrayLike, y: ArrayLike,
     """What `estimator` would score if it were fitted on M random rows of X, and tested on the others.
 
     This is `theory` with the estimator's loss, C, kernel, intercept, class weights and `scoring`, on X as it is. So C
-    means what it does in `fit`, and a C that the estimator would choose is the theory's best. The estimator stays unfitted.
+    means what it does in `fit`, and a C that the estimator would choose is the theory's best. Nothing is fitted.
 
     Parameters
     ----------
@@ -51,7 +51,7 @@ def learning_curve(estimator: SoftMargin | Pipeline, X: ArrayLike, y: ArrayLike,
     if (gamma := own._gamma()) is not None:
         given |= {"kernel": "rbf", "rbf_gamma": _gamma(gamma, inputs, weights)}
     given |= {"scaling": "none", "max_memory": own.max_memory} | keywords
-    return theory(dataset=(inputs, labels), **given)  # type: ignore[arg-type]
+    return theory(dataset=(inputs, labels), **given)
 
 
 def _of_classes(

@@ -97,12 +97,14 @@ def test_the_learning_curve_is_that_of_the_estimator():
         (smc.SoftMarginClassifier(0.3, loss="logistic"), np.array(["a", "A", "b"])[CULTIVARS]),
         (smc.SoftMarginClassifier(0.05, loss="square", class_weight={False: 3, True: 0.5}), CULTIVARS == 1),
         (smc.SoftMarginClassifier(kernel="rbf", class_weight="balanced"), CULTIVARS == 1),
-        (smc.SoftMarginRegressor(0.05, loss="huber", huber=0.5), WINE[:, 0] ** 2),
+        (smc.SoftMarginRegressor(0.05, loss="huber", huber=0.5), WINE[:, 0] + WINE[:, 1] ** 2 / 2),
     ]:
         curve = smc.learning_curve(make_pipeline(StandardScaler(), estimator), RAW, labels, M=60)
         rng, scores = np.random.default_rng(0), []
         for order in (rng.permutation(178) for _ in range(100)):
-            scores.append(estimator.fit(WINE[order[:60]], labels[order[:60]]).score(WINE[order[60:]], labels[order[60:]]))
+            scores.append(
+                estimator.fit(WINE[order[:60]], labels[order[:60]]).score(WINE[order[60:]], labels[order[60:]])
+            )
         found = curve["r2"][0] if "r2" in curve else 1 - curve["eps_g"][0]
         assert found == pytest.approx(np.mean(scores), abs=0.04 if "r2" in curve else 0.012), estimator
     with pytest.raises(TypeError, match="not a SVC"):

@@ -94,7 +94,9 @@ def test_every_kind_of_array_gives_the_same_answer(data, convert):
 def test_sparse_input_beyond_the_budget_is_refused():
     inputs = sparse.eye(2000, 10**7, format="csr")
     with pytest.raises(ValueError, match="dense.*max_memory"):
-        SoftMarginClassifier(max_memory="1G").fit(inputs, np.arange(2000) % 2)
+        SoftMarginClassifier(kernel="rbf", max_memory="1G").fit(inputs, np.arange(2000) % 2)
+    with pytest.raises(ValueError, match="10000000 features.*max_memory"):
+        SoftMarginClassifier(max_memory="100M").fit(inputs, np.arange(2000) % 2)
 
 
 @pytest.mark.parametrize("value", [np.nan, np.inf])

@@ -21,13 +21,17 @@ TIGHT = {"max_memory": "3M"}
 
 @pytest.mark.parametrize("has_bias", [True, False])
 @pytest.mark.parametrize("c", [0.05, 3, 1000])
-@pytest.mark.parametrize("loss", ["hinge", "squared-hinge", "logistic", "square", "exponential", "slack:1.5", "max(0,2-h)"])
+@pytest.mark.parametrize(
+    "loss", ["hinge", "squared-hinge", "logistic", "square", "exponential", "slack:1.5", "max(0,2-h)"]
+)
 def test_a_sparse_classifier_is_the_dense_one(loss, c, has_bias):
     options = {"C": c, "loss": loss, "fit_intercept": has_bias}
     dense = smc.SoftMarginClassifier(**options).fit(ROWS.toarray(), LABELS, WEIGHTS)
     found = smc.SoftMarginClassifier(**options, **TIGHT).fit(ROWS, LABELS, WEIGHTS)
     assert found.duality_gap_ <= 1e-8
-    assert np.abs(found.decision_function(ROWS) - dense.decision_function(ROWS)).max() < 2e-3 * np.linalg.norm(dense.coef_)
+    assert np.abs(found.decision_function(ROWS) - dense.decision_function(ROWS)).max() < 2e-3 * np.linalg.norm(
+        dense.coef_
+    )
 
 
 @pytest.mark.parametrize("l1_ratio", [0, 0.5, 1])
@@ -40,10 +44,14 @@ def test_a_sparse_regressor_is_the_dense_one(loss, l1_ratio):
     assert l1_ratio == 0 or abs(np.count_nonzero(found.coef_) - np.count_nonzero(dense.coef_)) <= 1
 
 
-@pytest.mark.parametrize("options", [{"C": "cv:3"}, {"C": "loo"}, {"C": 0}, {"l1_ratio": 1, "C": 2}, {"multiclass": "pairs"}])
+@pytest.mark.parametrize(
+    "options", [{"C": "cv:3"}, {"C": "loo"}, {"C": 0, "fit_intercept": False}, {"l1_ratio": 1, "C": 2}, {"multiclass": "pairs"}]
+)
 def test_every_learner_takes_sparse_rows(options):
     classes = np.digitize(TARGETS, [0.5, 1.5])
-    dense, found = (smc.SoftMarginClassifier(loss="logistic", **options).fit(X, classes) for X in (ROWS.toarray(), ROWS))
+    dense, found = (
+        smc.SoftMarginClassifier(loss="logistic", **options).fit(X, classes) for X in (ROWS.toarray(), ROWS)
+    )
     assert found.C_ == dense.C_ and (found.predict(ROWS) == dense.predict(ROWS)).mean() > 0.995
 
 
@@ -59,7 +67,9 @@ def test_a_million_columns_take_memory_for_their_nonzeros_alone():
 
 
 @pytest.mark.filterwarnings("ignore::softmargin.SmcWarning")
-@pytest.mark.parametrize("options", [{}, {"scaling": "none"}, {"scaling": "subset"}, {"bias": False}, {"kernel": "rbf:scale"}])
+@pytest.mark.parametrize(
+    "options", [{}, {"scaling": "none"}, {"scaling": "subset"}, {"bias": False}, {"kernel": "rbf:scale"}]
+)
 def test_sparse_sources_have_the_curve_of_the_dense_one(options):
     dump_svmlight_file(ROWS, LABELS, "rows.svm")
     sparse.save_npz("rows.npz", ROWS.tocsc())
@@ -83,7 +93,9 @@ def test_many_categories_stay_sparse():
     labels, point = np.sign(towns % 2 - 0.5 + 0.5 * sizes), {"M": 1000, "trials": 2, "C": 100}
     frame = pd.DataFrame({"town": [f"t{town}" for town in towns], "size": sizes, "label": labels})
     dense = smc.simulate(dataset=(np.c_[np.eye(300)[towns], sizes], labels), **point)
-    assert smc.simulate(dataset=frame, max_memory="6M", **point)["eps_g"][0] == pytest.approx(dense["eps_g"][0], abs=1e-3)
+    assert smc.simulate(dataset=frame, max_memory="6M", **point)["eps_g"][0] == pytest.approx(
+        dense["eps_g"][0], abs=1e-3
+    )
 
 
 @pytest.mark.parametrize("memory", [None, "2M"])
@@ -114,6 +126,8 @@ def test_the_best_gamma_beats_a_grid():
     best, grid = smc.theory(rbf_gamma="opt", **point), smc.theory(rbf_gamma=[0.05, 0.2, 0.7, 1.5, 4], **point)
     assert (best["eps_g"].to_numpy() <= grid.groupby("M")["eps_g"].min().to_numpy() + 1e-3).all()
     again = smc.theory(rbf_gamma=best["rbf_gamma"][1], **point)
-    assert again["eps_g"][1] == pytest.approx(best["eps_g"][1], abs=1e-6) and best.attrs["request"]["rbf_gamma"] == "opt"
+    assert (
+        again["eps_g"][1] == pytest.approx(best["eps_g"][1], abs=1e-6) and best.attrs["request"]["rbf_gamma"] == "opt"
+    )
     with pytest.raises(ValueError, match="opt is for `theory`"):
         smc.simulate(rbf_gamma="opt", **point)

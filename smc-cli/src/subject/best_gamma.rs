@@ -1,11 +1,16 @@
-//! The G of the RBF kernel at which a data set's theory is best: a scan of log₁₀ G, and the vertex of a parabola through its best points.
+//! The G of the RBF kernel at which a data set's theory is best: a scan of log₁₀ G, and finer steps around its best point.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 
 use crate::Result;
 
 /// The powers of ten that G runs over, around the G of `rbf:scale`.
 pub const DECADES: [f64; 2] = [-2.5, 1.5];
-/// In decades. The error changes over a decade or more.
-const STEP: f64 = 0.5;
+/// The finest step, in decades. All points of a curve take their G from one grid, since each G costs a factor of the kernel.
+const STEP: f64 = 1.0 / 16.0;
+/// The scan's step, in those.
+const SCAN: usize = 8;
 
 /// For each of so many points, its best G. `shortfalls` gives the measure at each of them for one G, where it has one.
 pub fn best_gammas(
@@ -13,17 +18,25 @@ pub fn best_gammas(
     points: usize,
     mut shortfalls: impl FnMut(f64) -> Result<Vec<Option<f64>>>,
 ) -> Result<Vec<f64>> {
-    let gamma_at = |place: f64| scale * 10f64.powf(DECADES[0] + STEP * place);
-    let places = 0..=((DECADES[1] - DECADES[0]) / STEP).round() as usize;
-    let scan = places.map(|place| shortfalls(gamma_at(place as f64))).collect::<Result<Vec<_>>>()?;
-    let best = |point: usize| {
-        let at = |place: usize| *scan.get(place)?.get(point)?;
-        let values = (0..scan.len()).filter_map(|place| Some((place, at(place)?)));
-        let Some((place, least)) = values.min_by(|a, b| a.1.total_cmp(&b.1)) else { return scale };
-        let shift = at(place.wrapping_sub(1))
-            .zip(at(place + 1))
-            .map(|(left, right)| 0.5 * (left - right) / (left + right - 2.0 * least));
-        gamma_at(place as f64 + shift.filter(|shift| shift.is_finite()).unwrap_or(0.0))
+    let gamma_at = |place: usize| scale * 10f64.powf(DECADES[0] + STEP * place as f64);
+    let (last, mut known) = (((DECADES[1] - DECADES[0]) / STEP).round() as usize, BTreeMap::new());
+    let mut best_among = |point: usize, places: Vec<usize>| -> Result<usize> {
+        let mut best = (f64::INFINITY, places[places.len() / 2]);
+        for place in places {
+            let found = match known.entry(place) {
+                Entry::Occupied(found) => found.into_mut(),
+                Entry::Vacant(empty) => empty.insert(shortfalls(gamma_at(place))?),
+            };
+            best = found[point].filter(|&value| value < best.0).map_or(best, |value| (value, place));
+        }
+        Ok(best.1)
     };
-    Ok((0..points).map(best).collect())
+    let best = |point: usize| {
+        let mut place = best_among(point, (0..=last).step_by(SCAN).collect())?;
+        for step in (1..=SCAN.ilog2()).map(|halvings| SCAN >> halvings) {
+            place = best_among(point, vec![place.saturating_sub(step), place, last.min(place + step)])?;
+        }
+        Ok(gamma_at(place))
+    };
+    (0..points).map(best).collect()
 }

@@ -18,7 +18,7 @@ const BASE_SHARE: f64 = 0.8;
 /// How fast the gap between the errors closes. It was fitted on nine tasks, and tried on eight others.
 const EXPONENT: f64 = 0.6;
 /// The true gain lies between these multiples of the forecast one, give or take this part of the level's half-width.
-/// They were chosen so that nine in ten forecasts on public files hold, for several classes and regressions too.
+/// They were chosen on public files, where they hold for 98% of the errors of two classes, and 83% of those of several.
 const GAIN_BAND: ([f64; 2], f64) = ([0.7, 2.0], 0.25);
 
 /// One measure past the data.
