@@ -160,9 +160,11 @@ impl Session {
     /// What a data set's curve says in words, and the answer to any goal.
     pub fn words(&mut self, values: &Json) -> Result<Json> {
         let (study, host) = (self.study(Command::Theory, values)?.study, Tab::default());
-        let mut sentences: Vec<String> = study.summary(&host)?.iter().map(|sentence| sentence.spelt(Spelling::Keyword)).collect();
+        let mut sentences: Vec<String> =
+            study.summary(&host)?.iter().map(|sentence| sentence.spelt(Spelling::Keyword)).collect();
         if values["goal"].is_string() {
-            sentences.extend(study.run_on(&host)?.rows().filter_map(|row| row.text("note").map(String::from)));
+            sentences
+                .extend(study.run_on(&host)?.rows().filter_map(|row| row.text("note").map(String::from)));
         }
         Ok(json!({"sentences": sentences}))
     }

@@ -71,7 +71,7 @@ pub fn is_spreadsheet_error(word: &str) -> bool {
 
 impl DataTable {
     /// Fails on a word among numbers, and on a number that is too large.
-    #[inline]
+    #[inline(always)]
     pub(super) fn read(&self, row: usize, column: usize, content: &Content) -> Result<Reading> {
         let entry = self.entries[row * self.width() + column];
         let value = match content {

@@ -51,7 +51,7 @@ impl Feature {
     }
 
     /// Its cell in a row, as a column of the matrix and its value there, unless it is missing.
-    #[inline]
+    #[inline(always)]
     fn read(&self, table: &DataTable, row: usize) -> Result<Option<(usize, f64)>> {
         Ok(match table.read(row, self.column.index, &self.column.content)? {
             Reading::Number(number) => Some((self.span.start, number)),

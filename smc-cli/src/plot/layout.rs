@@ -93,9 +93,9 @@ pub fn scales(panel: &Panel, series: &[Series]) -> (Scale, Scale, Scale) {
     let heights = |minor| -> Vec<f64> {
         let with_bar = |point: &Point| {
             let y = point.y?;
-            // The axis ends near a perfect value anyway, so only the end of a band that is further from that counts.
-            let far_end = |band: (f64, f64)| if is_merit { band.0 } else { band.1 };
-            Some([y, point.band.map_or(y + point.se.unwrap_or(0.0), far_end)])
+            // An error's band can reach down to 0, which would rule out a logarithmic axis.
+            let (low, high) = point.band.unwrap_or((y, y + point.se.unwrap_or(0.0)));
+            Some([if is_merit { low } else { y }, high])
         };
         points(minor).filter_map(with_bar).flatten().collect()
     };

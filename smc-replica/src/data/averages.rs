@@ -8,6 +8,9 @@ use super::equations::Purpose;
 
 /// The draws between two looks at the standard errors, which are also the fewest; and the most.
 const DRAWS: (usize, usize) = (32, 20_000);
+/// A small file takes draws of so many scores in all, but no more than so many. Its points then share their draws, and its curve is smooth.
+const CHEAP_SCORES: usize = 160_000;
+const CHEAP_DRAWS: usize = 320;
 /// A search for C takes equally many at each, so that their noise cancels.
 const SEARCH_DRAWS: usize = 160;
 /// Chances for single rows and classes take at least so many, for an error of at most 0.016.
@@ -93,7 +96,8 @@ impl Averaging<'_> {
             for row in (0..rows.len()).filter(|_| is_detailed) {
                 chances[left_out.predicted(row) * rows.len() + row] += 1.0;
             }
-            let least = if is_detailed { DETAILED_DRAWS } else { DRAWS.0 };
+            let cheap = (CHEAP_SCORES / draws.left_out.len()).clamp(DRAWS.0, CHEAP_DRAWS);
+            let least = if is_detailed { DETAILED_DRAWS } else { cheap };
             let is_done = match is_search {
                 true => count == SEARCH_DRAWS,
                 false => count >= least && count.is_multiple_of(DRAWS.0) && self.is_enough(&tested, patterns),
