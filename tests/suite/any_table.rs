@@ -235,7 +235,8 @@ fn the_summary_follows_the_table_and_stays_out_of_it() {
 #[test]
 fn the_self_test_finds_a_regression_that_depends_on_rare_categories() {
     let folder = Folder::new();
-    let row = |i: usize| format!("t{},{}\n", i % 50, if i % 50 == 0 { 30.0 } else { (i % 50 % 2) as f64 });
+    let row =
+        |i: usize| format!("t{},{}\n", i % 50, if i.is_multiple_of(50) { 30.0 } else { (i % 50 % 2) as f64 });
     folder.write("towns.csv", format!("town,price\n{}", (0..200).map(row).collect::<String>()));
     let run = folder.smc("theory --dataset towns.csv --loss absolute -C 300 -M 100 --format json").succeeds();
     assert!(
@@ -247,7 +248,7 @@ fn the_self_test_finds_a_regression_that_depends_on_rare_categories() {
 #[test]
 fn a_class_that_most_subsets_lack_leaves_the_constant_classifier() {
     let folder = Folder::new();
-    let row = |i: usize| format!("{},{}\n", (i as f64).sin(), i32::from(i % 100 == 0));
+    let row = |i: usize| format!("{},{}\n", (i as f64).sin(), i32::from(i.is_multiple_of(100)));
     folder.write("rare.csv", format!("x,y\n{}", (0..1000).map(row).collect::<String>()));
     for loss in ["hinge", "squared-hinge", "logistic"] {
         let command = format!("theory --dataset rare.csv --loss {loss} -M 5,500 --measure auc --format json");

@@ -1,8 +1,8 @@
 //! The regularisation path: minimises ½|w|² + C·Σℓ(h) on one set at one C after another, each with a warm start from the
 //! last. It picks the solver, and takes the limits C = 0 and C = ∞. The aligned fields are h = τ(w·x + b).
 
+use smc_core::Loss;
 use smc_core::loss::Tail;
-use smc_core::{Loss, Objective};
 
 use super::certificate::{Iterate, Problem, ROUNDING_FLOOR, WEIGHT_ALLOWANCE};
 use super::constant::Constant;
@@ -14,7 +14,6 @@ use super::{
     Design, Failure, Rotation, Settings, Solved, Solver, attack, explicit, extremes, implicit, l1, left_out,
     sparse,
 };
-use crate::memory::Workload;
 use smc_core::linalg::{add_scaled, dot};
 
 /// How long the explicit solver may run when asked for, and when the implicit one can take over.
@@ -208,15 +207,10 @@ impl<'a> Path<'a> {
         let (c, design) = (cost.c, self.design);
         if let Some(rows) = design.sparse().filter(|_| sparse::applies(Some(c), self.settings.solver)) {
             let problem = Problem::new(design, self.settings, cost);
-            let objective = Objective { l1: design.l1, ..Objective::of(self.loss) };
-            let if_dense =
-                Workload::new(design.count(), &[]).with_penalty(design.features() as f64, objective);
-            match sparse::solve(&problem, rows, self.warm_on_sparse.as_ref().filter(|last| last.0.c <= c)) {
-                Ok(point) => {
-                    return Ok(Fit::new(&problem, self.warm_on_sparse.insert((cost, point)).1.clone()));
-                }
-                Err(Failure::NotConverged { .. }) if if_dense <= self.settings.spare_memory => {}
-                Err(failure) => return Err(failure),
+            if let Some(point) =
+                sparse::solve(&problem, rows, self.warm_on_sparse.as_ref().filter(|last| last.0.c <= c))?
+            {
+                return Ok(Fit::new(&problem, self.warm_on_sparse.insert((cost, point)).1.clone()));
             }
         }
         let fit = self.attempt(cost, |problem, warm| {
