@@ -70,7 +70,8 @@ class SoftMargin(BaseEstimator):  # type: ignore[misc]
 
     def _checked(self, X: Any, y: Any) -> tuple[Any, NDArray[Any]]:
         """The library looks for NaN itself, and names its row."""
-        is_plain = type(X) is np.ndarray and type(y) is np.ndarray and X.dtype == np.float64 and X.ndim == 2
+        is_array = type(X) is np.ndarray or (issparse(X) and X.format == "csr")
+        is_plain = is_array and type(y) is np.ndarray and X.dtype == np.float64 and X.ndim == 2
         if is_plain and X.size and y.shape == X.shape[:1] and self._is_plain(y):
             # scikit-learn's checks take as long as a small fit, and have nothing to find here.
             if hasattr(self, "feature_names_in_"):

@@ -45,7 +45,8 @@ def test_a_sparse_regressor_is_the_dense_one(loss, l1_ratio):
 
 
 @pytest.mark.parametrize(
-    "options", [{"C": "cv:3"}, {"C": "loo"}, {"C": 0, "fit_intercept": False}, {"l1_ratio": 1, "C": 2}, {"multiclass": "pairs"}]
+    "options",
+    [{"C": "cv:3"}, {"C": "loo"}, {"C": 0, "fit_intercept": False}, {"l1_ratio": 1, "C": 2}, {"multiclass": "pairs"}],
 )
 def test_every_learner_takes_sparse_rows(options):
     classes = np.digitize(TARGETS, [0.5, 1.5])

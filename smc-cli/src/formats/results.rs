@@ -102,13 +102,15 @@ fn separated(table: &Table, separator: u8) -> String {
 }
 
 /// Whether a column would only repeat a default or the command line.
-fn says_nothing(column: &Column, index: usize, of_formulas: &[&str]) -> bool {
+fn says_nothing(table: &Table, column: &Column, index: usize, of_formulas: &[&str]) -> bool {
     let is_default = |cell: &Cell| *cell == Cell::Missing || matches!(cell.text(), Some("smc" | "given"));
     let mut of_model = Parameter::of_model().map(Parameter::column);
     let is_of_model =
         index > 0 && (of_model.any(|name| name == column.name()) || of_formulas.contains(&column.name()));
     let is_idle = |cell: &Cell| is_default(cell) || (column.name() == "constant" && *cell == Cell::Count(0));
-    column.cells().iter().all(is_idle) || (is_of_model && !column.varies())
+    // A kernel that is named without its G has had it looked for.
+    let is_found = column.name() == "rbf_gamma" && table.rows().any(|row| row.text("kernel") == Some("rbf"));
+    column.cells().iter().all(is_idle) || (is_of_model && !column.varies() && !is_found)
 }
 
 /// Whether a column is its namesake over again, as the classes' errors are where the classes are alike.
@@ -123,8 +125,9 @@ fn is_echo(table: &Table, column: &Column) -> bool {
 
 fn aligned(table: &Table) -> String {
     let of_formulas = table.formula_parameters();
-    let is_shown =
-        |&(i, column): &(usize, &Column)| !says_nothing(column, i, &of_formulas) && !is_echo(table, column);
+    let is_shown = |&(i, column): &(usize, &Column)| {
+        !says_nothing(table, column, i, &of_formulas) && !is_echo(table, column)
+    };
     let shown = table.columns().iter().enumerate().filter(is_shown);
     let entry = |column: &Column, line: usize| {
         let is_error = column.name().ends_with("_se")

@@ -135,7 +135,7 @@ impl Chosen {
         });
         let merged = found.merged.as_ref().filter(|_| sizes.len() > 2).map(|[first, second]| {
             format!(
-                "{source} has '{}' and '{}', which count as one class; ⟨categorical⟩ keeps them apart",
+                "{source} has '{}' and '{}', which count as one class; naming the column in ⟨categorical⟩ keeps them apart",
                 excerpt(first),
                 excerpt(second)
             )

@@ -23,6 +23,8 @@ struct Sample {
     half_width: f64,
     c: Option<f64>,
     status: Status,
+    /// Whether one of several classes has a constant classifier there.
+    is_rough: bool,
 }
 
 impl Sample {
@@ -30,7 +32,8 @@ impl Sample {
         let (of_data, c, status) = (found.of_data.as_ref()?, found.c, found.status);
         let (shortfall, half_width) =
             (measure.shortfall(of_data.get(measure)?), of_data.half_widths.get(measure)?);
-        Some(Self { size: of_data.patterns, shortfall, half_width, c, status })
+        let is_rough = of_data.base.as_deref().unwrap_or(of_data).constant_classes > 0;
+        Some(Self { size: of_data.patterns, shortfall, half_width, c, status, is_rough })
     }
 }
 
@@ -57,6 +60,7 @@ struct Search<'a> {
     /// In rising order.
     curve: Vec<Sample>,
     has_failed: bool,
+    has_rough_answer: bool,
 }
 
 impl Search<'_> {
@@ -119,21 +123,22 @@ impl Search<'_> {
             }
             (_, Some(last)) => {
                 let limit = if last.size > self.rows {
-                    "four times the file's"
+                    "a forecast goes no further"
                 } else {
-                    "and there is no forecast of this measure"
+                    "this measure has no forecast"
                 };
                 let value = rounded(measure.shortfall(last.shortfall), 3);
                 (
                     Status::OutOfReach,
                     format!(
-                        "{} rows, {limit}, are not enough for {name} = {goal}: they give {value}",
+                        "{} rows are not enough for {name} = {goal}: they give {value}, and {limit}",
                         last.size
                     ),
                 )
             }
             _ => (Status::NotConverged, "the curve could not be solved".into()),
         };
+        self.has_rough_answer |= reached.as_ref().or(last).is_some_and(|found| found.is_rough);
         let size = reached.map(|found| found.size);
         let row = Record::default()
             .with("M", size)
@@ -153,12 +158,20 @@ pub fn run(plan: &Plan, host: &dyn Host) -> Result<Table> {
         plan.examples.as_ref().map_or(0, |data| data.provenance.rows),
     );
     host.expect(plan.point_count() as u64);
+    let mut is_rough = false;
     for setting in Setting::all(plan, host) {
         let setting = setting?;
         let subject = subject::of(&setting)?;
         for &learner in setting.learners() {
-            let mut search =
-                Search { plan, subject: &*subject, learner, rows, curve: Vec::new(), has_failed: false };
+            let mut search = Search {
+                plan,
+                subject: &*subject,
+                learner,
+                rows,
+                curve: Vec::new(),
+                has_failed: false,
+                has_rough_answer: false,
+            };
             search.add(&plan.sizes(), &mut notes)?;
             for &goal in &plan.goals {
                 let (row, words) = search.answer(goal, &mut notes)?;
@@ -166,12 +179,17 @@ pub fn run(plan: &Plan, host: &dyn Host) -> Result<Table> {
                     row.with_learner(learner).followed_by(&setting.model_columns()).with("note", words),
                 );
             }
+            is_rough |= search.has_rough_answer;
         }
     }
     // The sizes that were only passed on the way call for no care, unless an answer is among them.
-    let is_in_doubt = table.rows().any(|row| {
-        !matches!(row.status(), Some(Status::Solved(Regime::Ok | Regime::Extrapolated) | Status::OutOfReach))
-    });
+    let is_in_doubt = is_rough
+        || table.rows().any(|row| {
+            !matches!(
+                row.status(),
+                Some(Status::Solved(Regime::Ok | Regime::Extrapolated) | Status::OutOfReach)
+            )
+        });
     let relevant = notes
         .warnings()
         .into_iter()

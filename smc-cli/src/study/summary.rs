@@ -134,7 +134,7 @@ fn choice(best: &Best, has_rivals: bool) -> Option<String> {
     let c = rounded(best.now.c?, 3);
     match (has_rivals, best.learner) {
         (true, _) => Some(format!("That is the best of these curves, with {}C = {c}.", best.place)),
-        (false, Learner::Optimal) => Some(format!("The best C is {c}.")),
+        (false, Learner::Optimal) => Some(format!("The best C is {c}, for {} rows.", best.now.patterns)),
         _ => None,
     }
 }
