@@ -1,10 +1,10 @@
 //! [`Training`] for any number of classes at one C, or for a regression; on the inputs or through the RBF kernel.
 
-use smc_core::{Cancellation, Dataset, Error, Result, memory};
+use smc_core::{Cancellation, Dataset, Result, memory};
 
 use crate::multiclass::Subproblem;
 use crate::solver::SharedFactors;
-use crate::solver::kernel::Columns;
+use crate::solver::kernel::{self, Columns};
 use crate::{Classifier, Multiclass, Training};
 
 /// Factors on the weights of each class's patterns.
@@ -191,8 +191,7 @@ impl Estimator {
             return Ok(data.clone().with_inputs_of(known));
         }
         let (runner, rows) = (self.training.runner, data.shape().0);
-        let l1 = runner.objective.l1;
-        Error::require("l1", l1, l1 == 0.0, "0 with a kernel, whose features have no basis of their own")?;
+        kernel::admit_penalty(runner.objective.l1)?;
         memory::check(Dataset::gram_memory(rows)?, runner.memory_limit, || {
             format!("the kernel of {rows} rows")
         })?;

@@ -190,14 +190,17 @@ impl Training {
         let design = centring.design(inputs, &kept, kept.iter().map(|&row| inputs.labels()[row]).collect());
         let own =
             columns.get_or_insert_with(|| Columns::new(inputs.subset(&kept), gamma, settings.spare_memory));
-        let has_room_for_factor =
-            || Dataset::gram_memory(patterns).is_ok_and(|bytes| 3.0 * bytes <= runner.memory_limit);
         match kernel::solve(&design, objective.loss, c, &settings, own) {
             Ok(fit) => {
                 let (bias, duals) = (centring.bias_of(&fit), scattered(&fit.duals, &kept, inputs));
                 Ok(Some(Classifier { weights: fit.weights, bias, duals, c: Some(c), gap: fit.gap }))
             }
-            Err(Failure::NotConverged { .. }) if has_room_for_factor() => Ok(columns.take().and(None)),
+            Err(Failure::NotConverged { .. })
+                if kernel::has_room_for_factor(patterns, runner.memory_limit) =>
+            {
+                *columns = None;
+                Ok(None)
+            }
             Err(failure) => Err(failure.into_error()),
         }
     }

@@ -107,9 +107,8 @@ fn is_id(table: &DataTable, rows: &[usize], feature: &Feature) -> bool {
 }
 
 fn is_target_again(matrix: &Matrix, feature: &Feature, targets: &[f64]) -> bool {
-    let column = || {
-        (0..).map(|row| matrix.get(row, feature.span.start)).take(targets.len()).zip(targets).take(ID_SAMPLE)
-    };
+    let column =
+        || (0..targets.len()).map(|row| matrix.get(row, feature.span.start)).zip(targets).take(ID_SAMPLE);
     let count = column().count() as f64;
     let (mean_x, mean_y) = column().fold((0.0, 0.0), |sums, (x, y)| (sums.0 + x / count, sums.1 + y / count));
     let [xx, xy, yy] = column()

@@ -1,12 +1,9 @@
 //! What depends on a trial's training set: its scaling, and its kernel.
 
-use std::cell::OnceCell;
-
 use smc_core::linalg::add_scaled;
-use smc_core::{Dataset, Objective, Scaling, memory};
+use smc_core::{Cancellation, Dataset, Objective, Scaling};
 
 use crate::data::Centring;
-use crate::solver::{Failure, Settings, Solved};
 
 /// N stays that of the whole data set, so that C means the same in every trial.
 pub fn scaling_of(subset: &Dataset) -> Scaling {
@@ -32,33 +29,17 @@ impl Factor {
     }
 }
 
-/// A training set's kernel. It is factored only if a learner needs that.
+/// A training set's kernel.
 pub struct Kernel<'a> {
     pub inputs: &'a Dataset,
     pub gamma: f64,
-    objective: Objective,
-    factor: OnceCell<Solved<Factor>>,
 }
 
-impl<'a> Kernel<'a> {
-    pub fn new(inputs: &'a Dataset, gamma: f64, objective: Objective) -> Self {
-        Self { inputs, gamma, objective, factor: OnceCell::new() }
-    }
-
-    /// Whether a factor that was not budgeted for would fit.
-    pub fn has_room_for_factor(&self, settings: &Settings) -> bool {
-        let needed = Dataset::gram_memory(self.inputs.shape().0);
-        needed.and_then(|bytes| memory::check(3.0 * bytes, settings.spare_memory, String::new)).is_ok()
-    }
-
-    pub fn factor(&self, settings: &Settings) -> Solved<&Factor> {
-        let factored = || {
-            // Its size and its γ were admitted, so nothing else can fail.
-            let (features, pivots) =
-                self.inputs.rbf_factor(self.gamma, &settings.cancellation).map_err(|_| Failure::Cancelled)?;
-            let centring = Centring::new(&features, &Vec::from_iter(0..features.shape().0), self.objective);
-            Ok(Factor { features, centring, pivots })
-        };
-        self.factor.get_or_init(factored).as_ref().map_err(Failure::clone)
+impl Kernel<'_> {
+    /// `None` if it was cancelled. Its size and its γ were admitted, so nothing else can fail.
+    pub fn factor(&self, objective: Objective, cancellation: &Cancellation) -> Option<Factor> {
+        let (features, pivots) = self.inputs.rbf_factor(self.gamma, cancellation).ok()?;
+        let centring = Centring::new(&features, &Vec::from_iter(0..features.shape().0), objective);
+        Some(Factor { features, centring, pivots })
     }
 }

@@ -182,9 +182,8 @@ impl Resampling {
             ));
         } else if self.data.weights().is_some_and(|weights| weights.contains(&0.0)) {
             return Err(Error::invalid("weights", 0, "numbers above 0, since any row may be drawn"));
-        } else if self.rbf_gamma.is_some() && objective.l1 > 0.0 {
-            let allowed = "0 with a kernel, whose features have no basis of their own";
-            return Err(Error::invalid("l1", objective.l1, allowed));
+        } else if self.rbf_gamma.is_some() {
+            kernel::admit_penalty(objective.l1)?;
         }
         self.runner.admits(learners, patterns, self.data.weights().is_some())?;
         let on_columns =

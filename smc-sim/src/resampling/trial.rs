@@ -73,7 +73,7 @@ impl<'a> Trials<'a> {
         let scaling = own.as_ref().filter(|_| *scales_subsets).map(scaling_of);
         let own = own.map(|own| scaling.iter().fold(own, |own, scaling| scaling.apply(own)));
         let (kernel, all) = (
-            own.as_ref().zip(*rbf_gamma).map(|(own, gamma)| Kernel::new(own, gamma, objective)),
+            own.as_ref().zip(*rbf_gamma).map(|(inputs, gamma)| Kernel { inputs, gamma }),
             Vec::from_iter(0..rows.len()),
         );
         let trained = match (&own, &kernel) {
@@ -132,7 +132,8 @@ impl<'a> Trials<'a> {
                 vec![kernel::solve(design, objective.loss, c, settings, columns).map(function)]
             });
             let can_retry = |trained: &Trained| {
-                matches!(trained, Err(Failure::NotConverged { .. })) && kernel.has_room_for_factor(settings)
+                matches!(trained, Err(Failure::NotConverged { .. }))
+                    && kernel::has_room_for_factor(self.patterns, settings.spare_memory)
             };
             trained.into_iter().find(|trained| !can_retry(trained))
         };
@@ -140,18 +141,20 @@ impl<'a> Trials<'a> {
         drop(shared);
         let left: Vec<Learner> =
             self.learners.iter().zip(&trained).filter(|pair| pair.1.is_none()).map(|pair| *pair.0).collect();
-        let mut on_factor = match (!left.is_empty()).then(|| kernel.factor(settings)) {
-            Some(Ok(factor)) => {
-                let subset = Subset { data: &factor.features, rows: &all, centring: &factor.centring };
-                let mut found = self.train(trainer, subset, &left, folds);
-                for function in found.iter_mut().flatten().flatten().filter(|own| own.outcome.is_some()) {
-                    function.coefficients = factor.coefficients(std::mem::take(&mut function.coefficients));
+        let mut on_factor =
+            match (!left.is_empty()).then(|| kernel.factor(objective, &settings.cancellation)) {
+                Some(Some(factor)) => {
+                    let subset = Subset { data: &factor.features, rows: &all, centring: &factor.centring };
+                    let mut found = self.train(trainer, subset, &left, folds);
+                    for function in found.iter_mut().flatten().flatten().filter(|own| own.outcome.is_some()) {
+                        function.coefficients =
+                            factor.coefficients(std::mem::take(&mut function.coefficients));
+                    }
+                    found
                 }
-                found
+                _ => Vec::new(),
             }
-            _ => Vec::new(),
-        }
-        .into_iter();
+            .into_iter();
         trained
             .into_iter()
             .map(|own| own.or_else(|| on_factor.next()).unwrap_or(Err(Failure::Cancelled)))
@@ -245,7 +248,7 @@ impl<'a> Trials<'a> {
             let (places, count) = (first..rows.min(first + block), block.min(rows - first));
             let scaled = scaling.map(|scaling| scaling.apply(data.subset(&Vec::from_iter(places.clone()))));
             let (inputs, places) = scaled.as_ref().map_or((data, places), |scaled| (scaled, 0..count));
-            let sums = kernel.map(|&Kernel { inputs: centres, gamma, .. }| {
+            let sums = kernel.map(|&Kernel { inputs: centres, gamma }| {
                 let (centres, features) = (centres.inputs(), centres.shape().1);
                 RbfExpansion {
                     gamma,

@@ -6,7 +6,7 @@ mod columns;
 mod smo;
 
 use smc_core::linalg::{add_compensated, dot, vectorized};
-use smc_core::{Dataset, Loss};
+use smc_core::{Dataset, Error, Loss};
 
 pub use self::columns::Columns;
 use self::columns::{Matrix, Part};
@@ -38,6 +38,16 @@ fn tube_and_curvature(loss: Loss) -> Option<(f64, f64)> {
     let is_tube = inside.duals == (0.0, 0.0) && inside.from == -inside.to;
     let is_plain = curvature == 0.0 || (below.duals.1, above.duals.0) == (0.0, 0.0);
     (is_tube && is_plain).then_some((inside.to, if curvature == 0.0 { 0.0 } else { curvature.recip() }))
+}
+
+/// Refuses an L1 penalty, on the columns and on a factor alike.
+pub fn admit_penalty(l1: f64) -> smc_core::Result<f64> {
+    Error::require("l1", l1, l1 == 0.0, "0 with a kernel, whose features have no basis of their own")
+}
+
+/// Whether a factor could take over within so many `bytes`, with the dense solver's rows and matrices.
+pub fn has_room_for_factor(patterns: usize, bytes: f64) -> bool {
+    Dataset::gram_memory(patterns).is_ok_and(|factor| 3.0 * factor <= bytes)
 }
 
 /// Whether [`solve`] takes this loss at this C.
